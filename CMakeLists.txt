@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.22)
+project(scout VERSION 1.0.0 DESCRIPTION "Finds the wait states of MPI programs and their root causes" LANGUAGES C CXX)
+
+include(CTest)
+include(GNUInstallDirs)
+include(cmake/compiler.cmake)
+include(cmake/dependencies.cmake)
+
+# The library. Each folder is a layer, and uses only include/ and itself.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS model/*.cpp patterns/*.cpp insight/*.cpp io/*.cpp analyzer/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/analyzer/cli/")
+add_library(scout STATIC ${library_sources})
+target_compile_features(scout PUBLIC cxx_std_20)
+target_compile_definitions(scout PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_include_directories(scout PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_link_libraries(scout PUBLIC Boost::headers fmt::fmt Threads::Threads PRIVATE MPI::MPI_C OTF2::OTF2)
+set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS SCOUT_VERSION="${PROJECT_VERSION}")
+
+# The program: a thin main, and one file per command.
+file(GLOB command_sources CONFIGURE_DEPENDS analyzer/cli/*.cpp)
+add_executable(scout-cli ${command_sources})
+set_target_properties(scout-cli PROPERTIES OUTPUT_NAME scout)
+target_include_directories(scout-cli PRIVATE .)
+target_link_libraries(scout-cli PRIVATE scout CLI11::CLI11)

@@ -1,0 +1,26 @@
+// The commands of `scout`. Each is a plain struct of arguments and a function in a file of its own. Only the command
+// line knows the parser, whose header is slow to compile.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "scout/analysis.hpp"
+#include "scout/error.hpp"
+
+namespace scout::cli {
+
+struct AnalyzeArguments {
+  std::filesystem::path experiment;
+  std::filesystem::path output;  ///< empty: beside the anchor
+  std::filesystem::path scratch;
+  Options options;
+  unsigned threads = 0;
+  std::optional<bool> use_mpi;  ///< unset: if a launcher started the program
+  bool hdf5 = false;
+  bool quiet = false;
+  bool verbose = false;
+};
+ExitStatus analyze_command(const AnalyzeArguments& arguments);
+
+}  // namespace scout::cli

@@ -1,0 +1,44 @@
+// The analysis as a whole: a trace in, a report out.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+
+#include "scout/report.hpp"
+#include "scout/summary.hpp"
+
+namespace scout {
+
+class Exchange;
+class Progress;
+
+enum class TimeCorrection : std::uint8_t { when_needed, always, never };
+
+/// Which process holds the graph of a sweep.
+enum class SweepPlacement : std::uint8_t { automatic, gathered, spread };
+
+struct Options {
+  bool statistics = true;
+  bool critical_path = true;
+  bool root_causes = true;
+  bool late_receiver = true;
+  TimeCorrection time_correction = TimeCorrection::when_needed;
+  SweepPlacement sweep_placement = SweepPlacement::automatic;
+};
+
+struct Analysis {
+  std::shared_ptr<const Dimensions> dimensions;
+  Values values;
+  Summary summary;
+};
+
+/// Analyses an experiment directory or an OTF2 anchor file within this process, and writes nothing. With `threads` = 0
+/// it uses all cores that the process may use. Throws `Error`.
+Analysis analyze(const std::filesystem::path& experiment, const Options& options = {}, unsigned threads = 0);
+
+/// The same as one of many workers, which all call it. Each gets the values of its own ranks, and the first gets the
+/// summary.
+Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options, Progress& progress);
+
+}  // namespace scout

@@ -1,0 +1,160 @@
+// The one container of every large table.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace scout {
+
+/// A mapping that grows without copying, and that starts as zeros.
+class Pages {
+ public:
+  Pages() = default;
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
+  ~Pages();
+
+  /// From now on, large mappings live in nameless files in `directory`; or in memory again, if it is empty.
+  static void use_scratch(const std::filesystem::path& directory);
+
+  [[nodiscard]] std::byte* data() const { return data_; }
+  /// A word can be loaded or stored at any byte below the capacity.
+  [[nodiscard]] std::size_t capacity() const { return size_ == 0 ? 0 : size_ - slack; }
+  void grow(std::size_t capacity);
+  /// Gives back the whole pages within a range of bytes.
+  void release(std::size_t begin, std::size_t end) const;
+
+ private:
+  static constexpr std::size_t slack = 8;
+
+  std::byte* data_ = nullptr;
+  std::size_t size_ = 0;
+  int file_ = -1;
+};
+
+/// A fixed run of rows that was cut from a column. Many small tables thus share their pages.
+template <class Row>
+class Slice {
+ public:
+  Slice() = default;
+  Slice(std::shared_ptr<Pages> pages, std::size_t first, std::size_t size)
+      : pages_(std::move(pages)), first_(first), size_(size) {}
+  Slice(Slice&& other) noexcept
+      : pages_(std::move(other.pages_)), first_(other.first_), size_(std::exchange(other.size_, 0)) {}
+  Slice& operator=(Slice other) noexcept {
+    pages_.swap(other.pages_);
+    std::swap(first_, other.first_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Slice() { release(0, size_); }
+
+  [[nodiscard]] Row* data() const { return pages_ ? reinterpret_cast<Row*>(pages_->data()) + first_ : nullptr; }
+  [[nodiscard]] Row* begin() const { return data(); }
+  [[nodiscard]] Row* end() const { return data() + size_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  Row& operator[](std::size_t index) const { return reinterpret_cast<Row*>(pages_->data())[first_ + index]; }
+  [[nodiscard]] Row& back() const { return (*this)[size_ - 1]; }
+  [[nodiscard]] std::span<Row> rows() const { return {data(), size_}; }
+
+  /// For a loop that consumes the rows in order: call it with every index, and the memory behind it is given back.
+  void consumed(std::size_t index) const {
+    constexpr std::size_t stride = std::size_t{1} << 17;
+    if (index % stride == 0 && index > 0) release(0, index);
+  }
+
+ private:
+  void release(std::size_t begin, std::size_t end) const {
+    if (pages_) pages_->release((first_ + begin) * sizeof(Row), (first_ + end) * sizeof(Row));
+  }
+
+  std::shared_ptr<Pages> pages_;
+  std::size_t first_ = 0;
+  std::size_t size_ = 0;
+};
+
+/// Like a vector, but it grows without copying, and can live in a scratch file. Growing moves its rows, and those of
+/// the slices that were cut from it.
+template <class Row>
+class Column {
+  static_assert(std::is_trivially_copyable_v<Row>);
+
+ public:
+  using value_type = Row;
+
+  Column() = default;
+  explicit Column(std::size_t size) { extend(size); }
+  Column(Column&& other) noexcept { swap(other); }
+  Column& operator=(Column other) noexcept { return swap(other), *this; }
+  ~Column() = default;
+
+  [[nodiscard]] Row* data() const { return begin_; }
+  [[nodiscard]] Row* begin() const { return begin_; }
+  [[nodiscard]] Row* end() const { return end_; }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(end_ - begin_); }
+  [[nodiscard]] bool empty() const { return begin_ == end_; }
+  Row& operator[](std::size_t index) const { return begin_[index]; }
+  [[nodiscard]] Row& back() const { return end_[-1]; }
+  [[nodiscard]] std::span<Row> rows() const { return {begin_, end_}; }
+
+  void push_back(const Row& row) {
+    *room(1) = row;
+    ++end_;
+  }
+  void append(std::span<const Row> rows) { std::uninitialized_copy(rows.begin(), rows.end(), extend(rows.size())); }
+  /// Adds rows, and returns the first. They are zero unless the column was truncated.
+  Row* extend(std::size_t count) {
+    Row* first = room(count);
+    end_ += count;
+    return first;
+  }
+  /// Where up to `count` rows can be written, to be kept with `truncate_at`.
+  Row* room(std::size_t count) {
+    if (static_cast<std::size_t>(limit_ - end_) < count) [[unlikely]]
+      grow(count);
+    return end_;
+  }
+  void truncate_at(Row* end) { end_ = end; }
+  void clear() { end_ = begin_; }
+
+  /// Hands over all rows. The column is then empty, and goes on in the same pages.
+  Slice<Row> cut() {
+    if (empty()) return {};
+    Slice<Row> slice(pages_, offset(), size());
+    begin_ = end_;
+    return slice;
+  }
+
+ private:
+  [[nodiscard]] Row* base() const { return reinterpret_cast<Row*>(pages_->data()); }
+  [[nodiscard]] std::size_t offset() const { return static_cast<std::size_t>(begin_ - base()); }
+
+  [[gnu::noinline]] void grow(std::size_t count) {
+    if (!pages_) pages_ = std::make_shared<Pages>();
+    const std::size_t first = offset();
+    const std::size_t last = first + size();
+    pages_->grow((last + count) * sizeof(Row));
+    begin_ = base() + first;
+    end_ = base() + last;
+    limit_ = base() + pages_->capacity() / sizeof(Row);
+  }
+
+  void swap(Column& other) noexcept {
+    pages_.swap(other.pages_);
+    std::swap(begin_, other.begin_);
+    std::swap(end_, other.end_);
+    std::swap(limit_, other.limit_);
+  }
+
+  Row* begin_ = nullptr;
+  Row* end_ = nullptr;
+  Row* limit_ = nullptr;
+  std::shared_ptr<Pages> pages_;
+};
+
+}  // namespace scout

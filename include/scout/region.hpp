@@ -1,0 +1,51 @@
+// Regions of code, and what the analysis makes of their names.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+namespace scout {
+
+enum class RegionClass : std::uint8_t { user, internal, mpi, openmp, pthread };
+
+/// The calls that some rule of the analysis singles out.
+enum class RegionKind : std::uint8_t {
+  other,
+  init,
+  finalize,
+  blocking_send,
+  single_wait,
+  multi_wait,
+  test,
+  probe,
+  matched_receive,
+  neighbourhood_collective,
+  parallel_region,
+  explicit_barrier,
+  implicit_barrier,
+  mutex_acquisition,
+  condition_wait,
+};
+
+struct Region {
+  std::string name;
+  std::string canonical_name;  ///< the mangled name
+  std::string description;
+  std::string file;
+  std::uint32_t first_line = 0;  ///< 0 if unknown
+  std::uint32_t last_line = 0;
+  std::string paradigm;  ///< as CUBE spells it, such as "mpi" or "compiler"
+  std::string role;      ///< as CUBE spells it, such as "function" or "point2point"
+
+  // Set by `classify`.
+  RegionClass region_class = RegionClass::user;
+  RegionKind kind = RegionKind::other;
+  std::string key;  ///< the name without its decorations: "waitall" for "MPI_WAITALL_"
+};
+
+/// Gives all regions of one measurement their class, kind and key, and repairs the roles that old versions of Score-P
+/// got wrong.
+void classify(std::span<Region> regions);
+
+}  // namespace scout

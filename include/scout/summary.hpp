@@ -1,0 +1,78 @@
+// What an analysis learns beyond the cells of its report. Its size does not depend on the length of the run.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scout/defects.hpp"
+#include "scout/ids.hpp"
+#include "scout/metrics.hpp"
+
+namespace scout {
+
+/// The distribution of the instances of one metric. All times are in seconds.
+struct PatternStatistics {
+  struct Instance {
+    PathId path;
+    Rank rank;
+    double enter = 0;
+    double exit = 0;
+    double duration = 0;
+  };
+
+  Metric metric{};
+  std::uint64_t count = 0;
+  double sum = 0;
+  double minimum = 0;
+  double maximum = 0;
+  double variance = 0;
+  double lower_quartile = 0;
+  double median = 0;
+  double upper_quartile = 0;
+  std::vector<Instance> worst;  ///< the worst instance of each of five call paths, worst first
+};
+
+/// What the timestamp correction found and did.
+struct Correction {
+  std::uint64_t violations = 0;       ///< before it
+  std::uint64_t violations_left = 0;  ///< after it
+  double largest_violation = 0;       ///< in seconds
+  double largest_shift = 0;           ///< in seconds
+};
+
+/// The times behind the efficiencies, in seconds, within the window from the first exit of MPI_Init to the last entry
+/// of MPI_Finalize.
+struct Usage {
+  double window = 0;
+  double ideal_window = 0;  ///< its length on an ideal network
+  double mean_useful = 0;   ///< computation, over the CPU threads
+  double max_useful = 0;
+  double mean_outside_mpi = 0;  ///< over the master threads
+  double max_outside_mpi = 0;
+};
+
+/// An edge of the summary graph of causes: time in `from` makes other ranks or threads wait in `to`.
+struct CauseLink {
+  PathId from;
+  bool from_is_wait = false;  ///< whether that time is itself waiting, which is passed on, or activity
+  PathId to;
+  WaitKind kind{};     ///< of the waiting in `to`
+  double seconds = 0;  ///< of that waiting
+};
+
+struct Summary {
+  std::uint64_t events = 0;
+  double begin = 0;                        ///< the time of the first record, in seconds
+  double end = 0;                          ///< and of the last
+  std::vector<std::string> damaged_files;  ///< if there are any, the result is partial
+  std::vector<std::string> skipped;        ///< the analyses that options turned off
+  std::vector<Defect> defects;
+  std::vector<PatternStatistics> statistics;
+  std::optional<Correction> correction;
+  Usage usage;
+  std::vector<CauseLink> cause_links;
+};
+
+}  // namespace scout

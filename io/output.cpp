@@ -1,0 +1,110 @@
+#include "scout/output.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <utility>
+
+#include "scout/error.hpp"
+
+namespace scout {
+namespace {
+
+std::array<std::atomic<const char*>, 32> live_drafts;
+
+void replace_draft(const char* before, const char* after) {
+  for (auto& slot : live_drafts) {
+    if (const char* expected = before; slot.compare_exchange_strong(expected, after)) return;
+  }
+}
+
+int flags_for(File::Mode mode) {
+  // Opening a named pipe by mistake must not block.
+  if (mode == File::Mode::read) return O_RDONLY | O_NONBLOCK;
+  return mode == File::Mode::update ? O_WRONLY : O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW;
+}
+
+}  // namespace
+
+File::File(std::filesystem::path path, Mode mode)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags_for(mode) | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) throw_system_error((mode == Mode::read ? "cannot read " : "cannot write ") + path_.string());
+}
+
+File::~File() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+std::uint64_t File::size() const {
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0) throw_system_error("cannot read " + path_.string());
+  return static_cast<std::uint64_t>(status.st_size);
+}
+
+void File::resize(std::uint64_t size) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(size)) != 0) throw_system_error("cannot write " + path_.string());
+}
+
+std::size_t File::read_at(std::uint64_t offset, std::span<char> bytes) const {
+  const ssize_t count = pread(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+  if (count < 0) throw_system_error("cannot read " + path_.string());
+  return static_cast<std::size_t>(count);
+}
+
+void File::write_at(std::uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0) throw_system_error("cannot write " + path_.string());
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+    offset += static_cast<std::uint64_t>(count);
+  }
+}
+
+void File::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0) throw_system_error("cannot write " + path_.string());
+}
+
+Draft::Draft(std::filesystem::path destination)
+    : destination_(std::move(destination)),
+      path_(destination_.parent_path() / fmt::format(".{}.{}.draft", destination_.filename().string(), getpid())) {
+  const int descriptor = open(path_.c_str(), flags_for(File::Mode::create) | O_CLOEXEC, 0666);
+  if (descriptor < 0) throw_system_error("cannot write " + destination_.string());
+  close(descriptor);
+  replace_draft(nullptr, path_.c_str());
+}
+
+Draft::~Draft() {
+  unlink(path_.c_str());
+  replace_draft(path_.c_str(), nullptr);
+}
+
+void Draft::write(std::string_view content) const {
+  File file(path_, File::Mode::create);
+  file.write_at(0, content);
+  file.close();
+}
+
+void Draft::publish() {
+  if (std::rename(path_.c_str(), destination_.c_str()) != 0)
+    throw_system_error("cannot write " + destination_.string());
+}
+
+void Draft::remove_all() {
+  for (const auto& slot : live_drafts) {
+    if (const char* path = slot.load()) unlink(path);
+  }
+}
+
+void write_file(const std::filesystem::path& destination, std::string_view content) {
+  Draft draft(destination);
+  draft.write(content);
+  draft.publish();
+}
+
+}  // namespace scout

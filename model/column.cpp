@@ -1,0 +1,88 @@
+#include "scout/column.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <string>
+
+#include "scout/error.hpp"
+
+namespace scout {
+namespace {
+
+constexpr std::size_t granule = std::size_t{64} << 10;  // a multiple of every page size
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t smallest_file = std::size_t{256} << 10;
+
+std::filesystem::path scratch_directory;
+
+constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+int create_scratch_file() {
+  std::string name = scratch_directory / "scout-XXXXXX";
+  const int file = mkostemp(name.data(), O_CLOEXEC);
+  if (file < 0) throw_system_error("cannot create a scratch file in " + scratch_directory.string());
+  unlink(name.c_str());
+  return file;
+}
+
+/// Claims the blocks now: a full disk must be an error here, not a signal later.
+void claim_blocks(int file, std::size_t begin, std::size_t end) {
+  errno = posix_fallocate(file, static_cast<off_t>(begin), static_cast<off_t>(end - begin));
+  if (errno != 0) throw_system_error("cannot extend a scratch file in " + scratch_directory.string());
+}
+
+std::byte* checked(void* mapping) {
+  if (mapping == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<std::byte*>(mapping);
+}
+
+}  // namespace
+
+void Pages::use_scratch(const std::filesystem::path& directory) {
+  scratch_directory = directory;
+  if (!directory.empty()) close(create_scratch_file());
+}
+
+Pages::~Pages() {
+  if (data_ != nullptr) munmap(data_, size_);
+  if (file_ >= 0) close(file_);
+}
+
+void Pages::grow(std::size_t capacity) {
+  std::size_t size = std::max(capacity + slack, size_ + size_ / 4);
+  const bool is_huge = size > huge_page;
+  size = round_up(size, is_huge ? huge_page : granule);
+
+  const bool moves_to_file = file_ < 0 && !scratch_directory.empty() && size >= smallest_file;
+  if (moves_to_file) file_ = create_scratch_file();
+  if (file_ >= 0) claim_blocks(file_, moves_to_file ? 0 : size_, size);
+
+  if (data_ == nullptr || moves_to_file) {
+    const int backing = file_ < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+    std::byte* mapping = checked(mmap(nullptr, size, PROT_READ | PROT_WRITE, backing, file_, 0));
+    if (data_ != nullptr) {
+      std::memcpy(mapping, data_, size_);
+      munmap(data_, size_);
+    }
+    data_ = mapping;
+  } else {
+    data_ = checked(mremap(data_, size_, size, MREMAP_MAYMOVE));
+  }
+  size_ = size;
+  if (is_huge && file_ < 0) madvise(data_, size_, MADV_HUGEPAGE);  // one fault in place of 512
+}
+
+void Pages::release(std::size_t begin, std::size_t end) const {
+  begin = round_up(begin, granule);
+  end = end / granule * granule;
+  if (begin < end) madvise(data_ + begin, end - begin, file_ < 0 ? MADV_DONTNEED : MADV_REMOVE);
+}
+
+}  // namespace scout
