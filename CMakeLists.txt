@@ -14,6 +14,7 @@ target_compile_features(scout PUBLIC cxx_std_20)
 target_compile_definitions(scout PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_include_directories(scout PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(scout PUBLIC Boost::headers fmt::fmt Threads::Threads PRIVATE MPI::MPI_C OTF2::OTF2)
+target_link_libraries(scout PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
 set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS SCOUT_VERSION="${PROJECT_VERSION}")
 
 # The program: a thin main, and one file per command.

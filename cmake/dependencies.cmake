@@ -6,3 +6,10 @@ find_package(OTF2 3.0 REQUIRED)
 find_package(Boost 1.81 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# As a shared library, libarchive loads a dozen others that reading tar does not need: 3 ms on every start.
+find_library(LibArchive_LIBRARY NAMES libarchive.a archive NAMES_PER_DIR)
+find_package(LibArchive REQUIRED)
