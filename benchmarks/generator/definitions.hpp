@@ -28,6 +28,10 @@ struct Collective {
   std::string_view name;  ///< of its blocking call
   OTF2_CollectiveOp operation;
   OTF2_RegionRole role;
+
+  [[nodiscard]] bool carries_data() const {
+    return operation != OTF2_COLLECTIVE_OP_BARRIER && operation < OTF2_COLLECTIVE_OP_CREATE_HANDLE;
+  }
 };
 
 /// The collective behind a call such as "MPI_Bcast" or "MPI_Ibcast", or null.

@@ -18,9 +18,8 @@ struct Transfer {
 Transfer transfer_of(const std::string& region, const Part& part) {
   const generator::Collective* collective = generator::find_collective(region);
   if (collective == nullptr) throw std::invalid_argument("no such collective: " + region);
-  const bool has_data =
-      collective->operation != OTF2_COLLECTIVE_OP_BARRIER && collective->operation < OTF2_COLLECTIVE_OP_CREATE_HANDLE;
-  return {collective->operation, part.sent.value_or(has_data ? 8 : 0), part.received.value_or(has_data ? 8 : 0)};
+  const std::uint64_t bytes = collective->carries_data() ? 8 : 0;
+  return {collective->operation, part.sent.value_or(bytes), part.received.value_or(bytes)};
 }
 
 OTF2_Paradigm lock_paradigm(const std::string& region) {

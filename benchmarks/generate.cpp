@@ -1,0 +1,47 @@
+// scout-generate: writes the trace of a simulated program.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "generator/generator.hpp"
+#include "scout/error.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace scout::generator;
+  Recipe recipe;
+  PlantedCause cause;
+  std::string directory;
+
+  CLI::App app("Writes the OTF2 trace of a simulated MPI program.", "scout-generate");
+  app.add_option("shape", recipe.shape, "The program")->required();
+  app.add_option("directory", directory, "Where to write the trace")->required();
+  app.add_option("--ranks", recipe.ranks, "By default, the shape's own number");
+  app.add_option("--threads", recipe.threads, "OpenMP threads per rank");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--events", recipe.events, "About how many events to write, such as 20M")
+      ->transform(CLI::AsNumberWithUnit(std::map<std::string, std::uint64_t>{{"k", 1000}, {"M", 1'000'000}}));
+  app.add_option("--seed", recipe.seed, "The same seed gives the same records");
+  app.add_option("--noise", recipe.noise, "Computations are longer or shorter by up to this share");
+  app.add_option("--drift", recipe.drift, "Clocks are fast or slow by up to this share, such as 0.001");
+  app.add_flag("--clock-offsets", recipe.clock_offsets, "Give each node its own clock, and offset records");
+  app.add_flag("--id-mappings", recipe.id_mappings, "Give each stream its own ids, and mapping tables");
+  CLI::Option* slow = app.add_option("--slow-rank", cause.rank, "Plant a cause: a function is slower on this rank");
+  app.add_option("--slow-function", cause.function, "That function")->needs(slow);
+  app.add_option("--slow-factor", cause.factor, "How many times as long it takes")->needs(slow);
+  std::string footer = "Shapes:";
+  for (const Shape& shape : shapes()) footer += fmt::format("\n  {:<16}{}", shape.name, shape.description);
+  app.footer(footer);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return static_cast<int>(app.exit(error) == 0 ? scout::ExitStatus::success : scout::ExitStatus::usage);
+  }
+  if (*slow) recipe.cause = cause;
+  const Generated generated = generate(recipe, directory);
+  fmt::print("{}: {} ranks, {} events\n", directory, generated.ranks, generated.events);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "scout-generate: %s\n", error.what());
+  const auto* known = dynamic_cast<const scout::Error*>(&error);
+  return static_cast<int>(known != nullptr ? known->status() : scout::ExitStatus::input_output);
+}

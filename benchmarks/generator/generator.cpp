@@ -1,0 +1,43 @@
+#include "generator/generator.hpp"
+
+#include <algorithm>
+
+#include "generator/simulator.hpp"
+#include "scout/error.hpp"
+
+namespace scout::generator {
+namespace {
+
+constexpr std::uint64_t chunk_size = 1 << 20;  // as Score-P's
+constexpr std::uint32_t most_open_streams = 256;
+
+void require(bool condition, const std::string& message) {
+  if (!condition) throw Error(message, ExitStatus::usage);
+}
+
+}  // namespace
+
+Generated generate(Recipe recipe, const std::filesystem::path& directory) {
+  const auto shape = std::ranges::find(shapes(), recipe.shape, &Shape::name);
+  require(shape != shapes().end(), "there is no shape named " + recipe.shape);
+  if (recipe.ranks == 0) recipe.ranks = shape->ranks > 0 ? shape->ranks : 2 + Random(recipe.seed).below(11);
+  if (recipe.threads == 0) recipe.threads = shape->threads;
+  require(recipe.ranks >= 2, "a program needs at least 2 ranks");
+  require(recipe.noise >= 0 && recipe.noise <= 1, "the noise must be from 0 to 1");
+  require(recipe.drift >= 0 && recipe.drift < 1, "the drift must be at least 0 and below 1");
+  require(!recipe.cause || recipe.cause->factor >= 0, "the factor of the slow function must not be negative");
+
+  Definitions definitions(recipe.ranks);
+  Simulator simulator(recipe, definitions);
+  // OTF2 clears a whole chunk for each stream, however short.
+  const bool has_short_streams = recipe.events / definitions.location_count() < 50'000;
+  Archive archive(directory, definitions, has_short_streams ? OTF2_CHUNK_SIZE_MIN : chunk_size);
+  // Each open stream holds buffers and a file. Simulating is cheaper than writing, so it is repeated for each batch.
+  const std::uint32_t batch = std::max(1U, most_open_streams / recipe.threads);
+  for (std::uint32_t first = 0; first < recipe.ranks; first += batch) {
+    simulator.run(*shape, archive, first, std::min(first + batch, recipe.ranks));
+  }
+  return {recipe.ranks, archive.finish()};
+}
+
+}  // namespace scout::generator

@@ -1,0 +1,54 @@
+// Makes traces of simulated programs, for tests and benchmarks. The same recipe always gives the same records.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace scout::generator {
+
+/// One function that is slower on one rank.
+struct PlantedCause {
+  std::string function = "compute";
+  std::uint32_t rank = 0;
+  double factor = 2;
+};
+
+struct Recipe {
+  std::string shape = "random";
+  std::uint32_t ranks = 0;       ///< 0: the shape's own number
+  std::uint32_t threads = 0;     ///< of OpenMP, per rank; 0: the shape's own number
+  std::uint64_t events = 10000;  ///< the program ends after the iteration that reaches this many
+  std::uint64_t seed = 1;
+  double noise = 0.2;          ///< each computation is longer or shorter by up to this share
+  double drift = 0;            ///< each rank's clock is fast or slow by up to this share, and the trace does not say so
+  bool clock_offsets = false;  ///< each node has a clock of its own, and offset records that undo the difference
+  bool id_mappings = false;    ///< each stream has region and communicator ids of its own
+  std::optional<PlantedCause> cause = {};
+};
+
+class Simulator;
+
+struct Shape {
+  std::string_view name;
+  std::string_view description;
+  std::uint32_t ranks;  ///< 0: from 2 to 12, by the seed
+  std::uint32_t threads;
+  void (*run)(Simulator&);
+};
+
+/// Each calls a function named `compute` on every rank.
+std::span<const Shape> shapes();
+
+struct Generated {
+  std::uint32_t ranks = 0;
+  std::uint64_t events = 0;
+};
+
+/// Writes `directory`/traces.otf2, in memory that does not grow with the events. Throws `Error`.
+Generated generate(Recipe recipe, const std::filesystem::path& directory);
+
+}  // namespace scout::generator

@@ -1,0 +1,152 @@
+// Runs a program on paper. Each rank has a clock of its own, and the program names its steps in any order in which a
+// message is sent before it is received. So the trace is causally consistent, and there is no scheduler.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "generator/archive.hpp"
+#include "generator/generator.hpp"
+#include "generator/random.hpp"
+#include "scout/ids.hpp"
+
+namespace scout::generator {
+
+using Function = OTF2_RegionRef;
+
+inline constexpr Ticks microsecond = 1000;
+
+struct Communicator {
+  OTF2_CommRef id = Definitions::world;
+  std::vector<std::uint32_t> members;
+};
+
+struct Message {
+  std::uint32_t from = 0;  ///< in the communicator
+  std::uint32_t to = 0;
+  std::uint32_t tag = 0;
+  std::uint64_t bytes = 1024;
+  const Communicator* communicator = nullptr;  ///< null: the world
+  Ticks arrival = 0;                           ///< set when it is sent
+
+  [[nodiscard]] std::uint32_t sender() const { return communicator ? communicator->members[from] : from; }
+  [[nodiscard]] std::uint32_t receiver() const { return communicator ? communicator->members[to] : to; }
+};
+
+/// One member's part in a collective.
+struct Contribution {
+  OTF2_CollectiveOp operation = 0;
+  OTF2_CommRef communicator = 0;
+  std::uint32_t root = 0;
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  Ticks ready = 0;  ///< when all that it depends on have come
+};
+
+struct Request {
+  enum class Kind : std::uint8_t { send, receive, collective };
+
+  Kind kind = Kind::send;
+  std::uint64_t id = 0;
+  Message message = {};  ///< a receive must be given the message that was sent before it is waited for
+  Contribution contribution = {};
+};
+
+class Simulator {
+ public:
+  Simulator(const Recipe& recipe, Definitions& definitions);
+
+  /// Runs the whole program, and writes the streams of the ranks from `first` up to `last`.
+  void run(const Shape& shape, Archive& archive, std::uint32_t first, std::uint32_t last);
+
+  [[nodiscard]] std::uint32_t size() const { return recipe_.ranks; }
+  [[nodiscard]] const Communicator& world() const { return world_; }
+  [[nodiscard]] const std::vector<std::uint32_t>& ranks() const { return world_.members; }
+  /// Whether the program should do another iteration.
+  [[nodiscard]] bool wants_more() const { return events_ < recipe_.events; }
+  [[nodiscard]] Ticks now(std::uint32_t rank) const { return threads_[master(rank)].now; }
+  Random& random() { return random_; }
+  Function function(const std::string& name) { return definitions_.region(name); }
+  const Communicator& communicator(const std::vector<std::uint32_t>& members);
+
+  void enter(std::uint32_t rank, Function function) { enter(threads_[master(rank)], function); }
+  void leave(std::uint32_t rank, Function function) { leave(threads_[master(rank)], function); }
+  /// A call on the master thread.
+  void call(std::uint32_t rank, Function function, Ticks cost) { call(threads_[master(rank)], function, cost); }
+  /// A call on each thread, in a parallel region if there are several.
+  void work(std::uint32_t rank, Function function, Ticks cost);
+
+  /// These return the message with its arrival.
+  Message send(Message message);
+  Request isend(Message message);
+  /// A send that waits for its receive, and that receive.
+  void rendezvous(Message message);
+  void probe(const Message& message);
+  void receive(const Message& message);
+  Request irecv(std::uint32_t rank);
+  /// Each rank calls MPI_Sendrecv, and sends to the rank that is `distance` ahead.
+  void shift(std::uint32_t distance);
+  void wait(std::uint32_t rank, std::span<const Request> requests);
+  void test(std::uint32_t rank, const Request& request);
+
+  /// Every member makes the call, such as "MPI_Bcast".
+  void collective(const std::string& call, const Communicator& communicator, std::uint32_t root = 0);
+  /// The same for a call such as "MPI_Ibcast". Returns the requests by member.
+  std::vector<Request> icollective(const std::string& call, const Communicator& communicator, std::uint32_t root = 0);
+
+ private:
+  struct Thread {
+    std::uint32_t rank = 0;
+    Ticks now = 0;
+    double drift = 0;
+    double skew = 0;  ///< with `offset`, how the node's clock differs in a way that the trace records
+    Ticks offset = 0;
+    std::optional<Stream> stream = {};
+
+    [[nodiscard]] Ticks corrected(Ticks time) const;
+    [[nodiscard]] OTF2_TimeStamp stamp(Ticks time) const;
+  };
+
+  [[nodiscard]] std::size_t master(std::uint32_t rank) const { return std::size_t{rank} * recipe_.threads; }
+
+  template <class... Arguments>
+  void emit(Thread& thread, RecordWriter<Arguments...> record, std::type_identity_t<Arguments>... arguments);
+  static OTF2_CommRef local(Thread& thread, OTF2_CommRef communicator);
+  void emit_message(auto record, std::uint32_t rank, std::uint32_t peer, const Message& message, auto... request);
+  void emit_contribution(auto record, std::uint32_t rank, const Contribution& part, auto... request);
+
+  void enter(Thread& thread, Function function);
+  void leave(Thread& thread, Function function);
+  void call(Thread& thread, Function function, Ticks cost);
+  /// Lets a rank's time pass until `time`, and then for the overhead of a call.
+  void block(std::uint32_t rank, Ticks time);
+  void synchronize(Function function);
+  Message post(Message message);
+  std::vector<Contribution> contributions(const std::string& call, const Communicator& communicator,
+                                          std::uint32_t root);
+
+  const Recipe& recipe_;
+  Definitions& definitions_;
+  Random random_;
+  Communicator world_;
+  std::map<std::vector<std::uint32_t>, Communicator> communicators_;
+  std::vector<OTF2_CommRef> teams_;
+  std::vector<Thread> threads_;
+  std::uint64_t events_ = 0;
+  std::uint64_t next_request_ = 0;
+  Function slow_function_ = OTF2_UNDEFINED_REGION;
+  bool is_cause_planted_ = false;
+
+  Function send_ = function("MPI_Send");
+  Function isend_ = function("MPI_Isend");
+  Function recv_ = function("MPI_Recv");
+  Function irecv_ = function("MPI_Irecv");
+  Function wait_ = function("MPI_Wait");
+  Function waitall_ = function("MPI_Waitall");
+};
+
+}  // namespace scout::generator
