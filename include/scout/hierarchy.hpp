@@ -9,4 +9,7 @@ namespace scout {
 /// as they are. All derived metrics are exclusive of callees.
 Report derive_hierarchy(Report report);
 
+/// The `time` of a report that is derived already includes that of idle threads. This takes it out again.
+void remove_idle_time(Report& report);
+
 }  // namespace scout

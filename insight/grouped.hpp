@@ -1,0 +1,51 @@
+// Linear passes over cells, where `to_exclusive` would sort them.
+#pragma once
+
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "scout/report.hpp"
+
+namespace scout::insight {
+
+/// Calls `use(cell)` with terms that add up to the values of a metric exclusive of callees.
+void for_each_exclusive_term(const Dimensions& dimensions, const Values& values, std::size_t metric, auto use) {
+  const bool is_inclusive = dimensions.metrics[metric].is_inclusive;
+  for (const Cell& cell : values[metric]) {
+    use(cell);
+    if (const PathId caller = dimensions.tree[cell.path].parent; is_inclusive && caller.valid()) {
+      use(Cell{caller, cell.location, -cell.value});
+    }
+  }
+}
+
+/// Cells, grouped by a small number such as their path.
+class Grouped {
+ public:
+  /// `for_each(use)` must call `use(cell)` with the same cells each time.
+  Grouped(std::size_t groups, auto key, auto for_each) : starts_(groups + 2) {
+    for_each([&](const Cell& cell) { ++starts_[key(cell) + 2]; });
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    cells_.extend(starts_.back());
+    for_each([&](const Cell& cell) { cells_[starts_[key(cell) + 1]++] = cell; });
+  }
+
+  std::span<const Cell> operator[](std::size_t group) const {
+    return cells_.rows().subspan(starts_[group], starts_[group + 1] - starts_[group]);
+  }
+
+ private:
+  std::vector<std::size_t> starts_;
+  Cells cells_;
+};
+
+/// Turns values by path that are exclusive of callees into inclusive ones.
+inline std::vector<double> with_callees(std::vector<double> values, const CallTree& tree) {
+  for (std::size_t path = tree.size(); path-- > 0;) {
+    if (tree[path].parent.valid()) values[tree[path].parent] += values[path];
+  }
+  return values;
+}
+
+}  // namespace scout::insight
