@@ -24,7 +24,7 @@ set_target_properties(scout-cli PROPERTIES OUTPUT_NAME scout)
 target_include_directories(scout-cli PRIVATE .)
 target_link_libraries(scout-cli PRIVATE scout CLI11::CLI11)
 
+add_subdirectory(benchmarks)
 if(BUILD_TESTING)
-  add_subdirectory(benchmarks)
   add_subdirectory(tests)
 endif()

@@ -1,6 +1,10 @@
 # Each folder's *_test.cpp files make one executable, such as patterns-tests. A folder that needs more can set up
 # ${target} in a setup.cmake of its own.
-find_package(GTest REQUIRED)
+find_package(GTest CONFIG QUIET)
+if(NOT TARGET GTest::gmock)
+  message(STATUS "GoogleTest and GoogleMock were not found, so the tests are left out")
+  return()
+endif()
 include(GoogleTest)
 
 # The tests spend their time in the library, so optimising them would only slow down the build.
