@@ -20,9 +20,15 @@ void for_each_exclusive_term(const Dimensions& dimensions, const Values& values,
   }
 }
 
+/// The same by name. A metric that the report lacks has no terms.
+void for_each_exclusive_term(const Dimensions& dimensions, const Values& values, std::string_view name, auto use) {
+  if (const auto metric = dimensions.find_metric(name)) for_each_exclusive_term(dimensions, values, *metric, use);
+}
+
 /// Cells, grouped by a small number such as their path.
 class Grouped {
  public:
+  Grouped() = default;
   /// `for_each(use)` must call `use(cell)` with the same cells each time.
   Grouped(std::size_t groups, auto key, auto for_each) : starts_(groups + 2) {
     for_each([&](const Cell& cell) { ++starts_[key(cell) + 2]; });
@@ -32,6 +38,7 @@ class Grouped {
   }
 
   std::span<const Cell> operator[](std::size_t group) const {
+    if (cells_.empty()) return {};
     return cells_.rows().subspan(starts_[group], starts_[group + 1] - starts_[group]);
   }
 

@@ -2,8 +2,6 @@
 #include "scout/hierarchy.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <map>
 
 #include "insight/grouped.hpp"
 #include "insight/hierarchy_plan.hpp"
@@ -16,162 +14,145 @@ using namespace insight;
 /// The values of one metric and call path, by location. Empty if they are all zero, as most are.
 using Row = std::vector<double>;
 
-void add_row(Row& sum, const Row& row, double factor = 1) {
-  if (row.empty()) return;
-  sum.resize(row.size());
-  for (std::size_t i = 0; i < row.size(); ++i) sum[i] += factor * row[i];
+void add_row(Row& sum, const Row& row) {
+  if (sum.empty()) {
+    sum = row;
+  } else {
+    std::ranges::transform(row, sum, sum.begin(), std::plus());
+  }
 }
 
 class Deriver {
  public:
-  Deriver(const Report& report, std::vector<Purpose> purposes)
-      : report_(report),
-        dimensions_(report.dimensions),
-        system_(dimensions_.system),
-        purposes_(std::move(purposes)),
-        plan_(dimensions_, purposes_),
-        has_openmp_(uses(dimensions_, RegionClass::openmp)),
-        rows_(plan_.rows.size()) {
-    find_openmp_subtrees();
+  Deriver(const Dimensions& dimensions, const Values& values, const HierarchySums& sums, LocationId first,
+          std::size_t count)
+      : dimensions_(dimensions),
+        sums_(sums),
+        first_(first),
+        locations_(std::span(dimensions.system.locations).subspan(first, count)),
+        purposes_(purposes(dimensions, sums)),
+        plan_(dimensions),
+        has_openmp_(uses(dimensions, RegionClass::openmp)),
+        rows_(plan_.metrics.size()) {
+    group_inputs(values);
+    find_openmp_subtrees(values);
     find_critical_excess();
   }
 
-  [[nodiscard]] const std::vector<MetricDefinition>& definitions() const { return plan_.definitions; }
-
-  Values derive() {
-    Values values(rows_.size());
-    for (PathId path{0}; path < dimensions_.tree.size(); ++path) {
-      derive_path(path);
-      for (std::size_t metric = 0; metric < rows_.size(); ++metric) {
-        for (LocationId location{0}; const double value : rows_[metric]) {
-          if (value != 0) values[metric].push_back({path, location, value});
-          ++location;
-        }
-        rows_[metric].clear();
-      }
+  void derive(PathId path, const RowReceiver& receive) {
+    for (const HierarchyPlan::Term& term : plan_.terms) {
+      add_cells(rows_[term.output], inputs_[term.input][path], term.factor);
     }
-    return values;
+    split_by_purpose(path);
+    add_cells(output("critical_path_imbalance"), input(critical_path_, path), critical_excess_[path]);
+    if (plan_.find("omp_idle_threads")) add_idle_threads(path);
+    if (plan_.find("imbalance")) add_imbalance(path);
+
+    for (std::size_t metric = rows_.size(); metric-- > 0;) {
+      if (rows_[metric].empty()) continue;
+      const std::optional<std::size_t> parent = plan_.metrics[metric].parent;
+      if (parent && plan_.rules[*parent] == Rule::sum) add_row(rows_[*parent], rows_[metric]);
+      receive(metric, path, rows_[metric]);
+      rows_[metric].clear();
+    }
   }
 
  private:
-  void for_each_term(std::string_view name, auto use) const {
-    if (const auto metric = dimensions_.find_metric(name)) {
-      for_each_exclusive_term(dimensions_, report_.values, *metric, use);
-    }
-  }
-
-  /// Adds a row of the input.
-  void add_input(Row& row, std::string_view name, PathId path, double factor = 1) {
-    auto input = inputs_.find(name);
-    if (input == inputs_.end()) {
-      Grouped by_path(dimensions_.tree.size(), std::mem_fn(&Cell::path), [&](auto use) { for_each_term(name, use); });
-      input = inputs_.emplace(name, std::move(by_path)).first;
-    }
-    add_cells(row, input->second[path], factor);
-  }
-
-  void add_cells(Row& row, std::span<const Cell> cells, double factor = 1) const {
-    if (!cells.empty()) row.resize(system_.locations.size());
-    for (const Cell& cell : cells) row[cell.location] += factor * cell.value;
+  [[nodiscard]] std::span<const Cell> input(std::optional<std::size_t> metric, PathId path) const {
+    return metric ? inputs_[*metric][path] : std::span<const Cell>();
   }
 
   /// The row of a derived metric. What goes into that of a metric which is left out is lost.
   Row& output(std::string_view name) {
-    const auto [place, is_new] = outputs_.try_emplace(name);
-    if (is_new) place->second = plan_.find(name);
-    const std::optional<std::size_t> metric = place->second;
-    if (!metric) discarded_.clear();
+    const std::optional<std::size_t> metric = plan_.find(name);
     return metric ? rows_[*metric] : discarded_;
   }
 
-  /// Adds to a metric, and to those above it that have the same rule.
-  void add_upwards(std::string_view name, Rule rule, const Row& row) {
-    for (auto metric = plan_.find(name); metric; metric = plan_.definitions[*metric].parent) {
-      if (plan_.rows[*metric]->rule == rule) add_row(rows_[*metric], row);
-    }
+  void add_cells(Row& row, std::span<const Cell> cells, double factor = 1) const {
+    if (cells.empty() || factor == 0) return;
+    row.resize(locations_.size());
+    for (const Cell& cell : cells) row[cell.location - first_] += factor * cell.value;
   }
 
-  void derive_path(PathId path) {
-    Row time;
-    Row visits;
-    add_input(time, "time", path);
-    add_input(visits, "visits", path);
-    add_upwards(purposes_[path].time, Rule::time_of, time);
-    if (!purposes_[path].visits.empty()) add_upwards(purposes_[path].visits, Rule::visits_of, visits);
-    for (std::size_t metric = 0; metric < rows_.size(); ++metric) {
-      const HierarchyRow& row = *plan_.rows[metric];
-      if (row.rule == Rule::copy) add_input(rows_[metric], row.name, path);
-      if (row.rule == Rule::difference) {
-        add_input(rows_[metric], row.minuend, path);
-        add_input(rows_[metric], row.subtrahend, path, -1);
+  [[nodiscard]] Row row_of(std::span<const Cell> cells) const {
+    Row row(locations_.size());
+    add_cells(row, cells);
+    return row;
+  }
+
+  void split_by_purpose(PathId path) {
+    const auto add_upwards = [&](std::string_view name, Rule rule, std::span<const Cell> cells) {
+      for (auto metric = plan_.find(name); metric; metric = plan_.metrics[*metric].parent) {
+        if (plan_.rules[*metric] == rule) add_cells(rows_[*metric], cells);
       }
-    }
-
-    add_input(output("comp"), "omp_management", path, -1);
-    if (purposes_[path].time == "mpi_point2point") add_input(output("mpi_point2point"), "mpi_nbc_wait", path, -1);
-    if (purposes_[path].time != "mpi_collective") add_input(output("mpi_collective"), "mpi_nbc_wait", path);
-    add_input(output("critical_path_imbalance"), "critical_path", path, critical_excess_[path]);
-    add_row(output("time"), time);
-    if (plan_.find("omp_idle_threads")) derive_idle_threads(path, time);
-    if (plan_.find("imbalance")) derive_imbalance(path, visits);
-
-    for (std::size_t metric = rows_.size(); metric-- > 0;) {
-      const std::optional<std::size_t> parent = plan_.definitions[metric].parent;
-      if (parent && plan_.rows[*parent]->rule == Rule::sum) add_row(rows_[*parent], rows_[metric]);
+    };
+    const Purpose& purpose = purposes_[path];
+    add_upwards(purpose.time, Rule::time_of, input(time_, path));
+    add_upwards(purpose.visits, Rule::visits_of, input(visits_, path));
+    // A non-blocking collective waits in the calls that also complete messages.
+    if (purpose.time == "mpi_point2point") {
+      add_cells(output("mpi_point2point"), input(nonblocking_wait_, path), -1);
+      add_cells(output("mpi_collective"), input(nonblocking_wait_, path));
     }
   }
 
   /// A worker idles while its master is outside OpenMP, and for as long as the master stays longer in it.
-  void derive_idle_threads(PathId path, Row time) {
+  void add_idle_threads(PathId path) {
     constexpr double rounding = 1e-10;
     const bool is_root = openmp_root_[path] == path;
-    if (is_root) {
-      time.clear();
-      add_cells(time, (*openmp_time_)[path]);  // NOLINT(bugprone-unchecked-optional-access): set by the constructor
-    } else if (openmp_root_[path].valid()) {
-      return;
-    }
+    if (!is_root && openmp_root_[path].valid()) return;
+    const Row time = row_of(is_root ? openmp_time_[path] : input(time_, path));
     Row idle(time.size());
-    for (std::size_t id = 0; id < time.size(); ++id) {
-      const Location& location = system_.locations[id];
-      if (location.thread == 0 || location.is_accelerator) continue;
-      const double gap = time[system_.processes[location.rank].first_location] - (is_root ? time[id] : 0);
-      if (!is_root || gap >= rounding) idle[id] = gap;
+    for (std::size_t i = 0; i < time.size(); ++i) {
+      if (locations_[i].thread == 0 || locations_[i].is_accelerator) continue;
+      const LocationId master = dimensions_.system.processes[locations_[i].rank].first_location;
+      const double gap = time[master - first_] - (is_root ? time[i] : 0);
+      if (!is_root || gap >= rounding) idle[i] = gap;
     }
     add_row(output("omp_idle_threads"), idle);
     add_row(output("time"), idle);
     if (is_root) add_row(output("omp_limited_parallelism"), idle);
   }
 
-  void derive_imbalance(PathId path, Row visits) {
-    const Row& work = output("comp");
+  void add_imbalance(PathId path) {
+    const System& system = dimensions_.system;
     const bool all_take_part = is_in_parallel_[path];
-    const std::size_t peers = all_take_part ? system_.locations.size() : system_.processes.size();
-    const double mean = std::accumulate(work.begin(), work.end(), 0.0) / static_cast<double>(peers);
+    const auto peers = static_cast<double>(all_take_part ? system.locations.size() : system.processes.size());
+    const double mean = sums_.paths[path].computation / peers;
     if (mean == 0) return;
 
-    const std::size_t width = work.size();
-    visits.resize(width);
-    const bool counts_visitors = all_take_part || !has_openmp_;
-    const bool has_one_visitor = std::ranges::count_if(visits, [](double count) { return count != 0; }) == 1;
-    const auto zeros = [&](std::string_view name) -> Row& { return output(name) = Row(width); };
-    Row& above = zeros("imbalance_above");
-    Row& single = zeros("imbalance_above_single");
-    Row& below = zeros("imbalance_below");
-    Row& bypass = zeros("imbalance_below_bypass");
-    Row& singularity = zeros("imbalance_below_singularity");
-    for (std::size_t id = 0; id < width; ++id) {
-      if (!all_take_part && system_.locations[id].thread != 0) continue;
-      above[id] = std::max(work[id] - mean, 0.0);
-      below[id] = std::max(mean - work[id], 0.0);
+    const auto dense = [&](std::string_view name) -> Row& {
+      Row& row = output(name);
+      row.resize(locations_.size());
+      return row;
+    };
+    const Row& work = dense("comp");
+    Row& above = dense("imbalance_above");
+    Row& below = dense("imbalance_below");
+    const Row visits = row_of(input(visits_, path));
+    const bool counts_visitors = visits_ && (all_take_part || !has_openmp_);
+    const bool has_one_visitor = sums_.paths[path].visitors == 1;
+    for (std::size_t i = 0; i < locations_.size(); ++i) {
+      if (!all_take_part && locations_[i].thread != 0) continue;
+      above[i] = std::max(work[i] - mean, 0.0);
+      below[i] = std::max(mean - work[i], 0.0);
       if (!counts_visitors) continue;
-      if (visits[id] == 0) bypass[id] = mean;
-      if (has_one_visitor && visits[id] == 0) singularity[id] = mean;
-      if (has_one_visitor && visits[id] != 0) single[id] = mean * static_cast<double>(peers - 1);
+      if (visits[i] == 0) dense("imbalance_below_bypass")[i] = mean;
+      if (has_one_visitor && visits[i] == 0) dense("imbalance_below_singularity")[i] = mean;
+      if (has_one_visitor && visits[i] != 0) dense("imbalance_above_single")[i] = mean * (peers - 1);
     }
   }
 
-  void find_openmp_subtrees() {
+  void group_inputs(const Values& values) {
+    inputs_.resize(values.size());
+    for (std::size_t metric = 0; metric < values.size(); ++metric) {
+      if (values[metric].empty()) continue;
+      inputs_[metric] = Grouped(dimensions_.tree.size(), std::mem_fn(&Cell::path),
+                                [&](auto use) { for_each_exclusive_term(dimensions_, values, metric, use); });
+    }
+  }
+
+  void find_openmp_subtrees(const Values& values) {
     for (PathId path{0}; path < dimensions_.tree.size(); ++path) {
       const PathId caller = dimensions_.tree[path].parent;
       const Region& region = dimensions_.region_of(path);
@@ -180,89 +161,76 @@ class Deriver {
       openmp_root_.push_back(outer.valid() || !(is_parallel || region.file == "OMP") ? outer : path);
       is_in_parallel_.push_back(is_parallel || (caller.valid() && is_in_parallel_[caller]));
     }
+    if (!has_openmp_) return;
     const auto root_of = [&](const Cell& cell) { return openmp_root_[cell.path]; };
-    openmp_time_.emplace(dimensions_.tree.size(), root_of, [&](auto use) {
-      for_each_term("time", [&](const Cell& cell) { root_of(cell).valid() ? use(cell) : void(); });
+    openmp_time_ = Grouped(dimensions_.tree.size(), root_of, [&](auto use) {
+      for_each_exclusive_term(dimensions_, values, "time", [&](const Cell& cell) {
+        if (root_of(cell).valid()) use(cell);
+      });
     });
   }
 
-  /// The share of each call path's critical path that exceeds the mean activity of all locations.
   void find_critical_excess() {
-    std::vector<double> critical(dimensions_.tree.size());
-    std::vector<double> active(dimensions_.tree.size());
-    const auto subtract = [&](const Cell& cell) { active[cell.path] -= cell.value; };
-    for_each_term("critical_path", [&](const Cell& cell) { critical[cell.path] += cell.value; });
-    for_each_term("time", [&](const Cell& cell) {
-      if (purposes_[cell.path].time != "omp_ordered") active[cell.path] += cell.value;
-    });
-    for_each_term("omp_management", subtract);
-    for (const WaitingMetric& waiting : waiting_metrics()) {
-      const std::string_view name = describe(waiting.metric).name;
-      if (!name.starts_with("pthread_")) for_each_term(name, subtract);
-    }
-    critical_excess_ = with_callees(critical, dimensions_.tree);
-    active = with_callees(active, dimensions_.tree);
-    for (std::size_t path = 0; double& excess : critical_excess_) {
-      const double mean = active[path++] / static_cast<double>(system_.locations.size());
-      excess = excess > 0 ? std::max(excess - mean, 0.0) / excess : 0;
+    const auto inclusive = [&](double HierarchySums::Path::*field) {
+      std::vector<double> values(sums_.paths.size());
+      std::ranges::transform(sums_.paths, values.begin(), field);
+      return with_callees(std::move(values), dimensions_.tree);
+    };
+    const std::vector<double> activity = inclusive(&HierarchySums::Path::activity);
+    for (std::size_t path = 0; const double critical : inclusive(&HierarchySums::Path::critical_path)) {
+      const double mean = activity[path++] / static_cast<double>(dimensions_.system.locations.size());
+      critical_excess_.push_back(critical > 0 ? std::max(critical - mean, 0.0) / critical : 0);
     }
   }
 
-  const Report& report_;
   const Dimensions& dimensions_;
-  const System& system_;
+  const HierarchySums& sums_;
+  LocationId first_;
+  std::span<const Location> locations_;
   std::vector<Purpose> purposes_;
   HierarchyPlan plan_;
   bool has_openmp_;
 
-  std::vector<PathId> openmp_root_;     ///< by path: the outermost OpenMP construct around it, if any
-  std::vector<bool> is_in_parallel_;    ///< by path
-  std::optional<Grouped> openmp_time_;  ///< by root
-  std::vector<double> critical_excess_;
+  std::vector<Grouped> inputs_;  ///< by metric, then path
+  std::optional<std::size_t> time_ = dimensions_.find_metric("time");
+  std::optional<std::size_t> visits_ = dimensions_.find_metric("visits");
+  std::optional<std::size_t> critical_path_ = dimensions_.find_metric("critical_path");
+  std::optional<std::size_t> nonblocking_wait_ = dimensions_.find_metric("mpi_nbc_wait");
 
-  std::map<std::string_view, Grouped> inputs_;
-  std::map<std::string_view, std::optional<std::size_t>> outputs_;
+  std::vector<PathId> openmp_root_;      ///< by path: the outermost OpenMP construct around it, if any
+  std::vector<bool> is_in_parallel_;     ///< by path
+  Grouped openmp_time_;                  ///< by root
+  std::vector<double> critical_excess_;  ///< by path: the share of its critical path beyond the mean activity
+
   std::vector<Row> rows_;  ///< by derived metric
   Row discarded_;
 };
 
 }  // namespace
 
-void remove_idle_time(Report& report) {
-  Dimensions& dimensions = report.dimensions;
-  const std::optional<std::size_t> time = dimensions.find_metric("time");
-  const std::optional<std::size_t> idle = dimensions.find_metric("omp_idle_threads");
-  if (!time || !idle) return;
-  Cells busy;
-  for_each_exclusive_term(dimensions, report.values, *time, [&](const Cell& cell) { busy.push_back(cell); });
-  for_each_exclusive_term(dimensions, report.values, *idle, [&](const Cell& cell) {
-    busy.push_back({cell.path, cell.location, -cell.value});
-  });
-  merge_duplicates(busy);
-  report.values[*time] = std::move(busy);
-  report.values[*idle].clear();
-  dimensions.metrics[*time].is_inclusive = false;
+std::vector<MetricDefinition> derived_metrics(const Dimensions& dimensions) {
+  return HierarchyPlan(dimensions).metrics;
 }
 
-Report derive_hierarchy(Report report) {
-  remove_idle_time(report);
-  std::vector<Purpose> by_path = purposes(report);
-  split_profile_bytes(report, by_path);
-  Deriver deriver(report, std::move(by_path));
-  std::vector<MetricDefinition> metrics = deriver.definitions();
-  Values values = deriver.derive();
+void derive_rows(const Dimensions& dimensions, const Values& values, const HierarchySums& sums, LocationId first,
+                 std::size_t count, const RowReceiver& receive) {
+  if (count == 0) return;
+  Deriver deriver(dimensions, values, sums, first, count);
+  for (PathId path{0}; path < dimensions.tree.size(); ++path) deriver.derive(path, receive);
+}
 
-  std::vector<std::optional<std::size_t>> new_ids(report.values.size());
-  for (std::size_t id = 0; id < report.values.size(); ++id) {
-    MetricDefinition& metric = report.dimensions.metrics[id];
-    if (std::ranges::find(hierarchy_table(), metric.name, &HierarchyRow::name) != hierarchy_table().end()) continue;
-    if (metric.parent) metric.parent = new_ids[*metric.parent];
-    new_ids[id] = metrics.size();
-    metrics.push_back(std::move(metric));
-    values.push_back(std::move(report.values[id]));
-  }
-  report.dimensions.metrics = std::move(metrics);
-  return {std::move(report.dimensions), std::move(values)};
+Report derive_hierarchy(const Dimensions& dimensions, const Values& values) {
+  Report report{dimensions, {}};
+  report.dimensions.metrics = derived_metrics(dimensions);
+  report.values.resize(report.dimensions.metrics.size());
+  const auto keep = [&](std::size_t metric, PathId path, std::span<const double> row) {
+    for (LocationId location{0}; location < row.size(); ++location) {
+      if (row[location] != 0) report.values[metric].push_back({path, location, row[location]});
+    }
+  };
+  derive_rows(dimensions, values, HierarchySums::of(dimensions, values), LocationId{0},
+              dimensions.system.locations.size(), keep);
+  return report;
 }
 
 }  // namespace scout

@@ -1,10 +1,42 @@
 #include "insight/hierarchy_plan.hpp"
 
 #include <algorithm>
-#include <string>
+#include <array>
+#include <bit>
 
-namespace scout::insight {
+#include "insight/grouped.hpp"
+
+namespace scout {
+namespace insight {
 namespace {
+
+/// An MPI call path that has values of `metric` belongs to the derived metric `time`.
+struct Sign {
+  std::string_view metric;
+  std::string_view time;
+};
+
+// The first that shows counts. It only explains unknown calls, except for the first of all.
+constexpr auto signs = std::to_array<Sign>({
+    {"mpi_mgmt_wait", "mpi_mgmt_comm"},
+    {"mpi_barrier_wait", "mpi_sync_collective"},
+    {"mpi_barrier_completion", "mpi_sync_collective"},
+    {"syncs_coll", "mpi_collective"},
+    {"comms_cxch", "mpi_collective"},
+    {"comms_csrc", "mpi_collective"},
+    {"comms_cdst", "mpi_collective"},
+    {"syncs_send", "mpi_point2point"},
+    {"syncs_recv", "mpi_point2point"},
+    {"comms_send", "mpi_point2point"},
+    {"comms_recv", "mpi_point2point"},
+    {"mpi_latesender", "mpi_point2point"},
+    {"mpi_latereceiver", "mpi_point2point"},
+});
+
+const HierarchyRow* find_row(std::string_view name) {
+  const auto row = std::ranges::find(hierarchy_table(), name, &HierarchyRow::name);
+  return row == hierarchy_table().end() ? nullptr : &*row;
+}
 
 bool is_met(const HierarchyRow& row, const Dimensions& dimensions, const std::vector<Purpose>& purposes) {
   switch (row.needs) {
@@ -30,80 +62,175 @@ std::optional<std::size_t> source_of(const HierarchyRow& row, const Dimensions& 
   }
 }
 
+void keep_metrics(Report& report, auto is_kept) {
+  std::vector<std::optional<std::size_t>> new_ids(report.values.size());
+  std::vector<MetricDefinition> metrics = std::exchange(report.dimensions.metrics, {});
+  Values values = std::exchange(report.values, {});
+  for (std::size_t id = 0; id < metrics.size(); ++id) {
+    if (!is_kept(metrics[id])) continue;
+    if (std::optional<std::size_t>& parent = metrics[id].parent) parent = new_ids[*parent];
+    new_ids[id] = report.values.size();
+    report.dimensions.metrics.push_back(std::move(metrics[id]));
+    report.values.push_back(std::move(values[id]));
+  }
+}
+
+void undo_derivation(Report& report) {
+  Dimensions& dimensions = report.dimensions;
+  keep_metrics(report, [](const MetricDefinition& metric) {
+    const HierarchyRow* row = find_row(metric.name);
+    return row == nullptr || row->rule == Rule::copy || row->name == "time" || row->name == "omp_idle_threads";
+  });
+  for (std::size_t metric = 0; metric < report.values.size(); ++metric) {
+    if (!std::exchange(dimensions.metrics[metric].is_inclusive, false)) continue;
+    report.values[metric] = to_exclusive(report.values[metric], dimensions.tree);
+  }
+  if (const std::optional<std::size_t> time = dimensions.find_metric("time")) {
+    for_each_exclusive_term(dimensions, report.values, "omp_idle_threads", [&](const Cell& cell) {
+      report.values[*time].push_back({cell.path, cell.location, -cell.value});
+    });
+    merge_duplicates(report.values[*time]);
+  }
+  keep_metrics(report, [](const MetricDefinition& metric) { return metric.name != "omp_idle_threads"; });
+}
+
+void split_profile_bytes(Report& report) {
+  Dimensions& dimensions = report.dimensions;
+  const std::optional<std::size_t> sent = dimensions.find_metric("bytes_sent");
+  const std::optional<std::size_t> received = dimensions.find_metric("bytes_received");
+  if (!sent || !received || dimensions.find_metric("bytes_rcvd")) return;
+  const std::vector<Purpose> by_path = purposes(dimensions);
+  dimensions.metrics[*received].name = "bytes_rcvd";
+  for (const auto& [metric, name] : {std::pair(*sent, "bytes_cout"), std::pair(*received, "bytes_cin")}) {
+    dimensions.metrics.emplace_back(dimensions.metrics[metric]).name = name;
+    Cells& collective = report.values.emplace_back();
+    for (const Cell& cell : std::exchange(report.values[metric], {})) {
+      (by_path[cell.path].time == "mpi_collective" ? collective : report.values[metric]).push_back(cell);
+    }
+  }
+}
+
 }  // namespace
 
-HierarchyPlan::HierarchyPlan(const Dimensions& dimensions, const std::vector<Purpose>& purposes) {
-  std::vector<std::size_t> open;  // the last row that was kept, and its ancestors
+HierarchyPlan::HierarchyPlan(const Dimensions& dimensions) {
+  add_hierarchy(dimensions);
+  add_term(dimensions, "time", "time", 1);
+  add_term(dimensions, "comp", "omp_management", -1);
+  add_others(dimensions);
+}
+
+void HierarchyPlan::add_hierarchy(const Dimensions& dimensions) {
+  const std::vector<Purpose> by_path = purposes(dimensions);
+  std::vector<std::size_t> open;  // the last metric that was kept, and its ancestors
   const auto close_up_to = [&](std::size_t depth) {
     for (; open.size() > depth; open.pop_back()) {
-      if (rows[open.back()]->rule != Rule::sum) continue;
-      if (open.back() + 1 == rows.size()) {
-        rows.pop_back();
-        definitions.pop_back();
+      if (rules[open.back()] != Rule::sum) continue;
+      if (open.back() + 1 == metrics.size()) {  // a sum of nothing
+        ids_.erase(metrics.back().name);
+        metrics.pop_back();
+        rules.pop_back();
       } else {
-        definitions[open.back()].unit = definitions.back().unit;
-        definitions[open.back()].is_integer = definitions.back().is_integer;
+        metrics[open.back()].unit = metrics.back().unit;
+        metrics[open.back()].is_integer = metrics.back().is_integer;
       }
     }
   };
   for (const HierarchyRow& row : hierarchy_table()) {
     close_up_to(row.depth);
     const std::optional<std::size_t> source = source_of(row, dimensions);
-    if (open.size() < row.depth || !source || !is_met(row, dimensions, purposes)) continue;
-    MetricDefinition definition = dimensions.metrics[*source];
-    definition.name = row.name;
-    definition.display_name = row.display_name;
-    if (row.rule != Rule::copy) definition.description = row.description;
-    definition.parent = open.empty() ? std::nullopt : std::optional(open.back());
-    definition.is_inclusive = false;
-    open.push_back(rows.size());
-    rows.push_back(&row);
-    definitions.push_back(std::move(definition));
+    if (open.size() < row.depth || !source || !is_met(row, dimensions, by_path)) continue;
+    MetricDefinition& metric = metrics.emplace_back(dimensions.metrics[*source]);
+    metric.name = row.name;
+    metric.display_name = row.display_name;
+    if (row.rule != Rule::copy) metric.description = row.description;
+    metric.parent = open.empty() ? std::nullopt : std::optional(open.back());
+    metric.is_inclusive = false;
+    ids_[row.name] = open.emplace_back(rules.size());
+    rules.push_back(row.rule);
+    if (row.rule == Rule::copy) add_term(dimensions, row.name, row.name, 1);
+    if (row.rule == Rule::difference) {
+      add_term(dimensions, row.name, row.minuend, 1);
+      add_term(dimensions, row.name, row.subtrahend, -1);
+    }
   }
   close_up_to(0);
 }
 
-std::optional<std::size_t> HierarchyPlan::find(std::string_view name) const {
-  const auto found = std::ranges::find(rows, name, &HierarchyRow::name);
-  return found == rows.end() ? std::nullopt : std::optional<std::size_t>(found - rows.begin());
-}
-
-std::vector<Purpose> purposes(const Report& report) {
-  std::vector<Purpose> by_path = purposes(report.dimensions);
-  const auto for_paths_with = [&](std::string_view name, auto use) {
-    const std::optional<std::size_t> metric = report.dimensions.find_metric(name);
-    if (!metric) return;
-    // In a report that is derived already, a caller has the values of its callees too, but is not MPI.
-    for (const Cell& cell : report.values[*metric]) {
-      if (is_mpi(by_path[cell.path].activity)) use(by_path[cell.path]);
-    }
-  };
-  const auto explain = [&](std::string_view time, std::initializer_list<std::string_view> signs) {
-    for (const std::string_view sign : signs) {
-      for_paths_with(sign, [&](Purpose& purpose) { purpose.time = purpose.time == "mpi" ? time : purpose.time; });
-    }
-  };
-  for_paths_with("mpi_mgmt_wait", [](Purpose& purpose) { purpose.time = "mpi_mgmt_comm"; });
-  explain("mpi_sync_collective", {"mpi_barrier_wait", "mpi_barrier_completion"});
-  explain("mpi_collective", {"syncs_coll", "comms_cxch", "comms_csrc", "comms_cdst"});
-  explain("mpi_point2point",
-          {"syncs_send", "syncs_recv", "comms_send", "comms_recv", "mpi_latesender", "mpi_latereceiver"});
-  return by_path;
-}
-
-void split_profile_bytes(Report& report, const std::vector<Purpose>& purposes) {
-  Dimensions& dimensions = report.dimensions;
-  const std::optional<std::size_t> sent = dimensions.find_metric("bytes_sent");
-  const std::optional<std::size_t> received = dimensions.find_metric("bytes_received");
-  if (!sent || !received || dimensions.find_metric("bytes_rcvd") || dimensions.metrics[*sent].is_inclusive) return;
-  dimensions.metrics[*received].name = "bytes_rcvd";
-  for (const auto& [metric, name] : {std::pair(*sent, "bytes_cout"), std::pair(*received, "bytes_cin")}) {
-    dimensions.metrics.emplace_back(dimensions.metrics[metric]).name = name;
-    Cells& collective = report.values.emplace_back();
-    for (const Cell& cell : std::exchange(report.values[metric], {})) {
-      (purposes[cell.path].time == "mpi_collective" ? collective : report.values[metric]).push_back(cell);
-    }
+void HierarchyPlan::add_others(const Dimensions& dimensions) {
+  std::vector<std::optional<std::size_t>> new_ids(dimensions.metrics.size());
+  for (std::size_t id = 0; id < dimensions.metrics.size(); ++id) {
+    if (find_row(dimensions.metrics[id].name) != nullptr) continue;
+    new_ids[id] = metrics.size();
+    terms.push_back({metrics.size(), id, 1});
+    rules.push_back(Rule::copy);
+    MetricDefinition& metric = metrics.emplace_back(dimensions.metrics[id]);
+    if (metric.parent) metric.parent = new_ids[*metric.parent];
+    metric.is_inclusive = false;
   }
 }
 
-}  // namespace scout::insight
+void HierarchyPlan::add_term(const Dimensions& dimensions, std::string_view output, std::string_view input,
+                             double factor) {
+  const std::optional<std::size_t> to = find(output);
+  const std::optional<std::size_t> from = dimensions.find_metric(input);
+  if (to && from) terms.push_back({*to, *from, factor});
+}
+
+std::optional<std::size_t> HierarchyPlan::find(std::string_view name) const {
+  const auto found = ids_.find(name);
+  return found == ids_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::vector<Purpose> purposes(const Dimensions& dimensions, const HierarchySums& sums) {
+  std::vector<Purpose> by_path = purposes(dimensions);
+  for (std::size_t path = 0; path < by_path.size(); ++path) {
+    const auto sign = static_cast<std::size_t>(std::countr_zero(sums.paths[path].signs));
+    if (sign == 0 || (sign < signs.size() && by_path[path].time == "mpi")) by_path[path].time = signs[sign].time;
+  }
+  return by_path;
+}
+
+}  // namespace insight
+
+void normalise(Report& report) {
+  if (report.dimensions.find_metric("execution")) insight::undo_derivation(report);
+  insight::split_profile_bytes(report);
+}
+
+HierarchySums HierarchySums::of(const Dimensions& dimensions, const Values& values) {
+  using namespace insight;
+  const std::vector<Purpose> by_path = purposes(dimensions);
+  std::vector<Path> paths(by_path.size());
+  const auto add = [&](std::string_view metric, auto to_path) {
+    for_each_exclusive_term(dimensions, values, metric,
+                            [&](const Cell& cell) { to_path(paths[cell.path], cell.value); });
+  };
+  add("time", [](Path& path, double time) { path.activity += time; });
+  for (std::size_t path = 0; path < paths.size(); ++path) {
+    if (by_path[path].activity == Activity::computation) paths[path].computation = paths[path].activity;
+    if (by_path[path].time == "omp_ordered") paths[path].activity = 0;
+  }
+  add("omp_management", [](Path& path, double time) { path.computation -= time, path.activity -= time; });
+  for (const WaitingMetric& waiting : waiting_metrics()) {
+    const std::string_view name = describe(waiting.metric).name;
+    if (!name.starts_with("pthread_")) add(name, [](Path& path, double time) { path.activity -= time; });
+  }
+  add("critical_path", [](Path& path, double time) { path.critical_path += time; });
+  add("visits", [](Path& path, double) { ++path.visitors; });
+  for (std::size_t sign = 0; sign < signs.size(); ++sign) {
+    add(signs[sign].metric, [&](Path& path, double) { path.signs |= 1U << sign; });
+  }
+  return {std::move(paths)};
+}
+
+void HierarchySums::merge(const HierarchySums& other) {
+  for (std::size_t id = 0; id < paths.size(); ++id) {
+    paths[id].computation += other.paths[id].computation;
+    paths[id].activity += other.paths[id].activity;
+    paths[id].critical_path += other.paths[id].critical_path;
+    paths[id].visitors += other.paths[id].visitors;
+    paths[id].signs |= other.paths[id].signs;
+  }
+}
+
+}  // namespace scout
