@@ -23,4 +23,11 @@ struct AnalyzeArguments {
 };
 ExitStatus analyze_command(const AnalyzeArguments& arguments);
 
+struct ExamineArguments {
+  std::filesystem::path report;  ///< or an experiment
+  std::filesystem::path output;  ///< empty: beside the report
+  bool quiet = false;
+};
+ExitStatus examine_command(const ExamineArguments& arguments);
+
 }  // namespace scout::cli

@@ -44,10 +44,10 @@ struct Digest {
   double sum_outside_mpi = 0;
 };
 
-/// Asks for the sum of some metrics at one call path, exclusive of callees.
+/// Asks for the sum of a metric over some call paths, exclusive of callees.
 struct Question {
-  std::vector<std::size_t> metrics;
-  PathId path;
+  std::size_t metric = 0;
+  std::vector<PathId> paths;
 };
 
 struct LocationValue {
@@ -63,5 +63,10 @@ struct Answers {
 };
 
 using LookUp = std::function<Answers(const std::vector<Question>&)>;
+
+/// For the values of all locations. It refers to both arguments.
+inline LookUp look_up_in(const Dimensions& dimensions, const Values& values) {
+  return [&](const std::vector<Question>& questions) { return Answers::of(dimensions, values, questions); };
+}
 
 }  // namespace scout

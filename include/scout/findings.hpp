@@ -50,6 +50,7 @@ struct Finding {
   std::string detail;  ///< a sentence on how the ranks differ there; may be empty
   std::string advice;  ///< what to try
   Place cause;
+  std::size_t path_count = 1;  ///< if more, it sums up call paths of one function, and `cause` is the worst of them
   std::string source;  ///< such as "solver.c:120": of the cause, or of its nearest caller that has one; may be empty
   double seconds = 0;  ///< what is lost
   double share = 0;    ///< of the allocation
@@ -115,5 +116,10 @@ Assessment assess(const Dimensions& dimensions, const Digest& digest, const Summ
 
 /// The same for the values of all locations.
 Assessment assess(const Dimensions& dimensions, const Values& values, const Summary& summary);
+
+/// The end of a call path, such as ".../solve/exchange/MPI_Recv". Long names are cut short.
+std::string format_path(const Dimensions& dimensions, PathId path);
+/// Such as "rank 3", "all ranks" or "130 of 512 ranks".
+std::string format_ranks(const Dimensions& dimensions, const Place& place);
 
 }  // namespace scout

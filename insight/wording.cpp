@@ -1,0 +1,175 @@
+#include "insight/wording.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace scout {
+namespace {
+
+std::string shortened(std::string_view name) {
+  constexpr std::size_t longest = 60;
+  if (name.size() <= longest) return std::string(name);
+  std::size_t end = longest - 3;
+  while (end > 0 && (name[end] & 0xc0) == 0x80) --end;  // not within a character
+  return std::string(name.substr(0, end)) + "...";
+}
+
+}  // namespace
+
+namespace insight {
+namespace {
+
+using enum FindingKind;
+
+/// A call of MPI or of a runtime means little without its caller.
+std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
+  const Region& region = dimensions.region_of(finding.cause.path);
+  const PathId caller = dimensions.tree[finding.cause.path].parent;
+  const bool names_its_place = region.region_class == RegionClass::user || region.name.find('@') != std::string::npos;
+  if (names_its_place || !caller.valid() || finding.path_count > 1) return quoted_name(region);
+  return fmt::format("{} in {}", quoted_name(region), quoted_name(dimensions.region_of(caller)));
+}
+
+std::string source_of(const Dimensions& dimensions, PathId path) {
+  for (; path.valid(); path = dimensions.tree[path].parent) {
+    const Region& region = dimensions.region_of(path);
+    if (region.first_line > 0 && !region.file.empty()) return fmt::format("{}:{}", region.file, region.first_line);
+  }
+  return {};
+}
+
+std::string title_of(const Finding& finding, const Run& run, const Suspect& suspect) {
+  const std::string subject = subject_of(run.dimensions, finding);
+  const std::string ranks = format_ranks(run.dimensions, finding.cause);
+  const std::string of_waiting = format_percent(finding.seconds / std::max(run.waiting, finding.seconds));
+  const std::string of_allocation = format_percent(finding.share);
+  switch (finding.kind) {
+    case late_ranks: return fmt::format("{} on {} causes {} of all waiting", subject, ranks, of_waiting);
+    case late_threads:
+      return fmt::format("{} on some threads of {} causes {} of all waiting", subject, ranks, of_waiting);
+    case serial_code: return fmt::format("{} on {} runs on one thread while the others idle", subject, ranks);
+    case imbalance: return fmt::format("{} on {} takes longer than elsewhere", subject, ranks);
+    case waiting:
+      return fmt::format("{} on {} holds {} of all waiting, as {}", subject, ranks, of_waiting,
+                         name_of_waiting(suspect.costs.front()));
+    case communication:
+      return fmt::format("{} takes {} of the allocation{}", subject, of_allocation,
+                         run.has_waits ? " without waiting" : "");
+    case file_io: return fmt::format("File I/O by {} takes {} of the allocation", subject, of_allocation);
+    case thread_overhead:
+      return fmt::format("Managing threads in {} takes {} of the allocation", subject, of_allocation);
+  }
+  return subject;
+}
+
+std::string detail_of(const Finding& finding, const Run& run, const Blame& blame) {
+  if (finding.kind != late_ranks && finding.kind != late_threads && finding.kind != imbalance) return {};
+  const bool is_threaded = run.digest.times[finding.cause.path].is_threaded;
+  const std::string_view peer = is_threaded ? "thread" : "rank";
+  const std::string own = format_seconds(blame.own_time);
+  if (!blame.is_steady) return fmt::format("It takes about {} on each {}, but they are late by turns.", own, peer);
+  if (blame.others_time <= 0) return fmt::format("It takes {} there, and no other {} runs it.", own, peer);
+  return fmt::format("It takes {} there, and {} on the other {}s on average.", own, format_seconds(blame.others_time),
+                     peer);
+}
+
+std::string_view advice_on_lateness(const Finding& finding, const Run& run, const Blame& blame) {
+  switch (run.purposes[finding.cause.path].activity) {
+    case Activity::measurement: return "This is the measurement's own doing. Record again with larger buffers.";
+    case Activity::file_io: return "Spread the I/O over the ranks, make it collective, or overlap it with work.";
+    case Activity::mpi: return "The call itself is slow. Send less, or overlap it with work by non-blocking calls.";
+    default: break;
+  }
+  if (finding.kind == late_threads)
+    return "Share the work evenly among the threads, for instance by a dynamic schedule.";
+  if (!blame.is_steady) {
+    return "The work varies or runs in sequence. Synchronise less often, or pass results on earlier.";
+  }
+  if (blame.others_time <= 0) return "Share this work among the ranks, or give the others work to do meanwhile.";
+  return "Move part of this work to the other ranks. If all have as much, look for a slow node.";
+}
+
+std::string_view advice_on(const Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
+  switch (finding.kind) {
+    case serial_code: return "Give this code to all threads, or run more ranks with fewer threads each.";
+    case waiting: return describe(suspect.costs.front()).advice;
+    case communication:
+      return run.has_waits ? "Send fewer and larger messages, overlap them with work, or use fewer ranks."
+                           : "A profile cannot tell waiting from transfer. Record a trace to find the cause.";
+    case file_io: return "Read and write in fewer, larger, collective calls, and check the file system's striping.";
+    case thread_overhead: return "Give the threads larger pieces of work, for instance by joining parallel regions.";
+    default: return advice_on_lateness(finding, run, blame);
+  }
+}
+
+}  // namespace
+
+std::string quoted_name(const Region& region) { return fmt::format("`{}`", shortened(region.name)); }
+
+std::string name_of_waiting(Metric metric) {
+  const auto waiting = std::ranges::find(waiting_metrics(), metric, &WaitingMetric::metric);
+  return std::string(waiting == waiting_metrics().end() ? describe(WaitKind::omp_idle).name : waiting->name);
+}
+
+void put_in_words(Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
+  finding.title = title_of(finding, run, suspect);
+  finding.detail = detail_of(finding, run, blame);
+  finding.advice = advice_on(finding, run, suspect, blame);
+  finding.source = source_of(run.dimensions, finding.cause.path);
+}
+
+void mention(Finding& finding, const Finding& lesser) {
+  const std::string seconds = format_seconds(lesser.seconds);
+  if (!finding.detail.empty()) finding.detail += ' ';
+  switch (lesser.kind) {
+    case late_ranks:
+    case late_threads: finding.detail += fmt::format("It also causes {} of waiting.", seconds); break;
+    case serial_code: finding.detail += fmt::format("Other threads idle for {} meanwhile.", seconds); break;
+    case imbalance: finding.detail += fmt::format("Its imbalance costs up to {}.", seconds); break;
+    case waiting: finding.detail += fmt::format("It also waits for {}.", seconds); break;
+    default: finding.detail += fmt::format("The calls themselves take {} in all.", seconds);
+  }
+}
+
+std::string verdict_on(const Run& run, bool has_findings) {
+  if (!(run.working_time > 0)) return "The run has no measured time to judge.";
+  const std::string loss =
+      fmt::format("{} of its time {}{}", format_percent(run.lost_time / run.working_time),
+                  run.threads > run.ranks() ? "waiting, in MPI or on threading" : "waiting or communicating",
+                  run.working_time < 0.95 * run.allocation ? ", MPI's start and end aside" : "");
+  if (has_findings) return fmt::format("This run spends {}.", loss);
+  if (!run.summary.damaged_files.empty()) return "Nothing stands out in the part of the run that could be read.";
+  return fmt::format("This run {} healthy: no cause stands out. It spends {}.", run.has_causes ? "is" : "looks", loss);
+}
+
+}  // namespace insight
+
+std::string_view name_of(FindingKind kind) {
+  constexpr std::array names{"late_ranks", "late_threads",  "serial_code", "imbalance",
+                             "waiting",    "communication", "file_io",     "thread_overhead"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string format_path(const Dimensions& dimensions, PathId path) {
+  constexpr std::size_t enough = 40;
+  std::string text = shortened(dimensions.region_of(path).name);
+  for (int shown = 1; (path = dimensions.tree[path].parent).valid(); ++shown) {
+    const std::string name = shortened(dimensions.region_of(path).name);
+    if (shown > 1 && name.size() + text.size() > enough) return ".../" + text;
+    text.insert(0, name + "/");
+  }
+  return text;
+}
+
+std::string format_ranks(const Dimensions& dimensions, const Place& place) {
+  const std::size_t all = dimensions.system.processes.size();
+  std::size_t count = 0;
+  for (const auto [first, last] : place.ranks) count += last - first + 1;
+  if (count == all && all > 1) return "all ranks";
+  if (place.ranks.size() <= 4) return format_ranks(place.ranks);
+  return fmt::format("{} of {}", format_count(count, ""), format_count(all, "rank"));
+}
+
+}  // namespace scout

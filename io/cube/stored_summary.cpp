@@ -1,0 +1,110 @@
+#include "scout/stored_summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "scout/error.hpp"
+
+namespace scout {
+namespace {
+
+constexpr std::size_t most_stored_links = 4096;
+constexpr std::string_view list_separator = ", ";
+
+// The numbers of an attribute, in their stored order. A later version may add more at the end, except to a link.
+auto fields_of_run(auto& run) { return std::tie(run.events, run.begin, run.end); }
+auto fields_of_usage(auto& usage) {
+  return std::tie(usage.window, usage.ideal_window, usage.mean_useful, usage.max_useful, usage.mean_outside_mpi,
+                  usage.max_outside_mpi);
+}
+auto fields_of_correction(auto& fix) {
+  return std::tie(fix.violations, fix.violations_left, fix.largest_violation, fix.largest_shift);
+}
+
+std::string joined(const auto& fields) {
+  return std::apply([](const auto&... field) { return (fmt::format("{} ", field) + ...); }, fields);
+}
+
+bool read_fields(std::istream& stream, const auto& fields) {
+  return std::apply([&](auto&... field) { return static_cast<bool>((stream >> ... >> field)); }, fields);
+}
+
+std::vector<std::string> split_list(std::string_view text) {
+  std::vector<std::string> items;
+  for (std::size_t begin = 0; begin < text.size();) {
+    const std::size_t end = std::min(text.find(list_separator, begin), text.size());
+    items.emplace_back(text.substr(begin, end - begin));
+    begin = end + list_separator.size();
+  }
+  return items;
+}
+
+[[noreturn]] void throw_damaged(std::string_view attribute) {
+  throw Error(fmt::format("the report's attribute {} is damaged", attribute));
+}
+
+std::vector<CauseLink> parse_links(const std::string& text, std::size_t paths) {
+  std::vector<CauseLink> links;
+  std::istringstream stream(text);
+  while (!(stream >> std::ws).eof()) {
+    CauseLink link;
+    std::size_t from = 0;
+    std::size_t to = 0;
+    std::size_t kind = 0;
+    const bool is_whole = read_fields(stream, std::tie(from, link.from_is_wait, to, kind, link.seconds));
+    if (!is_whole || from >= paths || to >= paths || link.seconds < 0) throw_damaged("scout.cause_links");
+    if (kind >= wait_kind_count) continue;  // of a later version
+    links.push_back({PathId{from}, link.from_is_wait, PathId{to}, static_cast<WaitKind>(kind), link.seconds});
+  }
+  return links;
+}
+
+}  // namespace
+
+void store_summary(const Summary& summary, Dimensions& dimensions) {
+  auto& attributes = dimensions.attributes;
+  const auto store_list = [&](const char* key, const std::vector<std::string>& items) {
+    if (!items.empty()) attributes[key] = fmt::format("{}", fmt::join(items, list_separator));
+  };
+  store_list("scout.partial", summary.damaged_files);
+  store_list("scout.skipped", summary.skipped);
+  store_defects(summary.defects, dimensions);
+  attributes["scout.run"] = joined(fields_of_run(summary));
+  attributes["scout.usage"] = joined(fields_of_usage(summary.usage));
+  if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
+
+  std::vector<CauseLink> links = summary.cause_links;
+  std::erase_if(links, [](const CauseLink& link) { return !link.from.valid() || !link.to.valid(); });
+  std::ranges::stable_sort(links, std::greater(), &CauseLink::seconds);
+  links.resize(std::min(links.size(), most_stored_links));
+  std::string& text = attributes["scout.cause_links"] = "";
+  for (const CauseLink& link : links) {
+    text += fmt::format("{} {:d} {} {} {:.6g} ", link.from.index(), link.from_is_wait, link.to.index(),
+                        index(link.kind), link.seconds);
+  }
+}
+
+Summary stored_summary(const Dimensions& dimensions) {
+  const auto text_of = [&](const char* key) {
+    const auto found = dimensions.attributes.find(key);
+    return found == dimensions.attributes.end() ? std::string() : found->second;
+  };
+  const auto read = [&](const char* key, const auto& fields) {
+    std::istringstream stream(text_of(key));
+    if (!stream.view().empty() && !read_fields(stream, fields)) throw_damaged(key);
+  };
+  Summary summary;
+  summary.damaged_files = split_list(text_of("scout.partial"));
+  summary.skipped = split_list(text_of("scout.skipped"));
+  summary.defects = stored_defects(dimensions);
+  read("scout.run", fields_of_run(summary));
+  read("scout.usage", fields_of_usage(summary.usage));
+  if (!text_of("scout.correction").empty())
+    read("scout.correction", fields_of_correction(summary.correction.emplace()));
+  summary.cause_links = parse_links(text_of("scout.cause_links"), dimensions.tree.size());
+  return summary;
+}
+
+}  // namespace scout
