@@ -23,11 +23,8 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}" > /dev/null
 }
 
-# Configures build/ with the given options. A new one uses Ninja.
-configure() {
-  CMAKE_GENERATOR=Ninja cmake -S . -B build --log-level=WARNING "$@" >&2
-}
-
+# Builds the target $1 in build/. Further arguments are options of CMake. A new build/ uses Ninja.
 build() {
-  cmake --build build --parallel "$(nproc)" "$@" >&2
+  CMAKE_GENERATOR=Ninja cmake -S . -B build --log-level=WARNING "${@:2}" >&2
+  cmake --build build --parallel "$(nproc)" --target "$1" >&2
 }

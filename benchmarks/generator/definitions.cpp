@@ -11,7 +11,7 @@
 namespace scout::generator {
 namespace {
 
-constexpr std::array<Collective, 17> collectives{{
+constexpr std::array<Collective, 17> known_collectives{{
     {"MPI_Barrier", OTF2_COLLECTIVE_OP_BARRIER, OTF2_REGION_ROLE_BARRIER},
     {"MPI_Bcast", OTF2_COLLECTIVE_OP_BCAST, OTF2_REGION_ROLE_COLL_ONE2ALL},
     {"MPI_Scatter", OTF2_COLLECTIVE_OP_SCATTER, OTF2_REGION_ROLE_COLL_ONE2ALL},
@@ -67,7 +67,7 @@ void check(OTF2_ErrorCode code) {
 const Collective* find_collective(std::string_view call) {
   std::string blocking(call);
   if (blocking.starts_with("MPI_I")) blocking.erase(4, 1);
-  for (const Collective& collective : collectives) {
+  for (const Collective& collective : known_collectives) {
     if (strcasecmp(blocking.c_str(), collective.name.data()) == 0) return &collective;
   }
   return nullptr;
