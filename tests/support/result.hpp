@@ -1,6 +1,8 @@
 // Looks up the values of a report by name.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <map>
 #include <string>
 #include <string_view>
@@ -25,6 +27,10 @@ class Result {
   /// The sum of all cells. That of an inclusive metric counts callees twice.
   [[nodiscard]] double total(std::string_view metric) const;
   [[nodiscard]] Table table(std::string_view metric) const;
+  /// Whether that table is the expected one, but for rounding.
+  [[nodiscard]] testing::AssertionResult has(std::string_view metric, const Table& expected) const;
+  /// Whether the call tree and every metric of `expected` are the same here, to within a share of each value.
+  [[nodiscard]] testing::AssertionResult agrees_with(const Result& expected, double tolerance = 1e-9) const;
   /// By id.
   [[nodiscard]] std::vector<std::string> paths() const;
   /// The counts of the defects that occurred, by name.
