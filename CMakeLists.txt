@@ -17,6 +17,13 @@ target_link_libraries(scout PUBLIC Boost::headers fmt::fmt Threads::Threads PRIV
 target_link_libraries(scout PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
 set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS SCOUT_VERSION="${PROJECT_VERSION}")
 
+# The sources of scout.html are part of the library.
+file(GLOB page_sources CONFIGURE_DEPENDS io/html/page/*)
+add_custom_command(OUTPUT page_text.cpp DEPENDS cmake/embed_page.cmake ${page_sources}
+  COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/io/html/page -DOUTPUT=page_text.cpp
+    -P ${PROJECT_SOURCE_DIR}/cmake/embed_page.cmake)
+target_sources(scout PRIVATE page_text.cpp)
+
 # The program: a thin main, and one file per command.
 file(GLOB command_sources CONFIGURE_DEPENDS analyzer/cli/*.cpp)
 add_executable(scout-cli ${command_sources})

@@ -5,6 +5,7 @@
 #include "scout/cube_reader.hpp"
 #include "scout/cube_writer.hpp"
 #include "scout/hierarchy.hpp"
+#include "scout/html_writer.hpp"
 #include "scout/json_writer.hpp"
 #include "scout/output.hpp"
 #include "scout/stored_summary.hpp"
@@ -73,6 +74,9 @@ ExitStatus examine_command(const ExamineArguments& arguments) {
   });
   output.write("scout.json",
                [&](const Draft& draft) { draft.write(result_json(dimensions, digest, summary, assessment)); });
+  output.write("scout.html", [&](const Draft& draft) {
+    draft.write(html_page({file, dimensions, summary, assessment, Breakdown::of(dimensions, report.values)}));
+  });
 
   if (!arguments.quiet) {
     fmt::print("{}", terminal_screen(dimensions, summary, assessment));

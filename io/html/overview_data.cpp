@@ -1,0 +1,143 @@
+// The findings, the efficiencies, and the state of the trace.
+#include <algorithm>
+
+#include "io/html/parts.hpp"
+
+namespace scout::html {
+namespace {
+
+/// The first few rows, which are the ones that matter.
+Json first_rows(const auto& rows, auto to_json, std::size_t most = 12) {
+  Json json = Json::array();
+  for (const auto& row : std::span(rows).first(std::min(rows.size(), most))) json.push_back(to_json(row));
+  return json;
+}
+
+Json waits_json(const std::vector<Wait>& waits, const Dimensions& dimensions, const ShownPaths& shown) {
+  return first_rows(waits, [&](const Wait& wait) {
+    Json json;
+    json["name"] = wait.name;
+    json["metric"] = describe(wait.metric).name;
+    json["path"] = shown.number_of(wait.place.path);
+    json["ranks"] = format_ranks(dimensions, wait.place);
+    json["seconds"] = wait.seconds;
+    return json;
+  });
+}
+
+/// The worst wait that shows a finding: one that the blamed ranks cause at first hand, or else any of its symptoms.
+Json instance_of(const Finding& finding, const Details& details) {
+  const auto is_in = [](const Details::Wait& instance, std::span<const Wait> waits) {
+    return std::ranges::any_of(waits, [&](const Wait& wait) { return wait.place.path == instance.path; });
+  };
+  const auto fit = [&](const Details::Wait& instance) {
+    const bool is_first = is_in(instance, std::span(finding.chain).first(finding.chain.empty() ? 0 : 1));
+    if (!is_first && !is_in(instance, finding.symptoms) && instance.path != finding.cause.path) return 0;
+    const bool is_blamed = std::ranges::any_of(finding.cause.ranks, [&](const RankRange& range) {
+      return range.first <= instance.cause && instance.cause <= range.last;
+    });
+    return 1 + (is_first ? 1 : 0) + (is_blamed ? 2 : 0);
+  };
+  const auto best = std::ranges::max_element(details.waits, {}, fit);
+  return best == details.waits.end() || fit(*best) == 0 ? Json() : Json(best - details.waits.begin());
+}
+
+std::string_view metric_of(const Finding& finding) {
+  switch (finding.kind) {
+    case FindingKind::late_ranks:
+    case FindingKind::late_threads:
+    case FindingKind::serial_code: return "delay";
+    case FindingKind::waiting: return finding.symptoms.empty() ? "time" : describe(finding.symptoms[0].metric).name;
+    case FindingKind::thread_overhead: return "omp_management";
+    default: return "time";
+  }
+}
+
+Json findings_json(const std::vector<Finding>& findings, const PageContent& content, const ShownPaths& shown) {
+  return first_rows(findings, [&](const Finding& finding) {
+    Json json;
+    json["title"] = shortened(finding.title);
+    json["detail"] = shortened(finding.detail);
+    json["advice"] = shortened(finding.advice);
+    json["path"] = shown.number_of(finding.cause.path);
+    json["ranks"] = format_ranks(content.dimensions, finding.cause);
+    json["source"] = shortened(finding.source);
+    json["seconds"] = finding.seconds;
+    json["share"] = finding.share;
+    json["indirectSeconds"] = finding.indirect_seconds;
+    json["metric"] = metric_of(finding);
+    json["symptoms"] = waits_json(finding.symptoms, content.dimensions, shown);
+    json["chain"] = waits_json(finding.chain, content.dimensions, shown);
+    json["instance"] = content.pictures ? instance_of(finding, content.pictures->details) : Json();
+    return json;
+  });
+}
+
+Json efficiency_json(const Efficiency& efficiency) {
+  Json json;
+  json["isEstimate"] = efficiency.is_estimate;
+  const auto add = [&](int level, const char* title, std::optional<double> value, const char* meaning) {
+    if (value) json["factors"].push_back({{"level", level}, {"title", title}, {"value", *value}, {"meaning", meaning}});
+  };
+  const int level = efficiency.openmp ? 2 : 1;
+  add(0, "Parallel efficiency", efficiency.overall.parallel, "The share of the time that goes into computation.");
+  if (efficiency.openmp) add(1, "MPI", efficiency.mpi.parallel, "The share of the time that ranks are outside MPI.");
+  add(level, "Load balance", efficiency.mpi.load_balance, "The mean work of a rank, over that of the busiest.");
+  add(level, "Communication", efficiency.mpi.communication, "The share of the time that the busiest rank works.");
+  add(level + 1, "Serialisation", efficiency.serialisation, "What ranks that take turns leave, on an ideal network.");
+  add(level + 1, "Transfer", efficiency.transfer, "The run's time on an ideal network, over its real time.");
+  if (const auto& threads = efficiency.openmp) {
+    add(1, "OpenMP", threads->parallel, "The share of the time outside MPI in which the threads compute.");
+    add(2, "Load balance", threads->load_balance, "How evenly the threads of a rank share its work.");
+    add(2, "Synchronisation", threads->communication, "What the OpenMP runtime and its barriers leave.");
+  }
+  return json;
+}
+
+Json assessment_json(const PageContent& content, const ShownPaths& shown) {
+  const Assessment& assessment = content.assessment;
+  Json json;
+  json["verdict"] = shortened(assessment.verdict);
+  json["duration"] = assessment.duration;
+  json["allocation"] = assessment.allocation;
+  json["time"] = first_rows(assessment.time, [](const TimeShare& part) {
+    return Json{{"name", part.name}, {"title", part.title}, {"seconds", part.seconds}};
+  });
+  json["waits"] = waits_json(assessment.waits, content.dimensions, shown);
+  json["findings"] = findings_json(assessment.findings, content, shown);
+  json["minorFindings"] = findings_json(assessment.minor_findings, content, shown);
+  json["warnings"] = first_rows(assessment.warnings, [](const Warning& warning) {
+    return Json{{"text", shortened(warning.text)},
+                {"advice", shortened(warning.advice)},
+                {"filter", shortened(warning.filter, 20'000)}};
+  });
+  json["efficiency"] = assessment.efficiency ? efficiency_json(*assessment.efficiency) : Json();
+  return json;
+}
+
+}  // namespace
+
+void add_overview(Json& page, const PageContent& content, const ShownPaths& shown) {
+  const Summary& summary = content.summary;
+  const auto text = [](const std::string& name) { return shortened(name, 200); };
+  const auto defect_json = [](const Defect& defect) {
+    return Json{{"title", shortened(defect.title)},
+                {"count", defect.count},
+                {"place", shortened(defect.first_place)},
+                {"meaning", shortened(defect.meaning)}};
+  };
+  page["events"] = summary.events;
+  page["damagedFiles"] = first_rows(summary.damaged_files, text, 3);
+  page["damagedFileCount"] = summary.damaged_files.size();
+  page["skipped"] = first_rows(summary.skipped, text);
+  page["defects"] = first_rows(summary.defects, defect_json, defect_kind_count);
+  page["correction"] = nullptr;
+  if (const auto& correction = summary.correction) {
+    page["correction"] = {{"violations", correction->violations},
+                          {"left", correction->violations_left},
+                          {"largestShift", correction->largest_shift}};
+  }
+  page["assessment"] = assessment_json(content, shown);
+}
+
+}  // namespace scout::html

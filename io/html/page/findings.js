@@ -1,0 +1,76 @@
+// A finding: what is lost, what causes it, through which waits, and what to try.
+import { metricNamed, pathName, pathTrail } from "./data.js";
+import { div, element, span } from "./dom.js";
+import { explorerLink } from "./explorer.js";
+import { percent, seconds } from "./format.js";
+import { timelineLink } from "./timeline.js";
+
+/**
+ * A sentence whose names of code stand between backticks.
+ * @param {string} text
+ */
+export function prose(text) {
+  return text.split("`").map((part, index) => (index % 2 === 1 ? element("code", {}, part) : part));
+}
+
+/**
+ * @param {string} className
+ * @param {string} role
+ * @param {{metric: string, path: number, ranks: string}} place
+ * @param {string} more
+ */
+function chainStep(className, role, { metric, path, ranks }, more) {
+  const link = element(
+    "a",
+    { href: explorerLink(metric, path), title: pathTrail(path, 12) },
+    span("role", role),
+    element("code", {}, pathName(path)),
+    span("muted", [ranks, more].filter(Boolean).join(" · ")),
+  );
+  return element("li", { class: className }, link);
+}
+
+/**
+ * @param {import("./schema.js").Finding} finding
+ * @param {number} index
+ */
+export function findingCard(finding, index) {
+  const waits = finding.chain.length > 0 ? finding.chain : finding.symptoms.slice(0, 1);
+  const chain = element(
+    "ol",
+    { class: "chain", "aria-label": "Chain of causes" },
+    chainStep("cause", "cause", finding, finding.source),
+    ...waits.map((wait) => chainStep("effect", wait.name, wait, "")),
+  );
+  const symptoms = finding.symptoms.map(
+    (wait) => `${seconds(wait.seconds)} of ${wait.name}, most in \`${pathName(wait.path)}\``,
+  );
+  const indirect =
+    finding.indirectSeconds > 0 ? ` ${seconds(finding.indirectSeconds)} of it comes through other waits.` : "";
+  return element(
+    "article",
+    { class: "card finding" },
+    element(
+      "header",
+      {},
+      span("rank", String(index + 1)),
+      element("h3", {}, ...prose(finding.title)),
+      div(
+        "loss",
+        element("strong", {}, seconds(finding.seconds)),
+        span("muted", `${percent(finding.share)} of the allocation`),
+      ),
+    ),
+    element("p", { class: "muted trail" }, pathTrail(finding.path, 6)),
+    finding.detail && element("p", {}, ...prose(finding.detail)),
+    waits.length > 0 && chain,
+    symptoms.length > 0 && element("p", {}, ...prose(`It shows as ${symptoms.slice(0, 3).join("; ")}.${indirect}`)),
+    element("p", { class: "advice" }, element("strong", {}, "Try: "), ...prose(finding.advice)),
+    div(
+      "links",
+      finding.instance !== null && element("a", { href: timelineLink(finding.instance) }, "Show in the timeline"),
+      metricNamed(finding.metric) >= 0 &&
+        element("a", { href: explorerLink(finding.metric, finding.path) }, "Show in the explorer"),
+    ),
+  );
+}

@@ -1,0 +1,104 @@
+// Numbers as people read them, always with their unit.
+
+/** @param {number} value */
+function threeDigits(value) {
+  const size = Math.abs(value);
+  return value.toFixed(size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2);
+}
+
+/** @param {number} value */
+export function grouped(value) {
+  return Math.round(value).toLocaleString("en-US");
+}
+
+/** @type {[number, string][]} */
+const timeUnits = [
+  [1, "s"],
+  [1e-3, "ms"],
+  [1e-6, "µs"],
+  [1e-9, "ns"],
+];
+
+/** @param {number} value */
+function timeUnit(value) {
+  return timeUnits.find(([scale]) => Math.abs(value) >= scale * 0.9995) ?? timeUnits[3];
+}
+
+/** @param {number} value */
+export function seconds(value) {
+  if (Math.abs(value) < 5e-12) return "0 s";
+  if (Math.abs(value) >= 999.5) return `${grouped(value)} s`;
+  const [scale, unit] = timeUnit(value);
+  return `${threeDigits(value / scale)} ${unit}`;
+}
+
+/**
+ * A point in time, with the digits that tell it from one that is `step` later.
+ * @param {number} time
+ * @param {number} step
+ * @param {number} latest of the times that are shown together, which share a unit
+ */
+export function moment(time, step, latest = time) {
+  const [scale, unit] = timeUnit(Math.max(latest, step));
+  const digits = clamp(Math.ceil(-Math.log10(step / scale) - 1e-9), 0, 9);
+  return `${(time / scale).toFixed(digits)} ${unit}`;
+}
+
+/** @param {number} value */
+export function bytes(value) {
+  const power = clamp(Math.floor(Math.log10(Math.abs(value) / 0.9995) / 3), 0, 5);
+  return power === 0 ? `${grouped(value)} B` : `${threeDigits(value / 1000 ** power)} ${" kMGTP"[power]}B`;
+}
+
+/** @param {number} share of 1 */
+export function percent(share) {
+  const size = Math.abs(share);
+  if (size > 0 && size < 0.0005) return "<0.1%";
+  return `${(share * 100).toFixed(size === 0 || size >= 0.0995 ? 0 : 1)}%`;
+}
+
+/**
+ * @param {number} value
+ * @param {string} noun
+ */
+export function count(value, noun) {
+  return `${grouped(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+/**
+ * @param {number} value
+ * @param {string} unit of a metric
+ */
+export function quantity(value, unit) {
+  if (unit === "sec") return seconds(value);
+  if (unit === "bytes") return bytes(value);
+  const number = Number.isInteger(value) || Math.abs(value) >= 100 ? grouped(value) : value.toPrecision(3);
+  return `${number} ${["occ", "#", ""].includes(unit) ? "×" : unit}`;
+}
+
+/**
+ * @param {number} first
+ * @param {number} last
+ */
+export function rankRange(first, last) {
+  return first === last ? `rank ${first}` : `ranks ${first}–${last}`;
+}
+
+/**
+ * The ranks of a row or column that holds `size` of them.
+ * @param {number} index
+ * @param {number} size
+ * @param {number} ranks in all
+ */
+export function rankGroup(index, size, ranks) {
+  return rankRange(index * size, Math.min((index + 1) * size, ranks) - 1);
+}
+
+/**
+ * @param {number} value
+ * @param {number} low
+ * @param {number} high
+ */
+export function clamp(value, low, high) {
+  return Math.max(low, Math.min(high, value));
+}

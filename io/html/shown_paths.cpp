@@ -1,0 +1,77 @@
+#include "io/html/shown_paths.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace scout::html {
+namespace {
+
+/// A caller weighs as much as all of its callees, so it comes before them.
+void sort_by_weight(std::vector<PathId>& paths, const CallTree& tree, const Breakdown& breakdown,
+                    std::span<const PathId> named) {
+  std::vector<double> wholes(breakdown.metrics.size());
+  for (const Totals::Row& row : breakdown.totals.rows) wholes[row.at.metric] += std::abs(row.value);
+  std::vector<double> weights(tree.size());
+  for (const Totals::Row& row : breakdown.totals.rows) {
+    const double share = std::abs(row.value) / wholes[row.at.metric];
+    if (!std::isnan(share)) weights[row.at.path] += share;
+  }
+  for (const PathId path : named) weights[path] += 1;
+  for (std::size_t path = tree.size(); path-- > 0;) {
+    if (tree[path].parent.valid()) weights[tree[path].parent] += weights[path];
+  }
+  // A chain of callers can be longer than the room, so these must not wait for theirs.
+  for (const PathId path : named) weights[path] = HUGE_VAL;
+  if (!tree.empty()) weights[0] = HUGE_VAL;
+  std::ranges::stable_sort(paths, std::greater(), [&](PathId path) { return weights[path]; });
+}
+
+}  // namespace
+
+ShownPaths::ShownPaths(const CallTree& tree, const Breakdown& breakdown, std::span<const PathId> named) {
+  std::vector<PathId> order(tree.size());
+  std::iota(order.begin(), order.end(), PathId{0});
+  if (tree.size() > most_paths || breakdown.totals.rows.size() > most_totals) {
+    sort_by_weight(order, tree, breakdown, named);
+  }
+  for (std::size_t count = std::min(tree.size(), most_paths);; count = count * most_totals / totals.size() * 15 / 16) {
+    number(tree, std::span(order).first(count));
+    add_up(breakdown);
+    if (totals.size() <= most_totals) break;
+  }
+}
+
+void ShownPaths::number(const CallTree& tree, std::span<const PathId> chosen) {
+  std::vector<bool> is_chosen(tree.size());
+  for (const PathId path : chosen) is_chosen[path] = true;
+  folded = tree.size() - chosen.size();
+  const bool has_one_root = std::ranges::count(tree, PathId(), &CallPath::parent) == 1;
+  paths.assign(has_one_root ? 0 : 1, PathId());
+  parents.assign(paths.size(), -1);
+  numbers_.resize(tree.size());
+  for (const PathId path : depth_first(tree)) {
+    const std::int32_t caller = tree[path].parent.valid() ? numbers_[tree[path].parent] : has_one_root ? -1 : 0;
+    numbers_[path] = is_chosen[path] ? static_cast<std::int32_t>(paths.size()) : caller;
+    if (!is_chosen[path]) continue;
+    paths.push_back(path);
+    parents.push_back(caller);
+  }
+}
+
+void ShownPaths::add_up(const Breakdown& breakdown) {
+  std::vector<std::vector<Total>> by_metric(breakdown.metrics.size());
+  for (const auto& [at, value] : breakdown.totals.rows) {
+    by_metric[at.metric].push_back({at.metric, static_cast<std::uint16_t>(numbers_[at.path]), value});
+  }
+  totals.clear();
+  std::vector<double> sums(paths.size());
+  for (const std::vector<Total>& rows : by_metric) {
+    for (const Total& row : rows) sums[row.path] += row.value;
+    for (const Total& row : rows) {
+      if (sums[row.path] != 0) totals.push_back({row.metric, row.path, std::exchange(sums[row.path], 0)});
+    }
+  }
+}
+
+}  // namespace scout::html
