@@ -209,6 +209,11 @@ class Case {
   Blame blame_;
 };
 
+bool is_same_place(const CallTree& tree, const Finding& first, const Finding& second) {
+  if (first.path_count == 1 || second.path_count == 1) return first.cause.path == second.cause.path;
+  return tree[first.cause.path].region == tree[second.cause.path].region;
+}
+
 void rank_findings(Assessment& assessment, const Run& run, std::vector<Case>& cases) {
   std::vector<Case*> order;
   for (Case& closed : cases) {
@@ -219,8 +224,9 @@ void rank_findings(Assessment& assessment, const Run& run, std::vector<Case>& ca
   const bool needs_a_finding = run.lost_time >= inefficient * run.working_time;
   for (Case* closed : order) {
     const bool counts = closed->is_worth_fixing() || (needs_a_finding && closed == order.front());
-    const auto same_place = std::ranges::find(assessment.findings, closed->finding.cause.path,
-                                              [](const Finding& finding) { return finding.cause.path; });
+    const auto same_place = std::ranges::find_if(assessment.findings, [&](const Finding& larger) {
+      return is_same_place(run.dimensions.tree, larger, closed->finding);
+    });
     if (same_place != assessment.findings.end()) {
       if (counts) mention(*same_place, closed->finding);
     } else if (counts && assessment.findings.size() < most_findings) {
