@@ -14,7 +14,8 @@ target_compile_features(scout PUBLIC cxx_std_20)
 target_compile_definitions(scout PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_include_directories(scout PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(scout PUBLIC Boost::headers fmt::fmt Threads::Threads PRIVATE MPI::MPI_C OTF2::OTF2)
-target_link_libraries(scout PRIVATE LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
+target_link_libraries(scout PRIVATE HDF5::HDF5 LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
+target_link_options(scout INTERFACE LINKER:--as-needed)
 set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS SCOUT_VERSION="${PROJECT_VERSION}")
 
 # The sources of scout.html are part of the library.
