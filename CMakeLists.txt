@@ -33,6 +33,8 @@ target_include_directories(scout-cli PRIVATE .)
 target_link_libraries(scout-cli PRIVATE scout CLI11::CLI11)
 
 add_subdirectory(benchmarks)
+add_subdirectory(recorder)
+
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

@@ -7,6 +7,7 @@
 #include "insight/grouped.hpp"
 #include "insight/run.hpp"
 #include "insight/wording.hpp"
+#include "scout/filter.hpp"
 
 namespace scout::insight {
 namespace {
@@ -25,16 +26,6 @@ std::optional<Warning> buffer_flushes(const Run& run) {
       fmt::format("The measurement paused {} to write its buffers, for {} in all, which can make others wait.",
                   format_count(static_cast<std::uint64_t>(std::llround(count)), "time"), format_seconds(seconds)),
       "Record again with a larger SCOREP_TOTAL_MEMORY, or with fewer functions.", ""};
-}
-
-/// In a filter, a name is a shell pattern that ends at a space.
-std::string filter_pattern(const Region& region) {
-  std::string pattern;
-  for (const char c : region.canonical_name.empty() ? region.name : region.canonical_name) {
-    if (std::string_view(" #*?[]\\").find(c) != std::string_view::npos) pattern += '\\';
-    pattern += c;
-  }
-  return pattern;
 }
 
 struct Calls {
@@ -57,7 +48,8 @@ std::vector<Calls> calls_by_region(const Run& run) {
   std::vector<Calls> calls(run.dimensions.regions.size());
   for (const auto [path, visits] : run.sums(Metric::visits)) {
     Calls& sum = calls[tree[path].region];
-    const bool is_needed = sum.is_needed || foreign[path] > 0 || run.purposes[path].time != "comp";
+    const bool is_needed = sum.is_needed || !can_be_filtered(run.dimensions.region_of(path)) || foreign[path] > 0 ||
+                           run.purposes[path].time != "comp";
     sum = {tree[path].region, sum.count + visits, sum.seconds + seconds[path], is_needed};
   }
   return calls;
@@ -73,10 +65,10 @@ std::optional<Warning> tiny_functions(const Run& run) {
   std::erase_if(calls, [](const Calls& of) { return of.is_needed || of.count < many || of.seconds > tiny * of.count; });
   std::ranges::stable_sort(calls, std::greater(), &Calls::count);
   double count = 0;
-  std::string filter = "SCOREP_REGION_NAMES_BEGIN EXCLUDE MANGLED\n";
+  std::vector<RegionId> regions;
   for (const Calls& of : calls) {
     count += of.count;
-    filter += fmt::format("  {}\n", filter_pattern(run.dimensions.regions[of.region]));
+    regions.push_back(of.region);
   }
   if (calls.empty() || count * recording_a_call <= noticeable * run.working_time) return std::nullopt;
 
@@ -86,7 +78,7 @@ std::optional<Warning> tiny_functions(const Run& run) {
                  fmt::format("{} ran {} times for under 1 µs each, so recording the calls distorts the times.", names,
                              format_count(static_cast<std::uint64_t>(std::llround(count)), "")),
                  "Record again with SCOREP_FILTERING_FILE set to a file that holds the filter.",
-                 filter + "SCOREP_REGION_NAMES_END\n"};
+                 filter_excluding(run.dimensions.regions, regions)};
 }
 
 }  // namespace

@@ -152,11 +152,13 @@ std::string_view name_of(FindingKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-std::string format_path(const Dimensions& dimensions, PathId path) {
+std::string format_path(const Dimensions& dimensions, PathId path) { return format_path(dimensions.names_of(path)); }
+
+std::string format_path(std::span<const std::string> names) {
   constexpr std::size_t enough = 40;
-  std::string text = shortened(dimensions.region_of(path).name);
-  for (int shown = 1; (path = dimensions.tree[path].parent).valid(); ++shown) {
-    const std::string name = shortened(dimensions.region_of(path).name);
+  std::string text = shortened(names.back());
+  for (std::size_t shown = 1; shown < names.size(); ++shown) {
+    const std::string name = shortened(names[names.size() - 1 - shown]);
     if (shown > 1 && name.size() + text.size() > enough) return ".../" + text;
     text.insert(0, name + "/");
   }

@@ -104,6 +104,13 @@ Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& fin
     json["cause"] = place_json(dimensions, finding.cause);
     json["cause"]["source"] = null_or(finding.source);
     json["cause"]["path_count"] = finding.path_count;
+    if (!finding.sampled.empty()) {
+      json["cause"]["gap"] = dimensions.names_of(finding.cause.path);
+      json["cause"]["call_path"] = finding.sampled[0].call_path;
+      json["cause"]["sampled"] = array_of(finding.sampled, [](const SampledFunction& function) {
+        return Json{{"call_path", function.call_path}, {"source", null_or(function.source)}, {"share", function.share}};
+      });
+    }
     json["symptoms"] = waits_json(dimensions, finding.symptoms);
     json["chain"] = waits_json(dimensions, finding.chain);
     return json;

@@ -92,9 +92,12 @@ class Screen {
   }
 
   void write_finding(const Finding& finding) {
-    std::string place = format_path(dimensions_, finding.cause.path);
+    const bool is_sampled = !finding.sampled.empty();
+    std::string place =
+        is_sampled ? format_path(finding.sampled[0].call_path) : format_path(dimensions_, finding.cause.path);
     if (!finding.source.empty()) place += fmt::format(" ({})", finding.source.substr(finding.source.rfind('/') + 1));
-    if (finding.path_count > 1) place += " and " + format_count(finding.path_count - 1, "other call path");
+    if (finding.path_count > 1 && !is_sampled)
+      place += " and " + format_count(finding.path_count - 1, "other call path");
     paragraph("   Cause:  ", finding.detail.empty() ? place : fmt::format("{}. {}", place, finding.detail));
 
     std::string loss = fmt::format("{}{}, {} of the allocation", finding.kind == FindingKind::imbalance ? "up to " : "",

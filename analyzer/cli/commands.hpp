@@ -4,6 +4,8 @@
 
 #include <filesystem>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "scout/analysis.hpp"
 #include "scout/error.hpp"
@@ -29,5 +31,19 @@ struct ExamineArguments {
   bool quiet = false;
 };
 ExitStatus examine_command(const ExamineArguments& arguments);
+
+struct RunArguments {
+  std::vector<std::string> command;
+  std::filesystem::path output;  ///< empty: the first free scout_run_N
+};
+/// If the program fails, the status is the program's.
+ExitStatus run_command(const RunArguments& arguments);
+
+struct ScoreArguments {
+  std::filesystem::path profile;
+  std::filesystem::path filter;
+  std::filesystem::path output;  ///< for the proposed filter; may be empty
+};
+ExitStatus score_command(const ScoreArguments& arguments);
 
 }  // namespace scout::cli

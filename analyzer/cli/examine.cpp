@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "analyzer/cli/commands.hpp"
+#include "scout/attribution.hpp"
 #include "scout/cube_reader.hpp"
 #include "scout/cube_writer.hpp"
 #include "scout/hierarchy.hpp"
@@ -65,7 +66,8 @@ ExitStatus examine_command(const ExamineArguments& arguments) {
 
   const Summary summary = stored_summary(dimensions);
   const Digest digest = Digest::of(dimensions, report.values);
-  const Assessment assessment = assess(dimensions, digest, summary, look_up_in(dimensions, report.values));
+  Assessment assessment = assess(dimensions, digest, summary, look_up_in(dimensions, report.values));
+  attribute_to_functions(assessment, dimensions, read_samples(file.parent_path()));
 
   ExamineOutput output(file, arguments.output);
   output.write("trace.cubex", [&](const Draft& draft) {

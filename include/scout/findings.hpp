@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,6 +45,13 @@ enum class FindingKind : std::uint8_t {
 /// For scripts, such as "late_ranks".
 std::string_view name_of(FindingKind kind);
 
+/// A function that samples found in a gap between two MPI calls (samples.hpp). It need not be in the call tree.
+struct SampledFunction {
+  std::vector<std::string> call_path;  ///< outermost first
+  std::string source;                  ///< may be empty
+  double share = 0;                    ///< of the finding's loss: an estimate
+};
+
 struct Finding {
   FindingKind kind{};
   std::string title;   ///< such as "`assemble` on rank 0 causes 41% of all waiting"
@@ -60,6 +68,8 @@ struct Finding {
   /// The main way in which the delay spreads: the cause makes the first wait, which makes the second, and so on. Each
   /// has all the waiting of its kind and call path, whatever its cause. Empty if the report does not tell.
   std::vector<Wait> chain;
+  /// Largest first. If there are any, `cause` is their gap, and the first is what the title and `source` speak of.
+  std::vector<SampledFunction> sampled;
 };
 
 /// The measurement itself has changed the run.
@@ -119,6 +129,7 @@ Assessment assess(const Dimensions& dimensions, const Values& values, const Summ
 
 /// The end of a call path, such as ".../solve/exchange/MPI_Recv". Long names are cut short.
 std::string format_path(const Dimensions& dimensions, PathId path);
+std::string format_path(std::span<const std::string> names);
 /// Such as "rank 3", "all ranks" or "130 of 512 ranks".
 std::string format_ranks(const Dimensions& dimensions, const Place& place);
 

@@ -1,0 +1,49 @@
+// What a recorded program computed between its MPI calls.
+//
+// In the trace of `scout run`, the time between two MPI calls is a region of its own, a gap. No stack that is taken at
+// an MPI call shows the functions that ran in it. Samples do: they are counted per gap and rank, and kept beside the
+// trace.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "scout/ids.hpp"
+
+namespace scout {
+
+inline constexpr const char* samples_file = "samples.tsv";
+
+struct Samples {
+  /// A call path. These are numbered apart from those of the trace.
+  struct Path {
+    PathId parent;  ///< not valid for a root; otherwise below this path's id
+    std::string name;
+    std::string source;  ///< such as "solver.c:120"; may be empty
+  };
+  struct Count {
+    PathId gap;
+    Rank rank;
+    PathId function;
+    std::uint64_t samples = 0;
+  };
+  /// How long a gap lasted in all, on the CPU or not.
+  struct Time {
+    PathId gap;
+    Rank rank;
+    double seconds = 0;
+  };
+
+  double period = 0;  ///< the CPU time that a sample stands for, in seconds
+  std::vector<Path> paths;
+  std::vector<Count> counts;
+  std::vector<Time> times;
+};
+
+void write_samples(const std::filesystem::path& experiment, const Samples& samples);
+/// Empty unless `scout run` recorded the experiment. Throws an `Error` that names any damage.
+Samples read_samples(const std::filesystem::path& experiment);
+
+}  // namespace scout

@@ -1,0 +1,198 @@
+#include "scout/score.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+
+#include "scout/error.hpp"
+
+namespace scout {
+namespace {
+
+using Fate = RegionScore::Fate;
+
+/// The bytes of OTF2 records. Each is a type, mostly a length, and fields that take a byte more than their value needs.
+/// A timestamp comes before it. Fields are taken to be on the large side.
+namespace record_bytes {
+constexpr double timestamp = 9;
+constexpr double head = timestamp + 2;
+constexpr double enter_or_leave = timestamp + 4;
+constexpr double request = head + 4;
+constexpr double message = head + 14;  // peer, communicator, tag and length
+constexpr double non_blocking_message = message + 4 + request;
+constexpr double collective = head + head + 19;
+constexpr double handle = head + 2;
+constexpr double one_sided = head + 20 + request;
+constexpr double file_operation = 2 * head + 40;
+constexpr double team = 2 * (head + 2);
+constexpr double fork_and_join = 2 * (head + 3);
+constexpr double lock = 2 * (head + 9);
+constexpr double task = 4 * (head + 9);  // created, switched to, completed, switched from
+constexpr double counters = 5;           // at each Enter and Leave, if there are any
+constexpr double counter = 8;
+constexpr double location = 80;  // the head of its file, and the start and end of the program
+}  // namespace record_bytes
+
+/// A call that completes a request is charged to the call that started it.
+double mpi_bytes(const Region& region) {
+  using namespace record_bytes;
+  const std::string_view key = region.key;
+  const std::string_view role = region.role;
+  if (region.kind == RegionKind::test) return 2 * request;
+  if (region.kind == RegionKind::init || region.kind == RegionKind::finalize) return collective + 2 * handle;
+  if (key == "start") return non_blocking_message;
+  if (key == "startall") return 8 * non_blocking_message;  // a profile does not tell how many
+  if (role == "point2point") {
+    if (key.ends_with("_init") || key == "probe" || key == "iprobe") return 0;
+    return (key.starts_with('i') ? non_blocking_message : message) * (key.find("sendrecv") != key.npos ? 2 : 1);
+  }
+  if (role == "barrier" || role == "one2all" || role == "all2one" || role == "all2all" || role == "other collective") {
+    return collective + (key.starts_with('i') ? 8 : 0);
+  }
+  if (role == "rma" || role == "atomic") return one_sided;
+  if (role.starts_with("file io")) return file_operation;
+  if (key.starts_with("win_")) return collective + handle;
+  const auto has = [&](std::string_view word) { return key.find(word) != key.npos; };
+  const bool is_of_communicator = has("comm_") || has("cart_") || has("graph_");
+  const bool makes_or_frees = has("create") || has("dup") || has("split") || has("merge") || has("sub") || has("free");
+  return is_of_communicator && makes_or_frees ? collective + handle : 0;
+}
+
+double threading_bytes(const Region& region, bool is_master) {
+  using namespace record_bytes;
+  if (region.kind == RegionKind::parallel_region) return team + (is_master ? fork_and_join : 0);
+  if (region.role == "task" || region.role == "untied task") return task;
+  const bool locks =
+      region.role == "critical" || region.role == "ordered" || region.key.find("lock") != std::string::npos;
+  return locks || region.region_class == RegionClass::pthread ? lock : 0;
+}
+
+/// The bytes of one visit, by region.
+class VisitSizes {
+ public:
+  explicit VisitSizes(const Dimensions& dimensions) {
+    // Of Score-P's own metrics, only the time is inclusive.
+    const auto counters =
+        static_cast<double>(std::ranges::count_if(dimensions.metrics, [](const MetricDefinition& metric) {
+          return metric.is_inclusive && metric.name != "time";
+        }));
+    const double readings = counters > 0 ? record_bytes::counters + counters * record_bytes::counter : 0;
+    const double call = 2 * (record_bytes::enter_or_leave + readings);
+    for (const Region& region : dimensions.regions) {
+      const auto inside = [&](bool is_master) {
+        if (region.region_class == RegionClass::mpi) return mpi_bytes(region);
+        return region.region_class == RegionClass::user ? 0 : threading_bytes(region, is_master);
+      };
+      on_master_.push_back(call + inside(true));
+      on_worker_.push_back(call + inside(false));
+    }
+  }
+
+  [[nodiscard]] double of(RegionId region, const Location& location) const {
+    return (location.thread == 0 ? on_master_ : on_worker_)[region];
+  }
+
+ private:
+  std::vector<double> on_master_;
+  std::vector<double> on_worker_;
+};
+
+/// By region, whether any of its call paths leads to MPI or to threads. Without it, those calls would lose their place.
+std::vector<bool> leads_to_parallelism(const Dimensions& dimensions) {
+  std::vector<bool> by_path(dimensions.tree.size());
+  std::vector<bool> by_region(dimensions.regions.size());
+  for (std::size_t path = by_path.size(); path-- > 0;) {
+    const auto [parent, region] = dimensions.tree[path];
+    const RegionClass region_class = dimensions.regions[region].region_class;
+    if (!by_path[path] && (region_class == RegionClass::user || region_class == RegionClass::internal)) continue;
+    by_region[region] = true;
+    if (parent.valid()) by_path[parent] = true;
+  }
+  return by_region;
+}
+
+void decide_fates(std::vector<RegionScore>& regions, const Dimensions& dimensions, const Filter& filter) {
+  constexpr double short_visit = 10e-6;  // seconds: recording takes 1% of that
+  constexpr double least_share = 0.005;
+  constexpr double least_visits = 1000;
+  double total = 0;
+  for (RegionScore& scored : regions) {
+    if (scored.visits > 0 && filter.excludes(dimensions.regions[scored.region])) scored.fate = Fate::filtered;
+    total += scored.fate == Fate::kept ? scored.bytes : 0;
+  }
+  const std::vector<bool> is_needed = leads_to_parallelism(dimensions);
+  for (RegionScore& scored : regions) {
+    const bool is_optional = can_be_filtered(dimensions.regions[scored.region]) && !is_needed[scored.region];
+    const bool is_costly = scored.visits >= least_visits && scored.bytes >= least_share * total;
+    if (scored.fate == Fate::kept && is_optional && is_costly && scored.seconds < short_visit * scored.visits) {
+      scored.fate = Fate::proposed;
+    }
+  }
+}
+
+TraceSize size_of_trace(const System& system, const std::vector<double>& bytes_by_location) {
+  constexpr double mebibyte = 1 << 20;
+  constexpr double for_definitions = 4;
+  TraceSize size;
+  for (const Process& process : system.processes) {
+    double bytes = 0;
+    double memory = for_definitions;
+    for (const double events : std::span(bytes_by_location).subspan(process.first_location, process.location_count)) {
+      bytes += events + record_bytes::location;
+      memory += std::ceil(events / mebibyte) + 1;  // whole chunks, and room for the profile
+    }
+    size.bytes += bytes;
+    size.largest_process = std::max(size.largest_process, bytes);
+    size.memory_mebibytes = std::max(size.memory_mebibytes, static_cast<std::uint64_t>(std::min(memory, 1e15)));
+  }
+  return size;
+}
+
+}  // namespace
+
+bool is_needed_for_score(const MetricDefinition& metric) { return metric.name == "visits" || metric.name == "time"; }
+
+Score score(const Report& profile, const Filter& filter) {
+  const Dimensions& dimensions = profile.dimensions;
+  const auto visits = dimensions.find_metric("visits");
+  const auto time = dimensions.find_metric("time");
+  if (!visits || !time) throw Error("it has no metrics named visits and time");
+  const VisitSizes sizes(dimensions);
+  const auto bytes_of = [&](const Cell& cell) {
+    return std::fmax(cell.value, 0) *
+           sizes.of(dimensions.tree[cell.path].region, dimensions.system.locations[cell.location]);
+  };
+
+  Score result;
+  std::vector<RegionScore>& regions = result.regions;
+  for (RegionId region{0}; region < dimensions.regions.size(); ++region) regions.push_back({region});
+  for (const Cell& cell : profile.values[*visits]) {
+    RegionScore& scored = regions[dimensions.tree[cell.path].region];
+    scored.visits += cell.value;
+    scored.bytes += bytes_of(cell);
+  }
+  std::vector<double> seconds(dimensions.tree.size());
+  for (const Cell& cell : profile.values[*time]) seconds[cell.path] += cell.value;
+  for (std::size_t path = seconds.size(); path-- > 0;) {
+    const auto [parent, region] = dimensions.tree[path];
+    regions[region].seconds += seconds[path];
+    if (parent.valid() && !dimensions.metrics[*time].is_inclusive) seconds[parent] += seconds[path];
+  }
+  decide_fates(regions, dimensions, filter);
+
+  const auto size_with = [&](auto is_recorded) {
+    std::vector<double> bytes(dimensions.system.locations.size());
+    for (const Cell& cell : profile.values[*visits]) {
+      if (is_recorded(regions[dimensions.tree[cell.path].region].fate)) bytes[cell.location] += bytes_of(cell);
+    }
+    return size_of_trace(dimensions.system, bytes);
+  };
+  result.unfiltered = size_with([](Fate) { return true; });
+  result.filtered = size_with([](Fate fate) { return fate != Fate::filtered; });
+  result.proposed = size_with([](Fate fate) { return fate == Fate::kept; });
+  std::erase_if(regions, [](const RegionScore& scored) { return !(scored.visits > 0); });
+  std::ranges::stable_sort(regions, std::greater(), &RegionScore::bytes);
+  return result;
+}
+
+}  // namespace scout

@@ -1,0 +1,61 @@
+# The parts of `scout run`. They lie beside the executable in the build tree, and in lib/scout once installed.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Unwind REQUIRED IMPORTED_TARGET libunwind)
+find_path(DW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+find_library(DW_LIBRARY dw REQUIRED)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+include_directories(. ${PROJECT_SOURCE_DIR}/include)
+
+# The recorder, which runs inside the program. With a C++ library of its own, it does not mind which one that has.
+file(GLOB recorder_sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(scout-recorder MODULE ${recorder_sources})
+target_compile_definitions(scout-recorder PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+# libunwind also defines the functions that throw exceptions, so libgcc_s comes first.
+target_link_libraries(scout-recorder PRIVATE Boost::headers gcc_s PkgConfig::Unwind MPI::MPI_C Threads::Threads
+                                             ${CMAKE_DL_LIBS} rt)
+target_link_options(scout-recorder PRIVATE -static-libstdc++
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
+set_target_properties(scout-recorder PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+# The preloaded library knows the recorder's MPI by the name under which programs load it.
+find_library(SCOUT_MPI_LIBRARY NAMES mpi mpich HINTS ENV LIBRARY_PATH)
+set(mpi_libraries ${MPI_C_LIBRARIES})
+list(FILTER mpi_libraries INCLUDE REGEX "/libmpi[^/]*$")
+list(APPEND mpi_libraries ${SCOUT_MPI_LIBRARY})  # for a compiler that links MPI by itself
+list(GET mpi_libraries 0 mpi_library)
+execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${mpi_library} OUTPUT_VARIABLE mpi_headers)
+string(REGEX MATCH "SONAME +([^\n]+)" mpi_soname "${mpi_headers}")
+set(mpi_soname "${CMAKE_MATCH_1}")
+
+add_library(scout-preload MODULE preload.cpp)
+target_compile_definitions(scout-preload PRIVATE SCOUT_MPI_SONAME="${mpi_soname}"
+                                                 SCOUT_RECORDER="$<TARGET_FILE_NAME:scout-recorder>")
+target_compile_options(scout-preload PRIVATE -fno-exceptions)
+target_link_libraries(scout-preload PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+target_link_options(scout-preload PRIVATE LINKER:--as-needed)
+
+add_executable(scout-agent agent.cpp)
+
+# A sanitizer's runtime cannot be loaded into a program that was built without it.
+foreach(target scout-recorder scout-preload scout-agent)
+  target_compile_options(${target} PRIVATE -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+endforeach()
+
+file(GLOB converter_sources CONFIGURE_DEPENDS convert/*.cpp)
+add_executable(scout-convert ${converter_sources})
+target_include_directories(scout-convert SYSTEM PRIVATE ${DW_INCLUDE_DIR})
+target_link_libraries(scout-convert PRIVATE scout OTF2::OTF2 ${DW_LIBRARY})
+set_target_properties(scout-convert PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+set(parts scout-recorder scout-preload scout-agent scout-convert)
+add_dependencies(scout-cli ${parts})
+install(TARGETS ${parts} RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR}/scout LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/scout)
+
+file(RELATIVE_PATH parts_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/scout)
+set_property(SOURCE ${PROJECT_SOURCE_DIR}/analyzer/cli/run_parts.cpp DIRECTORY ${PROJECT_SOURCE_DIR}
+             PROPERTY COMPILE_DEFINITIONS SCOUT_PARTS_FOLDER="${parts_folder}")

@@ -1,0 +1,256 @@
+// The MPI calls that are recorded. Each row is X(name, OTF2 region role, parameters, how to record it).
+//
+// The preloaded library takes its exports from this table, the recorder its wrappers, and the converter its regions.
+// The parameters get their types from mpi.h, so a row that does not fit its prototype does not compile. The last column
+// is written in the words of library/recipes.hpp.
+#pragma once
+
+#include <cstdint>
+
+// clang-format off
+#define SCOUT_MPI_CALLS(X) \
+  /* Start and end */ \
+  X(Init, FUNCTION, (argc, argv), initialize(call)) \
+  X(Init_thread, FUNCTION, (argc, argv, required, provided), initialize(call)) \
+  X(Finalize, FUNCTION, (nothing), finalize(call)) \
+  X(Abort, FUNCTION, (comm, code), call.proceed()) \
+  /* Point-to-point */ \
+  X(Send, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
+  X(Bsend, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
+  X(Rsend, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
+  X(Ssend, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
+  X(Isend, POINT2POINT, (data, count, type, to, tag, comm, request), \
+    send(call, {count, type, to, tag, comm}, request)) \
+  X(Ibsend, POINT2POINT, (data, count, type, to, tag, comm, request), \
+    send(call, {count, type, to, tag, comm}, request)) \
+  X(Irsend, POINT2POINT, (data, count, type, to, tag, comm, request), \
+    send(call, {count, type, to, tag, comm}, request)) \
+  X(Issend, POINT2POINT, (data, count, type, to, tag, comm, request), \
+    send(call, {count, type, to, tag, comm}, request)) \
+  X(Send_init, POINT2POINT, (data, count, type, to, tag, comm, request), \
+    prepare_send(call, {count, type, to, tag, comm}, request)) \
+  X(Bsend_init, POINT2POINT, (data, count, type, to, tag, comm, request), \
+    prepare_send(call, {count, type, to, tag, comm}, request)) \
+  X(Rsend_init, POINT2POINT, (data, count, type, to, tag, comm, request), \
+    prepare_send(call, {count, type, to, tag, comm}, request)) \
+  X(Ssend_init, POINT2POINT, (data, count, type, to, tag, comm, request), \
+    prepare_send(call, {count, type, to, tag, comm}, request)) \
+  X(Recv, POINT2POINT, (data, count, type, from, tag, comm, status), receive(call, comm, status)) \
+  X(Irecv, POINT2POINT, (data, count, type, from, tag, comm, request), post_receive(call, from, comm, request)) \
+  X(Recv_init, POINT2POINT, (data, count, type, from, tag, comm, request), prepare_receive(call, from, comm, request)) \
+  X(Sendrecv, POINT2POINT, (out, count, type, to, tag, in, in_count, in_type, from, in_tag, comm, status), \
+    exchange(call, {count, type, to, tag, comm}, status)) \
+  X(Sendrecv_replace, POINT2POINT, (data, count, type, to, tag, from, in_tag, comm, status), \
+    exchange(call, {count, type, to, tag, comm}, status)) \
+  X(Probe, POINT2POINT, (from, tag, comm, status), call.proceed()) \
+  X(Iprobe, POINT2POINT, (from, tag, comm, flag, status), call.poll(flag)) \
+  X(Mprobe, POINT2POINT, (from, tag, comm, message, status), match(call, comm, message)) \
+  X(Improbe, POINT2POINT, (from, tag, comm, flag, message, status), match(call, comm, message, flag)) \
+  X(Mrecv, POINT2POINT, (data, count, type, message, status), receive_matched(call, message, status)) \
+  X(Imrecv, POINT2POINT, (data, count, type, message, request), post_matched(call, message, request)) \
+  X(Buffer_detach, FUNCTION, (buffer, size), call.proceed()) \
+  /* Requests */ \
+  X(Start, POINT2POINT, (request), start(call, 1, request)) \
+  X(Startall, POINT2POINT, (count, requests), start(call, count, requests)) \
+  X(Wait, FUNCTION, (request, status), complete_one(call, request, status)) \
+  X(Test, FUNCTION, (request, flag, status), complete_one(call, request, status, flag)) \
+  X(Waitany, FUNCTION, (count, requests, index, status), complete_any(call, count, requests, index, status)) \
+  X(Testany, FUNCTION, (count, requests, index, flag, status), \
+    complete_any(call, count, requests, index, status, flag)) \
+  X(Waitall, FUNCTION, (count, requests, statuses), complete_all(call, count, requests, statuses)) \
+  X(Testall, FUNCTION, (count, requests, flag, statuses), complete_all(call, count, requests, statuses, flag)) \
+  X(Waitsome, FUNCTION, (count, requests, done, indices, statuses), \
+    complete_some(call, count, requests, done, indices, statuses)) \
+  X(Testsome, FUNCTION, (count, requests, done, indices, statuses), \
+    complete_some(call, count, requests, done, indices, statuses, done)) \
+  X(Request_get_status, FUNCTION, (request, flag, status), call.poll(flag)) \
+  X(Cancel, FUNCTION, (request), cancel(call, request)) \
+  X(Request_free, FUNCTION, (request), free_request(call, request)) \
+  /* Collectives */ \
+  X(Barrier, BARRIER, (comm), barrier(call, comm)) \
+  X(Ibarrier, BARRIER, (comm, request), barrier(call, comm, request)) \
+  X(Bcast, COLL_ONE2ALL, (data, n, type, root, comm), one_to_all(call, Op::bcast, {n, type}, {n, type}, root, comm)) \
+  X(Ibcast, COLL_ONE2ALL, (data, n, type, root, comm, request), \
+    one_to_all(call, Op::bcast, {n, type}, {n, type}, root, comm, request)) \
+  X(Scatter, COLL_ONE2ALL, (out, n, type, in, m, in_type, root, comm), \
+    one_to_all(call, Op::scatter, {n, type}, {m, in_type}, root, comm)) \
+  X(Iscatter, COLL_ONE2ALL, (out, n, type, in, m, in_type, root, comm, request), \
+    one_to_all(call, Op::scatter, {n, type}, {m, in_type}, root, comm, request)) \
+  X(Scatterv, COLL_ONE2ALL, (out, n, at, type, in, m, in_type, root, comm), \
+    one_to_all(call, Op::scatterv, {n, type}, {m, in_type}, root, comm)) \
+  X(Iscatterv, COLL_ONE2ALL, (out, n, at, type, in, m, in_type, root, comm, request), \
+    one_to_all(call, Op::scatterv, {n, type}, {m, in_type}, root, comm, request)) \
+  X(Reduce, COLL_ALL2ONE, (out, in, n, type, op, root, comm), \
+    all_to_one(call, Op::reduce, {n, type}, {n, type}, root, comm)) \
+  X(Ireduce, COLL_ALL2ONE, (out, in, n, type, op, root, comm, request), \
+    all_to_one(call, Op::reduce, {n, type}, {n, type}, root, comm, request)) \
+  X(Gather, COLL_ALL2ONE, (out, n, type, in, m, in_type, root, comm), \
+    all_to_one(call, Op::gather, {n, type}, {m, in_type}, root, comm)) \
+  X(Igather, COLL_ALL2ONE, (out, n, type, in, m, in_type, root, comm, request), \
+    all_to_one(call, Op::gather, {n, type}, {m, in_type}, root, comm, request)) \
+  X(Gatherv, COLL_ALL2ONE, (out, n, type, in, m, at, in_type, root, comm), \
+    all_to_one(call, Op::gatherv, {n, type}, {m, in_type}, root, comm)) \
+  X(Igatherv, COLL_ALL2ONE, (out, n, type, in, m, at, in_type, root, comm, request), \
+    all_to_one(call, Op::gatherv, {n, type}, {m, in_type}, root, comm, request)) \
+  X(Allreduce, COLL_ALL2ALL, (out, in, n, type, op, comm), \
+    all_to_all(call, Op::allreduce, out, {n, type}, {n, type}, comm)) \
+  X(Iallreduce, COLL_ALL2ALL, (out, in, n, type, op, comm, request), \
+    all_to_all(call, Op::allreduce, out, {n, type}, {n, type}, comm, request)) \
+  X(Allgather, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm), \
+    all_to_all(call, Op::allgather, out, {n, type}, {m, in_type}, comm)) \
+  X(Iallgather, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm, request), \
+    all_to_all(call, Op::allgather, out, {n, type}, {m, in_type}, comm, request)) \
+  X(Allgatherv, COLL_ALL2ALL, (out, n, type, in, m, at, in_type, comm), \
+    all_to_all(call, Op::allgatherv, out, {n, type}, {m, in_type}, comm)) \
+  X(Iallgatherv, COLL_ALL2ALL, (out, n, type, in, m, at, in_type, comm, request), \
+    all_to_all(call, Op::allgatherv, out, {n, type}, {m, in_type}, comm, request)) \
+  X(Alltoall, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm), \
+    all_to_all(call, Op::alltoall, out, {n, type}, {m, in_type}, comm)) \
+  X(Ialltoall, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm, request), \
+    all_to_all(call, Op::alltoall, out, {n, type}, {m, in_type}, comm, request)) \
+  X(Alltoallv, COLL_ALL2ALL, (out, n, from, type, in, m, at, in_type, comm), \
+    all_to_all(call, Op::alltoallv, out, {n, type}, {m, in_type}, comm)) \
+  X(Ialltoallv, COLL_ALL2ALL, (out, n, from, type, in, m, at, in_type, comm, request), \
+    all_to_all(call, Op::alltoallv, out, {n, type}, {m, in_type}, comm, request)) \
+  X(Alltoallw, COLL_ALL2ALL, (out, n, from, types, in, m, at, in_types, comm), \
+    all_to_all(call, Op::alltoallw, out, {n, types}, {m, in_types}, comm)) \
+  X(Ialltoallw, COLL_ALL2ALL, (out, n, from, types, in, m, at, in_types, comm, request), \
+    all_to_all(call, Op::alltoallw, out, {n, types}, {m, in_types}, comm, request)) \
+  X(Reduce_scatter, COLL_ALL2ALL, (out, in, n, type, op, comm), \
+    reduce_scatter(call, Op::reduce_scatter, {n, type}, comm)) \
+  X(Ireduce_scatter, COLL_ALL2ALL, (out, in, n, type, op, comm, request), \
+    reduce_scatter(call, Op::reduce_scatter, {n, type}, comm, request)) \
+  X(Reduce_scatter_block, COLL_ALL2ALL, (out, in, n, type, op, comm), \
+    reduce_scatter(call, Op::reduce_scatter_block, {n, type}, comm)) \
+  X(Ireduce_scatter_block, COLL_ALL2ALL, (out, in, n, type, op, comm, request), \
+    reduce_scatter(call, Op::reduce_scatter_block, {n, type}, comm, request)) \
+  X(Scan, COLL_OTHER, (out, in, n, type, op, comm), scan(call, Op::scan, {n, type}, comm)) \
+  X(Iscan, COLL_OTHER, (out, in, n, type, op, comm, request), scan(call, Op::scan, {n, type}, comm, request)) \
+  X(Exscan, COLL_OTHER, (out, in, n, type, op, comm), scan(call, Op::exscan, {n, type}, comm)) \
+  X(Iexscan, COLL_OTHER, (out, in, n, type, op, comm, request), scan(call, Op::exscan, {n, type}, comm, request)) \
+  X(Neighbor_allgather, COLL_OTHER, (out, n, type, in, m, in_type, comm), call.proceed()) \
+  X(Ineighbor_allgather, COLL_OTHER, (out, n, type, in, m, in_type, comm, request), call.proceed()) \
+  X(Neighbor_allgatherv, COLL_OTHER, (out, n, type, in, m, at, in_type, comm), call.proceed()) \
+  X(Ineighbor_allgatherv, COLL_OTHER, (out, n, type, in, m, at, in_type, comm, request), call.proceed()) \
+  X(Neighbor_alltoall, COLL_OTHER, (out, n, type, in, m, in_type, comm), call.proceed()) \
+  X(Ineighbor_alltoall, COLL_OTHER, (out, n, type, in, m, in_type, comm, request), call.proceed()) \
+  X(Neighbor_alltoallv, COLL_OTHER, (out, n, from, type, in, m, at, in_type, comm), call.proceed()) \
+  X(Ineighbor_alltoallv, COLL_OTHER, (out, n, from, type, in, m, at, in_type, comm, request), call.proceed()) \
+  X(Neighbor_alltoallw, COLL_OTHER, (out, n, from, types, in, m, at, in_types, comm), call.proceed()) \
+  X(Ineighbor_alltoallw, COLL_OTHER, (out, n, from, types, in, m, at, in_types, comm, request), call.proceed()) \
+  /* Communicators */ \
+  X(Comm_dup, COLL_OTHER, (comm, made), derive(call, comm, made)) \
+  X(Comm_dup_with_info, COLL_OTHER, (comm, info, made), derive(call, comm, made)) \
+  X(Comm_create, COLL_OTHER, (comm, group, made), derive(call, comm, made)) \
+  X(Comm_split, COLL_OTHER, (comm, color, key, made), derive(call, comm, made)) \
+  X(Comm_split_type, COLL_OTHER, (comm, type, key, info, made), derive(call, comm, made)) \
+  X(Intercomm_merge, COLL_OTHER, (comm, high, made), derive(call, comm, made)) \
+  X(Cart_create, COLL_OTHER, (comm, rank, sizes, periodic, reorder, made), derive(call, comm, made)) \
+  X(Cart_sub, COLL_OTHER, (comm, kept, made), derive(call, comm, made)) \
+  X(Graph_create, COLL_OTHER, (comm, nodes, index, edges, reorder, made), derive(call, comm, made)) \
+  X(Dist_graph_create, COLL_OTHER, (comm, n, from, degrees, to, weights, info, reorder, made), \
+    derive(call, comm, made)) \
+  X(Dist_graph_create_adjacent, COLL_OTHER, (comm, n, from, in_weights, m, to, weights, info, reorder, made), \
+    derive(call, comm, made)) \
+  X(Comm_idup, COLL_OTHER, (comm, made, request), derive_later(call, comm, made)) \
+  X(Comm_create_group, COLL_OTHER, (comm, group, tag, made), assemble(call, tag, made)) \
+  X(Intercomm_create, COLL_OTHER, (local, leader, bridge, remote, tag, made), assemble(call, 0, made)) \
+  X(Comm_free, COLL_OTHER, (comm), free_communicator(call, comm)) \
+  X(Comm_disconnect, COLL_OTHER, (comm), free_communicator(call, comm)) \
+  /* One-sided */ \
+  X(Win_create, COLL_OTHER, (base, size, unit, info, comm, win), create_window(call, comm, win)) \
+  X(Win_create_dynamic, COLL_OTHER, (info, comm, win), create_window(call, comm, win)) \
+  X(Win_allocate, COLL_OTHER, (size, unit, info, comm, base, win), create_window(call, comm, win)) \
+  X(Win_allocate_shared, COLL_OTHER, (size, unit, info, comm, base, win), create_window(call, comm, win)) \
+  X(Win_free, COLL_OTHER, (win), free_window(call, win)) \
+  X(Win_fence, COLL_OTHER, (mode, win), fence(call, win)) \
+  X(Win_post, FUNCTION, (group, mode, win), open_epoch(call, Epoch::exposure, group, win)) \
+  X(Win_start, FUNCTION, (group, mode, win), open_epoch(call, Epoch::access, group, win)) \
+  X(Win_complete, FUNCTION, (win), close_epoch(call, Epoch::access, win)) \
+  X(Win_wait, FUNCTION, (win), close_epoch(call, Epoch::exposure, win)) \
+  X(Win_test, FUNCTION, (win, flag), close_epoch(call, Epoch::exposure, win, flag)) \
+  X(Win_lock, FUNCTION, (type, target, mode, win), lock(call, type, target, win)) \
+  X(Win_lock_all, FUNCTION, (mode, win), lock(call, MPI_LOCK_SHARED, std::nullopt, win)) \
+  X(Win_unlock, FUNCTION, (target, win), unlock(call, target, win)) \
+  X(Win_unlock_all, FUNCTION, (win), unlock(call, std::nullopt, win)) \
+  X(Win_flush, FUNCTION, (target, win), call.proceed()) \
+  X(Win_flush_all, FUNCTION, (win), call.proceed()) \
+  X(Win_flush_local, FUNCTION, (target, win), call.proceed()) \
+  X(Win_flush_local_all, FUNCTION, (win), call.proceed()) \
+  X(Win_sync, FUNCTION, (win), call.poll(&never)) \
+  X(Put, RMA, (data, n, type, target, at, m, its_type, win), transfer(call, Access::put, {n, type}, {}, target, win)) \
+  X(Rput, RMA, (data, n, type, target, at, m, its_type, win, request), \
+    transfer(call, Access::put, {n, type}, {}, target, win)) \
+  X(Get, RMA, (data, n, type, target, at, m, its_type, win), transfer(call, Access::get, {}, {n, type}, target, win)) \
+  X(Rget, RMA, (data, n, type, target, at, m, its_type, win, request), \
+    transfer(call, Access::get, {}, {n, type}, target, win)) \
+  X(Accumulate, ATOMIC, (data, n, type, target, at, m, its_type, op, win), \
+    transfer(call, Access::accumulate, {n, type}, {}, target, win)) \
+  X(Raccumulate, ATOMIC, (data, n, type, target, at, m, its_type, op, win, request), \
+    transfer(call, Access::accumulate, {n, type}, {}, target, win)) \
+  X(Get_accumulate, ATOMIC, (out, n, type, in, m, in_type, target, at, k, its_type, op, win), \
+    transfer(call, Access::fetch, operand(n, type, op), {m, in_type}, target, win)) \
+  X(Rget_accumulate, ATOMIC, (out, n, type, in, m, in_type, target, at, k, its_type, op, win, request), \
+    transfer(call, Access::fetch, operand(n, type, op), {m, in_type}, target, win)) \
+  X(Fetch_and_op, ATOMIC, (out, in, type, target, at, op, win), \
+    transfer(call, Access::fetch, operand(1, type, op), {1, type}, target, win)) \
+  X(Compare_and_swap, ATOMIC, (out, expected, in, type, target, at, win), \
+    transfer(call, Access::swap, {2, type}, {1, type}, target, win)) \
+  /* Files */ \
+  X(File_open, FILE_IO_METADATA, (comm, name, mode, info, file), call.proceed()) \
+  X(File_close, FILE_IO_METADATA, (file), call.proceed()) \
+  X(File_delete, FILE_IO_METADATA, (name, info), call.proceed()) \
+  X(File_sync, FILE_IO_METADATA, (file), call.proceed()) \
+  X(File_preallocate, FILE_IO_METADATA, (file, size), call.proceed()) \
+  X(File_set_size, FILE_IO_METADATA, (file, size), call.proceed()) \
+  X(File_set_info, FILE_IO_METADATA, (file, info), call.proceed()) \
+  X(File_set_atomicity, FILE_IO_METADATA, (file, flag), call.proceed()) \
+  X(File_set_view, FILE_IO_METADATA, (file, at, unit, type, format, info), call.proceed()) \
+  X(File_seek, FILE_IO_METADATA, (file, at, whence), call.proceed()) \
+  X(File_seek_shared, FILE_IO_METADATA, (file, at, whence), call.proceed()) \
+  X(File_read, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_iread, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_read_all, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_iread_all, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_read_all_begin, FILE_IO, (file, data, n, type), call.proceed()) \
+  X(File_read_all_end, FILE_IO, (file, data, status), call.proceed()) \
+  X(File_read_shared, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_iread_shared, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_read_ordered, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_read_ordered_begin, FILE_IO, (file, data, n, type), call.proceed()) \
+  X(File_read_ordered_end, FILE_IO, (file, data, status), call.proceed()) \
+  X(File_read_at, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
+  X(File_iread_at, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
+  X(File_read_at_all, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
+  X(File_iread_at_all, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
+  X(File_read_at_all_begin, FILE_IO, (file, at, data, n, type), call.proceed()) \
+  X(File_read_at_all_end, FILE_IO, (file, data, status), call.proceed()) \
+  X(File_write, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_iwrite, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_write_all, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_iwrite_all, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_write_all_begin, FILE_IO, (file, data, n, type), call.proceed()) \
+  X(File_write_all_end, FILE_IO, (file, data, status), call.proceed()) \
+  X(File_write_shared, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_iwrite_shared, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_write_ordered, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_write_ordered_begin, FILE_IO, (file, data, n, type), call.proceed()) \
+  X(File_write_ordered_end, FILE_IO, (file, data, status), call.proceed()) \
+  X(File_write_at, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
+  X(File_iwrite_at, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
+  X(File_write_at_all, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
+  X(File_iwrite_at_all, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
+  X(File_write_at_all_begin, FILE_IO, (file, at, data, n, type), call.proceed()) \
+  X(File_write_at_all_end, FILE_IO, (file, data, status), call.proceed())
+// clang-format on
+
+namespace scout::recorder {
+
+enum class Function : std::uint32_t {
+#define SCOUT_ENUMERATOR(name, role, parameters, recipe) name,
+  SCOUT_MPI_CALLS(SCOUT_ENUMERATOR)
+#undef SCOUT_ENUMERATOR
+      count
+};
+
+}  // namespace scout::recorder

@@ -1,0 +1,99 @@
+// The regions and call paths of a job, from the stacks in its logs.
+#pragma once
+
+#include <otf2/OTF2_Definitions.h>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "log_format.hpp"
+#include "scout/ids.hpp"
+#include "scout/samples.hpp"
+#include "symbols.hpp"
+
+namespace scout::recorder {
+
+/// An invalid path is the parent of all roots.
+class CallPaths {
+ public:
+  struct Region {
+    std::string name;
+    std::string file;
+    std::uint32_t line = 0;
+    OTF2_Paradigm paradigm = OTF2_PARADIGM_SAMPLING;
+    OTF2_RegionRole role = OTF2_REGION_ROLE_FUNCTION;
+
+    auto operator<=>(const Region&) const = default;
+  };
+  struct Path {
+    PathId parent;
+    RegionId region;
+  };
+  /// The way from one MPI call to the next.
+  struct Transition {
+    std::vector<PathId> left;  ///< the first call's callers that the second does not share, innermost first
+    PathId gap;
+    std::vector<PathId> entered;  ///< outermost first, down to the second call
+  };
+
+  PathId child(PathId parent, const Frame& frame);
+  PathId call(PathId caller, Function function);
+  /// Either call may be invalid, at the ends of a thread. The result is valid until the next is asked for.
+  const Transition& transition(PathId from, PathId to);
+
+  [[nodiscard]] const Path& operator[](PathId path) const { return paths_[path]; }
+  [[nodiscard]] const Region& region(RegionId id) const { return *regions_[id]; }
+
+  /// The time of one thread in all visits of a gap.
+  void count_time(PathId gap, Rank rank, Nanoseconds time);
+  void count_sample(PathId gap, Rank rank, PathId function, std::uint64_t samples);
+  [[nodiscard]] Samples samples() const;
+
+ private:
+  PathId child(PathId parent, Region region);
+  [[nodiscard]] std::vector<PathId> ancestry(PathId path) const;
+
+  std::map<Region, RegionId> region_ids_;
+  std::vector<const Region*> regions_;
+  std::vector<Path> paths_;
+  boost::unordered_flat_map<std::pair<PathId, RegionId>, PathId> path_ids_;
+  boost::unordered_flat_map<std::pair<PathId, PathId>, Transition> transitions_;
+  std::map<std::tuple<PathId, Rank, PathId>, std::uint64_t> samples_;
+  std::map<std::pair<PathId, Rank>, Nanoseconds> times_;
+};
+
+/// What the addresses in one log mean.
+class AddressSpace {
+ public:
+  /// `files` is shared by all logs, and is by path.
+  AddressSpace(CallPaths& paths, std::map<std::string, Symbols>& files) : paths_(paths), files_(files) {}
+
+  void define(const record::Module& module, std::string_view path);
+  void define(const record::ScriptFunction& function, std::string_view name, std::string_view file);
+
+  // Stacks are innermost first.
+  PathId site(const record::Site& site, std::span<const Address> callers);
+  /// A sample without callers is put below `fallback`.
+  PathId sample(std::span<const Address> stack, PathId fallback);
+
+ private:
+  struct Module {
+    record::Module extent;
+    Symbols* symbols;
+  };
+
+  const std::vector<Frame>& frames_at(Address address);
+  PathId native_path(std::span<const Address> stack, bool is_interrupted);
+
+  CallPaths& paths_;
+  std::map<std::string, Symbols>& files_;
+  std::map<Address, Module> modules_;  ///< by end
+  std::map<Address, Frame> script_functions_;
+  PathId script_;  ///< the one that started MPI, if any
+};
+
+}  // namespace scout::recorder

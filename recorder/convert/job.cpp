@@ -1,0 +1,200 @@
+#include "job.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "archive.hpp"
+#include "call_paths.hpp"
+#include "operations.hpp"
+
+namespace scout::recorder {
+namespace {
+
+/// How a clock relates to that of rank 0.
+class Clock {
+ public:
+  Clock() = default;
+  explicit Clock(const LogHeader& header) : offsets_{header.offsets[0], header.offsets[1]} {
+    // A run that was cut short has only the first measurement.
+    if (offsets_[1].time == 0) offsets_[1] = {offsets_[0].time + 1, offsets_[0].offset};
+  }
+
+  [[nodiscard]] const std::vector<LogHeader::ClockOffset>& offsets() const { return offsets_; }
+  [[nodiscard]] Nanoseconds first_offset() const { return offsets_.empty() ? 0 : offsets_[0].offset; }
+  [[nodiscard]] Nanoseconds last_offset() const { return offsets_.empty() ? 0 : offsets_[1].offset; }
+
+ private:
+  std::vector<LogHeader::ClockOffset> offsets_;
+};
+
+struct Job {
+  Archive archive;
+  CallPaths paths;
+  std::map<std::string, Symbols> files;
+};
+
+/// Turns the calls of one log into Enters and Leaves of their callers, of the gaps between them, and of themselves.
+class ThreadConverter {
+ public:
+  ThreadConverter(Job& job, OperationWriter& operations, OTF2_EvtWriter* writer, Rank rank)
+      : job_(job), operations_(operations), writer_(writer), rank_(rank), addresses_(job.paths, job.files) {}
+
+  /// `end_of_run` is for a log that went on as long as its process: what it was doing lasted until then.
+  void convert(const LogFile& log, std::optional<Nanoseconds> end_of_run) {
+    LogReader reader(log);
+    for (RawRecord record = reader.next(); record.kind != Kind::end; record = reader.next()) read(record);
+    if (is_in_call_) {
+      leave_call(end_of_run.value_or(time_));
+    } else if (end_of_run && log.header.thread == 0 && call_.valid() && !has_finalized) {
+      const PathId outermost = job_.paths[pass_gap(PathId(), *end_of_run).gap].parent;
+      if (outermost.valid()) leave(outermost);
+      call_ = {};
+    }
+    end_thread();
+    for (const auto& [gap, time] : sampled_time_) job_.paths.count_time(gap, rank_, time);
+  }
+
+  std::uint64_t calls = 0;
+  Nanoseconds first_enter = 0;
+  Nanoseconds first_leave = 0;
+  bool has_finalized = false;
+
+ private:
+  struct Site {
+    PathId path;
+    Function function;
+    bool is_script;
+  };
+
+  void read(const RawRecord& raw) {
+    switch (raw.kind) {
+      case Kind::module: return addresses_.define(raw.as<record::Module>(), raw.text<record::Module>());
+      case Kind::script_function:
+        return addresses_.define(raw.as<record::ScriptFunction>(), raw.text<record::ScriptFunction>(),
+                                 raw.text<record::ScriptFunction>(1));
+      case Kind::site: {
+        const auto site = raw.as<record::Site>();
+        return sites_.push_back(
+            {addresses_.site(site, raw.tail<record::Site, Address>()), site.function, site.is_script != 0});
+      }
+      case Kind::sample: return samples_.push_back(raw);
+      case Kind::enter: return enter_call(raw.as<record::Enter>().site, raw.as<record::Enter>().time);
+      case Kind::leave: return leave_call(raw.as<record::Leave>().time);
+      case Kind::polls: {
+        const auto polls = raw.as<record::Polls>();
+        enter_call(polls.site, time_ + polls.before);
+        return leave_call(time_ + polls.inside);
+      }
+      case Kind::thread_end: return end_thread();
+      default: return details_.push_back(raw);
+    }
+  }
+
+  void enter_call(std::uint32_t site, Nanoseconds time) {
+    if (site >= sites_.size() || is_in_call_) throw Error("a call is out of place");
+    if (calls++ == 0) first_enter = time;
+    has_finalized = sites_[site].function == Function::Finalize;
+    for (const PathId path : pass_gap(sites_[site].path, time).entered) enter(path);
+    call_ = sites_[site].path;
+    is_sampled_ = !sites_[site].is_script;
+    is_in_call_ = true;
+  }
+
+  void leave_call(Nanoseconds time) {
+    if (!is_in_call_) throw Error("a return is out of place");
+    if (calls == 1) first_leave = time;
+    const OTF2_TimeStamp entered = timestamp();
+    time_ = std::max(time_, time);
+    operations_.write(writer_, details_, entered, timestamp());
+    details_.clear();
+    leave(call_);
+    is_in_call_ = false;
+  }
+
+  const CallPaths::Transition& pass_gap(PathId next, Nanoseconds until) {
+    const CallPaths::Transition& transition = job_.paths.transition(call_, next);
+    const PathId gap = transition.gap;
+    for (const PathId path : transition.left) leave(path);
+    if (gap.valid()) enter(gap);
+    if (gap.valid() && is_sampled_) sampled_time_[gap] += until - time_;
+    time_ = std::max(time_, until);
+    if (gap.valid()) {
+      leave(gap);
+      for (const RawRecord& sample : samples_) {
+        const PathId function = addresses_.sample(sample.tail<record::Sample, Address>(), job_.paths[gap].parent);
+        job_.paths.count_sample(gap, rank_, function, sample.as<record::Sample>().periods);
+      }
+    }
+    samples_.clear();
+    return transition;
+  }
+
+  void end_thread() {
+    if (!call_.valid()) return;
+    for (PathId path = job_.paths[call_].parent; path.valid(); path = job_.paths[path].parent) leave(path);
+    call_ = {};
+  }
+
+  [[nodiscard]] OTF2_TimeStamp timestamp() const { return static_cast<OTF2_TimeStamp>(time_); }
+  OTF2_RegionRef region_of(PathId path) { return job_.archive.region(job_.paths[path].region); }
+  void enter(PathId path) { check(OTF2_EvtWriter_Enter(writer_, nullptr, timestamp(), region_of(path))); }
+  void leave(PathId path) { check(OTF2_EvtWriter_Leave(writer_, nullptr, timestamp(), region_of(path))); }
+
+  Job& job_;
+  OperationWriter& operations_;
+  OTF2_EvtWriter* writer_;
+  Rank rank_;
+  AddressSpace addresses_;
+  std::vector<Site> sites_;
+  std::vector<RawRecord> samples_;                               ///< of the current gap
+  boost::unordered_flat_map<PathId, Nanoseconds> sampled_time_;  ///< by gap
+  std::vector<RawRecord> details_;                               ///< of the current call
+  PathId call_;                                                  ///< the current one, or the last
+  bool is_in_call_ = false;
+  bool is_sampled_ = false;  ///< the gap after that call
+  Nanoseconds time_ = 0;
+};
+
+}  // namespace
+
+JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::path& folder) {
+  JobSummary summary{.ranks = logs.front().header.ranks};
+  std::map<std::uint64_t, Clock> clocks;
+  for (const LogFile& log : logs) {
+    if (log.header.offsets[0].time != 0) clocks[log.header.clock] = Clock(log.header);
+    summary.error = std::max(summary.error, log.header.error);
+    summary.overhead = std::max(summary.overhead, log.header.overhead);
+  }
+  Nanoseconds end = 0;
+  for (const LogFile& log : logs) end = std::max(end, log.header.last_seen + clocks[log.header.clock].last_offset());
+  Nanoseconds begin = end;
+
+  Job job{Archive(folder, summary.ranks), {}, {}};
+  auto log = logs.begin();
+  for (std::uint32_t rank = 0; rank < summary.ranks; ++rank) {
+    if (log == logs.end() || log->header.rank != rank || log->header.thread != 0) {
+      job.archive.end_location(job.archive.begin_location({rank, 0, "unknown", {}}));
+      ++summary.lost_ranks;
+    }
+    OperationWriter operations(job.archive);
+    for (; log != logs.end() && log->header.rank == rank; ++log) {
+      const LogHeader& header = log->header;
+      const Clock& clock = clocks[header.clock];
+      OTF2_EvtWriter* writer = job.archive.begin_location({rank, header.thread, header.host, clock.offsets()});
+      ThreadConverter thread(job, operations, writer, Rank(rank));
+      thread.convert(*log, header.error == 0 ? std::optional(end - clock.last_offset()) : std::nullopt);
+      job.archive.end_location(writer);
+
+      summary.calls += thread.calls;
+      summary.finished_ranks += thread.has_finalized ? 1 : 0;
+      if (thread.calls == 0) continue;
+      begin = std::min(begin, thread.first_enter + clock.first_offset());
+      summary.duration = std::max(summary.duration, end - thread.first_leave - clock.first_offset());
+    }
+  }
+  job.archive.close(job.paths, begin, end);
+  write_samples(folder, job.paths.samples());
+  return summary;
+}
+
+}  // namespace scout::recorder

@@ -1,0 +1,56 @@
+#include "log_reader.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "scout/output.hpp"
+
+namespace scout::recorder {
+
+std::vector<LogFile> find_logs(const std::filesystem::path& folder) {
+  std::vector<LogFile> logs;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const File file(entry.path(), File::Mode::read);
+    LogFile log{entry.path(), {}, file.size()};
+    LogHeader& header = log.header;
+    if (file.read_at(0, {reinterpret_cast<char*>(&header), sizeof header}) < sizeof header || header.version == 0)
+      continue;
+    if (header.version != LogHeader::current_version || header.rank >= header.ranks) {
+      throw Error(entry.path().string() + " is no log of this release of scout");
+    }
+    header.host[sizeof header.host - 1] = '\0';
+    logs.push_back(log);
+  }
+  std::ranges::sort(logs, {}, [](const LogFile& log) { return std::pair(log.header.rank, log.header.thread); });
+  return logs;
+}
+
+LogReader::LogReader(const LogFile& log) {
+  const int file = open(log.path.c_str(), O_RDONLY | O_CLOEXEC);
+  void* mapped = file < 0 ? MAP_FAILED : mmap(nullptr, log.size, PROT_READ, MAP_SHARED, file, 0);
+  if (mapped == MAP_FAILED) throw_system_error("cannot read " + log.path.string());
+  close(file);
+  file_ = {static_cast<char*>(mapped), log.size};
+}
+
+LogReader::~LogReader() { munmap(file_.data(), file_.size()); }
+
+RawRecord LogReader::next() {
+  constexpr std::size_t stride = 16 << 20;
+  if (position_ - released_ > 2 * stride) {
+    madvise(&file_[released_], stride, MADV_DONTNEED);  // what is touched again is read again
+    released_ += stride;
+  }
+  Tag tag = 0;
+  if (position_ + sizeof tag <= file_.size()) std::memcpy(&tag, &file_[position_], sizeof tag);
+  const std::size_t size = (tag >> tag_kind_bits) * sizeof tag;
+  if (size == 0 || position_ + size > file_.size()) return {};
+  const RawRecord record{static_cast<Kind>(tag), file_.subspan(position_ + sizeof tag, size - sizeof tag)};
+  position_ += size;
+  return record;
+}
+
+}  // namespace scout::recorder

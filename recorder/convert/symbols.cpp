@@ -1,0 +1,145 @@
+#include "symbols.hpp"
+
+#include <dwarf.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <string_view>
+
+#include "names.hpp"
+
+namespace scout::recorder {
+namespace {
+
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
+
+bool is_runtime_library(std::string_view name) {
+  return starts_with_any(
+      name, {"libscout-", "libmpi.", "libmpi_",     "libmpich", "libmpifort", "libopen-pal", "mca_",       "libc.",
+             "libc-",     "libm.",   "libm-",       "libmvec",  "libpthread", "ld-",         "linux-vdso", "libgcc_s",
+             "libstdc++", "libc++",  "libgfortran", "libgomp",  "libomp.",    "libiomp"});
+}
+
+bool is_standard_library(const Frame& frame) {
+  return starts_with_any(frame.name, {"std::", "__gnu_cxx::"}) ||
+         frame.file.find("/include/c++/") != std::string::npos || frame.file.starts_with("/usr/lib/gcc/");
+}
+
+const char* text_attribute(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+}
+
+Frame frame_of(Dwarf_Die& function) {
+  // Only a C++ symbol says more than the name: its classes and namespaces.
+  const char* symbol = text_attribute(function, DW_AT_linkage_name);
+  const char* plain = text_attribute(function, DW_AT_name);
+  Frame frame;
+  if (symbol != nullptr && std::string_view(symbol).starts_with("_Z")) {
+    frame.name = function_name(symbol, false);
+  } else if (plain != nullptr) {
+    frame.name = plain;
+    if (!frame.name.starts_with("operator"))
+      frame.name.resize(std::min(frame.name.find_first_of("<."), frame.name.size()));
+  }
+  if (const char* file = dwarf_decl_file(&function)) frame.file = file;
+  if (int line = 0; dwarf_decl_line(&function, &line) == 0) frame.line = static_cast<std::uint32_t>(line);
+  return frame;
+}
+
+/// Replaces a scope by the one inside it that holds the address, if there is one.
+bool descend(Dwarf_Die& scope, Address address) {
+  Dwarf_Die child;
+  for (int ended = dwarf_child(&scope, &child); ended == 0; ended = dwarf_siblingof(&child, &child)) {
+    if (dwarf_haspc(&child, address) != 1) continue;
+    scope = child;
+    return true;
+  }
+  return false;
+}
+
+/// Of a map by first address.
+template <class Ranges>
+auto* range_at(Ranges& ranges, Address address) {
+  auto after = ranges.upper_bound(address);
+  return after != ranges.begin() && address < (--after)->second.end ? &after->second : nullptr;
+}
+
+const Dwfl_Callbacks local_files{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo, nullptr, nullptr};
+
+}  // namespace
+
+Symbols::Symbols(const std::string& path)
+    : name_(std::filesystem::path(path).filename()),
+      is_runtime_(is_runtime_library(name_)),
+      session_(dwfl_begin(&local_files), dwfl_end) {
+  module_ = dwfl_report_elf(session_.get(), name_.c_str(), path.c_str(), -1, 0, true);
+  dwfl_report_end(session_.get(), nullptr, nullptr);
+}
+
+const std::vector<Frame>& Symbols::frames_at(Address address) {
+  if (frames_.empty() && module_ != nullptr) read_symbol_table();
+  std::vector<Frame>& frames = frames_[address];
+  if (!frames.empty()) return frames;
+  if (module_ != nullptr && !is_runtime_) frames = frames_from_debug_information(address);
+  const Frame by_symbol = frame_from_symbol(address);
+  if (frames.empty()) frames.push_back(by_symbol);
+  // A C++ function that is local to its file has its full name only in the symbol table.
+  if (frames[0].name.empty() || by_symbol.name.ends_with("::" + frames[0].name)) frames[0].name = by_symbol.name;
+  for (Frame& frame : frames) frame.is_own = !is_runtime_ && !frame.name.empty() && !is_standard_library(frame);
+  return frames;
+}
+
+/// libdw would search the whole table for each address.
+void Symbols::read_symbol_table() {
+  for (int index = dwfl_module_getsymtab(module_) - 1; index > 0; --index) {
+    GElf_Sym symbol;
+    GElf_Addr address = 0;
+    const char* name = dwfl_module_getsym_info(module_, index, &symbol, &address, nullptr, nullptr, nullptr);
+    if (name == nullptr) continue;
+    has_fortran_ = has_fortran_ || starts_with_any(name, {"_gfortran_", "MAIN__"});
+    if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0) {
+      symbols_.try_emplace(address, Symbol{address + symbol.st_size, name});
+    }
+  }
+}
+
+Frame Symbols::frame_from_symbol(Address address) const {
+  const Symbol* symbol = range_at(symbols_, address);
+  Frame frame;
+  frame.is_named = symbol != nullptr;
+  frame.name = frame.is_named ? function_name(symbol->name, has_fortran_) : '[' + name_ + ']';
+  return frame;
+}
+
+std::vector<Frame> Symbols::frames_from_debug_information(Address address) {
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = dwfl_module_addrdie(module_, address, &bias);
+  const Range* range = unit != nullptr ? range_at(functions_of(*unit), address - bias) : nullptr;
+  if (range == nullptr) return {};
+  Dwarf_Die scope = range->function;
+  std::vector<Frame> frames{frame_of(scope)};
+  while (descend(scope, address - bias)) {
+    if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) frames.push_back(frame_of(scope));
+  }
+  return frames;
+}
+
+const std::map<Address, Symbols::Range>& Symbols::functions_of(Dwarf_Die& unit) {
+  const auto add = [](Dwarf_Die* function, void* ranges) -> int {
+    Dwarf_Addr base = 0;
+    Dwarf_Addr begin = 0;
+    Dwarf_Addr end = 0;
+    for (std::ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &begin, &end)) > 0;) {
+      (*static_cast<std::map<Address, Range>*>(ranges))[begin] = {end, *function};
+    }
+    return DWARF_CB_OK;
+  };
+  const auto [known, is_new] = units_.try_emplace(dwarf_dieoffset(&unit));
+  if (is_new) dwarf_getfuncs(&unit, add, &known->second, 0);
+  return known->second;
+}
+
+}  // namespace scout::recorder

@@ -1,0 +1,194 @@
+#include "call.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <mutex>
+
+#include "basics.hpp"
+
+namespace scout::recorder {
+namespace {
+
+/// The recorder times itself on the first calls, and then on one in so many. A prime keeps it out of step with the
+/// program's loops.
+std::int64_t weight_of_call(std::int64_t number) {
+  constexpr std::int64_t stride = 61;
+  if (number < 4 * stride) return 1;
+  return number % stride == stride - 1 ? stride : 0;
+}
+
+/// A longer time means that the thread lost its core.
+constexpr Nanoseconds longest_credible_overhead = 30'000;
+
+enum class Phase : std::uint8_t { before, recording, after };
+std::atomic<Phase> phase = Phase::before;
+
+/// With this model, a signal handler can read it.
+[[gnu::tls_model("initial-exec")]] thread_local Thread* this_thread = nullptr;
+
+struct Process {
+  std::string folder;
+  LogHeader header;
+  pthread_key_t thread_end{};
+  std::mutex mutex;
+  std::vector<Thread*> retired;
+
+  void open_next(Log& log) {
+    log.open(folder + '/' + std::to_string(header.rank) + '.' + std::to_string(header.thread), header);
+    ++header.thread;
+  }
+};
+/// Never destroyed: programs call MPI while they exit.
+Process& process = *new Process;
+
+}  // namespace
+
+Thread* Thread::for_call(Function function) {
+  const Phase current = phase.load(std::memory_order_acquire);
+  if (current != Phase::recording) {
+    const bool starts = function == Function::Init || function == Function::Init_thread;
+    return current == Phase::before && starts && this_thread == nullptr ? this_thread = new Thread : nullptr;
+  }
+  Thread* thread = this_thread != nullptr ? this_thread : adopt();
+  return thread->is_busy_ != 0 ? nullptr : thread;
+}
+
+void Thread::start_recording(std::string folder, const LogHeader& header) {
+  process.folder = std::move(folder);
+  process.header = header;
+  process.open_next(this_thread->log_);
+  pthread_key_create(&process.thread_end, retire);
+  // A child shares the mapped logs, and must leave them alone.
+  pthread_atfork(nullptr, nullptr, [] { phase = Phase::after; });
+  Sampler::install(on_tick);
+  this_thread->sampler_.start();
+  phase = Phase::recording;
+}
+
+void Thread::stop_recording() {
+  phase = Phase::after;
+  this_thread->sampler_.stop();
+}
+
+Thread* Thread::adopt() {
+  const std::lock_guard lock(process.mutex);
+  Thread* thread = nullptr;
+  if (process.retired.empty()) {
+    thread = new Thread;
+    process.open_next(thread->log_);
+  } else {
+    thread = process.retired.back();
+    process.retired.pop_back();
+  }
+  thread->sampler_.start();
+  pthread_setspecific(process.thread_end, thread);
+  return this_thread = thread;
+}
+
+void Thread::retire(void* state) {
+  auto* thread = static_cast<Thread*>(state);
+  this_thread = nullptr;
+  thread->sampler_.stop();
+  if (phase != Phase::recording) return;
+  thread->log_.append(record::ThreadEnd{});
+  thread->sites_.forget();
+  thread->polls_.is_open = false;
+  const std::lock_guard lock(process.mutex);
+  process.retired.push_back(thread);
+}
+
+void Thread::on_tick(int, siginfo_t* signal, void* context) {
+  Thread* thread = this_thread;
+  if (thread == nullptr || phase != Phase::recording || thread->log_.failed()) return;
+  LogHeader& header = thread->log_.header();
+  const Nanoseconds start = header.last_seen = now();
+  if (thread->is_busy_ != 0 || thread->sites_.is_in_script()) return;
+  const int programs_errno = errno;
+  thread->is_busy_ = 1;
+  Sampler::take_sample(thread->log_, *signal, context);
+  thread->was_sampled_ = 1;
+  thread->is_busy_ = 0;
+  header.overhead += std::min(now() - start, 10 * longest_credible_overhead);
+  errno = programs_errno;
+}
+
+Call::Call(Thread& thread, Function function, void* callable, int (*invoke)(void*))
+    : thread_(thread),
+      function_(function),
+      callable_(callable),
+      invoke_(invoke),
+      enter_(now()),
+      weight_(weight_of_call(thread.calls_++)) {
+  thread_.is_busy_ = 1;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  if (thread_.was_sampled_ != 0) {
+    thread_.was_sampled_ = 0;
+    thread_.sites_.update_modules();
+  }
+}
+
+Call::~Call() {
+  if (has_entered_) {
+    const Nanoseconds leave = header().last_seen = thread_.last_leave_ = now();
+    log(record::Leave{leave});
+    header().overhead += weight_ * std::min(leave - enter_ - in_mpi_, longest_credible_overhead);
+    thread_.polls_.is_open = is_idle_poll_;
+    thread_.polls_.records.clear();
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  thread_.is_busy_ = 0;
+}
+
+void Call::enter() {
+  if (thread_.log_.failed()) return;
+  has_entered_ = true;
+  header().last_seen = enter_;
+  log(record::Enter{thread_.sites_.current(function_), enter_});
+}
+
+bool Call::forward() {
+  const Nanoseconds start = weight_ > 0 ? now() : 0;
+  result_ = invoke_(callable_);
+  if (weight_ > 0) in_mpi_ = now() - start;
+  return result_ == MPI_SUCCESS;
+}
+
+bool Call::proceed() {
+  enter();
+  return forward();
+}
+
+bool Call::poll(const int* found) {
+  if (found == nullptr) return proceed();
+  const bool succeeded = forward();
+  is_idle_poll_ = succeeded && *found == 0;
+  // The first poll of a run is an ordinary call, which ends the computation before it.
+  if (is_idle_poll_ && thread_.polls_.is_open && !thread_.log_.failed()) {
+    fold(thread_.sites_.current(function_));
+  } else {
+    enter();
+  }
+  return succeeded && !is_idle_poll_;
+}
+
+void Call::fold(std::uint32_t site) {
+  constexpr std::size_t most_sites = 64;
+  auto& [is_open, generation, records] = thread_.polls_;
+  if (generation != thread_.log_.generation() || records.size() > most_sites) records.clear();
+  const Nanoseconds before = enter_ - thread_.last_leave_;
+  const Nanoseconds inside = (header().last_seen = thread_.last_leave_ = now()) - enter_;
+  const auto known = std::ranges::find_if(records, [&](const record::Polls* polls) { return polls->site == site; });
+  if (known != records.end()) {
+    (*known)->before += before;
+    (*known)->inside += inside;
+  } else if (record::Polls* polls = thread_.log_.append(record::Polls{site, before, inside})) {
+    if (generation != thread_.log_.generation()) records.clear();
+    generation = thread_.log_.generation();
+    records.push_back(polls);
+  }
+}
+
+}  // namespace scout::recorder

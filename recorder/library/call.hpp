@@ -1,0 +1,101 @@
+// One MPI call as it passes through the recorder, and the thread that makes it.
+#pragma once
+
+#include <mpi.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "log.hpp"
+#include "sampler.hpp"
+#include "sites.hpp"
+
+namespace scout::recorder {
+
+/// What the recorder keeps for a thread that calls MPI. When the thread ends, a later one takes it over.
+class Thread {
+ public:
+  /// Null if the call is not to be recorded, as when MPI calls itself.
+  static Thread* for_call(Function function);
+  /// Starts to record the process, with the calling thread as its first.
+  static void start_recording(std::string folder, const LogHeader& process);
+  static void stop_recording();
+
+  /// Not 0, and unique in the process.
+  std::uint64_t new_request() { return ++requests_ | std::uint64_t{number()} << 44; }
+  [[nodiscard]] std::uint32_t number() const { return log_.header().thread; }
+
+  // Room for the arguments of one call.
+  std::vector<MPI_Request> handles;
+  std::vector<MPI_Status> statuses;
+
+ private:
+  friend class Call;
+
+  static Thread* adopt();
+  static void retire(void* thread);
+  static void on_tick(int, siginfo_t* signal, void* context);
+
+  Log log_;
+  Sites sites_{log_};
+  Sampler sampler_;
+  volatile std::sig_atomic_t is_busy_ = 0;  ///< in a call, where the log is not the signal handler's to use
+  volatile std::sig_atomic_t was_sampled_ = 0;
+  std::int64_t calls_ = 0;
+  std::uint64_t requests_ = 0;
+  Nanoseconds last_leave_ = 0;
+
+  /// The records of the current run of polls that found nothing.
+  struct {
+    bool is_open = false;
+    std::uint64_t generation = 0;
+    std::vector<record::Polls*> records;
+  } polls_;
+};
+
+/// Lives as long as the wrapper runs. A recipe lets it proceed once, and then logs what it did.
+class Call {
+ public:
+  /// `forward` makes the real call, with whatever the arguments are by then.
+  template <class Forward>
+  Call(Thread& thread, Function function, Forward& forward)
+      : Call(thread, function, &forward, [](void* callable) { return (*static_cast<Forward*>(callable))(); }) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call();
+
+  /// Makes the call. Returns whether it succeeded.
+  bool proceed();
+  /// The same for a call that sets `*found` if it has anything to report. Without `found`, it is `proceed`.
+  bool poll(const int* found);
+  /// Makes the call before there is a log. `enter` follows once there is.
+  bool forward();
+  void enter();
+
+  template <class Record, class Item = char>
+  void log(const Record& record, std::span<const Item> tail = {}) {
+    thread_.log_.append(record, tail);
+  }
+  [[nodiscard]] LogHeader& header() const { return thread_.log_.header(); }
+  [[nodiscard]] Thread& thread() const { return thread_; }
+  [[nodiscard]] int result() const { return result_; }
+
+ private:
+  Call(Thread& thread, Function function, void* callable, int (*invoke)(void*));
+  void fold(std::uint32_t site);
+
+  Thread& thread_;
+  Function function_;
+  void* callable_;
+  int (*invoke_)(void*);
+  Nanoseconds enter_;
+  std::int64_t weight_;     ///< how many calls its overhead stands for; 0 if that is not measured
+  Nanoseconds in_mpi_ = 0;  ///< only if it has a weight
+  int result_ = MPI_SUCCESS;
+  bool has_entered_ = false;
+  bool is_idle_poll_ = false;
+};
+
+}  // namespace scout::recorder

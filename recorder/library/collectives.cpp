@@ -1,0 +1,92 @@
+// Collective calls. Their bytes count every pair of sender and receiver, a rank with itself too, as Score-P's do.
+#include "handles.hpp"
+#include "recipes.hpp"
+
+namespace scout::recorder {
+namespace {
+
+struct Traffic {
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
+  std::uint32_t root = no_rank;
+};
+
+template <class Measure>
+void collective(Call& call, Op op, MPI_Comm comm, const MPI_Request* request, Measure measure) {
+  if (!call.proceed()) return;
+  const auto communicator = find_communicator(comm);
+  if (!communicator) return;
+  const Traffic traffic = measure(*communicator);
+  const record::Collective record{op, traffic.root, communicator->identity, traffic.sent, traffic.received, 0};
+  if (request == nullptr) return call.log(record);
+  post(call, *request, {.type = Operation::Type::collective, .collective = record});
+}
+
+/// The traffic of a root that sends. The root's own part is read from `at_root`, since it may be in place.
+Traffic from_root(const Communicator& communicator, const Amount& at_root, const Amount& at_others, int root) {
+  if (communicator.is_inter && root == MPI_ROOT) return {at_root.total_bytes(communicator.peers), 0, root_is_self};
+  if (communicator.is_inter && root == MPI_PROC_NULL) return {0, 0, root_in_this_group};
+  const auto rank = static_cast<std::uint32_t>(root);
+  if (communicator.is_inter || root != communicator.rank) return {0, at_others.bytes(), rank};
+  return {at_root.total_bytes(communicator.peers), at_root.bytes(root), rank};
+}
+
+}  // namespace
+
+std::uint64_t Amount::bytes(int peer) const {
+  const int count = counts_ != nullptr ? counts_[peer] : count_;
+  if (count <= 0) return 0;  // and the type may be none
+  MPI_Count size = 0;
+  PMPI_Type_size_x(types_ != nullptr ? types_[peer] : type_, &size);
+  return static_cast<std::uint64_t>(count * size);
+}
+
+std::uint64_t Amount::total_bytes(int peers) const {
+  if (counts_ == nullptr) return bytes() * static_cast<std::uint64_t>(peers);
+  std::uint64_t total = 0;
+  for (int peer = 0; peer < peers; ++peer) total += bytes(peer);
+  return total;
+}
+
+void barrier(Call& call, MPI_Comm comm, const MPI_Request* request) {
+  collective(call, Op::barrier, comm, request, [](const Communicator&) { return Traffic(); });
+}
+
+void one_to_all(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
+                const MPI_Request* request) {
+  collective(call, op, comm, request, [&](const Communicator& group) { return from_root(group, out, in, root); });
+}
+
+void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
+                const MPI_Request* request) {
+  collective(call, op, comm, request, [&](const Communicator& group) {
+    const Traffic reversed = from_root(group, in, out, root);
+    return Traffic{reversed.received, reversed.sent, reversed.root};
+  });
+}
+
+void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Amount& in, MPI_Comm comm,
+                const MPI_Request* request) {
+  collective(call, op, comm, request, [&](const Communicator& group) {
+    const std::uint64_t received = in.total_bytes(group.peers);
+    if (data != MPI_IN_PLACE)
+      return Traffic{out.total_bytes(group.peers), received};  // NOLINT(performance-no-int-to-ptr)
+    if (op == Op::allgatherv) return Traffic{in.bytes(group.rank) * static_cast<std::uint64_t>(group.peers), received};
+    return Traffic{received, received};
+  });
+}
+
+void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, const MPI_Request* request) {
+  collective(call, op, comm, request, [&](const Communicator& group) {
+    return Traffic{blocks.total_bytes(group.size), blocks.bytes(group.rank) * static_cast<std::uint64_t>(group.peers)};
+  });
+}
+
+void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, const MPI_Request* request) {
+  collective(call, op, comm, request, [&](const Communicator& group) {
+    const int self = op == Op::scan ? 1 : 0;
+    return Traffic{data.total_bytes(group.size - group.rank - 1 + self), data.total_bytes(group.rank + self)};
+  });
+}
+
+}  // namespace scout::recorder

@@ -1,0 +1,78 @@
+// What the recorder knows about the program's MPI handles. All threads share it.
+#pragma once
+
+#include <mpi.h>
+
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "call.hpp"
+
+namespace scout::recorder {
+
+/// MPI may give a handle out again as soon as it is freed. So take it out before the call that frees it.
+template <class Handle, class Value>
+class HandleTable {
+ public:
+  void put(Handle handle, const Value& value) {
+    const std::lock_guard lock(mutex_);
+    values_.insert_or_assign(handle, value);
+  }
+  std::optional<Value> find(Handle handle) {
+    const std::lock_guard lock(mutex_);
+    const auto found = values_.find(handle);
+    return found == values_.end() ? std::nullopt : std::optional(found->second);
+  }
+  std::optional<Value> take(const Handle* handle) {
+    if (handle == nullptr) return std::nullopt;
+    const std::lock_guard lock(mutex_);
+    const auto node = values_.extract(*handle);
+    return node.empty() ? std::nullopt : std::optional(node.mapped());
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<Handle, Value> values_;
+};
+
+struct Communicator {
+  Identity identity = 0;
+  int rank = 0;
+  int size = 0;
+  int peers = 0;  ///< the size of the remote group, or else of its own
+  bool is_inter = false;
+  std::uint64_t children = 0;
+};
+
+void define_builtin_communicators();
+/// None if it reaches outside MPI_COMM_WORLD. Calls on those are recorded without their messages.
+std::optional<Communicator> find_communicator(MPI_Comm comm);
+/// For the next communicator or window that all members of `parent` create.
+std::optional<Identity> next_child(MPI_Comm parent);
+std::vector<int> world_ranks(MPI_Group group);
+
+/// A non-blocking operation, with the record that is yet to be completed and logged.
+struct Operation {
+  enum class Type : std::uint8_t { send, receive, collective } type;
+  record::Message message{};
+  record::Collective collective{};
+};
+
+/// Logs the start of an operation, and remembers it until its request completes.
+void post(Call& call, MPI_Request handle, const Operation& operation);
+/// Remembers a persistent request, for MPI_Start.
+void prepare(MPI_Request handle, const Operation& operation);
+void log_receive(Call& call, Identity communicator, const MPI_Status& status, std::uint64_t request = 0);
+
+/// Wildcard receives need their status, whether or not the program wants it.
+inline void ensure_statuses(Call& call, MPI_Status*& statuses, const MPI_Status* ignored, int count) {
+  if (statuses != ignored || count <= 0) return;
+  std::vector<MPI_Status>& spare = call.thread().statuses;
+  if (std::ssize(spare) < count) spare.resize(static_cast<std::size_t>(count));
+  statuses = spare.data();
+}
+inline void ensure_status(Call& call, MPI_Status*& status) { ensure_statuses(call, status, MPI_STATUS_IGNORE, 1); }
+
+}  // namespace scout::recorder

@@ -1,0 +1,55 @@
+// Appends records to a mapped file, which keeps them however the process ends.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <string>
+
+#include "log_format.hpp"
+
+namespace scout::recorder {
+
+/// Only a window of the file is mapped, so a long run takes no more memory than a short one. Appending is safe in a
+/// signal handler that did not interrupt it. After a failure, records are dropped.
+class Log {
+ public:
+  Log() = default;
+  Log(const Log&) = delete;
+  Log& operator=(const Log&) = delete;
+
+  void open(std::string path, const LogHeader& header);
+  [[nodiscard]] bool failed() const { return header_->error != 0; }
+  [[nodiscard]] LogHeader& header() const { return *header_; }
+  /// Changes whenever the addresses of earlier records become invalid.
+  [[nodiscard]] std::uint64_t generation() const { return file_size_; }
+
+  /// Returns where the record lies, or null.
+  template <class Record, class Item = char>
+  Record* append(const Record& record, std::span<const Item> tail = {}) {
+    const std::size_t tags = 1 + (sizeof record + tail.size_bytes() + sizeof(Tag) - 1) / sizeof(Tag);
+    if (static_cast<std::size_t>(limit_ - next_) < tags && !grow(tags * sizeof(Tag))) return nullptr;
+    Tag* tag = next_;
+    next_ += tags;
+    auto* stored = new (tag + 1) Record(record);
+    if (!tail.empty()) std::memcpy(static_cast<void*>(stored + 1), tail.data(), tail.size_bytes());
+    std::atomic_ref(*tag).store(static_cast<Tag>(tags << tag_kind_bits) | static_cast<Tag>(Record::kind),
+                                std::memory_order_release);
+    return stored;
+  }
+
+ private:
+  bool grow(std::size_t bytes);
+  int map_window(int file, std::size_t bytes);
+
+  std::string path_;
+  LogHeader unmapped_header_;
+  LogHeader* header_ = &unmapped_header_;
+  std::span<std::byte> window_;  ///< the end of the file
+  std::uint64_t file_size_ = 0;
+  Tag* next_ = nullptr;
+  Tag* limit_ = nullptr;
+};
+
+}  // namespace scout::recorder

@@ -1,0 +1,38 @@
+// The executable and the shared libraries that are loaded.
+#pragma once
+
+#include <link.h>
+
+#include <algorithm>
+#include <span>
+
+#include "log_format.hpp"
+
+namespace scout::recorder {
+
+struct Extent {
+  Address begin = ~Address{0};
+  Address end = 0;
+
+  [[nodiscard]] bool contains(Address address) const { return begin <= address && address < end; }
+};
+
+inline Extent extent_of(const dl_phdr_info& module) {
+  Extent extent;
+  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
+    if (segment.p_type != PT_LOAD) continue;
+    extent.begin = std::min(extent.begin, module.dlpi_addr + segment.p_vaddr);
+    extent.end = std::max(extent.end, module.dlpi_addr + segment.p_vaddr + segment.p_memsz);
+  }
+  return extent;
+}
+
+/// Goes on while `visit` returns true.
+template <class Visit>
+void for_each_module(Visit visit) {
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, std::size_t, void* data) { return (*static_cast<Visit*>(data))(*module) ? 0 : 1; },
+      &visit);
+}
+
+}  // namespace scout::recorder

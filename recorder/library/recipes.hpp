@@ -1,0 +1,100 @@
+// The ways to record a call, which the table in calls.hpp chooses from. Each lets the call proceed, and logs what it
+// did if it succeeded. Arguments are read only where MPI calls them significant.
+//
+// A `request` makes an operation non-blocking, and a `flag` makes it a poll. A status that is taken by reference is
+// replaced if the program ignores it.
+#pragma once
+
+#include <mpi.h>
+
+#include <optional>
+
+#include "call.hpp"
+
+namespace scout::recorder {
+
+/// The data for each peer: the same for all, or by arrays of counts and perhaps of types.
+class Amount {
+ public:
+  Amount() = default;
+  Amount(int count, MPI_Datatype type) : count_(count), type_(type) {}
+  Amount(const int* counts, MPI_Datatype type) : counts_(counts), type_(type) {}
+  Amount(const int* counts, const MPI_Datatype* types) : counts_(counts), types_(types) {}
+
+  [[nodiscard]] std::uint64_t bytes(int peer = 0) const;
+  [[nodiscard]] std::uint64_t total_bytes(int peers) const;
+
+ private:
+  int count_ = 0;
+  const int* counts_ = nullptr;
+  MPI_Datatype type_{};
+  const MPI_Datatype* types_ = nullptr;
+};
+
+// session.cpp
+void initialize(Call& call);
+void finalize(Call& call);
+
+// messages.cpp
+struct Outgoing {
+  int count;
+  MPI_Datatype type;
+  int to;
+  int tag;
+  MPI_Comm comm;
+};
+void send(Call& call, const Outgoing& message, const MPI_Request* request = nullptr);
+void prepare_send(Call& call, const Outgoing& message, const MPI_Request* request);
+void receive(Call& call, MPI_Comm comm, MPI_Status*& status);
+void post_receive(Call& call, int from, MPI_Comm comm, const MPI_Request* request);
+void prepare_receive(Call& call, int from, MPI_Comm comm, const MPI_Request* request);
+void exchange(Call& call, const Outgoing& message, MPI_Status*& status);
+void match(Call& call, MPI_Comm comm, const MPI_Message* message, const int* flag = nullptr);
+void receive_matched(Call& call, const MPI_Message* message, MPI_Status*& status);
+void post_matched(Call& call, const MPI_Message* message, const MPI_Request* request);
+
+// requests.cpp
+void start(Call& call, int count, const MPI_Request* requests);
+void complete_one(Call& call, const MPI_Request* request, MPI_Status*& status, const int* flag = nullptr);
+void complete_any(Call& call, int count, const MPI_Request* requests, const int* index, MPI_Status*& status,
+                  const int* flag = nullptr);
+void complete_all(Call& call, int count, const MPI_Request* requests, MPI_Status*& statuses, const int* flag = nullptr);
+void complete_some(Call& call, int count, const MPI_Request* requests, const int* done, const int* indices,
+                   MPI_Status*& statuses, const int* flag = nullptr);
+void cancel(Call& call, const MPI_Request* request);
+void free_request(Call& call, const MPI_Request* request);
+
+// collectives.cpp
+void barrier(Call& call, MPI_Comm comm, const MPI_Request* request = nullptr);
+void one_to_all(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
+                const MPI_Request* request = nullptr);
+void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
+                const MPI_Request* request = nullptr);
+void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Amount& in, MPI_Comm comm,
+                const MPI_Request* request = nullptr);
+void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, const MPI_Request* request = nullptr);
+void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, const MPI_Request* request = nullptr);
+
+// communicators.cpp
+/// For a call that all members of `parent` make.
+void derive(Call& call, MPI_Comm parent, const MPI_Comm* made);
+void derive_later(Call& call, MPI_Comm parent, const MPI_Comm* made);
+/// For a call that only the members of the new communicator have in common.
+void assemble(Call& call, int tag, const MPI_Comm* made);
+void free_communicator(Call& call, const MPI_Comm* comm);
+
+// windows.cpp
+void create_window(Call& call, MPI_Comm comm, const MPI_Win* win);
+void free_window(Call& call, const MPI_Win* win);
+void fence(Call& call, MPI_Win win);
+void open_epoch(Call& call, Epoch epoch, MPI_Group group, MPI_Win win);
+void close_epoch(Call& call, Epoch epoch, MPI_Win win, const int* flag = nullptr);
+void lock(Call& call, int type, std::optional<int> target, MPI_Win win);
+void unlock(Call& call, std::optional<int> target, MPI_Win win);
+void transfer(Call& call, Access access, const Amount& out, const Amount& in, int target, MPI_Win win);
+inline Amount operand(int count, MPI_Datatype type, MPI_Op op) { return {op == MPI_NO_OP ? 0 : count, type}; }
+
+/// The flag of a call that programs spin on, and that has nothing to report.
+inline constexpr int never = 0;
+
+}  // namespace scout::recorder

@@ -1,0 +1,113 @@
+#include "sampler.hpp"
+
+#define UNW_LOCAL_ONLY
+#include <dlfcn.h>
+#include <libunwind.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <vector>
+
+#include "modules.hpp"
+#include "sites.hpp"
+
+namespace scout::recorder {
+namespace {
+
+/// Its default is to be ignored, so it does no harm to a program that resets its handlers.
+constexpr int sampling_signal = SIGURG;
+
+/// No unwinder is safe in a signal handler while the thread may hold a lock of the loader, the allocator or an
+/// unwinder. That is assumed in their libraries, except in a few functions where programs spend much time.
+class Hazards {
+ public:
+  Hazards() {
+    for (const char* name : {"dl_iterate_phdr", "pthread_create", "malloc", "_Unwind_Find_FDE", "unw_backtrace"}) {
+      add_library(address_of(name));
+    }
+    add_library(getauxval(AT_BASE));
+    for (const char* name : {"memcpy", "memset", "memcmp", "strlen", "clock_gettime"}) {
+      unw_proc_info_t function{};
+      if (unw_get_proc_info_by_ip(unw_local_addr_space, address_of(name), &function, nullptr) != 0) continue;
+      harmless_.push_back({function.start_ip, function.end_ip});
+    }
+  }
+
+  [[nodiscard]] bool contains(Address instruction) const {
+    const auto holds = [&](const Extent& extent) { return extent.contains(instruction); };
+    return std::ranges::any_of(libraries_, holds) && std::ranges::none_of(harmless_, holds);
+  }
+
+ private:
+  static Address address_of(const char* name) { return reinterpret_cast<Address>(dlsym(RTLD_DEFAULT, name)); }
+
+  void add_library(Address inside) {
+    for_each_module([&](const dl_phdr_info& module) {
+      if (const Extent extent = extent_of(module); extent.contains(inside)) libraries_.push_back(extent);
+      return true;
+    });
+  }
+
+  std::vector<Extent> libraries_;
+  std::vector<Extent> harmless_;
+};
+
+/// Never destroyed: threads run on while the program exits.
+const Hazards* hazards = nullptr;
+
+Address interrupted_instruction(const ucontext_t& context) {
+#if defined(__x86_64__)
+  return static_cast<Address>(context.uc_mcontext.gregs[REG_RIP]);
+#elif defined(__aarch64__)
+  return context.uc_mcontext.pc;
+#else
+  return 0;
+#endif
+}
+
+}  // namespace
+
+void Sampler::install(Handler* handler) {
+  struct sigaction action {};
+  if (sigaction(sampling_signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
+  hazards = new Hazards;
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  sigaction(sampling_signal, &action, nullptr);
+}
+
+void Sampler::take_sample(Log& log, const siginfo_t& signal, void* context) {
+  const Address instruction = interrupted_instruction(*static_cast<const ucontext_t*>(context));
+  if (signal.si_code != SI_TIMER || instruction == 0) return;
+  std::span<const Address> stack(&instruction, 1);
+  std::array<Address, deepest_stack> frames;
+  if (!hazards->contains(instruction)) {
+    const auto end =
+        frames.begin() + std::max(unw_backtrace(reinterpret_cast<void**>(frames.data()), deepest_stack), 0);
+    // Before it come the frames of the handler.
+    if (const auto first = std::find(frames.begin(), end, instruction); first != end) stack = {first, end};
+  }
+  log.append(record::Sample{1 + static_cast<std::uint32_t>(signal.si_overrun)}, stack);
+}
+
+void Sampler::start() {
+  if (hazards == nullptr) return;
+  sigevent event{};
+  event.sigev_notify = SIGEV_THREAD_ID;
+  event.sigev_signo = sampling_signal;
+  event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
+  timer_t timer{};
+  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) return;
+  timer_ = timer;
+  const itimerspec period{.it_interval = {0, sampling_period}, .it_value = {0, sampling_period}};
+  timer_settime(timer, 0, &period, nullptr);
+}
+
+void Sampler::stop() {
+  if (timer_) timer_delete(*timer_);
+  timer_.reset();
+}
+
+}  // namespace scout::recorder

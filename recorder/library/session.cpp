@@ -1,0 +1,172 @@
+// The start and the end of a recording. Only here do the recorders of different ranks talk to each other.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <limits>
+#include <string>
+
+#include "basics.hpp"
+#include "handles.hpp"
+#include "note.hpp"
+#include "recipes.hpp"
+
+namespace scout::recorder {
+namespace {
+
+/// Finds out, without a message, whether every rank has the recorder. A rank without it would never answer one, and
+/// might take it for its own. Each adds a link to one file, which is atomic on network file systems too.
+class RollCall {
+ public:
+  RollCall(const std::string& logs, const char* host)
+      : roll_(logs + '/' + recording::roll_file),
+        mark_(roll_ + '.' + host + '.' + std::to_string(getpid()) + '.' + std::to_string(now())) {
+    is_marked_ = link(roll_.c_str(), mark_.c_str()) == 0;
+    if (!is_marked_) leave_note(recording::failure_file, std::strerror(errno));
+  }
+
+  /// After MPI_Init, which every rank has entered by the time that any leaves it.
+  [[nodiscard]] bool has_all(std::uint32_t ranks) const {
+    if (!is_marked_) return false;
+    constexpr int attempts = 100;
+    struct stat status {};
+    for (int attempt = 0; attempt < attempts; ++attempt, usleep(20'000)) {
+      const int file = open(roll_.c_str(), O_RDONLY | O_CLOEXEC);  // unlike stat, this bypasses the cache of NFS
+      if (file < 0) return false;
+      fstat(file, &status);
+      close(file);
+      if (status.st_size > 0) return false;
+      if (status.st_nlink > ranks) return true;
+    }
+    leave_note(recording::roll_file, (std::to_string(status.st_nlink - 1) + " of " + std::to_string(ranks)).c_str());
+    return false;
+  }
+
+  /// Once all have counted, so that a later job counts only its own.
+  void withdraw() const { unlink(mark_.c_str()); }
+
+ private:
+  std::string roll_;
+  std::string mark_;
+  bool is_marked_;
+};
+
+/// Compares each clock of the job with that of rank 0.
+class Clocks {
+ public:
+  /// Equal for processes that share a kernel and its time namespace.
+  static std::uint64_t identify(const char* host) {
+    std::array<char, 128> text{};
+    const int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+    const bool has_boot_id = file >= 0 && read(file, text.data(), text.size() / 2) > 0;
+    if (file >= 0) close(file);
+    [[maybe_unused]] const auto length = readlink("/proc/self/ns/time", &text[text.size() / 2], text.size() / 2);
+    const std::hash<std::string_view> hash;
+    return mix(hash({text.data(), text.size()}), has_boot_id ? 0 : hash(host));
+  }
+
+  explicit Clocks(LogHeader& header) : header_(header) {
+    std::vector<std::uint64_t> clocks(header.ranks);
+    PMPI_Allgather(&header.clock, 1, MPI_UINT64_T, clocks.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+    const auto first_user = static_cast<std::uint32_t>(std::ranges::find(clocks, header.clock) - clocks.begin());
+    are_several_ = std::ranges::count(clocks, header.clock) != std::ssize(clocks);
+    if (are_several_) PMPI_Comm_split(MPI_COMM_WORLD, first_user == header.rank ? 0 : MPI_UNDEFINED, 0, &keepers_);
+  }
+
+  void measure(LogHeader::ClockOffset& result) const {
+    if (!are_several_) return;
+    if (keepers_ != MPI_COMM_NULL) header_.rank == 0 ? tell_time() : ask_time(result);
+    PMPI_Barrier(MPI_COMM_WORLD);  // or the measurement would show as the program's first wait
+  }
+
+  /// MPI_Finalize deletes the attributes of MPI_COMM_SELF before anything else, the oldest last.
+  void measure_again_at_finalize() {
+    const auto at_finalize = [](MPI_Comm, int, void* state, void*) {
+      const auto* clocks = static_cast<Clocks*>(state);
+      clocks->measure(clocks->header_.offsets[1]);
+      return MPI_SUCCESS;
+    };
+    int key = 0;
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, at_finalize, &key, nullptr);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, this);
+    PMPI_Comm_free_keyval(&key);
+  }
+
+ private:
+  static constexpr int round_trips = 16;
+
+  void tell_time() const {
+    int keepers = 0;
+    PMPI_Comm_size(keepers_, &keepers);
+    for (int keeper = 1; keeper < keepers; ++keeper) {
+      for (int trip = 0; trip < round_trips; ++trip) {
+        PMPI_Recv(nullptr, 0, MPI_BYTE, keeper, 0, keepers_, MPI_STATUS_IGNORE);
+        const Nanoseconds time = now();
+        PMPI_Send(&time, 1, MPI_INT64_T, keeper, 0, keepers_);
+      }
+    }
+  }
+
+  /// Rank 0 is taken to have read its clock in the middle of the fastest round trip.
+  void ask_time(LogHeader::ClockOffset& result) const {
+    Nanoseconds fastest = std::numeric_limits<Nanoseconds>::max();
+    for (int trip = 0; trip < round_trips; ++trip) {
+      Nanoseconds answer = 0;
+      const Nanoseconds asked = now();
+      PMPI_Sendrecv(nullptr, 0, MPI_BYTE, 0, 0, &answer, 1, MPI_INT64_T, 0, 0, keepers_, MPI_STATUS_IGNORE);
+      const Nanoseconds duration = now() - asked;
+      if (duration >= fastest) continue;
+      fastest = duration;
+      result = {.time = asked + duration / 2, .offset = answer - asked - duration / 2};
+    }
+  }
+
+  LogHeader& header_;
+  bool are_several_ = false;
+  MPI_Comm keepers_ = MPI_COMM_NULL;  ///< the first rank of each clock
+};
+
+/// A command may start several jobs. Each gets the next free number.
+std::string make_job_folder(const std::string& logs, std::uint32_t rank) {
+  int job = 1;
+  const auto folder = [&] { return logs + '/' + std::to_string(job); };
+  while (rank == 0 && mkdir(folder().c_str(), 0777) != 0 && errno == EEXIST) ++job;
+  PMPI_Bcast(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  return folder();
+}
+
+}  // namespace
+
+void initialize(Call& call) {
+  const char* variable = std::getenv(recording::logs_variable);
+  const std::string logs = variable != nullptr ? variable : "";
+  LogHeader header;
+  gethostname(header.host, sizeof header.host - 1);
+  header.clock = Clocks::identify(header.host);
+  const RollCall roll_call(logs, header.host);
+  if (!call.forward()) return;
+
+  int rank = 0;
+  int ranks = 0;
+  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  header.rank = static_cast<std::uint32_t>(rank);
+  header.ranks = static_cast<std::uint32_t>(ranks);
+  if (!roll_call.has_all(header.ranks)) return;
+
+  define_builtin_communicators();
+  Thread::start_recording(make_job_folder(logs, header.rank), header);
+  call.enter();
+  auto* clocks = new Clocks(call.header());
+  roll_call.withdraw();
+  clocks->measure(call.header().offsets[0]);
+  clocks->measure_again_at_finalize();
+}
+
+void finalize(Call& call) {
+  call.proceed();
+  Thread::stop_recording();
+}
+
+}  // namespace scout::recorder

@@ -1,0 +1,75 @@
+// Finds out where a thread calls MPI from.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "log.hpp"
+#include "python.hpp"
+
+namespace scout::recorder {
+
+inline constexpr std::size_t deepest_stack = 256;
+
+/// Recognises a stack that it has learnt, ten times faster than it can be unwound.
+///
+/// Given the stack pointer, the return addresses found so far determine where the next one lies. So the learnt stacks
+/// form a tree, and recognising one takes a load per frame.
+class KnownStacks {
+ public:
+  /// `frame` is the address of the innermost frame.
+  [[nodiscard]] std::optional<std::uint32_t> recognise(const void* frame) const;
+  /// Learns the stack of the calling thread from `frame` outward.
+  void learn(const void* frame, std::uint32_t site);
+  void clear();
+
+ private:
+  struct Node {
+    Address key = 0;                ///< the frame for a root, else the return address
+    const Address* next = nullptr;  ///< where the next return address lies; null at the end of the stack
+    std::uint32_t child = 0;
+    std::uint32_t sibling = 0;
+    std::uint32_t site = 0;
+  };
+  static constexpr std::size_t buckets = 256;
+
+  /// The first nodes are not part of any stack. Their children are the roots.
+  static std::uint32_t bucket_of(const void* frame) { return reinterpret_cast<Address>(frame) / 16 % buckets; }
+  [[nodiscard]] std::uint32_t child_of(std::uint32_t parent, Address key) const;
+
+  std::vector<Node> nodes_{buckets};
+};
+
+/// Numbers the sites of one thread, and defines them in its log.
+class Sites {
+ public:
+  explicit Sites(Log& log) : log_(log) {}
+
+  std::uint32_t current(Function function);
+  /// Defines the executable and its libraries in the log, if they have changed.
+  void update_modules();
+  void forget();
+  /// Whether the last call came from Python.
+  [[nodiscard]] bool is_in_script() const { return is_in_script_; }
+
+ private:
+  struct Known {
+    std::uint32_t site = 0;
+    std::uint32_t visits = 0;
+  };
+  Known& find(Function function, bool is_script, std::span<const Address> callers);
+
+  Log& log_;
+  KnownStacks stacks_;
+  PythonStack python_;
+  std::unordered_map<std::uint64_t, Known> by_hash_;
+  std::uint32_t count_ = 0;
+  bool is_in_script_ = false;
+  std::uint64_t module_changes_ = 0;
+  std::unordered_map<Address, std::uint64_t> modules_;  ///< by first address, a hash of the path
+};
+
+}  // namespace scout::recorder

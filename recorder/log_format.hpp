@@ -1,0 +1,229 @@
+// The log of one thread: a header, then records. It lives only until the same release has converted it to OTF2.
+//
+// A record is a tag, one of the structs below, and for some a tail, padded to whole tags. The tag is written last, and
+// the file grows in zeros, so a log is valid whenever its process dies. A call is an Enter, the records of what it did,
+// and a Leave.
+#pragma once
+
+#include <cstdint>
+
+#include "calls.hpp"
+
+namespace scout::recorder {
+
+using Nanoseconds = std::int64_t;
+/// Names a communicator or a window. All members compute the same one.
+using Identity = std::uint64_t;
+using Address = std::uintptr_t;
+
+inline constexpr Nanoseconds sampling_period = 4'000'000;
+inline constexpr Identity world_identity = 1;
+inline constexpr Identity self_identity = 2;
+
+struct LogHeader {
+  static constexpr std::uint64_t current_version = 0x01'67'6f'6c'74'75'6f'63;
+
+  std::uint64_t version = current_version;
+  std::uint32_t rank = 0;
+  std::uint32_t ranks = 0;
+  std::uint32_t thread = 0;
+  std::int32_t error = 0;   ///< the errno that ended this log early
+  std::uint64_t clock = 0;  ///< equal for the processes that read the same clock
+  char host[256] = {};
+
+  /// What to add to a time of this clock to get rank 0's. One rank per clock measures it, at the start and the end.
+  struct ClockOffset {
+    Nanoseconds time = 0;  ///< 0 if not measured
+    Nanoseconds offset = 0;
+  } offsets[2];
+
+  Nanoseconds last_seen = 0;  ///< when the thread was last known to run
+  Nanoseconds overhead = 0;   ///< an estimate of the time that it spent in the recorder
+};
+
+enum class Kind : std::uint8_t {
+  end,
+  module,
+  script_function,
+  site,
+  sample,
+  enter,
+  leave,
+  polls,
+  thread_end,
+  communicator,
+  window,
+  message,
+  request,
+  collective,
+  window_collective,
+  epoch,
+  lock,
+  transfer,
+};
+
+/// The kind, and above it the record's length in tags.
+using Tag = std::uint32_t;
+inline constexpr int tag_kind_bits = 8;
+
+/// The values are those of OTF2_CollectiveOp.
+enum class Op : std::uint32_t {
+  barrier,
+  bcast,
+  gather,
+  gatherv,
+  scatter,
+  scatterv,
+  allgather,
+  allgatherv,
+  alltoall,
+  alltoallv,
+  alltoallw,
+  allreduce,
+  reduce,
+  reduce_scatter,
+  scan,
+  exscan,
+  reduce_scatter_block,
+  create_handle,
+  destroy_handle,
+};
+enum class Direction : std::uint32_t { send, receive };
+enum class Epoch : std::uint16_t { access, exposure };
+enum class Access : std::uint32_t { put, get, accumulate, fetch, swap };
+
+// Ranks that are none, with the values of OTF2.
+inline constexpr std::uint32_t no_rank = 0xffff'ffff;
+inline constexpr std::uint32_t root_is_self = 0xffff'fffe;
+inline constexpr std::uint32_t root_in_this_group = 0xffff'fffd;
+
+namespace record {
+#pragma pack(push, 4)
+
+/// The executable or a shared library. The tail is its path.
+struct Module {
+  static constexpr Kind kind = Kind::module;
+  Address bias;
+  Address begin;
+  Address end;
+};
+
+/// A Python function, which sites name by `address`. The tail is its name, a zero, and its file.
+struct ScriptFunction {
+  static constexpr Kind kind = Kind::script_function;
+  Address address;
+  std::uint32_t line;
+};
+
+/// An MPI function with its callers. Sites are numbered from 0. The tail is the callers, innermost first.
+struct Site {
+  static constexpr Kind kind = Kind::site;
+  Function function;
+  std::uint32_t is_script;
+};
+
+/// The tail is the interrupted instruction, then its callers if it was safe to look for them.
+struct Sample {
+  static constexpr Kind kind = Kind::sample;
+  std::uint32_t periods;
+};
+
+struct Enter {
+  static constexpr Kind kind = Kind::enter;
+  std::uint32_t site;
+  Nanoseconds time;
+};
+
+struct Leave {
+  static constexpr Kind kind = Kind::leave;
+  Nanoseconds time;
+};
+
+/// All calls from one site in a run of polls that found nothing, as if they were one.
+struct Polls {
+  static constexpr Kind kind = Kind::polls;
+  std::uint32_t site;
+  Nanoseconds before;  ///< the time since the end of the previous call
+  Nanoseconds inside;
+};
+
+/// The log may go on with another thread.
+struct ThreadEnd {
+  static constexpr Kind kind = Kind::thread_end;
+};
+
+/// Written by the first member. The tail is the world ranks of its group, then those of the remote group, if any.
+struct Communicator {
+  static constexpr Kind kind = Kind::communicator;
+  Identity identity;
+  std::uint32_t size;
+};
+
+struct Window {
+  static constexpr Kind kind = Kind::window;
+  Identity identity;
+  Identity communicator;
+};
+
+/// The start of a send, or the end of a receive.
+struct Message {
+  static constexpr Kind kind = Kind::message;
+  Direction direction;
+  std::uint32_t peer;
+  std::uint32_t tag;
+  Identity communicator;
+  std::uint64_t bytes;
+  std::uint64_t request;  ///< 0 in a blocking call
+};
+
+/// The other end of a non-blocking operation.
+struct Request {
+  static constexpr Kind kind = Kind::request;
+  enum class Step : std::uint32_t { receive_posted, collective_posted, send_completed, cancelled } step;
+  std::uint64_t request;
+};
+
+/// The end of a collective.
+struct Collective {
+  static constexpr Kind kind = Kind::collective;
+  Op op;
+  std::uint32_t root;
+  Identity communicator;
+  std::uint64_t sent;
+  std::uint64_t received;
+  std::uint64_t request;  ///< 0 in a blocking call
+};
+
+struct WindowCollective {
+  static constexpr Kind kind = Kind::window_collective;
+  Op op;
+  Identity window;
+};
+
+/// If it opens the epoch, the tail is the world ranks of its group.
+struct EpochBound {
+  static constexpr Kind kind = Kind::epoch;
+  Epoch epoch;
+  std::uint16_t opens;
+  Identity window;
+};
+
+struct Lock {
+  static constexpr Kind kind = Kind::lock;
+  enum class Step : std::uint32_t { shared, exclusive, release } step;
+  std::uint32_t target;  ///< no_rank: all
+  Identity window;
+};
+
+struct Transfer {
+  static constexpr Kind kind = Kind::transfer;
+  Access access;
+  std::uint32_t target;
+  Identity window;
+  std::uint64_t sent;
+  std::uint64_t received;
+};
+
+#pragma pack(pop)
+}  // namespace record
+}  // namespace scout::recorder

@@ -1,0 +1,110 @@
+// The library that is preloaded into everything `scout run` starts. It needs only libc and knows no MPI: it passes
+// arguments on as machine words. At MPI_Init it looks at the program, and loads the recorder if the two fit together.
+//
+// Each call is exported as MPI_X and as PMPI_X, which is the name that Fortran bindings use.
+#include <dlfcn.h>
+#include <link.h>
+
+#include <atomic>
+#include <string_view>
+
+#include "calls.hpp"
+#include "note.hpp"
+#include "parameters.hpp"
+
+namespace scout::recorder {
+namespace {
+
+using Word = std::uintptr_t;
+
+/// By function, once the recorder is loaded. A wrapper takes the function that it wraps, then that one's arguments.
+void* const* wrappers = nullptr;
+
+Dl_info library_of(const void* address) {
+  Dl_info library{};
+  dladdr(address, &library);
+  return library;
+}
+
+/// The definition that the program would have called without this library.
+void* find_next(const char* name) {
+  if (void* next = dlsym(RTLD_NEXT, name)) return next;
+  // Python and other hosts of plug-ins load MPI outside the global scope.
+  for (const link_map* object = _r_debug.r_map; object != nullptr; object = object->l_next) {
+    void* handle = dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
+    if (handle == nullptr) continue;
+    void* next = dlsym(handle, name);
+    dlclose(handle);
+    if (next != nullptr && library_of(next).dli_fbase != library_of(&wrappers).dli_fbase) return next;
+  }
+  return nullptr;
+}
+
+/// Score-P is either a shared library, or linked into the executable with the text of its messages.
+bool has_score_p() {
+  const auto search_executable = [](dl_phdr_info* executable, std::size_t, void*) {
+    constexpr std::string_view text = "[Score-P]";
+    for (int i = 0; i < executable->dlpi_phnum; ++i) {
+      const auto& segment = executable->dlpi_phdr[i];
+      if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) != 0) continue;
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      const auto* bytes = reinterpret_cast<const void*>(executable->dlpi_addr + segment.p_vaddr);
+      if (memmem(bytes, segment.p_filesz, text.data(), text.size()) != nullptr) return 1;
+    }
+    return -1;
+  };
+  return dlsym(RTLD_DEFAULT, "SCOREP_InitMeasurement") != nullptr || dl_iterate_phdr(search_executable, nullptr) > 0;
+}
+
+/// The handles and constants of one MPI crash another.
+bool is_our_mpi() {
+  void* ours = dlopen(SCOUT_MPI_SONAME, RTLD_LAZY | RTLD_NOLOAD);
+  return ours != nullptr && dlsym(ours, "PMPI_Init") == find_next("PMPI_Init");
+}
+
+void load_recorder(const void* init) {
+  static bool tried = false;
+  if (tried || std::getenv(recording::logs_variable) == nullptr) return;
+  tried = true;
+  if (has_score_p()) return leave_note(recording::score_p_file, "");
+  if (!is_our_mpi()) return leave_note(recording::other_mpi_file, library_of(init).dli_fname);
+
+  const std::string_view self = library_of(&wrappers).dli_fname;
+  std::array<char, PATH_MAX> path{};
+  std::snprintf(path.data(), path.size(), "%.*s%s", static_cast<int>(self.rfind('/') + 1), self.data(), SCOUT_RECORDER);
+  // In the global scope, its libunwind would take over the program's exceptions.
+  void* recorder = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
+  if (recorder == nullptr) return leave_note(recording::failure_file, dlerror());
+  wrappers = reinterpret_cast<void* const* (*)()>(dlsym(recorder, "scout_wrappers"))();
+}
+
+[[gnu::noinline]] void* resolve(Function function, const char* name, std::atomic<void*>& known) {
+  void* next = find_next(name);
+  if (next == nullptr) {
+    std::fprintf(stderr, "scout: the program called %s, but has no MPI library that defines it\n", name);
+    std::abort();
+  }
+  if (function == Function::Init || function == Function::Init_thread) load_recorder(next);
+  return known = next;
+}
+
+template <class... Words>
+int route(Function function, const char* name, std::atomic<void*>& known, Words... arguments) {
+  void* next = known.load(std::memory_order_relaxed);
+  if (next == nullptr) next = resolve(function, name, known);
+  if (wrappers == nullptr) return reinterpret_cast<int (*)(Words...)>(next)(arguments...);
+  return reinterpret_cast<int (*)(void*, Words...)>(wrappers[static_cast<std::size_t>(function)])(next, arguments...);
+}
+
+}  // namespace
+
+#define SCOUT_EXPORT(symbol, name, parameters)                                            \
+  extern "C" [[gnu::visibility("default")]] int symbol(SCOUT_DECLARE(Word, parameters)) { \
+    static std::atomic<void*> next;                                                       \
+    return route(Function::name, #symbol, next, SCOUT_LIST parameters);                   \
+  }
+#define SCOUT_EXPORT_BOTH(name, role, parameters, recipe) \
+  SCOUT_EXPORT(MPI_##name, name, parameters) SCOUT_EXPORT(PMPI_##name, name, parameters)
+SCOUT_MPI_CALLS(SCOUT_EXPORT_BOTH)
+
+}  // namespace scout::recorder

@@ -1,0 +1,176 @@
+// Programs that a recorder could harm, or that end badly. Each runs on 2 ranks, and fails if it notices anything.
+//
+// Usage: awkward WAY...
+#include <dlfcn.h>
+#include <mpi.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string_view>
+#include <thread>
+
+namespace {
+
+int rank = 0;
+volatile double sink = 0;
+
+void require(bool condition, const char* what) {
+  if (condition) return;
+  std::fprintf(stderr, "harmed: %s\n", what);
+  std::exit(1);
+}
+
+template <class Step>
+void repeat_for(double seconds, Step step) {
+  for (const double end = MPI_Wtime() + seconds; MPI_Wtime() < end;) step();
+}
+
+void compute(double seconds) {
+  repeat_for(seconds, [] { sink = sink + 1; });
+}
+
+void swap_values(int tag) {
+  int theirs = -1;
+  std::array<MPI_Request, 2> requests{};
+  MPI_Irecv(&theirs, 1, MPI_INT, MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &requests[0]);
+  MPI_Isend(&tag, 1, MPI_INT, 1 - rank, tag, MPI_COMM_WORLD, &requests[1]);
+  MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+  require(theirs == tag, "a message");
+}
+
+template <class Action>
+void require_throws(Action action) {
+  try {
+    action();
+  } catch (const std::runtime_error&) {
+    return;
+  }
+  require(false, "an exception");
+}
+
+void throw_from_mpi(MPI_Comm*, int*, ...) { throw std::runtime_error("as planned"); }
+
+void throw_exceptions() {
+  repeat_for(0.1, [] { require_throws([] { throw std::runtime_error("as planned"); }); });
+  // Also through an MPI call.
+  MPI_Comm comm;
+  MPI_Errhandler handler;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  MPI_Comm_create_errhandler(throw_from_mpi, &handler);
+  MPI_Comm_set_errhandler(comm, handler);
+#ifdef OPEN_MPI  // MPICH holds a lock while it calls the handler
+  require_throws([&] { MPI_Send(&rank, 1, MPI_INT, 2, 0, comm); });
+#endif
+}
+
+void load_libraries() {
+  const auto load = [] {
+    repeat_for(0.1, [] {
+      void* library = dlopen("libanl.so.1", RTLD_NOW);
+      require(library != nullptr && dlclose(library) == 0, "dlopen");
+    });
+  };
+  std::jthread other(load);
+  load();
+}
+
+void sleep_and_poll() {
+  repeat_for(0.1, [] {
+    compute(0.001);
+    require(usleep(100) == 0 && poll(nullptr, 0, 1) == 0, "a sleep");
+  });
+}
+
+void use_threads() {
+  for (int round = 0; round < 3; ++round) {
+    std::array<std::jthread, 3> threads;
+    for (int tag = 1; std::jthread & thread : threads) {
+      thread = std::jthread([tag = tag++] {
+        for (int i = 0; i < 20; ++i) compute(0.0003), swap_values(tag);
+      });
+    }
+  }
+}
+
+void start_children() {
+  const pid_t child = fork();
+  if (child == 0) compute(0.01), _exit(0);
+  int status = 1;
+  require(waitpid(child, &status, 0) == child && status == 0 && std::system("true") == 0, "a child");
+}
+
+void spin_on_requests() {
+  if (rank == 1) return usleep(200'000), static_cast<void>(MPI_Send(nullptr, 0, MPI_INT, 0, 9, MPI_COMM_WORLD));
+  MPI_Request request;
+  MPI_Irecv(nullptr, 0, MPI_INT, 1, 9, MPI_COMM_WORLD, &request);
+  for (int done = 0, other = 0; done == 0;) {
+    MPI_Iprobe(1, 8, MPI_COMM_WORLD, &other, MPI_STATUS_IGNORE);
+    MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  }
+}
+
+long peak_kilobytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss;
+}
+
+/// About 24 MB of log.
+void call_often() {
+  const long before = peak_kilobytes();
+  for (int i = 0; i < 350'000; ++i) MPI_Barrier(MPI_COMM_SELF);
+  require(peak_kilobytes() - before < 8'000, "memory");
+}
+
+void limit_files() {
+  const rlimit limit{1 << 20, 1 << 20};
+  setrlimit(RLIMIT_FSIZE, &limit);
+}
+
+void copy_input() {
+  for (int letter = 0; rank == 0 && (letter = std::getchar()) != EOF;) std::putchar(letter);
+}
+
+/// While rank 0 waits in a receive.
+template <class End>
+void end_early(End end) {
+  if (rank == 0) MPI_Recv(nullptr, 0, MPI_INT, 1, 9, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  compute(0.2);
+  end();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  for (int i = 1; i < argc; ++i) {
+    swap_values(0);
+    const std::string_view way = argv[i];
+    if (way == "throw") throw_exceptions();
+    if (way == "dlopen") load_libraries();
+    if (way == "sleep") sleep_and_poll();
+    if (way == "threads") use_threads();
+    if (way == "fork") start_children();
+    if (way == "spin") spin_on_requests();
+    if (way == "often") call_often();
+    if (way == "limit") limit_files();
+    if (way == "copy") copy_input();
+    if (way == "abort") end_early([] { MPI_Abort(MPI_COMM_WORLD, 42); });
+    if (way == "crash") end_early([] { std::raise(SIGSEGV); });
+    if (way == "kill") end_early([] { std::raise(SIGKILL); });
+    if (way == "hang") end_early([] { std::fclose(std::fopen("hanging", "w")), pause(); });
+  }
+  swap_values(0);
+  MPI_Finalize();
+  if (rank == 0) std::puts("finished");
+}

@@ -1,0 +1,47 @@
+// Rank 1 computes longer than the others in `refine`, which calls no MPI, and they wait for it in `converge`.
+// Rank 0 prints how long it waited, by its own measurement.
+//
+// Usage: planted STEPS MICROSECONDS_OF_DELAY
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static volatile double sink;
+
+static double seconds(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+#define COMPUTE(duration, factor)                                   \
+  for (const double end = seconds() + (duration); seconds() < end;) \
+    for (int i = 0; i < 200; ++i) sink = sink * (factor) + i;
+
+void smooth(double duration) { COMPUTE(duration, 0.5) }
+void refine(double duration) { COMPUTE(duration, 0.25) }
+
+/// Returns how much earlier than the last rank this one came.
+double converge(void) {
+  const double arrival = seconds();
+  double last = 0;
+  MPI_Allreduce(&arrival, &last, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return last - arrival;
+}
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  const double delay = 1e-6 * atof(argv[2]);
+  double waited = 0;
+  for (int step = atoi(argv[1]); step > 0; --step) {
+    smooth(delay);
+    refine(rank == 1 ? 1.25 * delay : 0.25 * delay);
+    waited += converge();
+  }
+  if (rank == 0) printf("waited %f\n", waited);
+  MPI_Finalize();
+  return 0;
+}
