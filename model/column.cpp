@@ -50,6 +50,8 @@ void Pages::use_scratch(const std::filesystem::path& directory) {
   if (!directory.empty()) close(create_scratch_file());
 }
 
+bool Pages::has_scratch() { return !scratch_directory.empty(); }
+
 Pages::~Pages() {
   if (data_ != nullptr) munmap(data_, size_);
   if (file_ >= 0) close(file_);

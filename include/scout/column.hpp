@@ -1,6 +1,7 @@
 // The one container of every large table.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -20,6 +21,7 @@ class Pages {
 
   /// From now on, large mappings live in nameless files in `directory`; or in memory again, if it is empty.
   static void use_scratch(const std::filesystem::path& directory);
+  [[nodiscard]] static bool has_scratch();
 
   [[nodiscard]] std::byte* data() const { return data_; }
   /// A word can be loaded or stored at any byte below the capacity.
@@ -61,6 +63,8 @@ class Slice {
   Row& operator[](std::size_t index) const { return reinterpret_cast<Row*>(pages_->data())[first_ + index]; }
   [[nodiscard]] Row& back() const { return (*this)[size_ - 1]; }
   [[nodiscard]] std::span<Row> rows() const { return {data(), size_}; }
+
+  void shrink(std::size_t size) { release(size, std::exchange(size_, size)); }
 
   /// For a loop that consumes the rows in order: call it with every index, and the memory behind it is given back.
   void consumed(std::size_t index) const {
@@ -156,5 +160,12 @@ class Column {
   Row* limit_ = nullptr;
   std::shared_ptr<Pages> pages_;
 };
+
+/// The leading rows that `belongs` holds for. They leave `rest`.
+template <class Row>
+std::span<Row> take_while(std::span<Row>& rest, auto belongs) {
+  const auto count = static_cast<std::size_t>(std::partition_point(rest.begin(), rest.end(), belongs) - rest.begin());
+  return std::exchange(rest, rest.subspan(count)).first(count);
+}
 
 }  // namespace scout

@@ -1,7 +1,6 @@
 // Everything that can be odd about a trace without stopping its analysis.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -70,7 +69,7 @@ struct DefectLog {
   /// The kinds that occurred.
   [[nodiscard]] std::vector<Defect> table(const System& system, double ticks_per_second) const;
 
-  std::array<Entry, defect_kind_count> entries;
+  std::vector<Entry> entries = std::vector<Entry>(defect_kind_count);
 };
 
 /// A report carries its defects as attributes.

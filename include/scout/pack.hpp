@@ -31,7 +31,8 @@ concept FlatRange = std::ranges::contiguous_range<T> && Flat<std::ranges::range_
 template <class T>
 void pack(Bytes& out, const T& value) {
   const auto copy = [&](const void* data, std::size_t size) {
-    out.insert(out.end(), static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size);
+    out.resize(out.size() + size);
+    if (size > 0) std::memcpy(out.data() + out.size() - size, data, size);
   };
   if constexpr (detail::Flat<T>) {
     copy(&value, sizeof value);

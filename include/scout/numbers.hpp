@@ -1,0 +1,72 @@
+// Numbers for tables that must be small, and for sums that must not depend on their order.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+namespace scout {
+
+/// Any 64-bit number, in 32 bits. Nearly all durations and sizes fit; the rest go to a table of this process, so a
+/// `Compact` must never be sent to another.
+class Compact {
+ public:
+  Compact() = default;
+  Compact(std::int64_t value)
+      : bits_(value >= smallest && value <= std::numeric_limits<std::int32_t>::max() ? static_cast<std::int32_t>(value)
+                                                                                     : store(value)) {}
+  operator std::int64_t() const { return bits_ >= smallest ? bits_ : load(bits_); }
+
+ private:
+  static constexpr std::int32_t smallest = -(1 << 30);
+
+  [[gnu::cold]] static std::int32_t store(std::int64_t value);
+  [[gnu::cold]] static std::int64_t load(std::int32_t bits);
+
+  std::int32_t bits_;
+};
+
+/// A 64-bit number that makes no row need padding.
+class Unaligned {
+ public:
+  Unaligned() = default;
+  Unaligned(std::int64_t value) : halves_(std::bit_cast<decltype(halves_)>(value)) {}
+  operator std::int64_t() const { return std::bit_cast<std::int64_t>(halves_); }
+
+ private:
+  std::array<std::uint32_t, 2> halves_;
+};
+
+/// A fixed-point number with 62 binary places. Its addition is associative, so costs are the same to the last bit
+/// however the work is split.
+class Fixed {
+ public:
+  Fixed() = default;
+  explicit Fixed(double value) {
+    const auto whole = static_cast<std::int64_t>(value);
+    const auto fraction = static_cast<std::int64_t>((value - static_cast<double>(whole)) * one);
+    *this = Fixed((static_cast<Bits>(whole) << 62) + static_cast<Bits>(fraction));
+  }
+
+  Fixed& operator+=(Fixed other) { return *this = Fixed(bits() + other.bits()); }
+  /// Exact. A product may overflow as long as the sum that it goes into does not.
+  Fixed operator*(std::int64_t factor) const { return Fixed(bits() * static_cast<Bits>(factor)); }
+  [[nodiscard]] bool is_zero() const { return (low_ | high_) == 0; }
+  [[nodiscard]] double value() const {
+    const auto whole = static_cast<std::int64_t>(bits() >> 62);  // rounded down, also below zero
+    return static_cast<double>(whole) + static_cast<double>(static_cast<std::int64_t>(low_ << 2 >> 2)) / one;
+  }
+
+ private:
+  __extension__ using Bits = unsigned __int128;
+  static constexpr double one = 0x1p62;
+
+  explicit Fixed(Bits bits) : low_(static_cast<std::uint64_t>(bits)), high_(static_cast<std::uint64_t>(bits >> 64)) {}
+  [[nodiscard]] Bits bits() const { return static_cast<Bits>(high_) << 64 | low_; }
+
+  std::uint64_t low_ = 0;
+  std::uint64_t high_ = 0;
+};
+
+}  // namespace scout
