@@ -1,0 +1,103 @@
+// The global definitions as the archive states them, by id.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "scout/defects.hpp"
+
+namespace scout::otf2 {
+
+struct RawDefinitions {
+  using Ref = std::uint32_t;
+
+  struct Node {
+    Ref name, node_class, parent;
+  };
+  struct LocationGroup {
+    Ref name;
+    std::uint8_t type;
+    Ref parent, creator;
+  };
+  struct Location {
+    Ref name;
+    std::uint8_t type;
+    std::uint64_t events;
+    Ref group;
+  };
+  struct Region {
+    Ref name, canonical_name, description;
+    std::uint8_t role, paradigm;
+    std::uint32_t flags;
+    Ref file;
+    std::uint32_t first_line, last_line;
+  };
+  struct Frame {
+    Ref parent, region;
+  };
+  struct Group {
+    std::uint8_t type, paradigm;
+    std::uint32_t flags;
+    std::vector<std::uint64_t> members;
+  };
+  struct Comm {
+    Ref group;
+    std::optional<Ref> other_group;
+  };
+  struct MetricMember {
+    Ref name, description;
+    std::uint8_t type, mode, value_type, base;
+    std::int64_t exponent;
+    Ref unit;
+  };
+  struct MetricClass {
+    std::vector<Ref> members;
+    std::uint8_t occurrence;
+  };
+  struct Dimension {
+    Ref name;
+    std::uint32_t size;
+    std::uint8_t periodicity;
+  };
+  struct Topology {
+    Ref name, comm;
+    std::vector<Ref> dimensions;
+  };
+  struct Coordinate {
+    Ref topology;
+    std::uint32_t rank;
+    std::vector<std::uint32_t> position;
+  };
+
+  static RawDefinitions read(const std::filesystem::path& anchor);
+  /// A name. An undefined one is empty.
+  const std::string& text(Ref id);
+
+  std::uint64_t resolution = 0;
+  std::uint64_t global_offset = 0;
+  std::uint64_t event_chunk_size = 0;
+  std::uint64_t definition_chunk_size = 0;
+  std::unordered_map<Ref, std::string> strings;
+  std::map<Ref, Node> nodes;
+  std::map<Ref, LocationGroup> location_groups;
+  std::map<std::uint64_t, Location> locations;
+  std::map<Ref, Region> regions;
+  std::map<Ref, Frame> call_paths;
+  std::map<Ref, Frame> contexts;
+  std::map<Ref, Group> groups;
+  std::map<Ref, Comm> comms;
+  std::map<Ref, Ref> windows;
+  std::map<Ref, MetricMember> metric_members;
+  std::map<Ref, MetricClass> metric_classes;
+  std::map<Ref, Dimension> dimensions;
+  std::map<Ref, Topology> topologies;
+  std::vector<Coordinate> coordinates;
+  std::uint64_t name_bytes = 0;
+  DefectLog defects;
+};
+
+}  // namespace scout::otf2
