@@ -12,6 +12,12 @@
 
 namespace scout::cli {
 
+/// Prints an error, and returns its status.
+ExitStatus report_failure(const Error& error);
+
+/// Parses the command line, and runs its command.
+ExitStatus run_command_line(int argc, char** argv);
+
 struct AnalyzeArguments {
   std::filesystem::path experiment;
   std::filesystem::path output;  ///< empty: beside the anchor

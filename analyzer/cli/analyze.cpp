@@ -1,0 +1,126 @@
+// `scout EXPERIMENT`: analyses a trace, writes the results and prints the findings.
+#include <fmt/format.h>
+
+#include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/progress_display.hpp"
+#include "analyzer/cli/signals.hpp"
+#include "scout/archive.hpp"
+#include "scout/attribution.hpp"
+#include "scout/cube_writer.hpp"
+#include "scout/exchange.hpp"
+#include "scout/json_writer.hpp"
+#include "scout/network.hpp"
+#include "scout/results.hpp"
+#include "scout/stat_writer.hpp"
+#include "scout/terminal.hpp"
+
+namespace scout::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// What the workers of a process share. Only the first worker touches the directory and the screen.
+class AnalyzeCommand {
+ public:
+  explicit AnalyzeCommand(const AnalyzeArguments& arguments) : arguments_(arguments) {}
+
+  void work(Exchange& exchange) {
+    if (exchange.is_leader()) Pages::use_scratch(arguments_.scratch);
+    const fs::path anchor = *exchange.share<std::string>([&] { return open(); });
+    const Analysis analysis = analyze(exchange, anchor, arguments_.options, progress_);
+    const bool is_partial = *exchange.share<bool>([&] { return !analysis.summary.damaged_files.empty(); });
+
+    progress_.begin(exchange, "write report");
+    write_report(exchange, analysis, is_partial ? "scout.partial.cubex" : "scout.cubex");
+    progress_.begin(exchange, "findings");
+    write_findings(exchange, analysis, anchor);
+    const std::vector<StageCost> costs = progress_.costs(exchange);
+
+    if (exchange.is_leader()) status_ = is_partial ? ExitStatus::partial : ExitStatus::success;
+    if (!exchange.is_first()) return;
+    const std::vector<std::string> written = results_->publish(is_partial);
+    screen_ += fmt::format("\nWrote {} in {}\n", fmt::join(written, ", "), printable(directory_.string()));
+    if (arguments_.verbose) screen_ += "\n" + stage_table(costs, exchange.processes(), exchange.threads());
+    if (is_partial) warning_ = partial_warning(analysis.summary);
+  }
+
+  ExitStatus finish() {
+    display_.reset();
+    results_.reset();
+    if (!arguments_.quiet) fmt::print("{}", screen_);
+    std::fflush(stdout);
+    fmt::print(stderr, "{}", warning_);
+    return status_;
+  }
+
+ private:
+  std::string open() {
+    const fs::path anchor = find_anchor(arguments_.experiment);
+    directory_ = !arguments_.output.empty() ? arguments_.output : anchor.has_parent_path() ? anchor.parent_path() : ".";
+    results_.emplace(directory_);
+    if (!arguments_.quiet) display_.emplace(progress_);
+    return anchor;
+  }
+
+  /// The first worker writes the frame, and each fills in its own columns.
+  void write_report(Exchange& exchange, const Analysis& analysis, const std::string& name) {
+    const Dimensions& dimensions = *analysis.dimensions;
+    const auto stored =
+        exchange.all_reduce(StoredPaths::of(dimensions, analysis.values), std::mem_fn(&StoredPaths::merge));
+    const auto file = exchange.share<std::string>([&] { return fs::absolute(results_->draft(name).path()).string(); });
+    if (exchange.is_first()) write_cube_frame(*file, dimensions, stored);
+    exchange.agree();
+    write_cube_values(*file, dimensions, stored, analysis.values);
+    if (exchange.is_first() && arguments_.options.statistics) {
+      results_->draft("trace.stat").write(trace_stat(analysis.summary.statistics));
+    }
+  }
+
+  void write_findings(Exchange& exchange, const Analysis& analysis, const fs::path& anchor) {
+    const Dimensions& dimensions = *analysis.dimensions;
+    const Digest digest = exchange.reduce(Digest::of(dimensions, analysis.values), std::mem_fn(&Digest::merge));
+    const LookUp look_up = [&](const std::vector<Question>& asked) {
+      const auto questions = exchange.share<std::vector<Question>>([&] { return asked; });
+      return exchange.reduce(Answers::of(dimensions, analysis.values, *questions), std::mem_fn(&Answers::merge));
+    };
+    if (!exchange.is_first()) return void(look_up({}));
+
+    Assessment assessment = assess(dimensions, digest, analysis.summary, look_up);
+    attribute_to_functions(assessment, dimensions, read_samples(anchor.parent_path()));
+    results_->draft("scout.json").write(result_json(dimensions, digest, analysis.summary, assessment));
+    screen_ = terminal_screen(dimensions, analysis.summary, assessment);
+  }
+
+  static std::string partial_warning(const Summary& summary) {
+    const std::size_t others = summary.damaged_files.size() - 1;
+    return fmt::format("scout: the result is partial: {}{} damaged\n", summary.damaged_files.front(),
+                       others == 0 ? " is" : fmt::format(" and {} are", format_count(others, "other file")));
+  }
+
+  const AnalyzeArguments& arguments_;
+  Progress progress_;
+  fs::path directory_;
+  std::optional<ResultDirectory> results_;
+  std::optional<ProgressDisplay> display_;
+  std::string screen_;
+  std::string warning_;
+  ExitStatus status_ = ExitStatus::success;
+};
+
+}  // namespace
+
+ExitStatus analyze_command(const AnalyzeArguments& arguments) {
+  // Ending MPI waits for all processes, so the first has spoken before a launcher sees any exit.
+  Network network(arguments.use_mpi.value_or(is_launched()));
+  const bool speaks = network.process() == 0;
+  end_cleanly_on_signals(speaks);
+  try {
+    AnalyzeCommand command(arguments);
+    run_workers(network, arguments.threads, [&](Exchange& exchange) { command.work(exchange); });
+    return command.finish();
+  } catch (const Error& error) {
+    return speaks ? report_failure(error) : error.status();
+  }
+}
+
+}  // namespace scout::cli

@@ -1,0 +1,135 @@
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <functional>
+
+#include "analyzer/cli/commands.hpp"
+#include "scout/network.hpp"
+#include "scout/version.hpp"
+
+namespace scout::cli {
+namespace {
+
+using Command = std::function<ExitStatus()>;
+
+void add_scalasca_options(CLI::App& app, Options& options) {
+  const std::string group = "Analyses (as in Scalasca; the last one given counts)";
+  const auto add_switch = [&](const std::string& names, const std::string& help, auto set) {
+    app.add_flag_function(
+           names, [set](std::int64_t count) { set(count > 0); }, help)
+        ->trigger_on_parse()
+        ->group(group);
+  };
+  add_switch("--statistics,!--no-statistics", "Write trace.stat (default: on)",
+             [&](bool on) { options.statistics = on; });
+  add_switch("--critical-path,!--no-critical-path", "Find the critical path (default: on)",
+             [&](bool on) { options.critical_path = on; });
+  add_switch("--rootcause,!--no-rootcause", "Trace waits back to their causes (default: on)",
+             [&](bool on) { options.root_causes = on; });
+  add_switch("-s,--time-correct,!--no-time-correct", "Correct the clocks (default: if they drift)",
+             [&](bool on) { options.time_correction = on ? TimeCorrection::always : TimeCorrection::never; });
+  add_switch("--single-pass", "Skip the critical path, the root causes and late receivers",
+             [&](bool) { options.critical_path = options.root_causes = options.late_receiver = false; });
+}
+
+void add_analyze(CLI::App& app, AnalyzeArguments& arguments) {
+  app.add_option("EXPERIMENT", arguments.experiment,
+                 "An experiment directory or an OTF2 anchor file (default: $SCOREP_EXPERIMENT_DIRECTORY)")
+      ->type_name("");
+  app.add_option("-o,--output", arguments.output, "Where the results go (default: beside the anchor)")
+      ->type_name("DIR");
+  app.add_flag("--hdf5", arguments.hdf5, "Also write scout.h5, with all values and every wait");
+  app.add_flag("-q,--quiet", arguments.quiet, "Print nothing but errors");
+  app.add_flag("-v,--verbose", arguments.verbose, "Also print the time, memory and traffic of each stage");
+  add_scalasca_options(app, arguments.options);
+
+  const std::string group = "Resources";
+  app.add_option("--threads", arguments.threads, "Threads in each process (default: its share of the usable cores)")
+      ->check(CLI::Range(1U, 4096U).description(""))
+      ->type_name("N")
+      ->group(group);
+  app.add_option("--scratch", arguments.scratch, "Keep the large tables in files there")
+      ->type_name("DIR")
+      ->group(group);
+  app.add_flag_function(
+         "--mpi,!--no-mpi", [&](std::int64_t count) { arguments.use_mpi = count > 0; },
+         "Use MPI (default: under a launcher)")
+      ->trigger_on_parse()
+      ->group(group);
+  const auto place_sweeps = [&](const std::string& name) {
+    arguments.options.sweep_placement = name == "spread" ? SweepPlacement::spread : SweepPlacement::gathered;
+  };
+  app.add_option_function<std::string>("--sweep", place_sweeps,
+                                       "Where the graphs of causes go (default: by their size)")
+      ->check(CLI::IsMember({"gathered", "spread"}).description(""))
+      ->type_name("gathered|spread")
+      ->group(group);
+}
+
+ExitStatus analyze_default_experiment(AnalyzeArguments arguments) {
+  const char* measured = std::getenv("SCOREP_EXPERIMENT_DIRECTORY");
+  if (arguments.experiment.empty() && measured != nullptr) arguments.experiment = measured;
+  if (arguments.experiment.empty()) throw CLI::RequiredError("EXPERIMENT");
+  return analyze_command(arguments);
+}
+
+/// A command other than the analysis. Under a launcher only the first process runs it.
+template <class Arguments>
+std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, Command& chosen, const std::string& name,
+                                             const std::string& help, ExitStatus (*run)(const Arguments&)) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = *app.add_subcommand(name, help)->group("Commands");
+  command.callback([&chosen, arguments, run] {
+    chosen = [arguments, run] { return is_first_launched() ? run(*arguments) : ExitStatus::success; };
+  });
+  return {command, *arguments};
+}
+
+void add_examine(CLI::App& app, Command& chosen) {
+  auto [command, arguments] = add_command(
+      app, chosen, "examine", "Print the findings of a CUBE report, and write trace.cubex", examine_command);
+  command.add_option("PATH", arguments.report, "An experiment directory or a CUBE4 report")->required()->type_name("");
+  command.add_option("-o,--output", arguments.output, "Where the results go (default: beside the report)")
+      ->type_name("DIR");
+  command.add_flag("-q,--quiet", arguments.quiet, "Print nothing but errors");
+}
+
+/// Lists a switch as "--name, --no-name", without the value that the parser keeps for it.
+class HelpFormat : public CLI::Formatter {
+ public:
+  std::string make_option_name(const CLI::Option* option, bool is_positional) const override {
+    std::string names = CLI::Formatter::make_option_name(option, is_positional);
+    return CLI::detail::find_and_replace(CLI::detail::find_and_replace(names, "{false}", ""), ",", ", ");
+  }
+};
+
+}  // namespace
+
+ExitStatus run_command_line(int argc, char** argv) {
+  CLI::App app("Finds the wait states of an MPI program, and their root causes, in its OTF2 trace.", "scout");
+  app.formatter(std::make_shared<HelpFormat>())->get_formatter()->column_width(40);
+  app.set_version_flag("--version", "scout " + std::string(version()));
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Exit status: 0 success, 1 a regression check failed, 2 usage, 3 input or output error, 4 partial result.");
+
+  AnalyzeArguments analyze;
+  add_analyze(app, analyze);
+  Command chosen = [&] { return analyze_default_experiment(analyze); };
+  add_examine(app, chosen);
+
+  try {
+    app.parse(argc, argv);
+    // An option before a command would otherwise be ignored in silence.
+    if (!app.get_subcommands().empty() && !app.parse_order().empty()) {
+      throw CLI::ExcludesError(app.parse_order().front()->get_name(), "a command after it");
+    }
+    return chosen();
+  } catch (const CLI::ParseError& error) {
+    // If the others failed too, a launcher might kill the first process before it has spoken.
+    if (!is_first_launched()) return ExitStatus::success;
+    if (error.get_exit_code() == 0) return static_cast<ExitStatus>(app.exit(error));
+    throw Error(std::string(error.what()) + ". See scout --help", ExitStatus::usage);
+  }
+}
+
+}  // namespace scout::cli

@@ -1,0 +1,167 @@
+// A controlled logical clock. A forward sweep moves receives behind their sends; then each jump is smoothed backwards.
+#include <limits>
+
+#include "analyzer/correct/smoothing.hpp"
+#include "analyzer/sort.hpp"
+#include "analyzer/stages.hpp"
+#include "analyzer/sweep/forward.hpp"
+
+namespace scout {
+namespace {
+
+constexpr double latency_seconds = 1e-6;
+
+/// How late a logical send may be.
+struct Bound {
+  Ref send;
+  Ticks time;
+};
+
+/// A step at a gate that has many. Its namer collects them, and tells each logical send the earliest logical receive.
+struct Visit {
+  std::uint64_t gate;
+  Ticks bound;
+  Ref at;
+  Step::Action action;
+};
+
+class Corrector {
+ public:
+  Corrector(const Context& context, Share& share)
+      : context_(context),
+        share_(share),
+        rules_{.latency = static_cast<Ticks>(latency_seconds * context.definitions.ticks_per_second + 1e-6),
+               .decays = true,
+               .keeps_every_jump = true} {}
+
+  std::pair<ClockCorrection, Ticks> run() {
+    StepWriter writer(share_.overview.begin.value_or(0));
+    for_each_thread([&](const Steps& steps, const Thread& thread) {
+      steps.for_each(thread, [&](const Step& step) { writer.add(step); });
+      writer.end_thread();
+    });
+    jumps_ = sweep_forward(context_, share_, std::move(writer), rules_);
+    find_bounds();
+
+    ClockCorrection correction;
+    Column<Knot> knots;
+    double largest = 0;
+    for_each_thread([&](const Steps& steps, const Thread& thread) {
+      if (!jumps_on(thread).empty()) smooth(steps, thread, knots);
+      for (const Knot& knot : knots) largest = std::max(largest, knot.shift);
+      correction.push_back(knots.cut());
+    });
+    return {std::move(correction),
+            context_.exchange.all_reduce(static_cast<Ticks>(largest),
+                                         [](Ticks& most, Ticks other) { most = std::max(most, other); })};
+  }
+
+ private:
+  void for_each_thread(auto visit) {
+    for (const TracedProcess& process : share_.processes) {
+      const Steps steps(share_, process, Purpose::clock_correction, scratch_);
+      for (const Thread& thread : process.threads) visit(steps, thread);
+    }
+  }
+
+  [[nodiscard]] std::span<Jump> jumps_on(const Thread& thread) const {
+    std::span<Jump> rest = jumps_.rows();
+    take_while(rest, [&](const Jump& jump) { return jump.location < thread.location; });
+    return take_while(rest, [&](const Jump& jump) { return jump.location == thread.location; });
+  }
+
+  /// Calls `visit(step, shift, is_jump)` with the shifts of the forward sweep.
+  void for_each_shifted(const Steps& steps, const Thread& thread, auto visit) const {
+    std::span<Jump> jumps = jumps_on(thread);
+    Ticks shift = 0;
+    Ticks shifted_at = 0;
+    std::uint32_t index = 0;
+    steps.for_each(thread, [&](const Step& step) {
+      const bool is_jump = !jumps.empty() && jumps.front().step == index;
+      if (is_jump) {
+        shift = jumps.front().shift;
+        shifted_at = step.time;
+        jumps = jumps.subspan(1);
+      }
+      ++index;
+      visit(step, rules_.decayed(shift, step.time - shifted_at), is_jump);
+    });
+  }
+
+  void find_bounds() {
+    Column<Ticks> bounds;
+    for (const Thread& thread : share_.threads) {
+      if (!jumps_on(thread).empty()) std::fill_n(bounds.extend(thread.positions), thread.positions, unbounded);
+      bounds_.push_back(bounds.cut());
+    }
+    Column<Visit> visits;
+    Mailbox<Bound, Visit> mail(context_.exchange, Overloaded{[&](const Visit& visit) { visits.push_back(visit); },
+                                                             [&](const Bound& bound) {
+                                                               const Slice<Ticks>& own =
+                                                                   bounds_[bound.send.location - share_.first_location];
+                                                               if (!own.empty()) own[bound.send.position] = bound.time;
+                                                             }});
+    for_each_thread([&](const Steps& steps, const Thread& thread) {
+      for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool) {
+        const Gate gate = step.gate;
+        const Ticks bound = step.time + shift - (gate.kind == Gate::Kind::team ? 0 : rules_.latency);
+        if (gate.kind != Gate::Kind::message && !step.is_silent) {
+          const WorkerId namer = gate.kind == Gate::Kind::team ? context_.exchange.self() : WorkerId{gate.namer};
+          mail.post(namer, Visit{gate.key(), bound, {thread.location, step.position}, step.action});
+        } else if (gate.kind == Gate::Kind::message && step.action == Step::Action::pass) {
+          mail.post(context_.owner(LocationId{gate.namer}), Bound{{LocationId{gate.namer}, gate.number}, bound});
+        }
+      });
+    });
+    mail.finish();
+
+    // From the last gate to the first, because in a scan the bound of a gate also holds for the one that it relays.
+    sort_by(visits, [](const Visit& visit) { return visit.gate; });
+    Ticks inherited = unbounded;
+    for (std::size_t end = visits.size(), begin = end; end > 0; end = begin) {
+      Ticks bound = inherited;
+      bool relays = false;
+      for (; begin > 0 && visits[begin - 1].gate == visits[end - 1].gate; --begin) {
+        if (visits[begin - 1].action == Step::Action::pass) bound = std::min(bound, visits[begin - 1].bound);
+        relays |= visits[begin - 1].action == Step::Action::relay;
+      }
+      inherited = relays ? bound : unbounded;
+      for (const Visit& visit : visits.rows().subspan(begin, end - begin)) {
+        if (visit.action == Step::Action::arrive) mail.post(context_.owner(visit.at.location), Bound{visit.at, bound});
+      }
+    }
+    mail.finish();
+  }
+
+  void smooth(const Steps& steps, const Thread& thread, Column<Knot>& knots) {
+    const Slice<Ticks> bounds = std::move(bounds_[thread.location - share_.first_location]);
+    smoothing_.start(thread.calls[0].enter);
+    for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool is_jump) {
+      if (is_jump) {
+        smoothing_.add_jump(step.position, step.time, shift);
+      } else if (step.action == Step::Action::arrive && bounds[step.position] != unbounded) {
+        smoothing_.add_send(step.position, step.time, bounds[step.position]);
+      }
+    });
+    smoothing_.finish(knots);
+  }
+
+  static constexpr Ticks unbounded = std::numeric_limits<Ticks>::max();
+
+  const Context& context_;
+  Share& share_;
+  ForwardRules rules_;
+  Column<std::uint64_t> scratch_;
+  Slice<Jump> jumps_;
+  std::vector<Slice<Ticks>> bounds_;  ///< by thread and position, on threads that jump
+  Smoothing smoothing_;
+};
+
+}  // namespace
+
+std::pair<ClockCorrection, Ticks> correct_clocks(const Context& context, Share& share) {
+  context.progress.begin(context.exchange, "correct clocks");
+  return Corrector(context, share).run();
+}
+
+}  // namespace scout

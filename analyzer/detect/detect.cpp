@@ -1,0 +1,125 @@
+#include "analyzer/detect/detect.hpp"
+
+#include "analyzer/sort.hpp"
+#include "scout/collectives.hpp"
+
+namespace scout {
+namespace {
+
+/// Tells the cause of a pairwise wait.
+struct Notice {
+  Ref cause;
+  LocationId waiter;
+  std::uint32_t point;
+  Ticks completion;
+};
+
+/// Merges the three sources of a thread's points by position: pairwise waits, collectives and teams.
+class PointWriter {
+ public:
+  PointWriter(const Context& context, Share& share)
+      : context_(context), share_(share), mail_(context.exchange, [this](const Notice& notice) {
+          meetings_.push_back({notice.cause, notice.waiter, notice.point, notice.completion});
+        }) {}
+
+  void write(const TracedProcess& process, Thread& thread, std::span<const Candidate> instances,
+             std::span<const Point> of_teams) {
+    std::size_t collective = 0;
+    const auto next_collective = [&]() -> Position {
+      for (; collective < process.outcomes.size(); ++collective) {
+        const Position position = process.mpi.collectives[collective].completion - thread.first_position;
+        if (position < thread.positions && process.outcomes[collective].cause.location.valid()) return position;
+      }
+      return absent;
+    };
+    for (Position of_collective = next_collective();;) {
+      const Position of_pair = instances.empty() ? absent : instances.front().waiter.position;
+      const Position of_team = of_teams.empty() ? absent : of_teams.front().position;
+      const Position next = std::min({of_collective, of_pair, of_team});
+      if (next == absent) break;
+      if (next == of_pair) {
+        add_pairwise(thread, instances.front());
+        instances = instances.subspan(1);
+      } else if (next == of_team) {
+        points_.push_back(of_teams.front());
+        of_teams = of_teams.subspan(1);
+      } else {
+        add_collective(thread, next, process.mpi.collectives[collective], process.outcomes[collective]);
+        ++collective;
+        of_collective = next_collective();
+      }
+    }
+    thread.points = points_.cut();
+  }
+
+  void finish() {
+    mail_.finish();
+    sort_by(meetings_, [](const Meeting& m) { return std::pair(m.cause.key(), Ref{m.waiter, m.point}.key()); });
+    share_.meetings = meetings_.cut();
+  }
+
+ private:
+  void add_pairwise(const Thread& thread, const Candidate& instance) {
+    const Rank rank = context_.rank_of(instance.cause.location);
+    const Call call = thread.call_at(instance.waiter.position);
+    // The record that completes a send has no time of its own here. It lies at the start of a send, or the end of a
+    // wait.
+    const Ticks of_send = call.kind == RegionKind::blocking_send ? 0 : call.duration();
+    const auto point = static_cast<std::uint32_t>(points_.size());
+    points_.push_back({instance.waiter.position,
+                       {point_kind(instance.kind), Partners::rank, rank},
+                       instance.cause,
+                       instance.wait,
+                       call.duration() - std::max<Ticks>(0, instance.lag),
+                       instance.kind == WaitKind::late_receiver ? of_send : Ticks{instance.received}});
+    if (!context_.options.root_causes) return;
+    mail_.post(context_.owner(rank), Notice{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});
+  }
+
+  void add_collective(const Thread& thread, Position position, const Collective& row, const Outcome& outcome) {
+    const Call call = thread.call_at(position);
+    points_.push_back(
+        {position, outcome.sync, outcome.cause, outcome.wait, call.duration() - outcome.completion, row.end_offset});
+    if (const auto metric = wait_metric(outcome.sync.kind()))
+      share_.tally.add(*metric, call.path, thread.location, outcome.wait);
+    if (const auto metric = completion_metric(outcome.sync.kind())) {
+      share_.tally.add(*metric, call.path, thread.location, outcome.completion);
+    }
+  }
+
+  const Context& context_;
+  Share& share_;
+  Column<Point> points_;
+  Column<Meeting> meetings_;
+  Mailbox<Notice> mail_;
+};
+
+}  // namespace
+
+void detect(const Context& context, Share& share) {
+  context.progress.begin(context.exchange, "detect");
+  if (!context.definitions.windows.empty()) detect_in_windows(context, share);
+
+  PointWriter writer(context, share);
+  std::span<Candidate> candidates = share.candidates.rows();
+  for (TracedProcess& process : share.processes) {
+    detect_lock_contention(context, share, process);
+    const std::vector<Slice<Point>> of_teams = detect_in_teams(share, process);
+    for (std::size_t i = 0; i < process.threads.size(); ++i) {
+      Thread& thread = process.threads[i];
+      const auto own = take_while(candidates, [&](const Candidate& c) { return c.waiter.location == thread.location; });
+      const std::span<Candidate> instances = detect_pairwise(context, share, process, thread, own);
+      if (i + 1 == process.threads.size()) process.mpi.receives = {};
+      process.records[i] = {};
+      writer.write(process, thread, instances, of_teams.empty() ? std::span<Point>() : of_teams[i].rows());
+    }
+    share.tally.flush(share.values);
+    process.mpi = {};
+    process.outcomes = {};
+    process.teams = {};
+  }
+  share.candidates = {};
+  writer.finish();
+}
+
+}  // namespace scout

@@ -1,0 +1,20 @@
+// The parts of the detection. Each adds to the tally.
+#pragma once
+
+#include "analyzer/stages.hpp"
+
+namespace scout {
+
+/// Reduces a thread's candidates to its instances, which it charges, with those in wrong order.
+std::span<Candidate> detect_pairwise(const Context& context, Share& share, const TracedProcess& process,
+                                     const Thread& thread, std::span<Candidate> candidates);
+
+/// The points of forks and barriers, by thread and position.
+std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process);
+
+void detect_lock_contention(const Context& context, Share& share, const TracedProcess& process);
+
+/// For all processes at once, since windows need an exchange of their own.
+void detect_in_windows(const Context& context, Share& share);
+
+}  // namespace scout

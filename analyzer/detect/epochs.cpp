@@ -1,0 +1,103 @@
+#include "analyzer/detect/epochs.hpp"
+
+#include <map>
+
+#include "analyzer/detect/detect.hpp"
+
+namespace scout {
+namespace {
+
+/// Follows one process's use of one window.
+class WindowUse {
+ public:
+  /// Returns the epoch of a transfer.
+  std::uint32_t add(const WindowRecord& record, Ticks time, Column<Epoch>& epochs) {
+    using Kind = WindowRecord::Kind;
+    const auto open = [&](Epoch::Kind kind, std::uint32_t scope) {
+      epochs.push_back({kind, record.window, scope, record.position});
+      epochs.back().is_exclusive = record.is_exclusive;
+      return static_cast<std::uint32_t>(epochs.size() - 1);
+    };
+    const auto close = [&](std::uint32_t& epoch) {
+      if (epoch == absent) return;
+      Epoch& closed = epochs[std::exchange(epoch, absent)];
+      closed.closing = record.position;
+      closed.closed_at = time;
+      closed.ends_in_wait = record.kind == Kind::wait;
+    };
+    const auto next_collective = [&]() -> std::uint32_t& {
+      return collective_ = collective_ != absent ? collective_ : open(Epoch::Kind::collective, collectives_++);
+    };
+
+    switch (record.kind) {
+      case Kind::collective: close(next_collective()); break;
+      case Kind::start: access_ = open(Epoch::Kind::access, record.target); break;
+      case Kind::complete: close(access_); break;
+      case Kind::post: exposure_ = open(Epoch::Kind::exposure, record.target); break;
+      case Kind::wait:
+      case Kind::test: close(exposure_); break;
+      case Kind::lock:
+        if (!locks_.contains(record.target) && !locks_.contains(absent))
+          locks_[record.target] = open(Epoch::Kind::lock, record.target);
+        break;
+      case Kind::unlock:
+        for (auto lock = record.target == absent ? locks_.begin() : locks_.find(record.target); lock != locks_.end();) {
+          close(lock->second);
+          lock = locks_.erase(lock);
+          if (record.target != absent) break;
+        }
+        break;
+      case Kind::transfer:
+        for (const std::uint32_t target : {record.target, absent}) {
+          if (const auto lock = locks_.find(target); lock != locks_.end()) return lock->second;
+        }
+        return access_ != absent ? access_ : next_collective();
+    }
+    return absent;
+  }
+
+ private:
+  std::uint32_t collective_ = absent;
+  std::uint32_t collectives_ = 0;
+  std::uint32_t access_ = absent;
+  std::uint32_t exposure_ = absent;
+  std::map<std::uint32_t, std::uint32_t> locks_;  ///< by target
+};
+
+}  // namespace
+
+Epochs::Epochs(const TracedProcess& process, Column<Epoch>& epoch_column, Column<Transfer>& transfer_column) {
+  std::map<std::uint32_t, WindowUse> uses;
+  std::vector<std::uint32_t> epoch_of_transfer;
+  for (const WindowRecord& record : process.mpi.window_records) {
+    const std::uint32_t epoch =
+        uses[record.window].add(record, process.call_at(record.position).enter + record.offset, epoch_column);
+    if (epoch == absent) continue;
+    epoch_of_transfer.push_back(epoch);
+    ++epoch_column[epoch].transfer_count;
+  }
+  epochs = epoch_column.cut();
+
+  std::uint32_t total = 0;
+  for (Epoch& epoch : epochs)
+    epoch.first_transfer = std::exchange(total, total + std::exchange(epoch.transfer_count, 0));
+  transfer_column.extend(total);
+  for (auto owner = epoch_of_transfer.begin(); const WindowRecord& record : process.mpi.window_records) {
+    if (record.kind != WindowRecord::Kind::transfer) continue;
+    Epoch& epoch = epochs[*owner++];
+    transfer_column[epoch.first_transfer + epoch.transfer_count++] = {record.position, Rank{record.target}};
+  }
+  transfers = transfer_column.cut();
+}
+
+void detect_in_windows(const Context& context, Share& share) {
+  Column<Epoch> epoch_column;
+  Column<Transfer> transfer_column;
+  std::vector<Epochs> epochs;
+  for (const TracedProcess& process : share.processes) epochs.emplace_back(process, epoch_column, transfer_column);
+  detect_active_target(context, share, epochs);
+  detect_passive_target(context, share, epochs);
+  share.tally.flush(share.values);
+}
+
+}  // namespace scout

@@ -1,0 +1,153 @@
+// Waiting for a lock on a window: until the last conflicting epoch before one's own is released.
+#include <tuple>
+
+#include "analyzer/detect/epochs.hpp"
+#include "analyzer/sort.hpp"
+
+namespace scout {
+namespace {
+
+/// Goes to the worker of the target.
+struct Claim {
+  [[nodiscard]] auto lock() const { return std::pair(target.index(), window); }
+
+  Rank target;
+  std::uint32_t window;
+  Ticks released;
+  LocationId location;
+  Rank origin;
+  std::uint32_t epoch;
+  bool is_exclusive;
+};
+
+/// Comes back.
+struct Grant {
+  [[nodiscard]] auto address() const { return std::tuple(origin.index(), epoch, target.index()); }
+
+  Rank origin;
+  std::uint32_t epoch;
+  Rank target;
+  Ticks time;
+};
+
+/// The latest claim, and the latest of another origin.
+class LatestClaims {
+ public:
+  void add(const Claim& claim) {
+    if (latest_ != nullptr && latest_->origin != claim.origin) other_ = latest_;
+    latest_ = &claim;
+  }
+  [[nodiscard]] const Claim* not_of(Rank origin) const {
+    return latest_ != nullptr && latest_->origin != origin ? latest_ : other_;
+  }
+
+ private:
+  const Claim* latest_ = nullptr;
+  const Claim* other_ = nullptr;
+};
+
+/// Only where somebody locks exclusively can anybody wait. So MPI_Win_lock_all need not claim every member.
+std::vector<std::uint64_t> contested_locks(Exchange& exchange, std::span<const Epochs> all) {
+  const auto unite = [](std::vector<std::uint64_t>& locks, const std::vector<std::uint64_t>& more) {
+    locks.insert(locks.end(), more.begin(), more.end());
+    std::ranges::sort(locks);
+    locks.erase(std::unique(locks.begin(), locks.end()), locks.end());
+  };
+  std::vector<std::uint64_t> own;
+  for (const Epochs& epochs : all) {
+    for (const Epoch& epoch : epochs.epochs) {
+      if (epoch.is_exclusive && epoch.scope != absent) own.push_back(std::uint64_t{epoch.window} << 32 | epoch.scope);
+    }
+  }
+  unite(own, {});
+  return exchange.all_reduce(own, unite);
+}
+
+Column<Grant> find_grants(const Context& context, Share& share, std::span<const Epochs> all) {
+  const std::vector<std::uint64_t> contested = contested_locks(context.exchange, all);
+  Column<Claim> claims;
+  Column<Grant> grants;
+  Mailbox<Claim, Grant> mail(context.exchange, Overloaded{[&](const Claim& claim) { claims.push_back(claim); },
+                                                          [&](const Grant& grant) { grants.push_back(grant); }});
+  for (const TracedProcess& process : share.processes) {
+    const Slice<Epoch>& epochs = all[process.rank - share.first_rank].epochs;
+    for (std::uint32_t i = 0; i < epochs.size(); ++i) {
+      const Epoch& epoch = epochs[i];
+      if (epoch.kind != Epoch::Kind::lock || epoch.closing == absent) continue;
+      const std::uint64_t window = std::uint64_t{epoch.window} << 32;
+      auto lock = std::ranges::lower_bound(contested, epoch.scope == absent ? window : window | epoch.scope);
+      for (; lock != contested.end() && *lock <= (window | epoch.scope); ++lock) {
+        const Rank target{*lock};
+        mail.post(context.owner(target),
+                  Claim{target, epoch.window, epoch.closed_at, process.thread_at(epoch.closing).location, process.rank,
+                        i, epoch.is_exclusive});
+      }
+    }
+  }
+  mail.finish();
+
+  sort_by(claims, [](const Claim& claim) {
+    return std::tuple(claim.lock(), claim.released, claim.location.index(), claim.epoch);
+  });
+  for (std::span<Claim> rest = claims.rows(); !rest.empty();) {
+    LatestClaims any;
+    LatestClaims exclusive;
+    for (const Claim& claim :
+         take_while(rest, [lock = rest.front().lock()](const Claim& c) { return c.lock() == lock; })) {
+      if (const Claim* before = (claim.is_exclusive ? any : exclusive).not_of(claim.origin)) {
+        mail.post(context.owner(claim.origin), Grant{claim.origin, claim.epoch, claim.target, before->released});
+      }
+      any.add(claim);
+      if (claim.is_exclusive) exclusive.add(claim);
+    }
+  }
+  mail.finish();
+  sort_by(grants, std::mem_fn(&Grant::address));
+  return grants;
+}
+
+struct LockWait {
+  [[nodiscard]] auto call() const { return std::tuple(metric, location.index(), enter, path.index()); }
+
+  Metric metric;
+  LocationId location;
+  PathId path;
+  Ticks enter;
+  Ticks wait;
+};
+
+}  // namespace
+
+// MPI may block in any call of an epoch. A call that belongs to several waits only once.
+void detect_passive_target(const Context& context, Share& share, std::span<const Epochs> epochs) {
+  const Column<Grant> grants = find_grants(context, share, epochs);
+  Column<LockWait> waits;
+  for (std::span<Grant> rest = grants.rows(); !rest.empty();) {
+    const Grant first = rest.front();
+    const auto own =
+        take_while(rest, [&](const Grant& g) { return g.origin == first.origin && g.epoch == first.epoch; });
+    const TracedProcess& process = share.process(first.origin);
+    const Epochs& of_process = epochs[first.origin - share.first_rank];
+    const Epoch& epoch = of_process.epochs[first.epoch];
+    const auto add = [&](Position position, Metric metric, Ticks granted) {
+      const Call call = process.call_at(position);
+      const Ticks wait = std::min(granted, call.leave) - call.enter;
+      if (wait > 0) waits.push_back({metric, process.thread_at(position).location, call.path, call.enter, wait});
+    };
+    for (const Position position : {epoch.opening, epoch.closing}) {
+      add(position, Metric::mpi_rma_sync_lock_competition, std::ranges::max(own, {}, &Grant::time).time);
+    }
+    for (const Transfer& transfer : of_process.transfers_of(epoch)) {
+      const auto grant = std::ranges::partition_point(own, [&](const Grant& g) { return g.target < transfer.target; });
+      if (grant != own.end() && grant->target == transfer.target)
+        add(transfer.position, Metric::mpi_rma_comm_lock_competition, grant->time);
+    }
+  }
+  sort_by(waits, [](const LockWait& wait) { return std::pair(wait.call(), -wait.wait); });
+  for (const LockWait* wait = waits.begin(); wait != waits.end(); ++wait) {
+    if (wait == waits.begin() || wait[-1].call() != wait->call())
+      share.tally.add(wait->metric, wait->path, wait->location, wait->wait);
+  }
+}
+
+}  // namespace scout

@@ -1,0 +1,111 @@
+#include <limits>
+
+#include "analyzer/detect/detect.hpp"
+#include "analyzer/sort.hpp"
+
+namespace scout {
+namespace {
+
+struct BarrierInstance {
+  Ref cause;
+  Ticks last_enter = std::numeric_limits<Ticks>::min();
+  Ticks largest_wait = 0;
+  Metric metric{};  ///< of the member that waited longest
+  Statistics::Instance whole{{}, {}, std::numeric_limits<Ticks>::max(), std::numeric_limits<Ticks>::min(), 0};
+};
+
+Column<BarrierInstance> find_last_arrivals(const TracedProcess& process) {
+  Column<BarrierInstance> instances;
+  std::fill_n(instances.extend(process.barrier_instances), process.barrier_instances, BarrierInstance());
+  for (std::size_t i = 0; i < process.threads.size(); ++i) {
+    for (const Barrier& barrier : process.records[i].barriers) {
+      if (barrier.instance == absent) continue;
+      BarrierInstance& instance = instances[barrier.instance];
+      const Call call = process.threads[i].call_at(barrier.leave);
+      if (call.enter > instance.last_enter) {
+        instance.last_enter = call.enter;
+        instance.cause = {process.threads[i].location, barrier.leave};
+      }
+      instance.whole.enter = std::min(instance.whole.enter, call.enter);
+      instance.whole.exit = std::max(instance.whole.exit, call.leave);
+    }
+  }
+  return instances;
+}
+
+/// A thread waits in a barrier until the last one comes, unless it runs tasks meanwhile.
+Ticks wait_at_barrier(const Call& barrier, Ticks last_enter, std::span<TaskRun> runs) {
+  Ticks wait = last_enter - barrier.enter;
+  take_while(runs, [&](const TaskRun& run) { return run.begin < barrier.enter; });
+  for (const TaskRun& run :
+       take_while(runs, [&](const TaskRun& r) { return r.begin < std::min(last_enter, barrier.leave); })) {
+    wait -= std::min(run.end, last_enter) - run.begin;
+  }
+  return std::max<Ticks>(0, wait);
+}
+
+void add_fork_points(const TracedProcess& process, std::size_t index, Column<Point>& points) {
+  const Thread& thread = process.threads[index];
+  for (const Membership& member : process.records[index].memberships) {
+    if (member.region == absent) continue;
+    const Team& team = process.teams[member.team];
+    const Position master =
+        team.master == absent ? absent : process.records[team.master].memberships[team.membership].region;
+    const Ref cause =
+        master == absent ? Ref{thread.location, member.region} : Ref{process.threads[team.master].location, master};
+    const Ticks completion = thread.call_at(member.region).enter - team.first_entry;
+    points.push_back({member.region,
+                      {PointKind::fork, Partners::new_team, member.depth},
+                      cause,
+                      0,
+                      process.fork_and_join_time(thread, member).first - completion,
+                      0});
+  }
+}
+
+}  // namespace
+
+std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process) {
+  if (process.teams.empty()) return {};
+  std::vector<Slice<Point>> by_thread;
+  Column<Point> points;
+  const Column<BarrierInstance> instances = find_last_arrivals(process);
+  for (std::size_t i = 0; i < process.threads.size(); ++i) {
+    const Thread& thread = process.threads[i];
+    const ThreadRecords& records = process.records[i];
+    add_fork_points(process, i, points);
+    const std::size_t forks = points.size();
+    for (const Barrier& barrier : records.barriers) {
+      if (barrier.instance == absent) continue;
+      BarrierInstance& instance = instances[barrier.instance];
+      const Membership& member = records.memberships[barrier.membership];
+      const Call call = thread.call_at(barrier.leave);
+      const Ticks wait = wait_at_barrier(call, instance.last_enter, records.task_runs.rows());
+      const bool is_first =
+          barrier.instance == process.teams[member.team].first_barrier && barrier.leave < member.region;
+      const Synchronisation sync(point_kind(WaitKind::omp_barrier), is_first ? Partners::new_team : Partners::team,
+                                 member.depth);
+      points.push_back({barrier.leave, sync, instance.cause, wait, call.duration(), call.duration()});
+
+      const Metric metric =
+          call.kind == RegionKind::explicit_barrier ? Metric::omp_ebarrier_wait : Metric::omp_ibarrier_wait;
+      share.tally.add(metric, call.path, thread.location, wait);
+      share.statistics.sample(metric, wait);
+      instance.whole.duration += wait;
+      if (wait > instance.largest_wait)
+        std::tie(instance.largest_wait, instance.metric, instance.whole.path) = std::tuple(wait, metric, call.path);
+    }
+    const auto by_position = [](const Point& point) { return point.position; };
+    sort_by(points.rows().first(forks), by_position);
+    sort_by(points.rows().subspan(forks), by_position);
+    std::ranges::inplace_merge(points, points.begin() + forks, {}, by_position);
+    by_thread.push_back(points.cut());
+  }
+  for (BarrierInstance& instance : instances) {
+    instance.whole.rank = process.rank;
+    share.statistics.nominate(instance.metric, instance.whole);
+  }
+  return by_thread;
+}
+
+}  // namespace scout

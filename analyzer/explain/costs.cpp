@@ -1,0 +1,60 @@
+#include "analyzer/explain/costs.hpp"
+
+namespace scout {
+namespace {
+
+struct CellCost {
+  CellKey cell;
+  Fixed ticks;
+};
+
+struct LinkCost {
+  std::uint64_t link;
+  Fixed ticks;
+};
+
+void keep_strongest(std::vector<LinkCost>& links) {
+  constexpr std::size_t most = 4096;
+  const auto end = links.begin() + static_cast<std::ptrdiff_t>(std::min(most, links.size()));
+  std::ranges::partial_sort(links, end, {},
+                            [](const LinkCost& cost) { return std::pair(-cost.ticks.value(), cost.link); });
+  links.erase(end, links.end());
+}
+
+}  // namespace
+
+std::vector<CauseLink> Costs::settle(const Context& context, Share& share) && {
+  Exchange& exchange = context.exchange;
+  Costs own;
+  Mailbox<CellCost, LinkCost> mail(exchange,
+                                   Overloaded{[&](const CellCost& cost) { own.cells_[cost.cell] += cost.ticks; },
+                                              [&](const LinkCost& cost) { own.links_[cost.link] += cost.ticks; }});
+  // Keys that come in the order of one table fill another unevenly, unless it has its full size from the start.
+  own.cells_.reserve(cells_.size());
+  for (const auto& [cell, ticks] : cells_) mail.post(context.owner(cell.location()), CellCost{cell, ticks});
+  for (const auto& [link, ticks] : links_) mail.post(WorkerId{(link >> 32) % exchange.size()}, LinkCost{link, ticks});
+  mail.finish();
+
+  const double ticks_per_second = context.definitions.ticks_per_second;
+  for (const auto& [cell, ticks] : own.cells_) {
+    if (!ticks.is_zero())
+      share.values[cell.metric()].push_back({cell.path(), cell.location(), ticks.value() / ticks_per_second});
+  }
+  std::vector<LinkCost> strongest;
+  for (const auto& [link, ticks] : own.links_) strongest.push_back({link, ticks});
+  keep_strongest(strongest);
+  strongest = exchange.reduce(strongest, [](auto& all, const auto& more) {
+    all.insert(all.end(), more.begin(), more.end());
+    keep_strongest(all);
+  });
+
+  std::vector<CauseLink> links;
+  links.reserve(strongest.size());
+  for (const auto& [link, ticks] : strongest) {
+    links.push_back({PathId{link >> 32}, (link & 1) != 0, PathId{(link & 0xffffffff) >> 8},
+                     static_cast<WaitKind>((link & 0xff) >> 1), ticks.value() / ticks_per_second});
+  }
+  return links;
+}
+
+}  // namespace scout

@@ -1,0 +1,170 @@
+// A wait is explained by what its cause did more of than the waiter since they last synchronised, which is the delay,
+// and by the cause's own waiting, whose causes then bear that share in the long term.
+#include "analyzer/explain/acquaintances.hpp"
+#include "analyzer/explain/costs.hpp"
+#include "analyzer/explain/responsibility.hpp"
+#include "analyzer/stages.hpp"
+
+namespace scout {
+namespace {
+
+class DelayAnalysis {
+ public:
+  DelayAnalysis(const Context& context, Share& share)
+      : context_(context), share_(share), activity_(share.paths->tree.size()), acquaintances_(context, share) {}
+
+  std::vector<CauseLink> run() && {
+    context_.progress.begin(context_.exchange, "delay costs");
+    {
+      const Accounts accounts(context_, share_);
+      for (TracedProcess& process : share_.processes) {
+        for (Thread& thread : process.threads) explain_thread(accounts, process, thread);
+      }
+    }
+    share_.meetings = {};
+
+    context_.progress.begin(context_.exchange, "long-term costs");
+    sweep_backward(context_, share_, std::move(edges_), active_edges_,
+                   [&](const Responsibility& result) { charge(result); });
+    return std::move(costs_).settle(context_, share_);
+  }
+
+ private:
+  void explain_thread(const Accounts& accounts, const TracedProcess& process, Thread& thread) {
+    activity_.turn_to(thread);
+    const std::uint32_t idle_workers = process.largest_team - 1;
+    charge_idleness(thread, idle_workers);
+
+    Column<Edge>& edges = edge_column_;
+    edges.extend(thread.points.size());
+    note_offset_column_.extend(thread.points.size());
+    std::span<const PointRange> upstream = accounts.upstream_on(thread);
+    std::span<const Stretch> serial = thread.serial_stretches.rows();
+    const auto at_point = [&](const Point& point, Spot spot) {
+      if (point.wait == 0) return;
+      while (!upstream.empty() && upstream.front().end <= spot.point) upstream = upstream.subspan(1);
+      while (!serial.empty() && serial.front().end_row <= spot.row) serial = serial.subspan(1);
+      const bool is_serial = !serial.empty() && serial.front().begin_row <= spot.row;
+      const bool is_upstream = !upstream.empty() && upstream.front().begin <= spot.point;
+      const Account account = accounts.for_wait(thread, spot.point, process.rank);
+
+      const std::size_t note = notes_.size();
+      Edge edge = explain_wait(thread, point, spot, account);
+      edge.idle_workers = static_cast<std::uint16_t>(is_serial ? std::min(idle_workers, 0xffffU) : 0);
+      if (is_upstream || is_serial) {
+        note_offset_column_[spot.point] = note;
+      } else {
+        notes_.truncate_at(notes_.begin() + note);  // nothing later can depend on this wait
+      }
+      if (!is_upstream && !is_serial && account.waiting == 0) return;
+      edges[spot.point] = edge;
+      ++active_edges_;
+    };
+    acquaintances_.walk(
+        thread, meetings_of(share_, thread), [](const Meeting&, Spot) {}, at_point);
+    edges_.push_back(edges.cut());
+    note_offsets_.push_back(note_offset_column_.cut());
+    thread.calls = {};
+    thread.timeline = {};
+    thread.points = {};
+  }
+
+  /// Charges the short-term costs, and appends a note of what the long-term ones will need.
+  Edge explain_wait(const Thread& thread, const Point& point, Spot spot, const Account& account) {
+    const Ticks wait = point.wait;
+    const WaitKind kind = point.sync.wait_kind();
+    const Call call = thread.call_of(spot.row);
+    const LocationId cause = point.cause.location;
+    activity_.measure(point.sync.is_among_threads() ? acquaintances_.last_in_team(point.sync)
+                                                    : acquaintances_.last_with(context_.rank_of(cause)),
+                      spot);
+    delay_.clear();
+    Ticks weight = account.waiting;
+    for_each_component(account.activity, [&](PathId path, Ticks ticks) {
+      const Ticks excess = ticks - std::max<Ticks>(0, activity_.time[path]);
+      if (excess <= 0) return;
+      delay_.emplace_back(path, excess);
+      weight += excess;
+    });
+    const double ratio = weight <= 0 ? 0 : static_cast<double>(wait) / static_cast<double>(weight);
+    const double rate = rate_of(kind, ratio);
+
+    std::byte* out = notes_.room((5 + 2 * delay_.size()) * varint::longest);
+    for (const std::uint64_t field : {std::uint64_t{cause}, std::uint64_t{call.path}, std::uint64_t{index(kind)},
+                                      static_cast<std::uint64_t>(wait)}) {
+      varint::put(out, field);
+    }
+    const Metric short_term = wait_kinds_[index(kind)].short_term;
+    for (const auto& [path, ticks] : delay_) {
+      put_component(out, path, ticks);
+      costs_.add(short_term, path, cause, rate * static_cast<double>(ticks));
+      costs_.link(path, false, call.path, kind, rate * static_cast<double>(ticks));
+    }
+    varint::put(out, 0);
+    notes_.truncate_at(out);
+
+    const bool is_message_wait = kind <= WaitKind::late_receiver;
+    if (const double indirect = rate * static_cast<double>(account.waiting); indirect > 0) {
+      costs_.link(account.main_wait, true, call.path, kind, indirect);
+      const Metric metric =
+          kind == WaitKind::late_sender ? Metric::mpi_wait_indirect_latesender : Metric::mpi_wait_indirect_latereceiver;
+      if (is_message_wait) costs_.add(metric, call.path, thread.location, indirect);
+    }
+    return {ratio, call.enter + point.offset, cause, ratio == 0 ? PointRange() : account.upstream,
+            kind,  is_message_wait,           0};
+  }
+
+  /// While a master works alone, its whole team is idle.
+  void charge_idleness(const Thread& master, std::uint32_t idle_workers) {
+    std::uint32_t next = 0;
+    const auto spot_at = [&](std::uint32_t row) {
+      while (next < master.points.size() && master.row_at(master.points[next].position) < row) ++next;
+      return Spot{row, next};
+    };
+    for (const Stretch& stretch : master.serial_stretches) {
+      const Spot begin = spot_at(stretch.begin_row);
+      activity_.measure({begin}, spot_at(stretch.end_row));
+      activity_.time.for_each([&](PathId path, Ticks ticks) {
+        costs_.add(Metric::delay_ompidle, path, master.location, static_cast<double>(idle_workers * ticks));
+      });
+    }
+  }
+
+  void charge(const Responsibility& result) {
+    const std::byte* note = &notes_[note_offsets_[result.location - share_.first_location][result.point]];
+    const LocationId cause{varint::get(note)};
+    const PathId waiting_path{varint::get(note)};
+    const bool is_late_sender = varint::get(note) == index(WaitKind::late_sender);
+    const auto wait = static_cast<double>(varint::get(note));
+    if (!result.kind) {
+      const Metric metric = is_late_sender ? Metric::mpi_wait_propagating_ls : Metric::mpi_wait_propagating_lr;
+      return costs_.add(metric, waiting_path, result.location, result.factor * wait);
+    }
+    const Metric long_term = wait_kinds_[index(*result.kind)].long_term;
+    for_each_component(note, [&](PathId path, Ticks ticks) {
+      costs_.add(long_term, path, cause, result.factor * static_cast<double>(ticks));
+    });
+  }
+
+  const Context& context_;
+  Share& share_;
+  std::span<const WaitKindRow> wait_kinds_ = wait_kind_table();
+  Activity activity_;
+  Acquaintances acquaintances_;
+  std::vector<std::pair<PathId, Ticks>> delay_;
+  Costs costs_;
+  Column<std::byte> notes_;
+  Column<Edge> edge_column_;
+  Column<std::uint64_t> note_offset_column_;
+  std::vector<Slice<Edge>> edges_;                  ///< by thread and point
+  std::vector<Slice<std::uint64_t>> note_offsets_;  ///< likewise
+  std::uint64_t active_edges_ = 0;
+};
+
+}  // namespace
+
+std::vector<CauseLink> charge_delays(const Context& context, Share& share) {
+  return DelayAnalysis(context, share).run();
+}
+
+}  // namespace scout

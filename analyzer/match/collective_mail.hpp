@@ -1,0 +1,94 @@
+// What the members of a collective and the owner of its instance tell each other. Instances are dealt out to the
+// workers in turn, so none sees more than its share.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "analyzer/match/match.hpp"
+#include "scout/collectives.hpp"
+
+namespace scout {
+
+struct InstanceKey {
+  std::uint32_t scope;
+  std::uint32_t number;
+  Sequence sequence;
+
+  bool operator==(const InstanceKey&) const = default;
+  friend std::size_t hash_value(InstanceKey key) {
+    return (std::uint64_t{key.scope} << 35 | std::uint64_t{key.number} << 3) + static_cast<std::size_t>(key.sequence);
+  }
+};
+
+/// From a member.
+struct Attendance {
+  Participant participant;
+  InstanceKey instance;
+  std::uint32_t place;  ///< in the communicator
+  std::uint32_t row;
+  PathId path;
+  Ref record;  ///< that others wait for: the end of a blocking collective, or the posting of a non-blocking one
+  Ticks posting_leave;
+};
+
+/// To a member. The times of its outcome travel beside it.
+struct Ruling {
+  Rank rank;
+  std::uint32_t row;
+  Outcome outcome;
+  Ticks wait;
+  Ticks completion;
+  Ticks cause_begin;
+  Ticks cause_leave;
+};
+
+/// Precedes the rulings whose partners are a subset. Its tail is the blocks of a `RankSet`.
+struct Subset {
+  static constexpr bool has_tail = true;
+  std::size_t size;
+};
+
+using CollectiveMail = Mailbox<Attendance, Ruling, Subset>;
+
+/// A communicator and its group, which is absent if it holds only whoever uses it. MPI_Init and MPI_Finalize have only
+/// the group.
+struct Scope {
+  static Scope of(const Definitions& definitions, Sequence sequence, std::uint32_t scope);
+
+  CommId comm;
+  std::optional<std::uint32_t> group;
+};
+
+/// Collects the members of the instances that this worker owns, and rules on each as soon as it is complete.
+class InstanceOwner {
+ public:
+  InstanceOwner(const Context& context, Share& share, CollectiveMail& mail)
+      : context_(context), share_(share), mail_(mail) {}
+
+  void admit(const Attendance& attendance);
+  /// Counts the instances that stay incomplete.
+  void close();
+
+ private:
+  void rule(const Scope& scope, std::span<const Attendance> attendances);
+  void plan_gates(const Scope& scope, const Verdict& verdict);
+  void send_rulings(const Scope& scope, const Verdict& verdict, Sequence sequence);
+  void send_subset(WorkerId to, std::uint32_t cause);
+  void take_statistics(PointKind kind);
+
+  const Context& context_;
+  Share& share_;
+  CollectiveMail& mail_;
+  boost::unordered_flat_map<InstanceKey, std::vector<Attendance>> open_;
+  std::vector<std::vector<Attendance>> spare_;
+  std::uint32_t gates_ = 0;
+
+  // Of the instance at hand, in the order of its communicator.
+  std::vector<const Attendance*> members_;
+  std::vector<Participant> participants_;
+  std::vector<Role> roles_;
+  std::vector<Outcome> outcomes_;
+  std::vector<RankSet> sets_;  ///< by cause: its participants
+};
+
+}  // namespace scout

@@ -1,0 +1,172 @@
+// Sends stream to the workers of their receivers, and are evaluated as they arrive.
+#include "analyzer/match/inbox.hpp"
+#include "analyzer/replay/mpi_replay.hpp"
+#include "analyzer/sort.hpp"
+
+namespace scout {
+namespace {
+
+/// Goes back to the sender.
+struct LateReceiver {
+  Ref waiter;
+  Ref cause;
+  Ticks wait;
+  Ticks lag;
+  Ticks received;
+  Position order;
+  bool has_data;
+};
+
+class MessageMatcher {
+ public:
+  MessageMatcher(const Context& context, Share& share, Column<Candidate>& candidates)
+      : context_(context),
+        share_(share),
+        candidates_(candidates),
+        inbox_(share),
+        mail_(context.exchange, [this](const auto& record) { receive(record); }) {}
+
+  void run() {
+    for (TracedProcess& process : share_.processes) {
+      if (process.mpi.blind_receives.empty()) inbox_.open(process);
+    }
+    Column<Departure> departures;
+    for (TracedProcess& process : share_.processes) post_sends(process, departures);
+    mail_.finish();
+    evaluate_held();
+    mail_.finish();
+
+    inbox_.close();
+    sort_by(handshakes_, [](const Handshake& handshake) { return handshake.at.key(); });
+    share_.handshakes = handshakes_.cut();
+    if (has_recounted_) apply_recounts();
+  }
+
+ private:
+  void post_sends(TracedProcess& process, Column<Departure>& departures) {
+    const Slice<Send> sends = std::move(process.mpi.sends);
+    for (std::size_t i = 0; i < sends.size(); sends.consumed(++i)) {
+      const Send& send = sends[i];
+      if (send.envelope.link == absent) continue;
+      const Link link = process.mpi.links[send.envelope.link];
+      const Thread& thread = process.thread_at(send.posting);
+      const Ref at{thread.location, send.posting - thread.first_position};
+      const std::uint32_t row = thread.row_at(at.position);
+      const Call posting = thread.call_of(row);
+      if (!link.peer.valid()) {
+        share_.defects.note(DefectKind::unmatched_send, at.location, posting.enter + send.offset);
+        continue;
+      }
+      const bool is_immediate = send.completion == send.posting;
+      const Call completion = is_immediate ? posting : process.call_at(send.completion);
+      const bool is_seen_to_complete = !is_immediate || posting.kind == RegionKind::blocking_send;
+      departures.push_back({send.posting, send.offset, link.peer});
+      mail_.post(context_.owner(link.peer),
+                 Sent{link.peer, process.rank, link.comm, send.envelope.tag, at, process.ref_at(send.completion),
+                      posting.enter + send.offset, send.envelope.size, posting.enter, posting.leave, completion.enter,
+                      completion.leave, static_cast<Position>(i), completion.kind,
+                      is_seen_to_complete && thread.paths[thread.calls[row].path].is_synchronous_send});
+    }
+    if (process.threads.size() > 1) sort_by(departures, [](const Departure& departure) { return departure.posting; });
+    process.departures = departures.cut();
+  }
+
+  void receive(const Sent& sent) {
+    const TracedProcess& process = share_.process(sent.receiver);
+    // Which sends the blind receives take is known only when all have come.
+    process.mpi.blind_receives.empty() ? evaluate(process, sent, inbox_.take(process, sent)) : held_.push_back(sent);
+  }
+
+  void receive(const LateReceiver& late) {
+    candidates_.push_back({late.waiter, late.cause, late.wait, late.lag, late.order, late.received,
+                           WaitKind::late_receiver, late.has_data});
+  }
+
+  void receive(const Handshake& handshake) { handshakes_.push_back(handshake); }
+
+  void evaluate_held() {
+    sort_by(held_, [](const Sent& sent) { return std::tuple(sent.receiver.index(), sent.sender.index(), sent.order); });
+    std::span<Sent> rest = held_.rows();
+    for (TracedProcess& process : share_.processes) {
+      if (process.mpi.blind_receives.empty()) continue;
+      const std::span<Sent> sends = take_while(rest, [&](const Sent& sent) { return sent.receiver == process.rank; });
+      const std::vector<bool> is_taken = taken_by_blind_receives(process, sends);
+      inbox_.open(process);
+      for (std::size_t i = 0; i < sends.size(); ++i) {
+        evaluate(process, sends[i], is_taken[i] ? nullptr : inbox_.take(process, sends[i]));
+      }
+    }
+  }
+
+  void evaluate(const TracedProcess& process, const Sent& sent, Receive* receive) {
+    if (receive == nullptr) return share_.defects.note(DefectKind::unmatched_send, sent.posting.location, sent.time);
+    const Ref completion = process.ref_at(receive->completion);
+    const Call receiving = process.call_at(receive->completion);
+    const Ticks time = receiving.enter + receive->offset;
+    if (receive->envelope.size != sent.size)
+      recount(completion.location, receiving.path, receive->envelope.size, sent.size);
+    if (sent.time > time)
+      share_.note_violation(DefectKind::message_violation, completion.location, time, sent.time - time);
+    receive->origin = {sent.posting, time - sent.time};
+
+    consider_late_sender(sent, completion, receiving, time);
+    std::span<Probe> probes = process.mpi.probes.rows();
+    take_while(probes, [&](const Probe& probe) { return probe.receive_posting < receive->posting; });
+    for (; !probes.empty() && probes.front().receive_posting == receive->posting; probes = probes.subspan(1)) {
+      const Call probing = process.call_at(probes.front().position);
+      consider_late_sender(sent, process.ref_at(probes.front().position), probing, probing.leave);
+    }
+
+    const Ref posting = process.ref_at(receive->posting);
+    const Call posting_call = receive->posting == receive->completion ? receiving : process.call_at(receive->posting);
+    const Call sending{sent.completion_enter, sent.completion_leave, {}, sent.completion_kind};
+    if (const Ticks wait = late_receiver(sending, posting_call); wait > 0 && context_.options.late_receiver) {
+      mail_.reply(context_.owner(sent.sender),
+                  LateReceiver{sent.completion, posting, wait, sending.leave - posting_call.leave, time - sending.enter,
+                               sent.order, sent.size != 0});
+    }
+    if (sent.is_synchronous) {
+      handshakes_.push_back({posting, sent.posting, false});
+      mail_.reply(context_.owner(sent.sender), Handshake{sent.completion, sent.posting, true});
+    }
+  }
+
+  void consider_late_sender(const Sent& sent, Ref waiter, const Call& waiting, Ticks time) {
+    const Ticks wait = late_sender(waiting, {sent.posting_enter, sent.posting_leave, {}});
+    if (wait == 0) return;
+    candidates_.push_back({waiter, sent.posting, wait, waiting.leave - sent.posting_leave, sent.time - waiting.enter,
+                           time - waiting.enter, WaitKind::late_sender, sent.size != 0});
+  }
+
+  /// The replay counted a receive with its own length, but a message has the sender's.
+  void recount(LocationId location, PathId path, std::int64_t counted, std::int64_t size) {
+    share_.tally.add(receive_count(counted), path, location, -1);
+    share_.tally.add(receive_count(size), path, location, +1);
+    share_.tally.add(Metric::bytes_rcvd, path, location, size - counted);
+    has_recounted_ = true;
+  }
+
+  void apply_recounts() {
+    share_.tally.flush(share_.values);
+    for (const Metric metric : {Metric::syncs_recv, Metric::comms_recv, Metric::bytes_rcvd}) {
+      merge_duplicates(share_.values[index(metric)]);
+    }
+  }
+
+  const Context& context_;
+  Share& share_;
+  Column<Candidate>& candidates_;
+  Inbox inbox_;
+  Column<Sent> held_;
+  Column<Handshake> handshakes_;
+  bool has_recounted_ = false;
+  Mailbox<Sent, LateReceiver, Handshake> mail_;
+};
+
+}  // namespace
+
+void match_messages(const Context& context, Share& share, Column<Candidate>& candidates) {
+  MessageMatcher(context, share, candidates).run();
+}
+
+}  // namespace scout

@@ -1,0 +1,213 @@
+#include "analyzer/replay/call_stack.hpp"
+
+#include <algorithm>
+
+#include "scout/limits.hpp"
+
+namespace scout {
+namespace {
+
+bool is_watched(RegionKind kind) {
+  using enum RegionKind;
+  return kind == init || kind == finalize || kind == probe || kind == matched_receive || kind == parallel_region ||
+         kind == explicit_barrier || kind == implicit_barrier;
+}
+
+}  // namespace
+
+CallStack::CallStack(const Definitions& definitions, ReplayColumns& columns)
+    : readings_(definitions.counters.size()), definitions_(definitions), columns_(columns), frames_(16) {
+  top_ = frames_.data();
+  frames_end_ = top_ + frames_.size();
+  *top_ = {.is_floor = true, .is_plain = false};
+  add_node({0, absent, Mount::none});
+  columns_.calls.push_back({0, 0, 0, 0});
+}
+
+LocalPath CallStack::add_node(LocalNode local) {
+  limits::call_paths.check(nodes_.size());
+  Node node;
+  if (local.mount == Mount::none && local.region != absent) {
+    const Region& called = region(RegionId{local.region});
+    node.is_mpi = called.region_class == RegionClass::mpi;
+    node.is_watched = is_watched(called.kind);
+    node.kind = called.kind;
+    node.depth = nodes_[local.parent].depth + 1;
+    limits::call_depth.check(node.depth);
+  }
+  nodes_.push_back(node);
+  columns_.nodes.push_back(local);
+  touched_.resize(nodes_.size() + 1);
+  count_rows_.push_back(absent);
+  counters_.resize(nodes_.size() * readings_.size());
+  return static_cast<LocalPath>(nodes_.size() - 1);
+}
+
+LocalPath CallStack::child(LocalPath parent, RegionId region) {
+  const auto [entry, is_new] = children_.try_emplace(std::uint64_t{parent} << 32 | region);
+  if (is_new) entry->second = add_node({parent, region, Mount::none});
+  return entry->second;
+}
+
+LocalPath CallStack::resolved_top() {
+  if (top_->path != absent) return top_->path;
+  const std::uint64_t no_parent = absent - static_cast<std::uint32_t>(top_->mount);
+  const auto [entry, is_new] = children_.try_emplace(no_parent << 32 | top_->note);
+  if (is_new) entry->second = add_node({0, top_->note, top_->mount});
+  return top_->path = entry->second;
+}
+
+LocalPath CallStack::learn_callee(std::uint32_t otf2_region, RegionId region) {
+  const LocalPath path = callee(region);
+  return callees_[std::uint64_t{top_->path} << 32 | otf2_region] = path;
+}
+
+RegionId CallStack::create_region(Region region) {
+  const std::string key = artificial_key(region);
+  if (const RegionId defined = value_or_none(definitions_.artificial_regions, key); defined.valid()) return defined;
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(created_regions_, key, artificial_key) - created_regions_.begin());
+  if (index == created_regions_.size()) created_regions_.push_back(std::move(region));
+  return RegionId{definitions_.regions.size() + index};
+}
+
+const Region& CallStack::region(RegionId id) const {
+  const std::size_t defined = definitions_.regions.size();
+  return id < defined ? definitions_.regions[id] : created_regions_[id - defined];
+}
+
+void CallStack::add_counts(LocalPath path) {
+  count_rows_[path] = next_row(counts_);
+  counts_.resize(counts_.size() + count_metrics);
+}
+
+void CallStack::account_counters(LocalPath path, const std::vector<double>& readings, int sign) {
+  for (std::size_t i = 0; i < readings.size(); ++i) counters_[path * readings.size() + i] += sign * readings[i];
+}
+
+void CallStack::grow_frames() {
+  const std::size_t depth = frames_.size();
+  limits::call_depth.check(depth / 2);
+  frames_.resize(2 * depth);
+  top_ = &frames_[depth];
+  frames_end_ = frames_.data() + frames_.size();
+}
+
+void CallStack::start_block() {
+  limits::synchronisations.check(positions_);
+  limits::timeline_bytes.check(columns_.timeline.size());
+  if (columns_.blocks.size() == positions_ / 32) columns_.blocks.push_back({next_row(columns_.calls) - 1, 0});
+}
+
+void CallStack::cut_timeline() {
+  std::byte* out = columns_.timeline.room(2 * varint::longest * touched_count_);
+  for (const LocalPath path : std::span(touched_.data(), std::exchange(touched_count_, 0))) {
+    Node& node = nodes_[path];
+    const Ticks ticks = std::exchange(node.unwritten, 0);
+    node.is_touched = false;
+    if (ticks == 0) continue;
+    varint::put(out, path);
+    varint::put_signed(out, ticks);
+  }
+  columns_.timeline.truncate_at(out);
+  anchor_ = next_row(columns_.timeline);
+}
+
+void CallStack::add_row(const CallRow& row) {
+  if (positions_ % 32 == 0) start_block();
+  columns_.blocks.back().row_starts |= 1U << positions_ % 32;
+  columns_.calls.push_back(row);
+}
+
+// Until a call is left, the durations of its rows chain them together.
+void CallStack::open_row() {
+  if (!has_anchor_) cut_timeline();
+  const auto earlier_row = static_cast<std::int32_t>(std::exchange(top_->row, next_row(columns_.calls)));
+  add_row({top_->enter, earlier_row, top_->path, anchor_});
+  top_->is_plain = false;
+  is_row_open_ = has_anchor_ = true;
+}
+
+void CallStack::close_rows(Ticks now) {
+  for (std::uint32_t row = top_->row; row != absent;) {
+    CallRow& call = columns_.calls[row];
+    row = static_cast<std::uint32_t>(call.duration);
+    call.duration = now - top_->enter;
+  }
+}
+
+Position CallStack::mark_at(Ticks now) {
+  pass(now);
+  cut_timeline();
+  add_row({now, 0, 0, anchor_});
+  return next_position();
+}
+
+void CallStack::switch_at(Ticks now) {
+  if (!std::exchange(has_anchor_, true)) cut_timeline();
+  spend(top_->owner, now);
+}
+
+void CallStack::push_floor(Mount mount, std::uint32_t index, bool keeps_owner) {
+  const LocalPath owner = keeps_owner ? top_->owner : 0;
+  if (++top_ == frames_end_) grow_frames();
+  *top_ = {.path = absent, .owner = owner, .note = index, .mount = mount, .is_floor = true, .is_plain = false};
+  is_row_open_ = false;
+}
+
+void CallStack::pop_floor() {
+  --top_;
+  is_row_open_ = false;
+}
+
+void CallStack::mount_floor(Mount mount) {
+  Frame* floor = top_;
+  while (!floor->is_floor) --floor;
+  floor->path = absent;
+  floor->note = 0;
+  floor->mount = mount;
+}
+
+std::vector<CallStack::Frame> CallStack::suspend(Ticks now) {
+  Frame* end = top_ + 1;
+  for (; !top_->is_floor; --top_) account(top_->path, now, +1);
+  return {top_ + 1, end};
+}
+
+void CallStack::resume(Ticks now, const std::vector<Frame>& frames) {
+  for (const Frame& frame : frames) {
+    if (++top_ == frames_end_) grow_frames();
+    *top_ = frame;
+    account(frame.path, now, -1);
+  }
+}
+
+void CallStack::write_amounts() {
+  for (LocalPath path = 1; path < nodes_.size(); ++path) {
+    const auto add = [&](std::size_t metric, double value) {
+      if (value != 0) columns_.amounts.push_back({path, static_cast<std::uint32_t>(metric), value});
+    };
+    add(index(Metric::time), static_cast<double>(nodes_[path].time));
+    add(index(Metric::visits), static_cast<double>(nodes_[path].visits));
+    for (std::size_t i = 0; i < readings_.size(); ++i) add(metric_count + i, counters_[path * readings_.size() + i]);
+    if (count_rows_[path] == absent) continue;
+    for (std::size_t i = 0; i < count_metrics; ++i) add(first_count + i, counts_[count_rows_[path] + i]);
+  }
+}
+
+void CallStack::finish(Replayed& out) {
+  cut_timeline();
+  limits::timeline_bytes.check(columns_.timeline.size());
+  columns_.calls.push_back({last_, 0, 0, anchor_});
+  write_amounts();
+  out.thread.positions = positions_;
+  out.thread.has_calls = nodes_.size() > 1;
+  out.thread.calls = columns_.calls.cut();
+  out.thread.blocks = columns_.blocks.cut();
+  out.thread.timeline = columns_.timeline.cut();
+  out.nodes = columns_.nodes.cut();
+  out.amounts = columns_.amounts.cut();
+  out.created_regions = std::move(created_regions_);
+}
+
+}  // namespace scout

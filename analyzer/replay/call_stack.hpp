@@ -1,0 +1,172 @@
+// The open calls of a location, and all that follows from them alone: its call tree, its profile and its timeline.
+// `enter` and `leave` are the hot loop of the whole analysis.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <vector>
+
+#include "analyzer/replay/replayed.hpp"
+#include "scout/definitions.hpp"
+
+namespace scout {
+
+class CallStack {
+ public:
+  struct Node {
+    Ticks time = 0;  ///< inclusive; while a call is open, less its Enter
+    std::uint64_t visits = 0;
+    Ticks unwritten = 0;  ///< exclusive time since the last anchor
+    bool is_touched = false;
+    bool is_mpi = false;
+    bool is_watched = false;  ///< whether its Enter and Leave mean more than a call
+    RegionKind kind = RegionKind::other;
+    std::uint32_t depth = 0;
+  };
+
+  /// An open call; or the floor of a task, which the outermost calls of the task stand on.
+  struct Frame {
+    Ticks enter = 0;
+    LocalPath path = 0;          ///< of a floor, `absent` until its mount is needed
+    LocalPath owner = 0;         ///< who gets the time
+    std::uint32_t row = absent;  ///< its latest call row
+    std::uint32_t note = 0;      ///< the watcher's; of a floor, the mount's index
+    Mount mount = Mount::none;
+    bool is_floor = false;
+    bool is_plain = true;  ///< whether `leave` is all there is to leaving it
+  };
+
+  CallStack(const Definitions& definitions, ReplayColumns& columns);
+
+  /// The timeline begins.
+  void start(Ticks now) { columns_.calls[0].enter = last_ = now; }
+
+  /// The path for a region id as the records spell it, if this caller has called it before.
+  [[nodiscard]] LocalPath known_callee(std::uint32_t otf2_region) const {
+    const auto found = callees_.find(std::uint64_t{top_->path} << 32 | otf2_region);
+    return found == callees_.end() ? absent : found->second;
+  }
+  LocalPath learn_callee(std::uint32_t otf2_region, RegionId region);
+  LocalPath callee(RegionId region) { return child(resolved_top(), region); }
+  LocalPath child(LocalPath parent, RegionId region);
+
+  void enter(Ticks now, LocalPath path) {
+    pass(now);
+    Node& node = nodes_[path];
+    ++node.visits;
+    if (++top_ == frames_end_) [[unlikely]]
+      grow_frames();
+    *top_ = {.enter = now, .path = path, .owner = path, .is_plain = !node.is_watched};
+    account(path, now, -1);
+  }
+  /// Of a call, not of a floor. One that is not plain needs `close_rows` first.
+  void leave(Ticks now) {
+    pass(now);
+    account((top_--)->path, now, +1);
+  }
+  void close_rows(Ticks now);
+
+  /// Gives the next record a position within the innermost call.
+  Position mark() {
+    if (!is_row_open_) open_row();
+    return next_position();
+  }
+  /// Gives the next record a position whose call does not matter.
+  Position next_position() {
+    if (positions_ % 32 == 0) start_block();
+    return positions_++;
+  }
+  /// Gives the next record a position that is anchored at its own time.
+  Position mark_at(Ticks now);
+
+  // Tasks and teams put their calls on top of those of the thread.
+  void push_floor(Mount mount, std::uint32_t index, bool keeps_owner);
+  void pop_floor();
+  void mount_floor(Mount mount);
+  /// Time passes to another task without an Enter or a Leave.
+  void switch_at(Ticks now);
+  /// Takes the calls above the floor off the stack, and stops their clocks.
+  std::vector<Frame> suspend(Ticks now);
+  void resume(Ticks now, const std::vector<Frame>& frames);
+
+  /// Adds `sign` times the clock, and times the reading of each counter, to the inclusive values of a path.
+  void account(LocalPath path, Ticks now, int sign) {
+    nodes_[path].time += sign * now;
+    if (!readings_.empty()) [[unlikely]]
+      account_counters(path, readings_, sign);
+  }
+  void account_counters(LocalPath path, const std::vector<double>& readings, int sign);
+  std::vector<double>& readings() { return readings_; }
+
+  /// Counts, for MPI calls only.
+  void count(LocalPath path, Metric metric, double amount) {
+    counts_[counts_of(path) + index(metric) - first_count] += amount;
+  }
+
+  RegionId create_region(Region region);
+  [[nodiscard]] const Region& region(RegionId id) const;
+  [[nodiscard]] const Region& region_of(LocalPath path) const { return region(RegionId{columns_.nodes[path].region}); }
+  [[nodiscard]] Frame& top() const { return *top_; }
+  [[nodiscard]] Node& node(LocalPath path) { return nodes_[path]; }
+  /// The innermost open call of the current task, or else path 0.
+  [[nodiscard]] LocalPath enclosing_path() const { return top_->is_floor ? 0 : top_->path; }
+  [[nodiscard]] Position positions() const { return positions_; }
+
+  void finish(Replayed& out);
+
+ private:
+  static constexpr std::size_t first_count = index(Metric::syncs_send);
+  static constexpr std::size_t count_metrics = index(Metric::bytes_get) + 1 - first_count;
+
+  /// An Enter or a Leave: the time since the last goes to the innermost call.
+  void pass(Ticks now) {
+    spend(top_->owner, now);
+    is_row_open_ = has_anchor_ = false;
+  }
+  void spend(LocalPath owner, Ticks now) {
+    Node& node = nodes_[owner];
+    node.unwritten += now - last_;
+    last_ = now;
+    touched_[touched_count_] = owner;
+    touched_count_ += node.is_touched ? 0 : 1;
+    node.is_touched = true;
+  }
+  std::size_t counts_of(LocalPath path) {
+    if (count_rows_[path] == absent) [[unlikely]]
+      add_counts(path);
+    return count_rows_[path];
+  }
+
+  LocalPath add_node(LocalNode node);
+  LocalPath resolved_top();
+  void add_counts(LocalPath path);
+  void grow_frames();
+  void start_block();
+  void cut_timeline();
+  void open_row();
+  void add_row(const CallRow& row);
+  void write_amounts();
+
+  Frame* top_ = nullptr;
+  Frame* frames_end_ = nullptr;
+  Ticks last_ = 0;
+  std::size_t touched_count_ = 0;
+  bool is_row_open_ = false;
+  bool has_anchor_ = false;  ///< whether the timeline has been cut at the last Enter or Leave
+  std::uint32_t anchor_ = 0;
+  Position positions_ = 0;
+  std::vector<Node> nodes_;
+  std::vector<LocalPath> touched_;
+  std::vector<double> readings_;
+  boost::unordered_flat_map<std::uint64_t, LocalPath> callees_;
+
+  const Definitions& definitions_;
+  ReplayColumns& columns_;
+  std::vector<Frame> frames_;
+  boost::unordered_flat_map<std::uint64_t, LocalPath> children_;
+  std::vector<double> counters_;  ///< by path, then counter
+  std::vector<std::uint32_t> count_rows_;
+  std::vector<double> counts_;
+  std::vector<Region> created_regions_;
+};
+
+}  // namespace scout

@@ -1,0 +1,160 @@
+#include <map>
+#include <queue>
+
+#include "analyzer/replay/assemble.hpp"
+#include "analyzer/replay/mpi_replay.hpp"
+#include "scout/limits.hpp"
+
+namespace scout {
+namespace {
+
+using Type = LooseRequest::Type;
+using Event = LooseRequest::Event;
+
+/// From a thread's own positions and links to those of its process.
+void rebase(const MpiRecords& mpi, Position first_position, std::uint32_t first_link) {
+  const auto move = [&](auto& row) {
+    row.posting += first_position;
+    row.completion += first_position;
+    if constexpr (requires { row.envelope; }) row.envelope.link += row.envelope.link == absent ? 0 : first_link;
+  };
+  if (first_position == 0) return;
+  std::ranges::for_each(mpi.sends, move);
+  std::ranges::for_each(mpi.receives, move);
+  std::ranges::for_each(mpi.collectives, move);
+  for (Probe& probe : mpi.probes) probe = {probe.position + first_position, probe.receive_posting + first_position};
+  for (Position& position : mpi.blind_receives) position += first_position;
+  for (WindowRecord& record : mpi.window_records) record.position += first_position;
+}
+
+/// An end belongs to the open request of that id on the lowest thread.
+class RequestJoiner {
+ public:
+  RequestJoiner(Share& share, const TracedProcess& process, std::span<Replayed> replayed)
+      : share_(share), process_(process), replayed_(replayed) {}
+
+  void join() {
+    std::vector<Loose> all;
+    for (std::size_t thread = 0; thread < replayed_.size(); ++thread) {
+      for (const LooseRequest& request : replayed_[thread].loose_requests) all.push_back({request, thread});
+    }
+    std::ranges::stable_sort(all, {}, [](const Loose& loose) { return std::pair(loose.time, loose.event); });
+    std::map<std::pair<std::uint64_t, std::size_t>, Loose> open;
+    for (const Loose& loose : all) {
+      if (loose.event == Event::start) {
+        open.insert_or_assign({loose.id, loose.thread}, loose);
+      } else if (const auto start = open.lower_bound({loose.id, 0});
+                 start != open.end() && start->second.id == loose.id) {
+        loose.event == Event::cancellation ? cancel(start->second) : complete(start->second, loose);
+        open.erase(start);
+      } else {
+        share_.defects.note(DefectKind::unknown_request, process_.threads[loose.thread].location, loose.time);
+      }
+    }
+  }
+
+ private:
+  struct Loose : LooseRequest {
+    std::size_t thread;
+  };
+
+  void cancel(const Loose& start) {
+    if (start.type != Type::send) return;
+    Send& send = replayed_[start.thread].mpi.sends[start.row];
+    const PathId path = process_.call_at(send.posting).path;
+    const LocationId location = process_.threads[start.thread].location;
+    share_.tally.add(send_count(send.envelope.size), path, location, -1);
+    share_.tally.add(Metric::bytes_sent, path, location, -send.envelope.size);
+    send.envelope.link = absent;
+  }
+
+  // The end of a receive or a collective has a row of its own, which takes the place of the start's.
+  void complete(const Loose& start, const Loose& end) {
+    const MpiRecords& from = replayed_[end.thread].mpi;
+    const MpiRecords& to = replayed_[start.thread].mpi;
+    const auto take_over = [](auto& row, auto completed) {
+      completed.posting = row.posting;
+      row = completed;
+    };
+    if (start.type != end.type) return;
+    if (start.type == Type::send) {
+      to.sends[start.row].completion = end.row + process_.threads[end.thread].first_position;
+    } else if (start.type == Type::receive) {
+      take_over(to.receives[start.row], from.receives[end.row]);
+      from.receives[end.row].envelope.link = absent;
+    } else {
+      take_over(to.collectives[start.row], from.collectives[end.row]);
+      from.collectives[end.row].sequence = Sequence::none;
+    }
+  }
+
+  Share& share_;
+  const TracedProcess& process_;
+  std::span<Replayed> replayed_;
+};
+
+/// Keeps the order of each thread's rows, and merges the threads by `time_of`.
+template <class Row>
+Slice<Row> merge(std::span<Replayed> replayed, Slice<Row> MpiRecords::*table, Column<Row>& merged, auto time_of) {
+  using Head = std::tuple<Ticks, std::size_t, std::size_t>;  // time, thread, row
+  std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
+  const auto advance = [&](std::size_t thread, std::size_t row) {
+    Slice<Row>& rows = replayed[thread].mpi.*table;
+    rows.consumed(row);
+    row < rows.size() ? heads.emplace(time_of(rows[row]), thread, row) : void(rows = {});
+  };
+  for (std::size_t thread = 0; thread < replayed.size(); ++thread) advance(thread, 0);
+  if (heads.size() == 1) return std::move(replayed[std::get<1>(heads.top())].mpi.*table);
+  while (!heads.empty()) {
+    const auto [time, thread, row] = heads.top();
+    heads.pop();
+    merged.push_back((replayed[thread].mpi.*table)[row]);
+    advance(thread, row + 1);
+  }
+  return merged.cut();
+}
+
+/// Only the first to complete counts.
+void keep_one(const TracedProcess& process, Sequence sequence) {
+  Collective* first = nullptr;
+  for (Collective& row : process.mpi.collectives) {
+    if (row.sequence != sequence) continue;
+    const bool is_first =
+        first == nullptr || process.call_at(row.completion).leave < process.call_at(first->completion).leave;
+    if (Collective* other = is_first ? std::exchange(first, &row) : &row) other->sequence = Sequence::none;
+  }
+}
+
+}  // namespace
+
+void join_threads(Share& share, TracedProcess& process, std::span<Replayed> replayed, ReplayColumns& columns) {
+  if (replayed.size() == 1) {
+    process.mpi = std::move(replayed.front().mpi);
+    return;
+  }
+  std::uint64_t positions = 0;
+  std::uint32_t links = 0;
+  for (std::size_t i = 0; i < replayed.size(); ++i) {
+    process.threads[i].first_position = static_cast<Position>(positions);
+    limits::synchronisations.check(positions += process.threads[i].positions);
+    rebase(replayed[i].mpi, process.threads[i].first_position, links);
+    links += next_row(replayed[i].mpi.links);
+  }
+  RequestJoiner(share, process, replayed).join();
+
+  const auto by_thread = [](const auto&) { return Ticks{0}; };
+  const auto by_call = [&](Position position) { return process.call_at(position).enter; };
+  const auto by_posting = [&](const auto& row) { return by_call(row.posting); };
+  const auto by_record = [&](const WindowRecord& row) { return by_call(row.position) + row.offset; };
+  process.mpi = {merge(replayed, &MpiRecords::links, columns.links, by_thread),
+                 merge(replayed, &MpiRecords::sends, columns.sends, by_posting),
+                 merge(replayed, &MpiRecords::receives, columns.receives, by_posting),
+                 merge(replayed, &MpiRecords::collectives, columns.collectives, by_posting),
+                 merge(replayed, &MpiRecords::probes, columns.probes, by_thread),
+                 merge(replayed, &MpiRecords::blind_receives, columns.blind_receives, by_call),
+                 merge(replayed, &MpiRecords::window_records, columns.window_records, by_record)};
+  keep_one(process, Sequence::init);
+  keep_one(process, Sequence::finalize);
+}
+
+}  // namespace scout

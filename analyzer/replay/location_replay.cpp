@@ -1,0 +1,151 @@
+#include "analyzer/replay/location_replay.hpp"
+
+#include <limits>
+
+#include "scout/limits.hpp"
+
+namespace scout {
+
+LocationReplay::LocationReplay(Scene& scene, std::span<const Knot> correction, ForkLog* forks)
+    : stack_(scene.stack),
+      clock_(scene.definitions.global_offset, scene.local.clock_offsets, correction),
+      scene_(scene),
+      mpi_(scene),
+      threads_(scene, forks, [this](Ticks now) { close_calls(now); }),
+      first_readings_(scene.definitions.counters.size()) {}
+
+Ticks LocationReplay::unsteady_time_of(std::uint64_t raw, Position positions) {
+  const Ticks time = clock_.uncorrected(raw);
+  now_ = clock_.is_corrected() ? clock_.corrected(time, stack_.positions() + positions) : time;
+  if (unsteady_records_++ == 0) stack_.start(now_);
+  release_flushes(now_);
+  return now_;
+}
+
+// Calls
+
+RegionId LocationReplay::defined(Ticks now, RegionId region) {
+  if (region.valid()) return region;
+  scene_.note(DefectKind::undefined_reference, now);
+  return stack_.create_region(artificial_region("UNKNOWN", "UNKNOWN", "unknown"));
+}
+
+LocalPath LocationReplay::learn_callee(Ticks now, std::uint32_t otf2_region) {
+  const RegionId region = defined(now, value_or_none(scene_.definitions.region_ids, scene_.local.regions(otf2_region)));
+  if (threads_.needs_stub()) threads_.entering(region);
+  return stack_.learn_callee(otf2_region, region);
+}
+
+void LocationReplay::enter_region(Ticks now, RegionId region) {
+  if (threads_.needs_stub()) threads_.entering(region);
+  enter_path(now, stack_.callee(region));
+}
+
+void LocationReplay::entered_watched(const CallStack::Node& node) {
+  node.is_mpi ? mpi_.entered(node.kind) : threads_.entered(node.kind);
+}
+
+bool LocationReplay::prepare_to_leave(Ticks now) {
+  if (stack_.top().is_floor) {
+    scene_.note(DefectKind::surplus_leave, now);
+    return false;
+  }
+  if (const CallStack::Node& node = stack_.node(stack_.top().path); node.is_watched) {
+    node.is_mpi ? mpi_.leaving(now, node.kind) : threads_.leaving(node.kind);
+  }
+  stack_.close_rows(now);
+  return true;
+}
+
+void LocationReplay::close_calls(Ticks now) {
+  while (!stack_.top().is_floor) {
+    // The frames of the last sample are open by nature.
+    if (open_frames_ == 0) scene_.note(DefectKind::unclosed_call, now);
+    leave(now);
+  }
+}
+
+// Records that stand for calls
+
+void LocationReplay::begin_program(Ticks now, std::uint32_t name, std::span<const std::uint32_t> arguments) {
+  const auto text = [&](std::uint32_t id) {
+    return value_or_none(scene_.definitions.strings, scene_.local.strings(id));
+  };
+  const std::string program = text(name);
+  std::string command = program;
+  limits::name_length.check(command.size());
+  for (const std::uint32_t argument : arguments) limits::name_length.check(command.append(" " + text(argument)).size());
+  has_program_root_ |= unsteady_records_ == 1 && scene_.columns.nodes.size() == 1;
+  enter_region(now,
+               stack_.create_region(artificial_region(program.substr(program.rfind('/') + 1), command, "measurement")));
+}
+
+void LocationReplay::switch_measurement(Ticks now, bool is_off) {
+  if (std::exchange(is_measurement_off_, is_off) == is_off) return;
+  is_off ? enter_region(now, scene_.definitions.measurement_off) : leave(now);
+}
+
+void LocationReplay::flush_buffer(Ticks now, std::uint64_t raw_stop) {
+  LocationClock ahead = clock_;
+  Ticks stop = ahead.uncorrected(raw_stop);
+  if (ahead.is_corrected()) stop = ahead.corrected(stop, stack_.positions());
+  held_flushes_.insert(held_flushes_.end(), {{now, true}, {stop, false}});
+  is_steady_ = false;
+}
+
+void LocationReplay::release_flushes(Ticks before) {
+  auto held = held_flushes_.begin();
+  for (; held != held_flushes_.end() && held->time < before; ++held) {
+    held->is_enter ? enter_region(held->time, scene_.definitions.buffer_flush) : leave(held->time);
+    now_ = std::max(now_, held->time);
+  }
+  held_flushes_.erase(held_flushes_.begin(), held);
+  is_steady_ = held_flushes_.empty();
+}
+
+void LocationReplay::unwind(Ticks now, std::uint32_t context, std::uint32_t changed_frames, bool enters) {
+  const Definitions& definitions = scene_.definitions;
+  const auto found = definitions.context_ids.find(scene_.local.contexts(context));
+  if (found == definitions.context_ids.end()) return scene_.note(DefectKind::undefined_reference, now);
+  const CallingContext* frame = &definitions.contexts[found->second];
+  const std::uint32_t depth = frame->depth;
+  for (; open_frames_ > depth - std::min(depth, changed_frames); --open_frames_) leave(now);
+  if (!enters) return;
+  for (; open_frames_ < depth; ++open_frames_, frame = &definitions.contexts[frame->parent]) {
+    new_frames_.push_back(frame->region);
+  }
+  for (; !new_frames_.empty(); new_frames_.pop_back()) enter_region(now, defined(now, new_frames_.back()));
+}
+
+void LocationReplay::end_team(Ticks now) {
+  const bool is_worker = threads_.is_worker();
+  threads_.end_team(now);
+  if (is_worker) open_frames_ = 0;
+}
+
+// Readings count from the first, so that they stay exact as doubles.
+void LocationReplay::read_counters(std::uint32_t metric_class, std::span<const OTF2_Type> types,
+                                   const OTF2_MetricValue* values) {
+  const auto& classes = scene_.definitions.counters_of_class;
+  const auto found = classes.find(scene_.local.metrics(metric_class));
+  if (found == classes.end()) return;
+  for (std::size_t i = 0; i < std::min(types.size(), found->second.size()); ++i) {
+    const std::optional<std::uint32_t> counter = found->second[i];
+    if (!counter) continue;
+    const OTF2_MetricValue first = *(first_readings_[*counter] = first_readings_[*counter].value_or(values[i]));
+    const double reading = types[i] == OTF2_TYPE_DOUBLE ? values[i].floating_point - first.floating_point
+                                                        : static_cast<double>(values[i].signed_int - first.signed_int);
+    if (std::isfinite(reading)) stack_.readings()[*counter] = reading;
+  }
+}
+
+void LocationReplay::finish(Replayed& out) {
+  release_flushes(std::numeric_limits<Ticks>::max());
+  threads_.finish(now_, out);
+  mpi_.finish(out);
+  stack_.finish(out);
+  out.has_program_root = has_program_root_;
+  out.thread.last_record = now_;
+}
+
+}  // namespace scout

@@ -1,0 +1,89 @@
+// Replays the records of one location. Everything that opens or closes a call becomes an Enter or a Leave here.
+#pragma once
+
+#include "analyzer/replay/clock.hpp"
+#include "analyzer/replay/mpi_replay.hpp"
+#include "analyzer/replay/thread_replay.hpp"
+
+namespace scout {
+
+class LocationReplay {
+ public:
+  LocationReplay(Scene& scene, std::span<const Knot> correction, ForkLog* forks);
+
+  /// They take a pointer to this object.
+  static const OTF2_EvtReaderCallbacks* callbacks(bool is_accelerator);
+  void finish(Replayed& out);
+
+ private:
+  friend struct Callbacks;
+
+  /// One of the two ends of a buffer flush. It takes its place before the first record that is later.
+  struct HeldFlush {
+    Ticks time;
+    bool is_enter;
+  };
+
+  /// Every record that is kept starts here. `positions` says how many it will take.
+  Ticks time_of(std::uint64_t raw, Position positions) {
+    if (!clock_.is_linear_at(raw) || !is_steady_) [[unlikely]]
+      return unsteady_time_of(raw, positions);
+    now_ = clock_.linear(raw);
+    if (clock_.is_corrected()) now_ = clock_.corrected(now_, stack_.positions() + positions);
+    return now_;
+  }
+  Ticks unsteady_time_of(std::uint64_t raw, Position positions);
+
+  void enter(Ticks now, std::uint32_t otf2_region) {
+    LocalPath path = stack_.known_callee(otf2_region);
+    if (path == absent || threads_.needs_stub()) [[unlikely]]
+      path = learn_callee(now, otf2_region);
+    enter_path(now, path);
+  }
+  void enter_path(Ticks now, LocalPath path) {
+    stack_.enter(now, path);
+    if (!stack_.top().is_plain) [[unlikely]]
+      entered_watched(stack_.node(path));
+  }
+  void leave(Ticks now) {
+    if (stack_.top().is_plain || prepare_to_leave(now)) stack_.leave(now);
+  }
+  LocalPath learn_callee(Ticks now, std::uint32_t otf2_region);
+  void enter_region(Ticks now, RegionId region);
+  RegionId defined(Ticks now, RegionId region);
+  void entered_watched(const CallStack::Node& node);
+  bool prepare_to_leave(Ticks now);
+  void close_calls(Ticks now);
+
+  void begin_program(Ticks now, std::uint32_t name, std::span<const std::uint32_t> arguments);
+  void switch_measurement(Ticks now, bool is_off);
+  void flush_buffer(Ticks now, std::uint64_t raw_stop);
+  void release_flushes(Ticks before);
+  void unwind(Ticks now, std::uint32_t context, std::uint32_t changed_frames, bool enters);
+  void end_team(Ticks now);
+  void read_counters(std::uint32_t metric_class, std::span<const OTF2_Type> types, const OTF2_MetricValue* values);
+
+  /// MPI records count only within MPI calls.
+  bool is_in_mpi(Ticks now) {
+    if (stack_.node(stack_.enclosing_path()).is_mpi) return true;
+    scene_.note(DefectKind::record_outside_mpi, now);
+    return false;
+  }
+
+  CallStack& stack_;
+  LocationClock clock_;
+  Ticks now_ = 0;
+  bool is_steady_ = false;  ///< whether the first record has come, and no flush is held
+  Scene& scene_;
+  MpiReplay mpi_;
+  ThreadReplay threads_;
+  std::uint64_t unsteady_records_ = 0;
+  bool has_program_root_ = false;
+  bool is_measurement_off_ = false;
+  std::vector<HeldFlush> held_flushes_;
+  std::uint32_t open_frames_ = 0;  ///< of calling contexts
+  std::vector<RegionId> new_frames_;
+  std::vector<std::optional<OTF2_MetricValue>> first_readings_;
+};
+
+}  // namespace scout

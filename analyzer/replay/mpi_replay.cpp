@@ -1,0 +1,236 @@
+#include "analyzer/replay/mpi_replay.hpp"
+
+#include "scout/collectives.hpp"
+#include "scout/point_to_point.hpp"
+
+namespace scout {
+
+using Event = LooseRequest::Event;
+
+MpiReplay::MpiReplay(Scene& scene)
+    : scene_(scene),
+      stack_(scene.stack),
+      columns_(scene.columns),
+      has_fellow_threads_(scene.definitions.system.processes[scene.rank].location_count > 1) {}
+
+CommId MpiReplay::communicator(std::uint32_t comm) {
+  const auto [entry, is_new] = communicators_.try_emplace(comm);
+  if (is_new) entry->second = value_or_none(scene_.definitions.communicator_ids, scene_.local.comms(comm));
+  return entry->second;
+}
+
+Envelope MpiReplay::envelope_of(const MessageFields& message) {
+  const auto [entry, is_new] = links_.try_emplace(std::uint64_t{message.comm} << 32 | message.peer, links_.size());
+  if (is_new) {
+    const CommId comm = communicator(message.comm);
+    columns_.links.push_back({comm, scene_.definitions.resolve_peer(comm, scene_.rank, message.peer)});
+  }
+  return {entry->second, message.tag, static_cast<std::int64_t>(message.size)};
+}
+
+// Requests
+
+void MpiReplay::start(Ticks now, std::uint64_t id, Type type, std::uint32_t row) {
+  const Request request{now, row, stack_.top().path, type};
+  const auto [entry, is_new] = requests_.try_emplace(id, request);
+  if (is_new) return;
+  const Request earlier = std::exchange(entry->second, request);
+  loosen(earlier.started, id, earlier.type, Event::start, earlier.row);
+}
+
+std::optional<MpiReplay::Request> MpiReplay::end(std::uint64_t id) {
+  const auto found = requests_.find(id);
+  if (found == requests_.end()) return std::nullopt;
+  const Request request = found->second;
+  requests_.erase(found);
+  return request;
+}
+
+void MpiReplay::loosen(Ticks now, std::uint64_t id, Type type, Event event, std::uint32_t row) {
+  if (has_fellow_threads_) {
+    columns_.loose_requests.push_back({now, id, row, type, event});
+  } else if (event != Event::start) {
+    scene_.note(DefectKind::unknown_request, now);
+  }
+}
+
+// A send that is never seen to complete ends with its last test. Only in a wait can that make a difference, so polling
+// costs no rows.
+void MpiReplay::test(Ticks, std::uint64_t request) {
+  const auto found = requests_.find(request);
+  if (found == requests_.end() || found->second.type != Type::send) return;
+  Send& row = columns_.sends[found->second.row];
+  row.completion = is_wait(stack_.node(stack_.top().path).kind) ? stack_.mark() : row.posting;
+}
+
+void MpiReplay::cancel(Ticks now, std::uint64_t request) {
+  const std::optional<Request> started = end(request);
+  if (!started) return loosen(now, request, Type::send, Event::cancellation, absent);
+  if (started->type != Type::send) return;
+  Envelope& envelope = columns_.sends[started->row].envelope;
+  envelope.link = absent;
+  count_send(started->path, envelope.size, -1);
+}
+
+// Sends
+
+void MpiReplay::count_send(LocalPath path, std::int64_t size, int sign) {
+  stack_.count(path, send_count(size), sign);
+  stack_.count(path, Metric::bytes_sent, sign * static_cast<double>(size));
+}
+
+void MpiReplay::send(Ticks now, const MessageFields& message) {
+  const Position position = stack_.mark();
+  columns_.sends.push_back({position, position, scene_.offset(now), envelope_of(message)});
+  count_send(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
+}
+
+void MpiReplay::start_send(Ticks now, const MessageFields& message, std::uint64_t request) {
+  start(now, request, Type::send, next_row(columns_.sends));
+  send(now, message);
+}
+
+void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
+  const std::optional<Request> started = end(request);
+  if (!started) return loosen(now, request, Type::send, Event::completion, stack_.mark());
+  if (started->type == Type::send) columns_.sends[started->row].completion = stack_.mark();
+}
+
+// Receives
+
+void MpiReplay::post_receive() {
+  const Position position = stack_.mark();
+  columns_.receives.push_back({position, position, 0, {Envelope{absent, 0, 0}}});
+  for (; attached_probes_ < columns_.probes.size(); ++attached_probes_) {
+    columns_.probes[attached_probes_].receive_posting = position;
+  }
+}
+
+void MpiReplay::fill_receive(Ticks now, Receive& row, const MessageFields& message) {
+  row.offset = scene_.offset(now);
+  row.envelope = envelope_of(message);
+  stack_.count(stack_.top().path, receive_count(static_cast<std::int64_t>(message.size)), 1);
+  stack_.count(stack_.top().path, Metric::bytes_rcvd, static_cast<double>(static_cast<std::int64_t>(message.size)));
+}
+
+void MpiReplay::receive(Ticks now, const MessageFields& message) {
+  post_receive();
+  fill_receive(now, columns_.receives.back(), message);
+}
+
+void MpiReplay::start_receive(Ticks now, std::uint64_t request) {
+  start(now, request, Type::receive, next_row(columns_.receives));
+  post_receive();
+}
+
+void MpiReplay::complete_receive(Ticks now, const MessageFields& message, std::uint64_t request) {
+  const std::optional<Request> started = end(request);
+  if (!started || started->type != Type::receive) {
+    loosen(now, request, Type::receive, Event::completion, next_row(columns_.receives));
+    return receive(now, message);
+  }
+  Receive& row = columns_.receives[started->row];
+  row.completion = stack_.mark();
+  fill_receive(now, row, message);
+}
+
+// Collectives
+
+void MpiReplay::begin_collective(Ticks now) {
+  const CallStack::Frame& call = stack_.top();
+  begins_.push_back({stack_.mark(), now, call.enter, call.path});
+}
+
+Collective& MpiReplay::post_collective(bool has_begin_record) {
+  const CallStack::Frame& call = stack_.top();
+  Collective row{absent, absent, 0, 0, absent, absent, Sequence::none, 0, false, false};
+  if (has_begin_record && !begins_.empty() && begins_.back().call_enter == call.enter &&
+      begins_.back().call_path == call.path) {
+    row.posting = begins_.back().position;
+    row.begin_offset = begins_.back().time - call.enter;
+    begins_.pop_back();
+  } else {
+    row.posting = stack_.mark();
+  }
+  row.completion = row.posting;
+  columns_.collectives.push_back(row);
+  return columns_.collectives.back();
+}
+
+void MpiReplay::fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking) {
+  row.completion = stack_.mark();
+  row.end_offset = scene_.offset(now);
+  row.scope = communicator(fields.comm);
+  row.root = fields.root;
+  row.operation = fields.operation;
+  row.sends = fields.sent > 0;
+  row.receives = fields.received > 0;
+  if (is_handle_operation(fields.operation)) {
+    if (setup_depth_ > 0) return;
+    row.sequence = is_blocking ? Sequence::blocking_handle : Sequence::nonblocking_handle;
+  } else {
+    row.sequence = is_blocking ? Sequence::blocking : Sequence::nonblocking;
+    const LocalPath path = stack_.top().path;
+    const Metric with_input = row.sends ? Metric::comms_cxch : Metric::comms_cdst;
+    const Metric without_input = row.sends ? Metric::comms_csrc : Metric::syncs_coll;
+    stack_.count(path, row.receives ? with_input : without_input, 1);
+    stack_.count(path, Metric::bytes_cout, static_cast<double>(fields.sent));
+    stack_.count(path, Metric::bytes_cin, static_cast<double>(fields.received));
+  }
+  if (row.scope == absent) {
+    row.sequence = Sequence::none;
+    scene_.note(DefectKind::undefined_reference, now);
+  }
+}
+
+void MpiReplay::end_collective(Ticks now, const CollectiveFields& fields) {
+  fill_collective(now, post_collective(true), fields, true);
+}
+
+void MpiReplay::start_collective(Ticks now, std::uint64_t request) {
+  start(now, request, Type::collective, next_row(columns_.collectives));
+  post_collective(false);
+}
+
+void MpiReplay::complete_collective(Ticks now, const CollectiveFields& fields, std::uint64_t request) {
+  const std::optional<Request> started = end(request);
+  const bool is_known = started && started->type == Type::collective;
+  if (!is_known) loosen(now, request, Type::collective, Event::completion, next_row(columns_.collectives));
+  fill_collective(now, is_known ? columns_.collectives[started->row] : post_collective(false), fields, false);
+}
+
+// Calls without records
+
+void MpiReplay::entered(RegionKind kind) {
+  CallStack::Frame& call = stack_.top();
+  if (kind == RegionKind::matched_receive) call.note = next_row(columns_.receives);
+  if (kind != RegionKind::init && kind != RegionKind::finalize) return;
+  call.note = stack_.mark();
+  ++setup_depth_;
+}
+
+void MpiReplay::leaving(Ticks now, RegionKind kind) {
+  const std::uint32_t note = stack_.top().note;
+  if (kind == RegionKind::probe) {
+    columns_.probes.push_back({stack_.mark(), absent});
+  } else if (kind == RegionKind::matched_receive && note == columns_.receives.size()) {
+    columns_.blind_receives.push_back(stack_.mark());
+    columns_.probes.truncate_at(columns_.probes.begin() + attached_probes_);
+  } else if (kind == RegionKind::init || kind == RegionKind::finalize) {
+    --setup_depth_;
+    if (std::exchange(kind == RegionKind::init ? has_init_ : has_finalize_, true)) return;
+    const Sequence sequence = kind == RegionKind::init ? Sequence::init : Sequence::finalize;
+    columns_.collectives.push_back({note, stack_.mark(), 0, scene_.offset(now), 0, absent, sequence, 0, false, false});
+  }
+}
+
+void MpiReplay::finish(Replayed& out) {
+  for (const auto& [id, request] : requests_) loosen(request.started, id, request.type, Event::start, request.row);
+  columns_.probes.truncate_at(columns_.probes.begin() + attached_probes_);
+  out.loose_requests = columns_.loose_requests.cut();
+  out.mpi = {columns_.links.cut(),         columns_.sends.cut(),  columns_.receives.cut(),
+             columns_.collectives.cut(),   columns_.probes.cut(), columns_.blind_receives.cut(),
+             columns_.window_records.cut()};
+}
+
+}  // namespace scout

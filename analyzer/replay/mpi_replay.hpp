@@ -1,0 +1,101 @@
+// Turns the MPI records of a thread into rows, and counts them. Ids are as the records spell them.
+#pragma once
+
+#include <optional>
+
+#include "analyzer/replay/scene.hpp"
+
+namespace scout {
+
+struct MessageFields {
+  std::uint32_t peer;
+  std::uint32_t comm;
+  std::uint32_t tag;
+  std::uint64_t size;
+};
+
+struct CollectiveFields {
+  std::uint8_t operation;
+  std::uint32_t comm;
+  std::uint32_t root;
+  std::uint64_t sent;
+  std::uint64_t received;
+};
+
+/// The count metric for a send or a receive of some size.
+constexpr Metric send_count(std::int64_t size) { return size == 0 ? Metric::syncs_send : Metric::comms_send; }
+constexpr Metric receive_count(std::int64_t size) { return size == 0 ? Metric::syncs_recv : Metric::comms_recv; }
+
+/// Every function is for a record within an MPI call.
+class MpiReplay {
+ public:
+  explicit MpiReplay(Scene& scene);
+
+  void send(Ticks now, const MessageFields& message);
+  void start_send(Ticks now, const MessageFields& message, std::uint64_t request);
+  void complete_send(Ticks now, std::uint64_t request);
+  void receive(Ticks now, const MessageFields& message);
+  void start_receive(Ticks now, std::uint64_t request);
+  void complete_receive(Ticks now, const MessageFields& message, std::uint64_t request);
+  void test(Ticks now, std::uint64_t request);
+  void cancel(Ticks now, std::uint64_t request);
+
+  void begin_collective(Ticks now);
+  void end_collective(Ticks now, const CollectiveFields& fields);
+  void start_collective(Ticks now, std::uint64_t request);
+  void complete_collective(Ticks now, const CollectiveFields& fields, std::uint64_t request);
+
+  void end_window_collective(Ticks now, std::uint8_t operation, std::uint32_t window);
+  void synchronise_group(Ticks now, std::uint32_t window, std::uint32_t group);
+  void access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target, bool is_exclusive);
+  void transfer(Ticks now, std::uint32_t window, std::uint32_t target, std::uint64_t sent, std::uint64_t received);
+
+  /// For calls that mean something without holding a record.
+  void entered(RegionKind kind);
+  void leaving(Ticks now, RegionKind kind);
+
+  void finish(Replayed& out);
+
+ private:
+  using Type = LooseRequest::Type;
+
+  struct Request {
+    Ticks started;
+    std::uint32_t row;
+    LocalPath path;
+    Type type;
+  };
+  struct Begin {
+    Position position;
+    Ticks time;
+    Ticks call_enter;
+    LocalPath call_path;
+  };
+
+  CommId communicator(std::uint32_t comm);
+  Envelope envelope_of(const MessageFields& message);
+  void count_send(LocalPath path, std::int64_t size, int sign);
+  void post_receive();
+  void fill_receive(Ticks now, Receive& row, const MessageFields& message);
+  Collective& post_collective(bool has_begin_record);
+  void fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking);
+  void start(Ticks now, std::uint64_t id, Type type, std::uint32_t row);
+  std::optional<Request> end(std::uint64_t id);
+  void loosen(Ticks now, std::uint64_t id, Type type, LooseRequest::Event event, std::uint32_t row);
+  std::optional<std::uint32_t> window_of(Ticks now, std::uint32_t window);
+
+  Scene& scene_;
+  CallStack& stack_;
+  ReplayColumns& columns_;
+  bool has_fellow_threads_;
+  boost::unordered_flat_map<std::uint64_t, Request> requests_;
+  boost::unordered_flat_map<std::uint64_t, std::uint32_t> links_;
+  boost::unordered_flat_map<std::uint32_t, CommId> communicators_;
+  std::vector<Begin> begins_;
+  std::size_t attached_probes_ = 0;
+  std::uint32_t setup_depth_ = 0;  ///< open calls of MPI_Init or MPI_Finalize
+  bool has_init_ = false;
+  bool has_finalize_ = false;
+};
+
+}  // namespace scout

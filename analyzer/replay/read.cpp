@@ -1,0 +1,162 @@
+#include <atomic>
+#include <functional>
+
+#include "analyzer/replay/assemble.hpp"
+#include "analyzer/replay/location_replay.hpp"
+#include "scout/memory.hpp"
+#include "scout/text.hpp"
+
+namespace scout {
+namespace {
+
+/// Locations that one reader opens.
+struct Batch {
+  std::vector<LocationId> locations;
+  std::uint64_t bytes = 0;
+};
+
+/// The locations of all workers of a process.
+struct Backlog {
+  explicit Backlog(const Context& context)
+      : first(context.partition.first_locations[context.exchange.self()]),
+        replayed(context.partition.first_locations[context.exchange.self() + context.exchange.threads()] - first),
+        corrections(replayed.size()),
+        damages(replayed.size()),
+        forecast(context.exchange.processes(), context.exchange.neighbours()) {
+    const System& system = context.definitions.system;
+    for (LocationId location = first; location < first + replayed.size(); ++location) {
+      bytes += context.partition.file_sizes[location];
+      if (system.locations[location].thread == 1) fork_logs[context.rank_of(location)];
+    }
+    // A worker thread may wait for the replay of its master, so all masters are taken first.
+    add_batches(context, true);
+    add_batches(context, false);
+  }
+
+  void add_batches(const Context& context, bool of_masters) {
+    constexpr std::size_t most_locations = 64;
+    const std::uint64_t most_bytes = bytes / context.exchange.threads() / 64;
+    std::vector<Batch> added;
+    for (LocationId location = first; location < first + replayed.size(); ++location) {
+      if ((context.definitions.system.locations[location].thread == 0) != of_masters) continue;
+      const std::uint64_t size = context.partition.file_sizes[location];
+      if (added.empty() || added.back().locations.size() == most_locations || added.back().bytes + size > most_bytes) {
+        added.emplace_back();
+      }
+      added.back().locations.push_back(location);
+      added.back().bytes += size;
+    }
+    // Those that stand out go first, so that none is left for the end.
+    std::ranges::stable_sort(added, std::greater(),
+                             [&](const Batch& batch) { return std::max(batch.bytes, most_bytes); });
+    std::ranges::move(added, std::back_inserter(batches));
+  }
+
+  LocationId first;
+  std::vector<Replayed> replayed;
+  ClockCorrection corrections;
+  std::vector<std::string> damages;
+  std::unordered_map<Rank, ForkLog> fork_logs;
+  std::vector<Batch> batches;
+  std::atomic<std::size_t> next_batch = 0;
+  std::uint64_t bytes = 0;
+  std::atomic<std::uint64_t> bytes_read = 0;
+  MemoryForecast forecast;
+};
+
+class Reader {
+ public:
+  Reader(const Context& context, Share& share, Backlog& backlog)
+      : context_(context), share_(share), backlog_(backlog) {}
+
+  void work() try {
+    for (std::size_t next = 0; (next = backlog_.next_batch++) < backlog_.batches.size();) {
+      const std::vector<LocationId>& locations = backlog_.batches[next].locations;
+      otf2::EventReader reader(context_.anchor, context_.definitions, locations);
+      for (const LocationId location : locations) read(reader, location);
+      share_.overview.events += reader.events();
+    }
+  } catch (...) {
+    for (auto& [rank, log] : backlog_.fork_logs) log.close();  // nobody must wait for a master that never comes
+    throw;
+  }
+
+ private:
+  void read(otf2::EventReader& reader, LocationId location) {
+    const std::size_t slot = location - backlog_.first;
+    const auto survives = [&](auto step) {
+      try {
+        return step(), true;
+      } catch (const otf2::Damage& damage) {
+        backlog_.damages[slot] = printable(damage.what());
+        return false;
+      }
+    };
+    const Location& place = context_.definitions.system.locations[location];
+    const auto log = backlog_.fork_logs.find(place.rank);
+    ForkLog* forks = log == backlog_.fork_logs.end() ? nullptr : &log->second;
+
+    otf2::LocalDefinitions local;
+    const bool is_defined = survives([&] { local = reader.read_local_definitions(location); });
+    const Slice<Knot> correction = std::move(backlog_.corrections[slot]);
+    Scene scene(context_.definitions, local, location, columns_, share_.defects);
+    LocationReplay replay(scene, correction.rows(), forks);
+    std::uint64_t reported = 0;
+    const auto on_progress = [&](double fraction) {
+      const auto done =
+          static_cast<std::uint64_t>(fraction * static_cast<double>(context_.partition.file_sizes[location]));
+      advance(done - std::exchange(reported, done));
+    };
+    if (is_defined) {
+      survives([&] {
+        reader.read_events(location, {LocationReplay::callbacks(place.is_accelerator), &replay, std::ref(on_progress)});
+      });
+    }
+
+    Replayed& replayed = backlog_.replayed[slot];
+    replay.finish(replayed);
+    replayed.thread.location = location;
+    replayed.thread.is_accelerator = place.is_accelerator;
+    if (forks != nullptr && place.thread == 0) forks->close();
+  }
+
+  void advance(std::uint64_t bytes) {
+    constexpr std::uint64_t stride = 2 << 20;
+    if ((unreported_ += bytes) < stride) return;
+    context_.progress.advance(unreported_);
+    const std::uint64_t read = backlog_.bytes_read += std::exchange(unreported_, 0);
+    backlog_.forecast.check(static_cast<double>(read) / static_cast<double>(backlog_.bytes));
+    context_.exchange.check();
+  }
+
+  const Context& context_;
+  Share& share_;
+  Backlog& backlog_;
+  ReplayColumns columns_;
+  std::uint64_t unreported_ = 0;
+};
+
+}  // namespace
+
+std::vector<Replayed> read_locations(const Context& context, Share& share, ClockCorrection correction) {
+  Exchange& exchange = context.exchange;
+  const auto backlog = exchange.share_within_process<Backlog>([&] { return std::make_shared<Backlog>(context); });
+  const std::size_t first = share.first_location - backlog->first;
+  const std::size_t count = context.partition.first_locations[exchange.self() + 1] - share.first_location;
+  std::ranges::move(correction, std::span(backlog->corrections).subspan(first).begin());
+  if (exchange.is_leader()) context.progress.expect(backlog->bytes);
+  exchange.agree();
+  Reader(context, share, *backlog).work();
+  exchange.agree();
+
+  for (const std::string& damage : std::span(backlog->damages).subspan(first, count)) {
+    if (damage.empty()) continue;
+    share.defects.note(DefectKind::damaged_file, damage);
+    share.damaged_files.push_back(damage.substr(0, damage.find(": ", damage.find('/'))));
+  }
+  const std::span own = std::span(backlog->replayed).subspan(first, count);
+  std::vector<Replayed> replayed(std::make_move_iterator(own.begin()), std::make_move_iterator(own.end()));
+  return replayed;
+}
+
+}  // namespace scout

@@ -1,0 +1,60 @@
+#include "analyzer/replay/assemble.hpp"
+
+namespace scout {
+
+void add_amount(const Context& context, Share& share, const Replayed& replayed, const Thread& thread, Amount amount) {
+  if (amount.value == 0) return;
+  PathId path = thread.paths[amount.path].path;
+  share.tally.add({amount.metric, path, thread.location}, amount.value);
+  const bool is_inclusive = amount.metric == index(Metric::time) || amount.metric >= metric_count;
+  if (!is_inclusive || replayed.nodes[replayed.nodes[amount.path].parent].mount == Mount::none) return;
+  // The program as a whole has the time of a task already, from where the task ran.
+  const CallTree& tree = share.paths->tree;
+  while (tree[path].region != context.definitions.tasks && (path = tree[path].parent).valid()) {
+    share.tally.add({amount.metric, path, thread.location}, amount.value);
+  }
+}
+
+Share replay(const Context& context, ClockCorrection correction) {
+  context.progress.begin(context.exchange, "replay");
+  Share share(context);
+  std::vector<Replayed> replayed = read_locations(context, share, std::move(correction));
+
+  context.progress.begin(context.exchange, "unify");
+  share.threads.reserve(replayed.size());
+  share.records.reserve(replayed.size());
+  for (Replayed& location : replayed) {
+    share.threads.push_back(std::move(location.thread));
+    share.records.push_back(std::move(location.records));
+  }
+  const auto part_of = [&](Rank rank, auto& by_location) {
+    const Process& process = context.definitions.system.processes[rank];
+    return std::span(by_location).subspan(process.first_location - share.first_location, process.location_count);
+  };
+  share.processes.resize(context.partition.first_ranks[context.exchange.self() + 1] - share.first_rank);
+  Column<Team> teams;
+  for (Rank rank = share.first_rank; TracedProcess & process : share.processes) {
+    process.rank = rank;
+    process.threads = part_of(rank, share.threads);
+    process.records = part_of(rank, share.records);
+    form_teams(process, teams);
+    ++rank;
+  }
+  unify_paths(context, share, replayed);
+
+  ReplayColumns columns;
+  Column<Stretch> stretches;
+  for (TracedProcess& process : share.processes) {
+    const std::span<Replayed> locations = part_of(process.rank, replayed);
+    join_threads(share, process, locations, columns);
+    move_management_time(context, share, process, locations, columns.timeline, stretches);
+    for (std::size_t i = 0; i < locations.size(); ++i) {
+      for (const Amount& amount : locations[i].amounts)
+        add_amount(context, share, locations[i], process.threads[i], amount);
+    }
+    share.tally.flush(share.values);
+  }
+  return share;
+}
+
+}  // namespace scout

@@ -1,0 +1,83 @@
+// What the replay of one location gives, in that location's own terms.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "scout/records.hpp"
+
+namespace scout {
+
+/// What a thread's outermost calls hang under. It may lie on another thread, so it is looked up after the replay.
+enum class Mount : std::uint8_t {
+  none,
+  tasks,
+  threads,
+  master_path,  ///< a local path of the process's master
+  team,         ///< the fork of one of this thread's memberships
+};
+
+/// A node of a thread's own call tree: a call path, or a mount.
+struct LocalNode {
+  LocalPath parent;
+  /// A region, where those past the definitions are the thread's `created_regions`; or the mount's index.
+  std::uint32_t region;
+  Mount mount;
+};
+
+/// A part of the profile. Times are in ticks.
+struct Amount {
+  LocalPath path;
+  std::uint32_t metric;
+  double value;
+};
+
+/// A start or an end of a request whose other part may be on another thread.
+struct LooseRequest {
+  enum class Type : std::uint8_t { send, receive, collective };
+  enum class Event : std::uint8_t { start, completion, cancellation };
+
+  Ticks time;
+  std::uint64_t id;
+  std::uint32_t row;  ///< in the table of its type; for the completion of a send, its position
+  Type type;
+  Event event;
+};
+
+struct Replayed {
+  Thread thread;
+  Slice<LocalNode> nodes;  ///< by local path
+  std::vector<Region> created_regions;
+  bool has_program_root = false;  ///< which is then local path 1
+  Slice<Amount> amounts;
+  MpiRecords mpi;
+  Slice<LooseRequest> loose_requests;
+  ThreadRecords records;
+};
+
+/// The columns that one thread of the analysis replays into, location after location.
+struct ReplayColumns {
+  Column<CallRow> calls;
+  Column<PositionBlock> blocks;
+  Column<std::byte> timeline;
+  Column<LocalNode> nodes;
+  Column<Amount> amounts;
+  Column<Link> links;
+  Column<Send> sends;
+  Column<Receive> receives;
+  Column<Collective> collectives;
+  Column<Probe> probes;
+  Column<Position> blind_receives;
+  Column<WindowRecord> window_records;
+  Column<LooseRequest> loose_requests;
+  Column<Membership> memberships;
+  Column<Fork> forks;
+  Column<Barrier> barriers;
+  Column<TaskRun> task_runs;
+  Column<LockRecord> locks;
+};
+
+/// The index of the next row.
+inline std::uint32_t next_row(const auto& table) { return static_cast<std::uint32_t>(table.size()); }
+
+}  // namespace scout

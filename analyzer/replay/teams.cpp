@@ -1,0 +1,128 @@
+#include <array>
+#include <limits>
+
+#include "analyzer/replay/assemble.hpp"
+#include "scout/limits.hpp"
+
+namespace scout {
+namespace {
+
+/// Time that is added to the stretch after a call row.
+struct Term {
+  std::uint32_t row;
+  LocalPath path;
+  Ticks ticks;
+};
+
+void add_terms(Thread& thread, Column<Term>& terms, Column<std::byte>& timeline) {
+  if (!std::ranges::is_sorted(terms, {}, &Term::row)) std::ranges::sort(terms, {}, &Term::row);
+  timeline.room(thread.timeline.size() + terms.size() * 2 * varint::longest);
+  const Term* term = terms.begin();
+  for (std::uint32_t row = 0; row < thread.last_row(); ++row) {
+    const std::uint32_t begin = thread.calls[row].anchor;
+    thread.calls[row].anchor = next_row(timeline);
+    timeline.append(thread.timeline.rows().subspan(begin, thread.calls[row + 1].anchor - begin));
+    std::byte* out = timeline.end();
+    for (; term != terms.end() && term->row == row; ++term) {
+      varint::put(out, term->path);
+      varint::put_signed(out, term->ticks);
+    }
+    timeline.truncate_at(out);
+  }
+  limits::timeline_bytes.check(timeline.size());
+  thread.calls.back().anchor = next_row(timeline);
+  thread.timeline = timeline.cut();
+}
+
+/// From the start to the first fork, from each outermost join to the next fork, and from the last join to the end.
+void find_serial_stretches(Thread& master, const ThreadRecords& records, Column<Stretch>& stretches) {
+  std::uint32_t begin = 0;
+  for (const Membership& member : records.memberships) {
+    if (member.fork == absent || member.region == absent || master.row_at(member.region) < begin) continue;
+    stretches.push_back({begin, master.row_at(member.region)});
+    const Position join = records.forks[member.fork].join;
+    begin = join == absent ? master.last_row() : master.row_at(join);
+  }
+  stretches.push_back({begin, master.last_row()});
+  master.serial_stretches = stretches.cut();
+}
+
+}  // namespace
+
+void form_teams(TracedProcess& process, Column<Team>& teams) {
+  if (std::ranges::all_of(process.records, [](const ThreadRecords& r) { return r.memberships.empty(); })) return;
+  struct Series {
+    std::vector<std::uint32_t> instances;
+    std::uint32_t thread = absent;
+    std::uint32_t count = 0;  ///< on that thread
+  };
+  boost::unordered_flat_map<std::uint32_t, Series> by_communicator;
+  for (std::uint32_t thread = 0; thread < process.threads.size(); ++thread) {
+    const ThreadRecords& records = process.records[thread];
+    const Column<std::uint32_t> barriers(records.memberships.size());
+    for (const Barrier& barrier : records.barriers) ++barriers[barrier.membership];
+    for (std::uint32_t i = 0; i < records.memberships.size(); ++i) {
+      Membership& member = records.memberships[i];
+      Series& series = by_communicator[member.team];
+      if (std::exchange(series.thread, thread) != thread) series.count = 0;
+      if (series.count == series.instances.size()) {
+        series.instances.push_back(next_row(teams));
+        teams.push_back({std::numeric_limits<Ticks>::max(), 0, absent, absent, absent, 0});
+      }
+      Team& team = teams[member.team = series.instances[series.count++]];
+      process.largest_team = std::max(process.largest_team, ++team.size);
+      team.barriers = std::min(team.barriers, barriers[i]);
+      if (member.fork != absent) std::tie(team.master, team.membership) = std::pair(thread, i);
+      if (member.region == absent) continue;
+      const Thread& own = process.threads[thread];
+      team.first_entry = std::min(team.first_entry, Ticks{own.calls[own.row_at(member.region)].enter});
+    }
+  }
+  process.teams = teams.cut();
+
+  for (Team& team : process.teams) {
+    team.first_barrier = std::exchange(process.barrier_instances, process.barrier_instances + team.barriers);
+  }
+  for (const ThreadRecords& records : process.records) {
+    for (Barrier& barrier : records.barriers) {
+      const Team& team = process.teams[records.memberships[barrier.membership].team];
+      barrier.instance = barrier.instance < team.barriers ? team.first_barrier + barrier.instance : absent;
+    }
+  }
+}
+
+void move_management_time(const Context& context, Share& share, TracedProcess& process,
+                          std::span<const Replayed> replayed, Column<std::byte>& timelines,
+                          Column<Stretch>& stretches) {
+  if (process.teams.empty()) return;
+  Column<Term> terms;
+  for (std::size_t i = 0; i < process.threads.size(); ++i) {
+    Thread& thread = process.threads[i];
+    std::vector<std::pair<Ticks, Ticks>> sums(thread.paths.size());  // of fork and join times
+    terms.clear();
+    for (const Membership& member : process.records[i].memberships) {
+      if (member.region == absent) continue;
+      const auto [fork, join] = process.fork_and_join_time(thread, member);
+      const std::uint32_t row = thread.row_at(member.region);
+      const LocalPath path = thread.calls[row].path;
+      const LocalPath parent = replayed[i].nodes[path].parent;
+      const LocalPath caller = replayed[i].nodes[parent].mount == Mount::none ? parent : 0;
+      // The anchor of the region's Enter lies before the fork time.
+      const std::array moves{Term{row - 1, caller, -fork}, Term{row, path, fork}, Term{member.leave_row, caller, -join},
+                             Term{member.leave_row, path, join}};
+      terms.append(moves);
+      sums[path].first += fork;
+      sums[path].second += join;
+    }
+    if (terms.empty()) continue;
+    add_terms(thread, terms, timelines);
+    for (LocalPath path = 0; const auto& [fork, join] : sums) {
+      share.tally.add(Metric::omp_fork, thread.paths[path].path, thread.location, fork);
+      share.tally.add(Metric::omp_management, thread.paths[path].path, thread.location, fork + join);
+      add_amount(context, share, replayed[i], thread, {path++, index(Metric::time), static_cast<double>(fork + join)});
+    }
+  }
+  if (process.largest_team > 1) find_serial_stretches(process.threads.front(), process.records.front(), stretches);
+}
+
+}  // namespace scout

@@ -1,0 +1,63 @@
+// The one-sided part of `MpiReplay`.
+#include <array>
+
+#include "analyzer/replay/mpi_replay.hpp"
+
+namespace scout {
+
+std::optional<std::uint32_t> MpiReplay::window_of(Ticks now, std::uint32_t window) {
+  const std::uint32_t id = scene_.local.windows(window);
+  if (scene_.definitions.windows.contains(id)) return id;
+  scene_.note(DefectKind::undefined_reference, now);
+  return std::nullopt;
+}
+
+void MpiReplay::end_window_collective(Ticks now, std::uint8_t operation, std::uint32_t window) {
+  Collective& row = post_collective(true);
+  const std::optional<std::uint32_t> id = window_of(now, window);
+  if (!id) return;
+  row.completion = stack_.mark();
+  row.end_offset = scene_.offset(now);
+  row.scope = *id;
+  row.sequence = Sequence::window;
+  row.operation = operation;
+  columns_.window_records.push_back(
+      {row.completion, row.end_offset, *id, absent, WindowRecord::Kind::collective, false});
+}
+
+void MpiReplay::synchronise_group(Ticks now, std::uint32_t window, std::uint32_t group) {
+  using Kind = WindowRecord::Kind;
+  constexpr std::array<std::pair<std::string_view, Kind>, 5> kinds{{{"win_start", Kind::start},
+                                                                    {"win_complete", Kind::complete},
+                                                                    {"win_post", Kind::post},
+                                                                    {"win_wait", Kind::wait},
+                                                                    {"win_test", Kind::test}}};
+  const std::optional<std::uint32_t> id = window_of(now, window);
+  const auto& groups = scene_.definitions.group_ids;
+  const auto members = groups.find(scene_.local.groups(group));
+  for (const auto& [key, kind] : kinds) {
+    if (!id || key != stack_.region_of(stack_.top().path).key) continue;
+    columns_.window_records.push_back(
+        {stack_.mark(), scene_.offset(now), *id, members == groups.end() ? absent : members->second, kind, false});
+  }
+}
+
+void MpiReplay::access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target,
+                              bool is_exclusive) {
+  const std::optional<std::uint32_t> id = window_of(now, window);
+  if (!id) return;
+  const Rank rank = scene_.definitions.resolve_peer(scene_.definitions.windows.at(*id), scene_.rank, target);
+  const bool means_all = target == OTF2_UNDEFINED_UINT32 && kind != WindowRecord::Kind::transfer;
+  if (!rank.valid() && !means_all) return;  // MPI_PROC_NULL
+  columns_.window_records.push_back({stack_.mark(), scene_.offset(now), *id, rank, kind, is_exclusive});
+}
+
+void MpiReplay::transfer(Ticks now, std::uint32_t window, std::uint32_t target, std::uint64_t sent,
+                         std::uint64_t received) {
+  access_window(now, WindowRecord::Kind::transfer, window, target, false);
+  if (!scene_.definitions.windows.contains(scene_.local.windows(window))) return;
+  stack_.count(stack_.top().path, Metric::bytes_put, static_cast<double>(sent));
+  stack_.count(stack_.top().path, Metric::bytes_get, static_cast<double>(received));
+}
+
+}  // namespace scout

@@ -1,0 +1,284 @@
+#include "analyzer/sweep/forward.hpp"
+
+#include <deque>
+#include <limits>
+#include <unordered_map>
+
+#include "analyzer/sort.hpp"
+#include "analyzer/sweep/sweep.hpp"
+
+namespace scout {
+namespace {
+
+using Action = Step::Action;
+
+constexpr Ticks no_time = std::numeric_limits<Ticks>::min();
+
+bool is_counted(Gate::Kind kind) { return kind == Gate::Kind::collective || kind == Gate::Kind::team; }
+
+/// The latest arrival, and the latest from another location: a thread never waits for itself.
+struct Arrivals {
+  void add(Ticks time, std::uint32_t from) {
+    if (from != location) other = std::max(other, std::min(time, latest));
+    if (time > latest) std::tie(latest, location) = std::pair(time, from);
+  }
+  void add(const Arrivals& more) {
+    add(more.latest, more.location);
+    add(more.other, absent - 1);
+    count += more.count;
+  }
+  [[nodiscard]] Ticks seen_from(std::uint32_t from) const { return from == location ? other : latest; }
+
+  Ticks latest = no_time;
+  Ticks other = no_time;
+  std::uint32_t location = absent;
+  std::uint32_t count = 0;
+};
+
+class ForwardWalker {
+ public:
+  struct Signal {
+    enum class Kind : std::uint8_t { arrival, subscription, opening };
+
+    [[nodiscard]] std::uint64_t key() const { return gate | std::uint64_t(kind) << 60; }
+    void merge(const Signal& other) { arrivals.add(other.arrivals); }
+
+    std::uint64_t gate;
+    Arrivals arrivals;    ///< of a subscription, only their number: how many wait
+    std::uint32_t total;  ///< of arrivals, or of those that pass
+    WorkerId sender;
+    Kind kind;
+  };
+
+  ForwardWalker(const Sweep& sweep, Lanes<std::byte> lanes, const ForwardRules& rules, Ticks origin, DefectLog& defects)
+      : sweep_(sweep), bytes_(std::move(lanes)), rules_(rules), defects_(defects), lanes_(bytes_.lanes.size()) {
+    for (std::uint32_t i = 0; i < lanes_.size(); ++i) {
+      lanes_[i] = {.next = bytes_.lanes[i].begin(), .end = bytes_.lanes[i].end(), .time = origin};
+      ready_.push_back(i);
+    }
+  }
+
+  bool advance(Signals<Signal>& signals) {
+    // Short turns keep a lane that never waits from running far ahead, and filling the table of gates.
+    for (int turns = 0; turns < 256 && !ready_.empty(); ++turns) {
+      const std::uint32_t index = ready_.front();
+      ready_.pop_front();
+      Lane& lane = lanes_[index];
+      for (int steps = 0; steps < 256 && lane.next != lane.end && !lane.is_waiting; ++steps) take_step(index, signals);
+      if (!lane.is_waiting && lane.next != lane.end) ready_.push_back(index);
+    }
+    return !ready_.empty();
+  }
+
+  void receive(const Signal& signal, Signals<Signal>& signals) {
+    if (signal.kind == Signal::Kind::arrival) return arrive(signal.gate, signal.arrivals, signal.total, signals);
+    const auto gate = gates_.try_emplace(signal.gate).first;
+    if (signal.kind == Signal::Kind::opening) {
+      gate->second.arrivals = signal.arrivals;
+      wake(gate->second);
+      return gates_.erase(gate);
+    }
+    if (gate->second.is_open) {
+      signals.send(signal.sender, {signal.gate, gate->second.arrivals, 0, {}, Signal::Kind::opening});
+    } else {
+      subscribers_.emplace(signal.gate, signal.sender);
+    }
+    count_passers(gate, signal.arrivals.count, signal.total);
+  }
+
+  [[nodiscard]] std::optional<Stuck> stuck() const {
+    std::optional<Stuck> earliest;
+    for (std::uint32_t i = 0; i < lanes_.size(); ++i) {
+      const Stuck lane{lanes_[i].time, bytes_.first + i, 0};
+      if (lanes_[i].is_waiting && (!earliest || lane < *earliest)) earliest = lane;
+    }
+    return earliest;
+  }
+
+  void force(Stuck stuck) {
+    const std::uint32_t index = stuck.location - bytes_.first;
+    Lane& lane = lanes_[index];
+    std::uint32_t* link = &gates_[lane.gate].first_waiter;
+    while (*link != index) link = &lanes_[*link].next_waiter;
+    *link = lane.next_waiter;
+    lane.is_waiting = false;
+    ready_.push_back(index);
+    defects_.note(DefectKind::broken_cycle, LocationId{stuck.location}, std::nullopt);
+  }
+
+  Slice<Jump> jumps() && {
+    for (std::uint32_t i = 0; i < lanes_.size() && !rules_.keeps_every_jump; ++i) {
+      if (lanes_[i].shift > 0) jumps_.push_back({LocationId{bytes_.first + i}, 0, lanes_[i].shift});
+    }
+    return jumps_.cut();
+  }
+
+ private:
+  struct Lane {
+    const std::byte* next = nullptr;
+    const std::byte* end = nullptr;
+    Ticks time = 0;  ///< of the current step
+    Ticks shift = 0;
+    Ticks shifted_at = 0;
+    Ticks passed = no_time;  ///< the time of the last gate
+    std::uint64_t gate = 0;
+    std::uint32_t steps = 0;
+    Position send = 0;
+    std::uint32_t next_waiter = absent;
+    bool is_silent = false;
+    bool is_waiting = false;
+  };
+
+  /// A gate exists from its first use to its last. One that another process owns only holds those that wait here.
+  struct GateState {
+    Arrivals arrivals;
+    std::uint32_t first_waiter = absent;
+    std::uint32_t passers = 0;
+    bool is_open = false;
+    bool is_passed_by_all = false;
+  };
+  using Gates = boost::unordered_flat_map<std::uint64_t, GateState>;
+
+  void take_step(std::uint32_t index, Signals<Signal>& signals) {
+    Lane& lane = lanes_[index];
+    const std::uint32_t location = bytes_.first + index;
+    const auto head = static_cast<unsigned>(*lane.next++);
+    const auto action = static_cast<Action>(head & 3);
+    Gate gate{static_cast<Gate::Kind>(head >> 2 & 3), location, 0};
+    lane.is_silent = head >> 4 != 0;
+    lane.time += varint::get_signed(lane.next);
+    ++lane.steps;
+
+    WorkerId home = sweep_.self();
+    if (gate.kind == Gate::Kind::message && action == Action::arrive) {
+      gate.number = lane.send += varint::get<Position>(lane.next);
+      home = sweep_.owner(Rank{varint::get(lane.next)});
+    } else {
+      gate.namer = varint::get<std::uint32_t>(lane.next);
+      gate.number = varint::get<std::uint32_t>(lane.next);
+      if (gate.kind == Gate::Kind::collective) home = sweep_.owner(WorkerId{gate.namer});
+      if (gate.kind == Gate::Kind::handshake) home = sweep_.owner(LocationId{gate.namer});
+    }
+    const std::uint32_t total = is_counted(gate.kind) ? varint::get<std::uint32_t>(lane.next) : 1;
+    lane.gate = gate.key();
+
+    if (action == Action::pass) return pass(index, home, total, signals);
+    const Ticks now = lane.time + rules_.decayed(lane.shift, lane.time - lane.shifted_at);
+    const Arrivals arrival{action == Action::relay ? lane.passed
+                           : lane.is_silent        ? no_time
+                                                   : now,
+                           no_time, location, 1};
+    if (home == sweep_.self()) return arrive(lane.gate, arrival, total, signals);
+    signals.send(home, {lane.gate, arrival, total, {}, Signal::Kind::arrival});
+  }
+
+  void arrive(std::uint64_t key, const Arrivals& arrivals, std::uint32_t total, Signals<Signal>& signals) {
+    const auto [gate, is_new] = gates_.try_emplace(key);
+    GateState& state = gate->second;
+    state.arrivals.count == 0 ? void(state.arrivals = arrivals) : state.arrivals.add(arrivals);
+    if (state.arrivals.count < total) return;
+    state.is_open = true;
+    if (is_new) return;
+    wake(state);
+    if (!subscribers_.empty()) {
+      const auto [first, last] = subscribers_.equal_range(key);
+      for (auto it = first; it != last; ++it)
+        signals.send(it->second, {key, state.arrivals, 0, {}, Signal::Kind::opening});
+      subscribers_.erase(first, last);
+    }
+    if (state.is_passed_by_all) gates_.erase(gate);
+  }
+
+  void pass(std::uint32_t index, WorkerId home, std::uint32_t total, Signals<Signal>& signals) {
+    Lane& lane = lanes_[index];
+    const auto gate = gates_.try_emplace(lane.gate).first;
+    if (gate->second.is_open) {
+      follow(index, gate->second.arrivals);
+    } else {
+      lane.is_waiting = true;
+      lane.next_waiter = std::exchange(gate->second.first_waiter, index);
+    }
+    if (home == sweep_.self()) return count_passers(gate, 1, total);
+    signals.send(home, {lane.gate, {.count = 1}, total, sweep_.self(), Signal::Kind::subscription});
+  }
+
+  void count_passers(Gates::iterator gate, std::uint32_t count, std::uint32_t total) {
+    GateState& state = gate->second;
+    state.is_passed_by_all = (state.passers += count) >= total;
+    if (state.is_passed_by_all && state.is_open) gates_.erase(gate);
+  }
+
+  void wake(GateState& gate) {
+    for (std::uint32_t index = std::exchange(gate.first_waiter, absent); index != absent;
+         index = lanes_[index].next_waiter) {
+      follow(index, gate.arrivals);
+      lanes_[index].is_waiting = false;
+      ready_.push_back(index);
+    }
+  }
+
+  void follow(std::uint32_t index, const Arrivals& arrivals) {
+    Lane& lane = lanes_[index];
+    const LocationId location{bytes_.first + index};
+    lane.passed = arrivals.seen_from(location);
+    if (lane.is_silent || lane.passed == no_time) return;
+    const Ticks latency = lane.gate >> 56 == std::uint64_t(Gate::Kind::team) ? 0 : rules_.latency;
+    const Ticks needed = lane.passed + latency - lane.time;
+    if (needed <= rules_.decayed(lane.shift, lane.time - lane.shifted_at)) return;
+    lane.shift = needed;
+    lane.shifted_at = lane.time;
+    if (rules_.keeps_every_jump) jumps_.push_back({location, lane.steps - 1, needed});
+  }
+
+  const Sweep& sweep_;
+  Lanes<std::byte> bytes_;
+  ForwardRules rules_;
+  DefectLog& defects_;
+  std::vector<Lane> lanes_;
+  std::deque<std::uint32_t> ready_;
+  Gates gates_;
+  std::unordered_multimap<std::uint64_t, WorkerId> subscribers_;
+  Column<Jump> jumps_;
+};
+
+}  // namespace
+
+void StepWriter::add(const Step& step) {
+  std::byte* out = bytes_.room(1 + 4 * varint::longest);
+  *out++ =
+      static_cast<std::byte>(unsigned(step.action) | unsigned(step.gate.kind) << 2 | unsigned(step.is_silent) << 4);
+  varint::put_signed(out, step.time - std::exchange(time_, step.time));
+  if (step.gate.kind == Gate::Kind::message && step.action == Action::arrive) {
+    varint::put(out, step.position - std::exchange(send_, step.position));
+    varint::put(out, step.receiver);
+  } else {
+    varint::put(out, step.gate.namer);
+    varint::put(out, step.gate.number);
+  }
+  if (is_counted(step.gate.kind)) varint::put(out, step.count);
+  bytes_.truncate_at(out);
+  ++steps;
+}
+
+void StepWriter::end_thread() {
+  lanes.push_back(bytes_.cut());
+  time_ = origin_;
+  send_ = 0;
+}
+
+Slice<Jump> sweep_forward(const Context& context, Share& share, StepWriter steps, const ForwardRules& rules) {
+  const Sweep sweep(context, steps.steps);
+  if (sweep.is_empty()) return {};
+  Slice<Jump> found;
+  {
+    ForwardWalker walker(sweep, sweep.collect(std::move(steps.lanes)), rules, steps.origin(), share.defects);
+    sweep.run(walker);
+    found = std::move(walker).jumps();
+  }
+  Column<Jump> own;
+  sweep.hand_back(std::move(found), [&](const Jump& jump) { own.push_back(jump); });
+  sort_by(own, [](const Jump& jump) { return Ref{jump.location, jump.step}.key(); });
+  return own.cut();
+}
+
+}  // namespace scout

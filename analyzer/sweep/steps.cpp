@@ -1,0 +1,126 @@
+#include "analyzer/sweep/steps.hpp"
+
+#include "analyzer/sort.hpp"
+#include "scout/limits.hpp"
+
+namespace scout {
+namespace {
+
+constexpr int row_bits = 28;
+constexpr Limit most_rows{(1 << row_bits) - 1, "collectives, teams or barriers in one process"};
+
+}  // namespace
+
+Steps::Steps(const Share& share, const TracedProcess& process, Purpose purpose, Column<std::uint64_t>& scratch)
+    : process_(process) {
+  scratch.clear();
+  const auto add = [&](Position position, Source source, std::size_t row) {
+    most_rows.check(row);
+    scratch.push_back(std::uint64_t{position} << 32 | std::uint64_t(source) << row_bits | row);
+  };
+
+  for (std::size_t i = 0; i < process.outcomes.size(); ++i) {
+    const Collective& row = process.mpi.collectives[i];
+    const Outcome& outcome = process.outcomes[i];
+    const bool is_setup = row.sequence == Sequence::init || row.sequence == Sequence::finalize;
+    if (purpose == Purpose::ideal_network ? is_setup : outcome.is_inferred) continue;
+    const bool arrives = outcome.is_scan ? outcome.arrivals > 0 : outcome.is_awaited;
+    const bool passes = outcome.is_scan ? outcome.passers > 0 : outcome.awaits;
+    if (arrives) add(row.posting, Source::collective_begin, i);
+    if (passes) add(row.completion, Source::collective_end, i);
+    if (outcome.is_scan && arrives && passes) add(row.completion, Source::scan_relay, i);
+  }
+
+  if (purpose == Purpose::ideal_network) {
+    std::span<Handshake> rest = share.handshakes.rows();
+    take_while(rest, [&](const Handshake& h) { return h.at.location < process.threads.front().location; });
+    handshakes_ =
+        take_while(rest, [&](const Handshake& h) { return h.at.location <= process.threads.back().location; });
+    for (std::size_t i = 0; i < handshakes_.size(); ++i) {
+      const Ref at = handshakes_[i].at;
+      add(process.threads[at.location - process.threads.front().location].first_position + at.position,
+          Source::handshake, i);
+    }
+  } else {
+    for (std::size_t thread = 0; thread < process.threads.size(); ++thread) {
+      const Position first = process.threads[thread].first_position;
+      const ThreadRecords& records = process.records[thread];
+      for (std::size_t i = 0; i < records.memberships.size(); ++i) {
+        const Membership& member = records.memberships[i];
+        const Team& team = process.teams[member.team];
+        const Fork* fork = process.fork_of(team);
+        if (fork == nullptr) continue;
+        if (team.master == thread) add(first + fork->position, Source::fork, i);
+        add(first + member.begin_position, Source::team_begin, i);
+        if (fork->join == absent) continue;
+        add(first + member.end_position, Source::team_end, i);
+        if (team.master == thread) add(first + fork->join, Source::join, i);
+      }
+      for (std::size_t i = 0; i < records.barriers.size(); ++i) {
+        if (records.barriers[i].instance == absent) continue;
+        add(first + records.barriers[i].enter, Source::barrier_enter, i);
+        add(first + records.barriers[i].leave, Source::barrier_leave, i);
+      }
+    }
+  }
+  sort_by(scratch, std::identity());
+  others_ = scratch.rows();
+}
+
+Step Steps::other_step(const Thread& thread, std::uint64_t other) const {
+  const Position position = position_of(other) - thread.first_position;
+  const auto source = static_cast<Source>(other >> row_bits & 15);
+  const std::size_t row = other & most_rows.most;
+  if (source >= Source::fork) return team_step(thread, position, source, row);
+  Step step = source != Source::handshake
+                  ? collective_step(position, source, row)
+                  : Step{position,
+                         0,
+                         handshakes_[row].is_sender ? Step::Action::pass : Step::Action::arrive,
+                         {Gate::Kind::handshake, handshakes_[row].send.location, handshakes_[row].send.position}};
+  step.time += thread.call_at(position).enter;
+  return step;
+}
+
+Step Steps::collective_step(Position position, Source source, std::size_t row) const {
+  const Collective& collective = process_.mpi.collectives[row];
+  const Outcome& outcome = process_.outcomes[row];
+  Gate gate{Gate::Kind::collective, outcome.owner, outcome.gate};
+  switch (source) {
+    case Source::collective_begin:
+      return {position, collective.begin_offset, Step::Action::arrive, gate, outcome.arrivals, {}, !outcome.is_awaited};
+    case Source::scan_relay: return {position, collective.end_offset, Step::Action::relay, gate, outcome.arrivals};
+    default:
+      gate.number = outcome.is_scan ? gate.number - 1 : outcome.is_inter ? gate.number ^ 1 : gate.number;
+      return {position, collective.end_offset, Step::Action::pass, gate, outcome.passers, {}, !outcome.awaits};
+  }
+}
+
+// Each team has a gate for its fork and one for its join. Those of the barriers follow.
+Step Steps::team_step(const Thread& thread, Position position, Source source, std::size_t row) const {
+  using enum Step::Action;
+  const ThreadRecords& records = process_.records[thread.location - process_.threads.front().location];
+  const auto gate = [&](std::size_t number) {
+    return Gate{Gate::Kind::team, process_.threads.front().location, static_cast<std::uint32_t>(number)};
+  };
+  if (source == Source::barrier_enter || source == Source::barrier_leave) {
+    const Barrier& barrier = records.barriers[row];
+    const Call call = thread.call_at(position);
+    const bool enters = source == Source::barrier_enter;
+    return {position, enters ? call.enter : call.leave, enters ? arrive : pass,
+            gate(2 * process_.teams.size() + barrier.instance),
+            process_.teams[records.memberships[barrier.membership].team].size};
+  }
+  const Membership& member = records.memberships[row];
+  const Team& team = process_.teams[member.team];
+  const Fork& fork = *process_.fork_of(team);
+  const std::size_t first_gate = std::size_t{2} * member.team;
+  switch (source) {
+    case Source::fork: return {position, fork.time, arrive, gate(first_gate)};
+    case Source::team_begin: return {position, member.begin, pass, gate(first_gate), team.size};
+    case Source::team_end: return {position, member.begin + member.duration, arrive, gate(first_gate + 1), team.size};
+    default: return {position, fork.time + fork.duration, pass, gate(first_gate + 1)};
+  }
+}
+
+}  // namespace scout

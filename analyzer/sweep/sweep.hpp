@@ -1,0 +1,166 @@
+// Visits the points of a graph in causal order, across processes. The graph has one lane for each location. A chain of
+// dependencies can be as long as the trace, so a step never costs a global round: the owner of a lane does all the work
+// that is ready, and tells the others in batches.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
+
+#include "analyzer/share.hpp"
+
+namespace scout {
+
+/// The lanes that one process owns.
+template <class Node>
+struct Lanes {
+  [[nodiscard]] bool holds(LocationId location) const { return location - first < lanes.size(); }
+  const Slice<Node>& operator[](LocationId location) const { return lanes[location - first]; }
+
+  LocationId first;
+  std::vector<Slice<Node>> lanes;
+};
+
+/// A point that cannot go on. If all are stuck, the input has a cycle, and the least of them is forced.
+struct Stuck {
+  Ticks priority;
+  std::uint32_t location;
+  std::int64_t place;
+
+  auto operator<=>(const Stuck&) const = default;
+};
+
+/// What an owner has to tell the others. Signals with the same `key()` are merged, so a collective costs one for each
+/// process, not for each member.
+template <class Signal>
+class Signals {
+ public:
+  void send(WorkerId owner, const Signal& signal) {
+    Batch& batch = batches_[owner];
+    const auto [entry, is_new] = batch.places.try_emplace(signal.key(), batch.signals.size());
+    is_new ? batch.signals.push_back(signal) : batch.signals[entry->second].merge(signal);
+  }
+  void flush(Exchange& exchange) {
+    for (const auto& [owner, batch] : std::exchange(batches_, {}))
+      exchange.tell(WorkerId{owner}, packed(batch.signals));
+  }
+
+ private:
+  struct Batch {
+    std::vector<Signal> signals;
+    boost::unordered_flat_map<decltype(std::declval<Signal>().key()), std::size_t> places;
+  };
+  std::map<std::uint32_t, Batch> batches_;
+};
+
+class Sweep {
+ public:
+  /// Decides where the graph goes, of which this worker has about `nodes`.
+  Sweep(const Context& context, std::uint64_t nodes);
+
+  [[nodiscard]] bool is_empty() const { return nodes_ == 0; }
+  /// Owners are the leaders of the processes, or only the first.
+  [[nodiscard]] WorkerId owner(WorkerId worker) const { return is_spread_ ? exchange_.leader_of(worker) : WorkerId{0}; }
+  [[nodiscard]] WorkerId owner(Rank rank) const { return is_spread_ ? owner(context_.owner(rank)) : WorkerId{0}; }
+  [[nodiscard]] WorkerId owner(LocationId location) const { return owner(context_.rank_of(location)); }
+  [[nodiscard]] WorkerId self() const { return exchange_.self(); }
+
+  /// Hands the lanes of this worker's threads to their owner. Other workers get no lanes.
+  template <class Node>
+  Lanes<Node> collect(std::vector<Slice<Node>> own) const;
+
+  /// Runs a walker on each owner until none has work. A walker has:
+  ///   bool advance(Signals<Signal>&)        does a bounded amount of work, and returns whether there is more
+  ///   void receive(Signal, Signals<Signal>&)
+  ///   optional<Stuck> stuck(), void force(Stuck)
+  template <class Walker>
+  void run(Walker& walker) const;
+
+  /// Brings results from the owners to the workers of their locations.
+  template <class Result>
+  void hand_back(Slice<Result> results, auto receive) const {
+    Mailbox<Result> mail(exchange_, receive);
+    for (std::size_t i = 0; i < results.size(); results.consumed(++i))
+      mail.post(context_.owner(results[i].location), results[i]);
+    mail.finish();
+  }
+
+ private:
+  struct Chunk {
+    static constexpr bool has_tail = true;
+    LocationId location;
+    std::uint32_t size;
+    bool is_last;
+  };
+
+  /// The first location of this process's lanes, and their number.
+  [[nodiscard]] std::pair<LocationId, std::size_t> extent() const;
+  void note_shares(std::uint64_t held) const;
+
+  const Context& context_;
+  Exchange& exchange_;
+  std::uint64_t nodes_;
+  bool is_spread_;
+};
+
+template <class Node>
+Lanes<Node> Sweep::collect(std::vector<Slice<Node>> own) const {
+  const auto lanes = exchange_.share_within_process<Lanes<Node>>([&] {
+    const auto [first, count] = extent();
+    return std::make_shared<Lanes<Node>>(Lanes<Node>{first, std::vector<Slice<Node>>(count)});
+  });
+  std::map<std::uint32_t, Column<Node>> arriving;  // by sender
+  Mailbox<Chunk> mail(exchange_, [&](const Chunk& chunk, const std::byte* nodes) {
+    Column<Node>& lane = arriving[context_.owner(chunk.location)];
+    std::memcpy(static_cast<void*>(lane.extend(chunk.size / sizeof(Node))), nodes, chunk.size);
+    if (chunk.is_last) lanes->lanes[chunk.location - lanes->first] = lane.cut();
+  });
+  constexpr std::size_t chunk_nodes = 4096;
+  for (LocationId location = context_.partition.first_locations[self()]; Slice<Node> & lane : own) {
+    if (lanes->holds(location)) lanes->lanes[location - lanes->first] = std::move(lane);
+    for (std::size_t i = 0; i < lane.size(); lane.consumed(i += chunk_nodes)) {
+      const auto bytes = std::as_bytes(lane.rows().subspan(i, std::min(chunk_nodes, lane.size() - i)));
+      const bool is_last = i + chunk_nodes >= lane.size();
+      mail.post(owner(self()), Chunk{location, static_cast<std::uint32_t>(bytes.size()), is_last}, bytes);
+      if (is_last) break;
+    }
+    lane = {};
+    ++location;
+  }
+  mail.finish();
+
+  Lanes<Node> held = exchange_.is_leader() ? std::move(*lanes) : Lanes<Node>();
+  std::uint64_t size = 0;
+  for (const Slice<Node>& lane : held.lanes) size += lane.size();
+  note_shares(size);
+  return held;
+}
+
+template <class Walker>
+void Sweep::run(Walker& walker) const {
+  using Signal = typename Walker::Signal;
+  const bool is_alone = !is_spread_ || exchange_.processes() == 1;
+  Signals<Signal> signals;
+  const auto work = [&] {
+    const bool has_more = walker.advance(signals);
+    signals.flush(exchange_);
+    if (has_more || !is_alone) return has_more;
+    const std::optional<Stuck> stuck = walker.stuck();
+    if (stuck) walker.force(*stuck);
+    return stuck.has_value();
+  };
+  const auto receive = [&](WorkerId, std::span<const std::byte> bytes) {
+    for (const Signal& signal : unpacked<std::vector<Signal>>(bytes.data())) walker.receive(signal, signals);
+  };
+  while (true) {
+    exchange_.converse(work, receive);
+    if (is_alone) return;
+    const std::optional<Stuck> own = walker.stuck();
+    const std::optional<Stuck> least = exchange_.all_reduce(own, [](auto& sofar, const auto& other) {
+      if (other && (!sofar || *other < *sofar)) sofar = other;
+    });
+    if (!least) return;
+    if (own == least) walker.force(*own);
+  }
+}
+
+}  // namespace scout

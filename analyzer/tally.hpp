@@ -1,0 +1,66 @@
+// Adds up contributions to cells.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstdint>
+
+#include "scout/metrics.hpp"
+#include "scout/report.hpp"
+
+namespace scout {
+
+/// Empties a flat map for its next use. Plain clearing takes time in proportion to the largest size that it ever had.
+template <class Map>
+void reset(Map& map) {
+  if (map.bucket_count() > 1024 && map.size() < map.bucket_count() / 16) map = Map();
+  map.clear();
+}
+
+/// A metric, a call path and a location in one word. The limits on each leave room for that.
+class CellKey {
+ public:
+  CellKey() = default;
+  CellKey(std::size_t metric, PathId path, LocationId location)
+      : bits_(std::uint64_t{metric} << 48 | std::uint64_t{location} << 24 | path) {}
+
+  [[nodiscard]] std::size_t metric() const { return bits_ >> 48; }
+  [[nodiscard]] LocationId location() const { return LocationId{bits_ >> 24 & mask}; }
+  [[nodiscard]] PathId path() const { return PathId{bits_ & mask}; }
+
+  bool operator==(const CellKey&) const = default;
+  friend std::size_t hash_value(CellKey key) { return key.bits_; }
+
+ private:
+  static constexpr std::uint64_t mask = (1 << 24) - 1;
+  std::uint64_t bits_ = 0;
+};
+
+/// Times are added in ticks, which is exact, and become seconds on `flush`. Flushing after each process keeps the table
+/// in the cache; a metric must be complete on a location by then.
+class Tally {
+ public:
+  explicit Tally(double ticks_per_second) : ticks_per_second_(ticks_per_second) {}
+
+  void add(CellKey cell, double value) {
+    if (value != 0) sums_[cell] += value;
+  }
+  void add(Metric metric, PathId path, LocationId location, std::int64_t value) {
+    add({index(metric), path, location}, static_cast<double>(value));
+  }
+
+  void flush(Values& values) {
+    const std::span<const MetricRow> table = metric_table();
+    for (const auto& [cell, sum] : sums_) {
+      const bool is_time = cell.metric() < table.size() && table[cell.metric()].unit == Unit::seconds;
+      if (sum != 0)
+        values[cell.metric()].push_back({cell.path(), cell.location(), is_time ? sum / ticks_per_second_ : sum});
+    }
+    reset(sums_);
+  }
+
+ private:
+  double ticks_per_second_;
+  boost::unordered_flat_map<CellKey, double> sums_;
+};
+
+}  // namespace scout

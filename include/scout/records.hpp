@@ -1,0 +1,162 @@
+// The tables of MPI and thread records, from the replay until the waits are known.
+#pragma once
+
+#include <cstdint>
+
+#include "scout/tables.hpp"
+
+namespace scout {
+
+/// A communicator and a world rank. Either is not valid if the record named an undefined one.
+struct Link {
+  CommId comm;
+  Rank peer;
+};
+
+struct Envelope {
+  std::uint32_t link;  ///< `absent` if the request was cancelled or never completed
+  std::uint32_t tag;
+  Compact size;
+};
+
+struct Send {
+  Position posting;
+  Position completion;
+  Compact offset;  ///< the time of the posting record, from the Enter of its call
+  Envelope envelope;
+};
+
+/// The send that a receive was matched with.
+struct Origin {
+  Ref send;        ///< its location is not valid if there is none
+  Compact flight;  ///< from the send record to the receive record
+};
+
+struct Receive {
+  Position posting;
+  Position completion;
+  Compact offset;  ///< the time of the completion record, from the Enter of its call
+  union {
+    Envelope envelope;  ///< until the matching
+    Origin origin;      ///< from then on
+  };
+};
+
+/// What remains of a send after the matching.
+struct Departure {
+  Position posting;
+  Compact offset;
+  Rank receiver;
+};
+
+/// A probe, at its Leave, and the receive that it belongs to.
+struct Probe {
+  Position position;
+  Position receive_posting;
+};
+
+/// A process numbers its collectives on each communicator or window separately in each of these.
+enum class Sequence : std::uint8_t {
+  blocking,
+  blocking_handle,
+  nonblocking,
+  nonblocking_handle,
+  init,
+  finalize,
+  window,
+  none,  ///< cancelled, never completed or ignored
+};
+
+constexpr bool is_blocking(Sequence sequence) {
+  return sequence != Sequence::nonblocking && sequence != Sequence::nonblocking_handle;
+}
+
+struct Collective {
+  Position posting;
+  Position completion;
+  Compact begin_offset;  ///< from the Enter of the posting call
+  Compact end_offset;    ///< from the Enter of the completing call
+  std::uint32_t scope;   ///< its communicator or window
+  std::uint32_t root;
+  Sequence sequence;
+  std::uint8_t operation;  ///< as OTF2 numbers them
+  bool sends;
+  bool receives;
+};
+
+struct WindowRecord {
+  enum class Kind : std::uint8_t { collective, start, complete, post, wait, test, lock, unlock, transfer };
+
+  Position position;
+  Compact offset;
+  std::uint32_t window;
+  std::uint32_t target;  ///< a world rank, `absent` for all; or a group
+  Kind kind;
+  bool is_exclusive;
+};
+
+/// One thread's part in one instance of a team.
+struct Membership {
+  Ticks begin;
+  Compact duration;
+  std::uint32_t team;  ///< the team's communicator; once its instances are formed, one of those
+  Position begin_position;
+  Position end_position;
+  Position region;          ///< the Enter of its parallel region, or `absent`
+  std::uint32_t leave_row;  ///< the last call row before that region's Leave
+  std::uint32_t fork;       ///< on the team's master; otherwise `absent`
+  std::uint32_t depth;
+};
+
+struct Fork {
+  Ticks time;
+  Compact duration;  ///< until the join
+  Position position;
+  Position join;   ///< or `absent`
+  LocalPath path;  ///< that encloses it
+};
+
+struct Barrier {
+  std::uint32_t membership;
+  std::uint32_t instance;  ///< its number in the team; once the instances are formed, in the process, or `absent`
+  Position enter;
+  Position leave;
+};
+
+/// A time in which a thread ran explicit tasks within a barrier.
+struct TaskRun {
+  Ticks begin;
+  Ticks end;
+};
+
+struct LockRecord {
+  Ticks time;  ///< of a release; for an acquisition, the Enter of its call
+  Compact offset;
+  std::uint32_t lock;
+  std::uint32_t order;
+  LocalPath path;
+  bool is_pthread;
+  bool is_release;
+};
+
+/// A thread's records of OpenMP and POSIX threads.
+struct ThreadRecords {
+  Slice<Membership> memberships;
+  Slice<Fork> forks;
+  Slice<Barrier> barriers;  ///< by Enter
+  Slice<TaskRun> task_runs;
+  Slice<LockRecord> locks;
+};
+
+/// The MPI records of a thread or of a process, in posting order.
+struct MpiRecords {
+  Slice<Link> links;
+  Slice<Send> sends;
+  Slice<Receive> receives;
+  Slice<Collective> collectives;
+  Slice<Probe> probes;             ///< by receive
+  Slice<Position> blind_receives;  ///< calls of MPI_Mrecv that left no record
+  Slice<WindowRecord> window_records;
+};
+
+}  // namespace scout
