@@ -52,6 +52,9 @@ target_include_directories(scout-convert SYSTEM PRIVATE ${DW_INCLUDE_DIR})
 target_link_libraries(scout-convert PRIVATE scout OTF2::OTF2 ${DW_LIBRARY})
 set_target_properties(scout-convert PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
+add_executable(call-cost EXCLUDE_FROM_ALL benchmark/call_cost.c)
+target_link_libraries(call-cost PRIVATE MPI::MPI_C)
+
 set(parts scout-recorder scout-preload scout-agent scout-convert)
 add_dependencies(scout-cli ${parts})
 install(TARGETS ${parts} RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR}/scout LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/scout)

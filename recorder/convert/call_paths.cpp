@@ -18,6 +18,13 @@ struct MpiFunction {
 #define SCOUT_DESCRIBE(name, role, parameters, recipe) MpiFunction{"MPI_" #name, OTF2_REGION_ROLE_##role},
 constexpr std::array mpi_functions{SCOUT_MPI_CALLS(SCOUT_DESCRIBE)};
 
+/// Keeps the class.
+std::string_view without_namespaces(std::string_view name) {
+  const std::size_t last = name.rfind("::");
+  const std::size_t before = last == name.npos || last == 0 ? name.npos : name.rfind("::", last - 1);
+  return before == name.npos ? name : name.substr(before + 2);
+}
+
 }  // namespace
 
 PathId CallPaths::child(PathId parent, Region region) {
@@ -62,7 +69,7 @@ const CallPaths::Transition& CallPaths::transition(PathId from, PathId to) {
     shared = left.back();
   }
   if (from.valid()) {
-    const auto name = [&](PathId path) { return region(paths_[path].region).name; };
+    const auto name = [&](PathId path) { return without_namespaces(region(paths_[path].region).name); };
     const std::string title = to.valid()
                                   ? fmt::format("code between {} and {}", name(left.back()), name(entered.back()))
                                   : fmt::format("code after {}", name(from));

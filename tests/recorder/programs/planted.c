@@ -9,22 +9,23 @@
 
 static volatile double sink;
 
-static double seconds(void) {
+static double seconds(clockid_t clock) {
   struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+#define CPU CLOCK_THREAD_CPUTIME_ID
 #define COMPUTE(duration, factor)                                   \
-  for (const double end = seconds() + (duration); seconds() < end;) \
-    for (int i = 0; i < 200; ++i) sink = sink * (factor) + i;
+  for (const double end = seconds(CPU) + (duration); seconds(CPU) < end;) \
+    for (int i = 0; i < 2000; ++i) sink = sink * (factor) + i;
 
 void smooth(double duration) { COMPUTE(duration, 0.5) }
 void refine(double duration) { COMPUTE(duration, 0.25) }
 
 /// Returns how much earlier than the last rank this one came.
 double converge(void) {
-  const double arrival = seconds();
+  const double arrival = seconds(CLOCK_MONOTONIC);
   double last = 0;
   MPI_Allreduce(&arrival, &last, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
   return last - arrival;

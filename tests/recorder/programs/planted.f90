@@ -13,13 +13,15 @@ contains
 
   subroutine compute(duration)
     real(real64), intent(in) :: duration
-    real(real64) :: finish
+    real(real64) :: start, used
     integer :: i
-    finish = seconds() + duration
-    do while (seconds() < finish)
-      do i = 1, 200
+    call cpu_time(start)
+    used = start
+    do while (used < start + duration)
+      do i = 1, 2000
         sink = sink * 0.5 + i
       end do
+      call cpu_time(used)
     end do
   end subroutine
 

@@ -16,7 +16,10 @@ def deliver():
 
 
 if MPI.COMM_WORLD.rank == 0:
-    print("waited", sum([collect() for _ in range(10)]))
+    waited = 0.0
+    for _ in range(10):
+        waited += collect()
+    print("waited", waited)
 else:
     for _ in range(10):
         deliver()
