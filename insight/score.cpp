@@ -24,13 +24,13 @@ constexpr double collective = head + head + 19;
 constexpr double handle = head + 2;
 constexpr double one_sided = head + 20 + request;
 constexpr double file_operation = 2 * head + 40;
-constexpr double team = 2 * (head + 2);
+constexpr double team = 2 * (head + 2) + 16;  // with the id of the thread
 constexpr double fork_and_join = 2 * (head + 3);
 constexpr double lock = 2 * (head + 9);
 constexpr double task = 4 * (head + 9);  // created, switched to, completed, switched from
 constexpr double counters = 5;           // at each Enter and Leave, if there are any
-constexpr double counter = 8;
-constexpr double location = 80;  // the head of its file, and the start and end of the program
+constexpr double counter = 2;            // without its value
+constexpr double location = 80;          // the head of its file, and the start and end of the program
 }  // namespace record_bytes
 
 /// A call that completes a request is charged to the call that started it.
@@ -67,17 +67,28 @@ double threading_bytes(const Region& region, bool is_master) {
   return locks || region.region_class == RegionClass::pthread ? lock : 0;
 }
 
+/// Of Score-P's own metrics, only the time is inclusive.
+bool is_counter(const MetricDefinition& metric) { return metric.is_inclusive && metric.name != "time"; }
+
+/// Of the record that comes with each Enter and Leave if there are counters. None reads much more than its total.
+double reading_bytes(const Report& profile) {
+  double bytes = 0;
+  for (std::size_t metric = 0; metric < profile.values.size(); ++metric) {
+    if (!is_counter(profile.dimensions.metrics[metric])) continue;
+    double largest = 256;
+    for (const Cell& cell : profile.values[metric]) largest = std::fmax(largest, cell.value);
+    const double digits = profile.dimensions.metrics[metric].is_integer ? std::ceil(std::log2(largest) / 8) : 8;
+    bytes += record_bytes::counter + std::min(digits, 8.0);
+  }
+  return bytes > 0 ? record_bytes::counters + bytes : 0;
+}
+
 /// The bytes of one visit, by region.
 class VisitSizes {
  public:
-  explicit VisitSizes(const Dimensions& dimensions) {
-    // Of Score-P's own metrics, only the time is inclusive.
-    const auto counters =
-        static_cast<double>(std::ranges::count_if(dimensions.metrics, [](const MetricDefinition& metric) {
-          return metric.is_inclusive && metric.name != "time";
-        }));
-    const double readings = counters > 0 ? record_bytes::counters + counters * record_bytes::counter : 0;
-    const double call = 2 * (record_bytes::enter_or_leave + readings);
+  explicit VisitSizes(const Report& profile) {
+    const Dimensions& dimensions = profile.dimensions;
+    const double call = 2 * (record_bytes::enter_or_leave + reading_bytes(profile));
     for (const Region& region : dimensions.regions) {
       const auto inside = [&](bool is_master) {
         if (region.region_class == RegionClass::mpi) return mpi_bytes(region);
@@ -150,14 +161,16 @@ TraceSize size_of_trace(const System& system, const std::vector<double>& bytes_b
 
 }  // namespace
 
-bool is_needed_for_score(const MetricDefinition& metric) { return metric.name == "visits" || metric.name == "time"; }
+bool is_needed_for_score(const MetricDefinition& metric) {
+  return metric.name == "visits" || metric.name == "time" || is_counter(metric);
+}
 
 Score score(const Report& profile, const Filter& filter) {
   const Dimensions& dimensions = profile.dimensions;
   const auto visits = dimensions.find_metric("visits");
   const auto time = dimensions.find_metric("time");
   if (!visits || !time) throw Error("it has no metrics named visits and time");
-  const VisitSizes sizes(dimensions);
+  const VisitSizes sizes(profile);
   const auto bytes_of = [&](const Cell& cell) {
     return std::fmax(cell.value, 0) *
            sizes.of(dimensions.tree[cell.path].region, dimensions.system.locations[cell.location]);

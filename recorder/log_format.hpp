@@ -35,6 +35,7 @@ struct LogHeader {
   struct ClockOffset {
     Nanoseconds time = 0;  ///< 0 if not measured
     Nanoseconds offset = 0;
+    Nanoseconds error = 0;  ///< at most
   } offsets[2];
 
   Nanoseconds last_seen = 0;  ///< when the thread was last known to run

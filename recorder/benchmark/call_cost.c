@@ -1,5 +1,5 @@
-// Prints how long cheap MPI calls take from deep in a call stack. Run it with and without `scout run`: the difference is
-// what recording a call costs.
+// Prints how long cheap MPI calls take from deep in a call stack. Run it with and without `scout run`: the difference
+// is what recording a call costs.
 #include <mpi.h>
 #include <stdio.h>
 

@@ -132,8 +132,9 @@ void Archive::write_clock_offsets() {
   check(OTF2_Archive_OpenDefFiles(archive_));
   for (OTF2_LocationRef location = 0; location < locations_.size(); ++location) {
     OTF2_DefWriter* writer = checked(OTF2_Archive_GetDefWriter(archive_, location));
-    for (const auto [time, offset] : locations_[location].offsets) {
-      check(OTF2_DefWriter_WriteClockOffset(writer, static_cast<OTF2_TimeStamp>(time), offset, 0));
+    for (const auto& [time, offset, error] : locations_[location].offsets) {
+      check(OTF2_DefWriter_WriteClockOffset(writer, static_cast<OTF2_TimeStamp>(time), offset,
+                                            static_cast<double>(error)));
     }
     check(OTF2_Archive_CloseDefWriter(archive_, writer));
   }

@@ -15,8 +15,13 @@ class Clock {
  public:
   Clock() = default;
   explicit Clock(const LogHeader& header) : offsets_{header.offsets[0], header.offsets[1]} {
-    // A run that was cut short has only the first measurement.
-    if (offsets_[1].time == 0) offsets_[1] = {offsets_[0].time + 1, offsets_[0].offset};
+    auto& first = offsets_[0];
+    auto& last = offsets_[1];
+    if (last.time == 0) last = {first.time + 1, first.offset, first.error};  // the run was cut short
+    // A drift that the errors could explain would only make the better measurement worse.
+    if (std::abs(last.offset - first.offset) <= first.error + last.error) {
+      first.offset = last.offset = first.error <= last.error ? first.offset : last.offset;
+    }
   }
 
   [[nodiscard]] const std::vector<LogHeader::ClockOffset>& offsets() const { return offsets_; }

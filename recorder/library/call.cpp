@@ -127,6 +127,7 @@ Call::Call(Thread& thread, Function function, void* callable, int (*invoke)(void
   if (thread_.was_sampled_ != 0) {
     thread_.was_sampled_ = 0;
     thread_.sites_.update_modules();
+    thread_.polls_.records.clear();  // a sample belongs to the gap before the next record
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <limits>
 #include <string>
 
 #include "basics.hpp"
@@ -110,15 +109,13 @@ class Clocks {
 
   /// Rank 0 is taken to have read its clock in the middle of the fastest round trip.
   void ask_time(LogHeader::ClockOffset& result) const {
-    Nanoseconds fastest = std::numeric_limits<Nanoseconds>::max();
     for (int trip = 0; trip < round_trips; ++trip) {
       Nanoseconds answer = 0;
       const Nanoseconds asked = now();
       PMPI_Sendrecv(nullptr, 0, MPI_BYTE, 0, 0, &answer, 1, MPI_INT64_T, 0, 0, keepers_, MPI_STATUS_IGNORE);
-      const Nanoseconds duration = now() - asked;
-      if (duration >= fastest) continue;
-      fastest = duration;
-      result = {.time = asked + duration / 2, .offset = answer - asked - duration / 2};
+      const Nanoseconds half = (now() - asked) / 2;
+      if (trip == 0 || half < result.error)
+        result = {.time = asked + half, .offset = answer - asked - half, .error = half};
     }
   }
 

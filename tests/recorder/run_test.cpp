@@ -120,14 +120,16 @@ TEST_F(Recording, FollowsEveryKindOfCall) {
   EXPECT_EQ(report.value("bytes_cin", "main/communicators/MPI_Bcast", Rank{1}), 4);
   EXPECT_EQ(report.value("visits", "main/files/MPI_File_write_at_all", Rank{2}), 1);
   const std::string events = run({"otf2-print", experiment / "traces.otf2"}).out;
-  for (const char* event : {"RMA_PUT", "RMA_GET", "RMA_ATOMIC", "RMA_GROUP_SYNC", "RMA_RELEASE_LOCK", "REQUEST_CANCELLED"}) {
+  for (const char* event :
+       {"RMA_PUT", "RMA_GET", "RMA_ATOMIC", "RMA_GROUP_SYNC", "RMA_RELEASE_LOCK", "REQUEST_CANCELLED"}) {
     EXPECT_THAT(events, HasSubstr(event));
   }
 }
 
 TEST_F(Recording, LeavesAwkwardProgramsUnharmed) {
   const Words ways{"throw", "dlopen", "sleep", "threads", "fork", "often", "copy"};
-  const Outcome outcome = run(Words{"sh", "-c", "echo input | \"$@\"", "sh"} + scout_run(on_ranks(2, "awkward", ways)), launch());
+  const Outcome outcome =
+      run(Words{"sh", "-c", "echo input | \"$@\"", "sh"} + scout_run(on_ranks(2, "awkward", ways)), launch());
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, testing::StartsWith("input\nfinished\n"));
   expect_sound_trace();

@@ -41,7 +41,8 @@ class Attribution : public testing::Test {
       samples.paths.push_back({function, std::string(path.substr(begin, end - begin)), ""});
       function = PathId(samples.paths.size() - 1);
     }
-    for (const auto& [rank, count, gap] : {std::tuple(Rank{0}, early, early_gap), std::tuple(Rank{1}, late, PathId{1})}) {
+    for (const auto& [rank, count, gap] :
+         {std::tuple(Rank{0}, early, early_gap), std::tuple(Rank{1}, late, PathId{1})}) {
       samples.counts.push_back({gap, rank, function, count});
       samples.times.push_back({gap, rank, static_cast<double>(count) * samples.period});
     }

@@ -45,9 +45,14 @@ class ScoreCommand : public testing::Test {
   ScoreCommand() {
     Dimensions dimensions;
     dimensions.metrics = {{.name = "visits", .unit = "occ", .is_integer = true}, {.name = "time", .unit = "sec"}};
-    for (const char* name : {"main", "tiny", "large", "wrapper"}) dimensions.regions.push_back(function_in("a.c", name));
+    for (const char* name : {"main", "tiny", "large", "wrapper"})
+      dimensions.regions.push_back(function_in("a.c", name));
     dimensions.regions.push_back({.name = "MPI_Comm_rank", .canonical_name = "MPI_Comm_rank", .paradigm = "mpi"});
-    dimensions.tree = {{PathId(), RegionId{0}}, {PathId{0}, RegionId{1}}, {PathId{0}, RegionId{2}}, {PathId{0}, RegionId{3}}, {PathId{3}, RegionId{4}}};
+    dimensions.tree = {{PathId(), RegionId{0}},
+                       {PathId{0}, RegionId{1}},
+                       {PathId{0}, RegionId{2}},
+                       {PathId{0}, RegionId{3}},
+                       {PathId{3}, RegionId{4}}};
     dimensions.system.nodes = {{"node", "node"}};
     Values values(2);
     for (Rank rank{0}; rank < 2; ++rank) {
@@ -93,9 +98,9 @@ TEST_F(ScoreCommand, NamesTheLineAtFault) {
 }
 
 TEST(ScoreEstimate, IsALittleAboveTheSizeOfRealTraces) {
-  std::vector experiments{data_directory / "example"};
-  if (exists(shared_directory)) {
-    experiments.insert(experiments.end(), std::filesystem::directory_iterator(shared_directory / "cases/recorded"), {});
+  std::vector<std::filesystem::path> experiments;
+  for (const auto& cases : {data_directory, shared_directory / "cases/recorded"}) {
+    if (exists(cases)) experiments.insert(experiments.end(), std::filesystem::directory_iterator(cases), {});
   }
   std::erase_if(experiments, [](const auto& experiment) { return !exists(experiment / "profile.cubex"); });
   ASSERT_FALSE(experiments.empty());
@@ -105,6 +110,7 @@ TEST(ScoreEstimate, IsALittleAboveTheSizeOfRealTraces) {
       real += file.path().extension() == ".evt" ? static_cast<double>(file.file_size()) : 0;
     }
     const double ratio = score(read_cube(experiment / "profile.cubex"), Filter()).filtered.bytes / real;
+    RecordProperty(experiment.filename(), std::to_string(ratio));
     EXPECT_TRUE(ratio >= 1 && ratio <= 1.5) << experiment << ": " << ratio;
   }
 }

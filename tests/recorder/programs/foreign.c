@@ -1,5 +1,5 @@
-// A program for other_mpi.c. With WITH_SCORE_P it also stands in for Score-P: if tracing is on, it copies the trace that
-// it is given to the experiment directory.
+// A program for other_mpi.c. With WITH_SCORE_P it also stands in for Score-P: if tracing is on, it copies the trace
+// that it is given to the experiment directory.
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -16,7 +16,7 @@ static double seconds(clockid_t clock) {
 }
 
 #define CPU CLOCK_THREAD_CPUTIME_ID
-#define COMPUTE(duration, factor)                                   \
+#define COMPUTE(duration, factor)                                         \
   for (const double end = seconds(CPU) + (duration); seconds(CPU) < end;) \
     for (int i = 0; i < 2000; ++i) sink = sink * (factor) + i;
 
