@@ -31,7 +31,7 @@ execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${mpi_library} OUTPUT_VARIABLE mpi_h
 string(REGEX MATCH "SONAME +([^\n]+)" mpi_soname "${mpi_headers}")
 set(mpi_soname "${CMAKE_MATCH_1}")
 
-add_library(scout-preload MODULE preload.cpp)
+add_library(scout-preload MODULE preload/preload.cpp)
 target_compile_definitions(scout-preload PRIVATE SCOUT_MPI_SONAME="${mpi_soname}"
                                                  SCOUT_RECORDER="$<TARGET_FILE_NAME:scout-recorder>")
 target_compile_options(scout-preload PRIVATE -fno-exceptions)

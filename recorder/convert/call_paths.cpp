@@ -151,8 +151,8 @@ PathId AddressSpace::site(const record::Site& site, std::span<const Address> cal
     return paths_.call(script_, site.function);
   if (site.is_script == 0) return paths_.call(native_path(callers, false), site.function);
   PathId path;
-  for (auto caller = callers.rbegin(); caller != callers.rend(); ++caller) {
-    const auto function = script_functions_.find(*caller);
+  for (std::size_t depth = callers.size(); depth-- > 0;) {
+    const auto function = script_functions_.find(callers[depth]);
     if (function != script_functions_.end() && function->second.is_own) path = paths_.child(path, function->second);
     if (site.function == Function::Init || site.function == Function::Init_thread)
       script_ = script_.valid() ? script_ : path;

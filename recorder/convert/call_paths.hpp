@@ -27,7 +27,9 @@ class CallPaths {
     OTF2_Paradigm paradigm = OTF2_PARADIGM_SAMPLING;
     OTF2_RegionRole role = OTF2_REGION_ROLE_FUNCTION;
 
-    auto operator<=>(const Region&) const = default;
+    bool operator<(const Region& other) const {
+      return std::tie(name, file, line, paradigm) < std::tie(other.name, other.file, other.line, other.paradigm);
+    }
   };
   struct Path {
     PathId parent;
