@@ -3,6 +3,7 @@
 
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/progress_display.hpp"
+#include "analyzer/cli/run_parts.hpp"
 #include "analyzer/cli/signals.hpp"
 #include "scout/archive.hpp"
 #include "scout/attribution.hpp"
@@ -55,6 +56,7 @@ class AnalyzeCommand {
 
  private:
   std::string open() {
+    convert_leftover_logs(arguments_.experiment);
     const fs::path anchor = find_anchor(arguments_.experiment);
     directory_ = !arguments_.output.empty() ? arguments_.output : anchor.has_parent_path() ? anchor.parent_path() : ".";
     results_.emplace(directory_);

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 #include <functional>
+#include <span>
 
 #include "analyzer/cli/commands.hpp"
 #include "scout/network.hpp"
@@ -93,6 +94,40 @@ void add_examine(CLI::App& app, Command& chosen) {
   command.add_flag("-q,--quiet", arguments.quiet, "Print nothing but errors");
 }
 
+/// Where the program's command line starts in `scout run [OPTIONS] [--] COMMAND...`; otherwise `argc`. The parser must
+/// not see it, since it gives brackets and some words a meaning of its own.
+int start_of_recorded_command(int argc, char** argv) {
+  if (argc < 2 || std::string_view(argv[1]) != "run") return argc;
+  int next = 2;
+  while (next < argc && argv[next][0] == '-') {
+    const std::string_view option = argv[next++];
+    if (option == "--") break;
+    if (option == "-o" || option == "--output") ++next;
+  }
+  return std::min(next, argc);
+}
+
+void add_run(CLI::App& app, Command& chosen, std::span<char*> recorded) {
+  auto [command, arguments] =
+      add_command(app, chosen, "run", "Record an MPI program, with no rebuild, and analyse it", run_command);
+  command.add_option("COMMAND", arguments.command, "After --, as you would run it: mpiexec -np 8 ./app args")
+      ->required(recorded.empty())
+      ->type_name("");
+  command.add_option("-o,--output", arguments.output, "The new experiment directory (default: scout_run_N)")
+      ->type_name("DIR");
+  arguments.command.assign(recorded.begin(), recorded.end());
+}
+
+void add_score(CLI::App& app, Command& chosen) {
+  auto [command, arguments] = add_command(
+      app, chosen, "score", "Estimate a trace from its Score-P profile, and propose a filter", score_command);
+  command.add_option("PROFILE", arguments.profile, "An experiment directory or its profile.cubex")
+      ->required()
+      ->type_name("");
+  command.add_option("-f,--filter", arguments.filter, "Estimate with this Score-P filter")->type_name("FILE");
+  command.add_option("-o,--output", arguments.output, "Write that filter and the proposed rules")->type_name("FILE");
+}
+
 /// Lists a switch as "--name, --no-name", without the value that the parser keeps for it.
 class HelpFormat : public CLI::Formatter {
  public:
@@ -115,10 +150,13 @@ ExitStatus run_command_line(int argc, char** argv) {
   AnalyzeArguments analyze;
   add_analyze(app, analyze);
   Command chosen = [&] { return analyze_default_experiment(analyze); };
+  const int own_arguments = start_of_recorded_command(argc, argv);
+  add_run(app, chosen, {argv + own_arguments, argv + argc});
+  add_score(app, chosen);
   add_examine(app, chosen);
 
   try {
-    app.parse(argc, argv);
+    app.parse(own_arguments, argv);
     // An option before a command would otherwise be ignored in silence.
     if (!app.get_subcommands().empty() && !app.parse_order().empty()) {
       throw CLI::ExcludesError(app.parse_order().front()->get_name(), "a command after it");

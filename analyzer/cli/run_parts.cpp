@@ -38,11 +38,12 @@ std::vector<std::string> environment_with(const Environment& variables) {
 }
 
 int wait_for(pid_t child, const sigset_t& signals) {
+  constexpr timespec patience{.tv_sec = 0, .tv_nsec = 200'000'000};  // another thread may get the SIGCHLD
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t signal{};
     // What comes from the terminal has reached the child too.
-    if (sigwaitinfo(&signals, &signal) > 0 && signal.si_signo != SIGCHLD && signal.si_code == SI_USER) {
+    if (sigtimedwait(&signals, &signal, &patience) > 0 && signal.si_signo != SIGCHLD && signal.si_code == SI_USER) {
       kill(child, signal.si_signo);
     }
   }
@@ -101,10 +102,10 @@ ExitStatus convert_logs(const std::filesystem::path& experiment, const LogsLock&
   throw Error(fmt::format("there is no trace yet. The logs are kept, and `scout {}` tries again", experiment.string()));
 }
 
-ExitStatus convert_leftover_logs(const std::filesystem::path& experiment) {
+void convert_leftover_logs(const std::filesystem::path& experiment) {
   std::error_code ignored;
-  if (!exists(roll_of(experiment), ignored) || exists(experiment / "traces.otf2", ignored)) return ExitStatus::success;
-  return convert_logs(experiment, LogsLock(experiment));
+  if (!exists(roll_of(experiment), ignored) || exists(experiment / "traces.otf2", ignored)) return;
+  convert_logs(experiment, LogsLock(experiment));
 }
 
 }  // namespace scout::cli

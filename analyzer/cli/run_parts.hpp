@@ -35,6 +35,6 @@ class LogsLock {
 ExitStatus convert_logs(const std::filesystem::path& experiment, const LogsLock& lock);
 
 /// The same for an experiment that still has logs, because `scout run` was killed. Does nothing to any other path.
-ExitStatus convert_leftover_logs(const std::filesystem::path& experiment);
+void convert_leftover_logs(const std::filesystem::path& experiment);
 
 }  // namespace scout::cli
