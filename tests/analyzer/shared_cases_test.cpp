@@ -1,0 +1,44 @@
+// Real traces with their expected reports, if they lie beside the checkout.
+#include <sstream>
+
+#include "scout/cube_reader.hpp"
+#include "support/files.hpp"
+#include "support/result.hpp"
+
+namespace scout::test {
+namespace {
+
+class SharedCases : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!exists(cases / "INDEX.tsv")) GTEST_SKIP() << "there is no " << cases;
+  }
+
+  const std::filesystem::path cases = shared_directory / "cases";
+};
+
+TEST_F(SharedCases, AgreeWithTheirExpectedReports) {
+  std::istringstream index(read_text(cases / "INDEX.tsv"));
+  std::string line;
+  std::getline(index, line);
+  unsigned count = 0;
+  while (std::getline(index, line)) {
+    const std::filesystem::path folder = cases / line.substr(0, line.find('\t'));
+    const Result result(scout::analyze(folder, {.time_correction = TimeCorrection::never}, 1 + count++ % 3));
+    EXPECT_TRUE(result.agrees_with(Result(read_cube(folder / "expected.cubex")), 1e-7)) << folder;
+  }
+  EXPECT_GT(count, 0);
+}
+
+TEST_F(SharedCases, DriftingClocksArePutRight) {
+  const std::filesystem::path folder = cases / "recorded/npb-cg-8-drift";
+  const Result truth(read_cube(folder / "without-drift.cubex"));
+  const Result result(scout::analyze(folder));
+  EXPECT_EQ(result.summary().correction.value_or(Correction{.violations_left = 1}).violations_left, 0);
+  for (const char* metric : {"time", "mpi_latesender", "mpi_latereceiver"}) {
+    EXPECT_NEAR(result.total(metric) / truth.total(metric), 1, 0.03) << metric;
+  }
+}
+
+}  // namespace
+}  // namespace scout::test
