@@ -21,6 +21,7 @@ bool needs_correction(TimeCorrection policy, const Overview& run) {
 
 Share read_and_match(const Context& context, ClockCorrection correction) {
   Share share = replay(context, std::move(correction));
+  count_messages(context, share);
   match(context, share);
   return share;
 }
@@ -88,15 +89,21 @@ Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const 
   Share share = read_and_match(context, {});
   if (needs_correction(options.time_correction, share.overview)) summary.correction = correct(context, share);
   summary.usage = measure_usage(context, share);
+  choose_details(context, share);
   detect(context, share);
   if (options.critical_path) follow_critical_path(context, share);
+  Pictures pictures = draw_pictures(context, share);
   if (options.root_causes) summary.cause_links = charge_delays(context, share);
 
   progress.begin(exchange, "summarise");
   summarise(context, share, summary);
   return {exchange.share_within_process<const Dimensions>(
               [&] { return dimensions_of(*definitions, *share.paths, summary); }),
-          std::move(share.values), std::move(summary)};
+          std::move(share.values),
+          std::move(summary),
+          std::move(pictures),
+          share.first_location,
+          share.threads.size()};
 }
 
 Analysis analyze(const std::filesystem::path& experiment, const Options& options, unsigned threads) {
@@ -112,6 +119,7 @@ Analysis analyze(const std::filesystem::path& experiment, const Options& options
     for (std::size_t metric = 0; metric < whole.values.size(); ++metric)
       whole.values[metric].append(part.values[metric].rows());
   }
+  whole.location_count = whole.dimensions->system.locations.size();
   return std::move(whole);
 }
 

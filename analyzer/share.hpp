@@ -10,6 +10,7 @@
 #include "analyzer/statistics.hpp"
 #include "analyzer/tally.hpp"
 #include "scout/analysis.hpp"
+#include "scout/pictures.hpp"
 #include "scout/point_to_point.hpp"
 #include "scout/progress.hpp"
 #include "scout/rank_set.hpp"
@@ -148,6 +149,12 @@ struct Meeting {
   Compact completion;
 };
 
+/// Rows of a master thread that the page shows as single calls.
+struct Strip {
+  Rank rank;
+  Stretch rows;
+};
+
 struct Share {
   explicit Share(const Context& context)
       : first_rank(context.partition.first_ranks[context.exchange.self()]),
@@ -183,11 +190,13 @@ struct Share {
   // From the detection on.
   Slice<Meeting> meetings;
   std::vector<RankSet> subsets;
+  std::vector<Strip> strips;
 
   // Results.
   Values values;
   Tally tally;
   Statistics statistics;
+  Pictures pictures;
   DefectLog defects;
   std::vector<std::string> damaged_files;
 };

@@ -12,6 +12,9 @@ using ClockCorrection = std::vector<Slice<Knot>>;
 /// Reads each location once, into a profile, a timeline and tables of records, all in terms of one call tree.
 Share replay(const Context& context, ClockCorrection correction);
 
+/// Starts the communication matrix.
+void count_messages(const Context& context, Share& share);
+
 /// Joins sends with receives, and the members of each collective.
 void match(const Context& context, Share& share);
 
@@ -21,10 +24,16 @@ std::pair<ClockCorrection, Ticks> correct_clocks(const Context& context, Share& 
 /// The times behind the efficiencies, which takes a replay on an ideal network.
 Usage measure_usage(const Context& context, Share& share);
 
+/// Chooses the waits that the page shows closely, and keeps the messages around them.
+void choose_details(const Context& context, Share& share);
+
 /// Turns what was matched into wait states and points.
 void detect(const Context& context, Share& share);
 
 void follow_critical_path(const Context& context, Share& share);
+
+/// The first worker gets the timeline and the matrix.
+Pictures draw_pictures(const Context& context, Share& share);
 
 /// Charges each wait to the delays that caused it, and frees the timelines. The first worker gets the graph of causes.
 std::vector<CauseLink> charge_delays(const Context& context, Share& share);

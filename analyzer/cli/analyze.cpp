@@ -9,6 +9,7 @@
 #include "scout/attribution.hpp"
 #include "scout/cube_writer.hpp"
 #include "scout/exchange.hpp"
+#include "scout/html_writer.hpp"
 #include "scout/json_writer.hpp"
 #include "scout/network.hpp"
 #include "scout/results.hpp"
@@ -34,7 +35,9 @@ class AnalyzeCommand {
     progress_.begin(exchange, "write report");
     write_report(exchange, analysis, is_partial ? "scout.partial.cubex" : "scout.cubex");
     progress_.begin(exchange, "findings");
-    write_findings(exchange, analysis, anchor);
+    const Assessment assessment = write_findings(exchange, analysis, anchor);
+    progress_.begin(exchange, "write page");
+    write_page(exchange, analysis, assessment, anchor);
     const std::vector<StageCost> costs = progress_.costs(exchange);
 
     if (exchange.is_leader()) status_ = is_partial ? ExitStatus::partial : ExitStatus::success;
@@ -78,19 +81,35 @@ class AnalyzeCommand {
     }
   }
 
-  void write_findings(Exchange& exchange, const Analysis& analysis, const fs::path& anchor) {
+  /// The first worker gets them.
+  Assessment write_findings(Exchange& exchange, const Analysis& analysis, const fs::path& anchor) {
     const Dimensions& dimensions = *analysis.dimensions;
     const Digest digest = exchange.reduce(Digest::of(dimensions, analysis.values), std::mem_fn(&Digest::merge));
     const LookUp look_up = [&](const std::vector<Question>& asked) {
       const auto questions = exchange.share<std::vector<Question>>([&] { return asked; });
       return exchange.reduce(Answers::of(dimensions, analysis.values, *questions), std::mem_fn(&Answers::merge));
     };
-    if (!exchange.is_first()) return void(look_up({}));
+    if (!exchange.is_first()) return look_up({}), Assessment();
 
     Assessment assessment = assess(dimensions, digest, analysis.summary, look_up);
     attribute_to_functions(assessment, dimensions, read_samples(anchor.parent_path()));
     results_->draft("scout.json").write(result_json(dimensions, digest, analysis.summary, assessment));
     screen_ = terminal_screen(dimensions, analysis.summary, assessment);
+    return assessment;
+  }
+
+  void write_page(Exchange& exchange, const Analysis& analysis, const Assessment& assessment, const fs::path& anchor) {
+    const Dimensions& dimensions = *analysis.dimensions;
+    const auto sums =
+        exchange.all_reduce(HierarchySums::of(dimensions, analysis.values), std::mem_fn(&HierarchySums::merge));
+    const LocalBreakdown own(dimensions, analysis.values, sums, analysis.first_location, analysis.location_count);
+    Totals totals = exchange.reduce(own.totals(), std::mem_fn(&Totals::merge));
+    Breakdown breakdown = exchange.is_first() ? Breakdown::plan(dimensions, std::move(totals)) : Breakdown();
+    const auto kept = exchange.share<std::vector<MetricAtPath>>([&] { return breakdown.kept; });
+    breakdown.by_group = exchange.reduce(own.by_group(*kept), std::mem_fn(&Band<float>::merge));
+    if (!exchange.is_first()) return;
+    results_->draft("scout.html")
+        .write(html_page({anchor, dimensions, analysis.summary, assessment, breakdown, &analysis.pictures}));
   }
 
   static std::string partial_warning(const Summary& summary) {

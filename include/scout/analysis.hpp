@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "scout/pictures.hpp"
 #include "scout/report.hpp"
 #include "scout/summary.hpp"
 
@@ -31,6 +32,10 @@ struct Analysis {
   std::shared_ptr<const Dimensions> dimensions;
   Values values;
   Summary summary;
+  Pictures pictures = {};
+  // The locations that `values` are for.
+  LocationId first_location{0};
+  std::size_t location_count = 0;
 };
 
 /// Analyses an experiment directory or an OTF2 anchor file within this process, and writes nothing. With `threads` = 0
@@ -38,7 +43,7 @@ struct Analysis {
 Analysis analyze(const std::filesystem::path& experiment, const Options& options = {}, unsigned threads = 0);
 
 /// The same as one of many workers, which all call it. Each gets the values of its own ranks, and the first gets the
-/// summary.
+/// summary and the pictures.
 Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options, Progress& progress);
 
 }  // namespace scout

@@ -87,6 +87,7 @@ struct Pictures {
   static constexpr std::size_t most_bins = most_rows * 1024;
 
   double begin = 0;
+  double started = 0;  ///< when the first rank leaves MPI_Init
   double end = 0;
   std::uint32_t ranks_each = 1;  ///< in a row of either picture, and in a column of the matrix
   Band<TimeBin> timeline;

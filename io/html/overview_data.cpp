@@ -62,6 +62,14 @@ Json findings_json(const std::vector<Finding>& findings, const PageContent& cont
     json["path"] = shown.number_of(finding.cause.path);
     json["ranks"] = format_ranks(content.dimensions, finding.cause);
     json["source"] = shortened(finding.source);
+    json["sampled"] = first_rows(
+        finding.sampled,
+        [](const SampledFunction& function) {
+          return Json{{"trail", format_path(function.call_path)},
+                      {"name", shortened(function.call_path.back(), 200)},
+                      {"share", function.share}};
+        },
+        3);
     json["seconds"] = finding.seconds;
     json["share"] = finding.share;
     json["indirectSeconds"] = finding.indirect_seconds;

@@ -77,6 +77,7 @@ Json timeline_json(Block& block, const Pictures& pictures, const ShownPaths& sho
   const Details& details = pictures.details;
   Json json;
   json["begin"] = pictures.begin;
+  json["started"] = pictures.started;
   json["end"] = pictures.end;
   json["bins"] = pictures.timeline.width;
   json["ranksEach"] = pictures.ranks_each;

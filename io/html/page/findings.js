@@ -18,13 +18,14 @@ export function prose(text) {
  * @param {string} role
  * @param {{metric: string, path: number, ranks: string}} place
  * @param {string} more
+ * @param {string} name
  */
-function chainStep(className, role, { metric, path, ranks }, more) {
+function chainStep(className, role, { metric, path, ranks }, more, name = pathName(path)) {
   const link = element(
     "a",
     { href: explorerLink(metric, path), title: pathTrail(path, 12) },
     span("role", role),
-    element("code", {}, pathName(path)),
+    element("code", {}, name),
     span("muted", [ranks, more].filter(Boolean).join(" · ")),
   );
   return element("li", { class: className }, link);
@@ -39,12 +40,13 @@ export function findingCard(finding, index) {
   const chain = element(
     "ol",
     { class: "chain", "aria-label": "Chain of causes" },
-    chainStep("cause", "cause", finding, finding.source),
+    chainStep("cause", "cause", finding, finding.source, finding.sampled[0]?.name),
     ...waits.map((wait) => chainStep("effect", wait.name, wait, "")),
   );
   const symptoms = finding.symptoms.map(
     (wait) => `${seconds(wait.seconds)} of ${wait.name}, most in \`${pathName(wait.path)}\``,
   );
+  const samples = finding.sampled.map(({ trail, share }) => `${percent(share)} of it in \`${trail}\``);
   const indirect =
     finding.indirectSeconds > 0 ? ` ${seconds(finding.indirectSeconds)} of it comes through other waits.` : "";
   return element(
@@ -63,6 +65,7 @@ export function findingCard(finding, index) {
     ),
     element("p", { class: "muted trail" }, pathTrail(finding.path, 6)),
     finding.detail && element("p", {}, ...prose(finding.detail)),
+    samples.length > 0 && element("p", {}, ...prose(`Samples put ${samples.join(", ")}.`)),
     waits.length > 0 && chain,
     symptoms.length > 0 && element("p", {}, ...prose(`It shows as ${symptoms.slice(0, 3).join("; ")}.${indirect}`)),
     element("p", { class: "advice" }, element("strong", {}, "Try: "), ...prose(finding.advice)),

@@ -77,6 +77,8 @@ export interface Finding {
   source: string;
   seconds: number;
   share: number;
+  /** The functions that samples found at `path`, if that is a gap between MPI calls. */
+  sampled: { name: string; trail: string; share: number }[];
   indirectSeconds: number;
   /** The metric that shows it best. */
   metric: string;
@@ -96,6 +98,8 @@ export interface Topology {
 
 export interface Timeline {
   begin: number;
+  /** When the first rank leaves MPI_Init. */
+  started: number;
   end: number;
   bins: number;
   ranksEach: number;

@@ -111,6 +111,10 @@ export function timelineView(timeline) {
     const wait = timeline.waits[Number(parameters.get("wait") ?? NaN)];
     if (wait) view.focus(wait);
     else view.showAll();
+    // A short run is mostly the start of MPI, which is not what its reader came for.
+    const isMostlyStart = timeline.started - timeline.begin > (timeline.end - timeline.begin) / 3;
+    if (!wait && isMostlyStart && !parameters.has("all"))
+      view.setTimes(timeline.started, timeline.end - timeline.started);
     fill(
       caption,
       wait
@@ -122,8 +126,8 @@ export function timelineView(timeline) {
     lanes.draw();
   }
   function reset() {
-    location.hash = "timeline";
-    open(new URLSearchParams());
+    location.hash = "timeline?all";
+    open(new URLSearchParams("all"));
   }
   /** @param {number} step */
   const stepWait = (step) => entries[clamp(chosen() + step, 0, entries.length - 1)]?.click();

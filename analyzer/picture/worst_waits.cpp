@@ -1,0 +1,148 @@
+#include "analyzer/picture/worst_waits.hpp"
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <tuple>
+
+namespace scout::picture {
+namespace {
+
+// Enough that the choice does not depend on how the ranks are split among workers.
+constexpr std::size_t most_offers = 2 * Details::most_waits;
+
+std::uint64_t place_key(std::uint32_t path, Rank cause, bool is_for_busiest) {
+  return std::uint64_t{path} << 32 | (is_for_busiest ? cause : Rank());
+}
+
+/// Worst first: the worst of each of the first few places, and up to `most` in all.
+std::vector<WaitInstance> thinned(std::vector<WaitInstance> waits, std::size_t most) {
+  constexpr std::size_t most_places = Details::most_waits * 3 / 4;
+  std::ranges::sort(waits, {}, [](const WaitInstance& w) { return std::tuple(-w.wait, w.rank, w.begin, w.cause); });
+  std::vector<std::uint64_t> places;
+  std::vector<bool> is_first;
+  for (const WaitInstance& wait : waits) {
+    const std::uint64_t place = place_key(wait.path, wait.cause, wait.is_for_busiest);
+    is_first.push_back(places.size() < most_places && std::ranges::count(places, place) == 0);
+    if (is_first.back()) places.push_back(place);
+  }
+  std::vector<WaitInstance> kept;
+  for (std::size_t i = 0, others = 0; i < waits.size(); ++i) {
+    if (is_first[i] || others++ < most - places.size()) kept.push_back(waits[i]);
+  }
+  return kept;
+}
+
+/// Calls `use(process, pairwise)` with the pairwise candidates of each master.
+void for_each_master(const Share& share, auto use) {
+  const std::span<const Candidate> all = share.candidates.rows();
+  for (const TracedProcess& process : share.processes) {
+    const auto waiter = [](const Candidate& candidate) { return candidate.waiter.location; };
+    use(process, std::span(std::ranges::equal_range(all, process.threads.front().location, {}, waiter)));
+  }
+}
+
+/// The worst wait of each place of one rank.
+class RankOffers {
+ public:
+  RankOffers(const Context& context, const BusiestRanks& busiest, const TracedProcess& process)
+      : context_(context), busiest_(busiest), process_(process), master_(process.threads.front()) {}
+
+  void add_pairwise(std::span<const Candidate> candidates) {
+    for (std::size_t next = 0; next < candidates.size();) {
+      const Candidate& candidate = candidates[next++];
+      if (candidate.wait <= worst_at(candidate.waiter.position, candidate.cause).wait) continue;
+      // Of the candidates of one call, only one will count.
+      const Call call = master_.call_at(candidate.waiter.position);
+      const auto is_rival = [&](std::size_t i) {
+        return is_wait(call.kind) && master_.call_at(candidates[i].waiter.position) == call;
+      };
+      std::size_t first = next - 1;
+      while (first > 0 && is_rival(first - 1)) --first;
+      while (next < candidates.size() && is_rival(next)) ++next;
+      const Candidate& wait = strongest(candidates.subspan(first, next - first));
+      consider(wait.waiter.position, wait.wait, wait.cause, wait.kind);
+    }
+  }
+
+  void add_collectives() {
+    for (std::size_t i = 0; i < process_.outcomes.size(); ++i) {
+      const Outcome& outcome = process_.outcomes[i];
+      const Position position = process_.mpi.collectives[i].completion;
+      if (position >= master_.positions || !outcome.cause.location.valid() || outcome.wait <= 0) continue;
+      consider(position, outcome.wait, outcome.cause, outcome.sync.wait_kind());
+    }
+  }
+
+  void append_to(std::vector<WaitInstance>& offers) const {
+    for (const auto& [place, wait] : worst_) {
+      if (wait.wait > 0) offers.push_back(wait);
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_busiest(Rank rank) const {
+    return std::ranges::count(busiest_.entries, rank, &BusiestRanks::Entry::rank) > 0;
+  }
+
+  WaitInstance& worst_at(Position position, Ref cause) {
+    const Rank rank = context_.rank_of(cause.location);
+    return worst_[place_key(master_.calls[master_.row_at(position)].path, rank, is_busiest(rank))];
+  }
+
+  void consider(Position position, Ticks wait, Ref cause, WaitKind kind) {
+    WaitInstance& worst = worst_at(position, cause);
+    if (wait <= worst.wait) return;
+    const Call call = master_.call_at(position);
+    const Rank rank = context_.rank_of(cause.location);
+    worst = {call.enter, wait, process_.rank, rank, call.path, kind, is_busiest(rank)};
+  }
+
+  const Context& context_;
+  const BusiestRanks& busiest_;
+  const TracedProcess& process_;
+  const Thread& master_;
+  boost::unordered_flat_map<std::uint64_t, WaitInstance> worst_;
+};
+
+}  // namespace
+
+BusiestRanks BusiestRanks::of(const Context& context, const Share& share) {
+  BusiestRanks all;
+  for_each_master(share, [&](const TracedProcess& process, std::span<const Candidate> pairwise) {
+    Entry& entry = all.entries.emplace_back(Entry{0, process.rank});
+    for (const Candidate& candidate : pairwise) entry.waiting += candidate.wait;
+    for (const Outcome& outcome : process.outcomes)
+      entry.waiting += outcome.cause.location.valid() ? Ticks{outcome.wait} : 0;
+  });
+  BusiestRanks busiest{std::clamp<std::size_t>(context.definitions.system.processes.size() / 4, 1, 3), {}};
+  busiest.merge(all);
+  return busiest;
+}
+
+void BusiestRanks::merge(const BusiestRanks& other) {
+  std::vector<Entry> both = entries;
+  both.insert(both.end(), other.entries.begin(), other.entries.end());
+  entries.resize(std::min(both.size(), most));
+  std::partial_sort_copy(both.begin(), both.end(), entries.begin(), entries.end());
+}
+
+WorstWaits WorstWaits::of(const Context& context, const Share& share, const BusiestRanks& busiest) {
+  WorstWaits worst;
+  for_each_master(share, [&](const TracedProcess& process, std::span<const Candidate> pairwise) {
+    RankOffers rank(context, busiest, process);
+    rank.add_pairwise(pairwise);
+    rank.add_collectives();
+    rank.append_to(worst.offers);
+    if (worst.offers.size() > 16 * most_offers) worst.offers = thinned(std::move(worst.offers), most_offers);
+  });
+  return worst;
+}
+
+void WorstWaits::merge(const WorstWaits& other) {
+  offers.insert(offers.end(), other.offers.begin(), other.offers.end());
+  offers = thinned(std::move(offers), most_offers);
+}
+
+std::vector<WaitInstance> WorstWaits::chosen() const { return thinned(offers, Details::most_waits); }
+
+}  // namespace scout::picture
