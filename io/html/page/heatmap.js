@@ -24,7 +24,7 @@ function rankLayout() {
     };
   }
   const isFew = rank.length <= 12;
-  const columns = isFew ? Math.min(4, rank.length) : 2 ** Math.round(Math.log2(2 * rank.length) / 2);
+  const columns = isFew ? Math.min(4, rank.length) : 2 ** Math.ceil(Math.log2(rank.length) / 2);
   return {
     x: { size: columns, title: "", label: () => "" },
     y: {
@@ -67,11 +67,19 @@ function topologyLayout({ names, sizes, group }) {
 }
 
 /**
+ * @param {Layout} layout
+ * @returns {Layout} on its side if it is tall, since the pane is wide
+ */
+function landscape({ x, y, at }) {
+  return y.size > x.size ? { x: y, y: x, at: (column, row) => at(row, column) } : { x, y, at };
+}
+
+/**
  * @param {(group: number) => string} name
  * @param {(group: number) => void} pick
  */
 export function heatMap(name, pick) {
-  const layouts = [...page.topologies.map(topologyLayout), rankLayout()];
+  const layouts = [...page.topologies.map(topologyLayout).map(landscape), rankLayout()];
   const titles = [...page.topologies.map(({ name, sizes }) => `${name} (${sizes.join(" × ")})`), "By rank"];
   const options = titles.map((title) => element("option", {}, title));
   const menu = element("select", { "aria-label": "Layout of the heat map" }, ...options);
@@ -84,7 +92,9 @@ export function heatMap(name, pick) {
 
   function draw() {
     const { x, y, at } = layouts[menu.selectedIndex];
-    const [low, high] = [Math.min(0, ...means), Math.max(...means)];
+    // Among many, small differences are the pattern to see. Among a few, they should look small.
+    const [least, high] = [Math.min(...means), Math.max(...means)];
+    const low = means.length > 12 && high - least > 0.005 * high ? least : Math.min(0, least);
     /** @param {number} group */
     const value = (group) => quantity(means[group], unit) + (isGrouped ? " on average" : "");
     fill(legend, heatLegend(quantity(low, unit), quantity(high, unit)), isGrouped && "mean per thread");

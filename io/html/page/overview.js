@@ -133,17 +133,15 @@ export function overviewView() {
     element("summary", {}, `${count(minorFindings.length, "smaller finding")}, not worth acting on`),
     ...minorFindings.map((finding, index) => findingCard(finding, findings.length + index)),
   );
+  const figures = [efficiency !== null && efficiencyCard(efficiency), timeCard()];
+  const places = [placesCard("Most computation", hotSpots()), placesCard("Most waiting", waits)];
+  const rest = [minorFindings.length > 0 && minor, ...cautions];
+  const isHealthy = findings.length === 0;
   const root = div(
-    "overview",
+    isHealthy ? "overview healthy" : "overview",
     element("h1", {}, ...prose(verdict)),
-    div("stack", ...findings.map(findingCard), minorFindings.length > 0 && minor, ...cautions, traceCard()),
-    div(
-      "stack",
-      efficiency !== null && efficiencyCard(efficiency),
-      timeCard(),
-      placesCard("Most computation", hotSpots()),
-      placesCard("Most waiting", waits),
-    ),
+    div("stack", ...(isHealthy ? [...figures, ...rest] : [...findings.map(findingCard), ...rest, traceCard()])),
+    div("stack", ...(isHealthy ? [...places, traceCard()] : [...figures, ...places])),
   );
   return { root, open() {} };
 }

@@ -52,14 +52,15 @@ function wholeRun(view, redraw) {
 /**
  * @param {import("./schema.js").Instance} wait
  * @param {number} index
+ * @param {number} end of the run
  */
-function waitEntry(wait, index) {
+function waitEntry(wait, index, end) {
   return element(
     "a",
     { class: "entry", href: timelineLink(index), title: pathTrail(wait.path, 8) },
     div("spread", span("name", pathName(wait.path)), element("strong", {}, seconds(wait.seconds))),
     div("muted", `Rank ${wait.rank} waits for rank ${wait.cause}`),
-    div("muted", `${wait.name}, at ${moment(wait.begin, wait.begin / 500)}`),
+    div("muted", `${wait.name}, at ${moment(wait.begin, end / 2000, end)}`),
   );
 }
 
@@ -67,13 +68,13 @@ function waitEntry(wait, index) {
  * @param {Viewport} view
  * @param {ReturnType<typeof paintTimeline>} painted
  */
-function timelineNote(view, { showsCalls, hidesMessages }) {
+function timelineNote(view, { showsCalls, showsBins, hidesMessages }) {
   const { ranksEach, isComplete } = view.timeline;
   const averages = `averaged over bins of ${seconds(view.binWidth)}${ranksEach > 1 ? ` and ${count(ranksEach, "rank")}` : ""}`;
   return [
     `${seconds(view.to - view.from)} in sight.`,
     !showsCalls && `Aggregated: ${averages}. ${isComplete ? "Zoom in" : "Choose a wait"} to see single calls.`,
-    showsCalls && (isComplete ? "Single MPI calls." : `Single MPI calls; what is pale is ${averages}.`),
+    showsCalls && (showsBins ? `Single MPI calls, and elsewhere ${averages}.` : "Single MPI calls."),
     view.lanes.length < page.ranks && view.wait && `${view.lanes.length} of ${count(page.ranks, "rank")}.`,
     hidesMessages && "Zoom in to see the messages.",
     page.threads > page.ranks && "Each rank is shown by its master thread.",
@@ -90,11 +91,11 @@ export function timelineView(timeline) {
   const view = new Viewport(timeline);
   const layers = { criticalPath: true, messages: true };
   const [note, caption] = [div("note"), element("h2", {})];
-  const entries = timeline.waits.map(waitEntry);
+  const entries = timeline.waits.map((wait, index) => waitEntry(wait, index, timeline.end));
   const chosen = () => (view.wait ? timeline.waits.indexOf(view.wait) : -1);
 
   const lanes = new Surface("Ranks over time. Plus and minus zoom, and the arrow keys move.", (pen) => {
-    const laneHeight = Math.min(72, (lanes.height - 32) / view.lanes.length);
+    const laneHeight = Math.min(100, (lanes.height - 32) / view.lanes.length);
     view.frame = { left: gutter, top: 28, width: Math.max(1, lanes.width - gutter - 12), laneHeight };
     fill(note, timelineNote(view, paintTimeline(pen, view, layers)));
     bar.draw();

@@ -1,7 +1,7 @@
 // Paints the timeline: bins first, then single calls where they are known, then the critical path and the messages.
 import { color, drawPixels, labelStep, rgb } from "./canvas.js";
 import { pathName } from "./data.js";
-import { clamp, moment, seconds } from "./format.js";
+import { clamp, moment, percent, seconds } from "./format.js";
 import { overlapping } from "./lanes.js";
 
 /**
@@ -129,9 +129,11 @@ function paintCalls(pen, view, detail, withCriticalPath) {
         const [enter, leave] = [calls.begin[call], calls.end[call]];
         const arrival = Math.min(leave, enter + calls.waiting[call]);
         const previous = calls.rank[call - 1] === lane.rank ? calls.end[call - 1] : from;
-        if (calls.before[call] >= 0) label(previous, enter, onComputing, pathName(calls.before[call]));
+        const share = calls.beforeShare[call] < 230 ? ` (${percent(calls.beforeShare[call] / 255)})` : "";
+        if (calls.before[call] >= 0) label(previous, enter, onComputing, pathName(calls.before[call]) + share);
         box(arrival, leave, mpi);
         box(enter, arrival, waiting);
+        if (x(leave) - x(enter) > 12 && enter > from) pen.clearRect(Math.round(x(enter)), top, 1, height);
         if (x(arrival) - x(enter) > x(leave) - x(arrival)) label(enter, arrival, onWaiting, pathName(calls.path[call]));
         else label(arrival, leave, onMpi, pathName(calls.path[call]));
       }
@@ -172,12 +174,19 @@ function paintMessages(pen, view, detail) {
   for (let i = 0; i < from.length; i++) {
     const [sender, receiver] = [laneOf.get(from[i]), laneOf.get(to[i])];
     if (sender === undefined || receiver === undefined || received[i] < view.from || sent[i] > view.to) continue;
-    lines.push([view.x(sent[i]), middleOf(view, sender), view.x(received[i]), middleOf(view, receiver)]);
+    const line = [view.x(sent[i]), middleOf(view, sender), view.x(received[i]), middleOf(view, receiver)];
+    lines.push({
+      line,
+      isChosen: [from[i], to[i]].every((rank) => rank === view.wait?.rank || rank === view.wait?.cause),
+    });
   }
   if (lines.length > mostMessages) return true;
   pen.strokeStyle = pen.fillStyle = color("text");
-  pen.globalAlpha = lines.length > 60 ? 0.4 : 0.7;
-  for (const line of lines) arrow(pen, line);
+  // In a crowd, those between the two ranks of the chosen wait stand out.
+  for (const { line, isChosen } of lines) {
+    pen.globalAlpha = isChosen ? 0.9 : clamp(16 / lines.length, 0.16, 0.7);
+    arrow(pen, line);
+  }
   pen.globalAlpha = 1;
   return false;
 }
@@ -249,7 +258,13 @@ export function paintTimeline(pen, view, layers) {
   const hidesMessages = layers.messages && paintMessages(pen, view, detail);
   if (view.wait) paintWait(pen, view, view.wait);
   pen.restore();
-  return { showsCalls: detail.some((times) => times.length > 0), hidesMessages };
+  const covered = (/** @type {number[][]} */ times) => times.reduce((sum, [from, to]) => sum + to - from, 0);
+  const least = view.timeline.isComplete ? 0 : 0.99 * (view.to - view.from);
+  return {
+    showsCalls: detail.some((times) => times.length > 0),
+    showsBins: detail.some((times) => covered(times) <= least),
+    hidesMessages,
+  };
 }
 
 /**
