@@ -185,7 +185,7 @@ struct Share {
   Overview overview;
 
   // From the matching to the detection, each sorted by where it happens.
-  Slice<Candidate> candidates;
+  Slice<Candidate> candidates;  ///< besides those in the receives
   Slice<Handshake> handshakes;
   // From the detection on.
   Slice<Meeting> meetings;

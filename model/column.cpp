@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
@@ -78,13 +79,21 @@ void Pages::grow(std::size_t capacity) {
     data_ = checked(mremap(data_, size_, size, MREMAP_MAYMOVE));
   }
   size_ = size;
+  released_.resize(size / huge_page + 1);
   if (is_huge && file_ < 0) madvise(data_, size_, MADV_HUGEPAGE);  // one fault in place of 512
 }
 
-void Pages::release(std::size_t begin, std::size_t end) const {
-  begin = round_up(begin, granule);
-  end = end / granule * granule;
-  if (begin < end) madvise(data_ + begin, end - begin, file_ < 0 ? MADV_DONTNEED : MADV_REMOVE);
+void Pages::release(std::size_t begin, std::size_t end) {
+  const auto empties = [&](std::size_t index) {
+    const std::size_t bytes = std::min(end, (index + 1) * huge_page) - std::max(begin, index * huge_page);
+    return (std::atomic_ref(released_[index]) += static_cast<std::uint32_t>(bytes)) == huge_page;
+  };
+  std::size_t first = begin / huge_page;
+  std::size_t last = (end - 1) / huge_page + 1;
+  if (!empties(first)) ++first;
+  if (last - 1 > begin / huge_page && !empties(last - 1)) --last;
+  if (first >= last) return;
+  madvise(data_ + first * huge_page, (last - first) * huge_page, file_ < 0 ? MADV_DONTNEED : MADV_REMOVE);
 }
 
 }  // namespace scout

@@ -44,7 +44,7 @@ class PointWriter {
         points_.push_back(of_teams.front());
         of_teams = of_teams.subspan(1);
       } else {
-        add_collective(thread, next, process.mpi.collectives[collective], process.outcomes[collective]);
+        add_collective(thread, next, process.outcomes[collective]);
         ++collective;
         of_collective = next_collective();
       }
@@ -54,32 +54,34 @@ class PointWriter {
 
   void finish() {
     mail_.finish();
-    sort_by(meetings_, [](const Meeting& m) { return std::pair(m.cause.key(), Ref{m.waiter, m.point}.key()); });
+    sort_by(meetings_, [](const Meeting& meeting) { return meeting.cause.key(); });
+    for (Meeting* first = meetings_.begin(), *end = first; first != meetings_.end(); first = end) {
+      while (++end != meetings_.end() && end->cause.key() == first->cause.key()) {
+      }
+      if (end - first > 1) sort_by(std::span(first, end), [](const Meeting& m) { return Ref{m.waiter, m.point}.key(); });
+    }
     share_.meetings = meetings_.cut();
   }
 
  private:
   void add_pairwise(const Thread& thread, const Candidate& instance) {
     const Rank rank = context_.rank_of(instance.cause.location);
-    const Call call = thread.call_at(instance.waiter.position);
-    // The record that completes a send has no time of its own here. It lies at the start of a send, or the end of a
-    // wait.
-    const Ticks of_send = call.kind == RegionKind::blocking_send ? 0 : call.duration();
+    const CallRow& call = thread.calls[thread.row_at(instance.waiter.position)];
     const auto point = static_cast<std::uint32_t>(points_.size());
     points_.push_back({instance.waiter.position,
                        {point_kind(instance.kind), Partners::rank, rank},
                        instance.cause,
                        instance.wait,
-                       call.duration() - std::max<Ticks>(0, instance.lag),
-                       instance.kind == WaitKind::late_receiver ? of_send : Ticks{instance.received}});
+                       call.duration - std::max<Ticks>(0, instance.lag), call.path});
     if (!context_.options.root_causes) return;
     mail_.post(context_.owner(rank), Notice{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});
   }
 
-  void add_collective(const Thread& thread, Position position, const Collective& row, const Outcome& outcome) {
-    const Call call = thread.call_at(position);
+  void add_collective(const Thread& thread, Position position, const Outcome& outcome) {
+    const std::uint32_t row = thread.row_at(position);
+    const Call call = thread.call_of(row);
     points_.push_back(
-        {position, outcome.sync, outcome.cause, outcome.wait, call.duration() - outcome.completion, row.end_offset});
+        {position, outcome.sync, outcome.cause, outcome.wait, call.duration() - outcome.completion, thread.calls[row].path});
     if (const auto metric = wait_metric(outcome.sync.kind()))
       share_.tally.add(*metric, call.path, thread.location, outcome.wait);
     if (const auto metric = completion_metric(outcome.sync.kind())) {
@@ -101,6 +103,7 @@ void detect(const Context& context, Share& share) {
   if (!context.definitions.windows.empty()) detect_in_windows(context, share);
 
   PointWriter writer(context, share);
+  Column<Candidate> instances;
   std::span<Candidate> candidates = share.candidates.rows();
   for (TracedProcess& process : share.processes) {
     detect_lock_contention(context, share, process);
@@ -108,10 +111,10 @@ void detect(const Context& context, Share& share) {
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       Thread& thread = process.threads[i];
       const auto own = take_while(candidates, [&](const Candidate& c) { return c.waiter.location == thread.location; });
-      const std::span<Candidate> instances = detect_pairwise(context, share, process, thread, own);
+      detect_pairwise(context, share, process, thread, own, instances);
       if (i + 1 == process.threads.size()) process.mpi.receives = {};
       process.records[i] = {};
-      writer.write(process, thread, instances, of_teams.empty() ? std::span<Point>() : of_teams[i].rows());
+      writer.write(process, thread, instances.rows(), of_teams.empty() ? std::span<Point>() : of_teams[i].rows());
     }
     share.tally.flush(share.values);
     process.mpi = {};
@@ -119,6 +122,7 @@ void detect(const Context& context, Share& share) {
     process.teams = {};
   }
   share.candidates = {};
+  instances = {};
   writer.finish();
 }
 

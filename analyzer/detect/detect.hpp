@@ -6,8 +6,8 @@
 namespace scout {
 
 /// Reduces a thread's candidates to its instances, which it charges, with those in wrong order.
-std::span<Candidate> detect_pairwise(const Context& context, Share& share, const TracedProcess& process,
-                                     const Thread& thread, std::span<Candidate> candidates);
+void detect_pairwise(const Context& context, Share& share, const TracedProcess& process, const Thread& thread,
+                     std::span<const Candidate> candidates, Column<Candidate>& instances);
 
 /// The points of forks and barriers, by thread and position.
 std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process);

@@ -5,15 +5,49 @@
 namespace scout {
 namespace {
 
-std::span<Candidate> keep_instances(const Thread& thread, std::span<Candidate> candidates) {
-  std::size_t kept = 0;
-  for (std::size_t begin = 0, end = 0; begin < candidates.size(); begin = end) {
-    const Call call = thread.call_at(candidates[end++].waiter.position);
-    while (is_wait(call.kind) && end < candidates.size() && thread.call_at(candidates[end].waiter.position) == call)
-      ++end;
-    candidates[kept++] = end - begin == 1 ? candidates[begin] : strongest(candidates.subspan(begin, end - begin));
+/// Takes a thread's candidates by position, and keeps one for each call of MPI_Wait or its like.
+class InstanceFilter {
+ public:
+  explicit InstanceFilter(Column<Candidate>& instances) : instances_(instances) { instances.clear(); }
+
+  void add(const Call& call, const Candidate& candidate) {
+    if (!is_wait(call.kind) || call != call_) settle();
+    call_ = call;
+    instances_.push_back(candidate);
   }
-  return candidates.first(kept);
+  void settle() {
+    if (instances_.size() > settled_ + 1) {
+      instances_[settled_] = strongest(instances_.rows().subspan(settled_));
+      instances_.truncate_at(instances_.begin() + settled_ + 1);
+    }
+    settled_ = instances_.size();
+  }
+
+ private:
+  Column<Candidate>& instances_;
+  std::size_t settled_ = 0;
+  Call call_;
+};
+
+void find_instances(const Thread& thread, std::span<const Receive> receives, std::span<const Candidate> others,
+                    Column<Candidate>& instances) {
+  InstanceFilter filter(instances);
+  const auto add_others_before = [&](Position position) {
+    for (; !others.empty() && others.front().waiter.position < position; others = others.subspan(1)) {
+      filter.add(thread.call_at(others.front().waiter.position), others.front());
+    }
+  };
+  for (const Receive& receive : receives) {
+    const Origin& origin = receive.origin;
+    if (origin.wait == 0) continue;
+    const Position position = receive.completion - thread.first_position;
+    add_others_before(position);
+    filter.add(thread.call_at(position),
+               {{thread.location, position}, origin.send, std::abs(origin.wait), origin.lag,
+                receive.offset - origin.flight, receive.offset, WaitKind::late_sender, origin.wait > 0});
+  }
+  add_others_before(absent);
+  filter.settle();
 }
 
 /// The receives that complete after some point, as far as each was sent earlier than all before it.
@@ -41,15 +75,16 @@ class LaterReceives {
 
 }  // namespace
 
-std::span<Candidate> detect_pairwise(const Context& context, Share& share, const TracedProcess& process,
-                                     const Thread& thread, std::span<Candidate> candidates) {
-  const std::span<Candidate> instances = keep_instances(thread, candidates);
+void detect_pairwise(const Context& context, Share& share, const TracedProcess& process, const Thread& thread,
+                     std::span<const Candidate> candidates, Column<Candidate>& instances) {
   std::span<Receive> receives = TracedProcess::rows_on(thread, process.mpi.receives, &Receive::completion);
+  find_instances(thread, receives, candidates, instances);
+  const std::span<const WaitKindRow> kinds = wait_kind_table();
   LaterReceives later;
   for (const Candidate& instance : instances | std::views::reverse) {
     const Call call = thread.call_at(instance.waiter.position);
     const auto charge = [&](Metric metric, Ticks value) { share.tally.add(metric, call.path, thread.location, value); };
-    const Metric metric = *describe(instance.kind).wait;
+    const Metric metric = *kinds[index(instance.kind)].wait;
     charge(metric, instance.wait);
     share.statistics.add(metric, {call.path, process.rank, call.enter, call.enter + instance.received, instance.wait});
     if (instance.kind == WaitKind::late_receiver)
@@ -75,7 +110,6 @@ std::span<Candidate> detect_pairwise(const Context& context, Share& share, const
     share.statistics.add(Metric::mpi_latesender_wo,
                          {call.path, process.rank, overtaken->sent, overtaken->received, instance.wait});
   }
-  return instances;
-}
+  }
 
 }  // namespace scout

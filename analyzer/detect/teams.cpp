@@ -58,8 +58,7 @@ void add_fork_points(const TracedProcess& process, std::size_t index, Column<Poi
                       {PointKind::fork, Partners::new_team, member.depth},
                       cause,
                       0,
-                      process.fork_and_join_time(thread, member).first - completion,
-                      0});
+                      process.fork_and_join_time(thread, member).first - completion, thread.calls[thread.row_at(member.region)].path});
   }
 }
 
@@ -85,7 +84,7 @@ std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& pro
           barrier.instance == process.teams[member.team].first_barrier && barrier.leave < member.region;
       const Synchronisation sync(point_kind(WaitKind::omp_barrier), is_first ? Partners::new_team : Partners::team,
                                  member.depth);
-      points.push_back({barrier.leave, sync, instance.cause, wait, call.duration(), call.duration()});
+      points.push_back({barrier.leave, sync, instance.cause, wait, call.duration(), thread.calls[thread.row_at(barrier.leave)].path});
 
       const Metric metric =
           call.kind == RegionKind::explicit_barrier ? Metric::omp_ebarrier_wait : Metric::omp_ibarrier_wait;

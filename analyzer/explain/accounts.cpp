@@ -65,7 +65,7 @@ class AccountWriter {
  private:
   /// Appends an account to `written_`.
   void write(const IntervalStart& start, Spot end) {
-    activity_.measure(start, end);
+    activity_.measure(start, end, true);
     Ticks waiting = 0;
     PathId main_wait;
     activity_.waiting.for_each([&](PathId path, Ticks ticks) {

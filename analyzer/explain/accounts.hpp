@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/explain/activity.hpp"
+#include "scout/varint.hpp"
 
 namespace scout {
 

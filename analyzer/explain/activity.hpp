@@ -14,13 +14,21 @@ class TimeVector {
 
   /// The time outside all calls may be added, and is never seen again.
   void add(PathId path, Ticks ticks) {
-    Entry& entry = entries_[slot(path)];
-    entry.ticks += ticks;
-    used_[count_] = path;
-    count_ += entry.is_used ? 0 : 1;
-    entry.is_used = true;
+    add_all([&](auto add_one) { add_one(path, ticks); });
   }
-  Ticks operator[](PathId path) const { return entries_[slot(path)].ticks; }
+  /// `source(add)` calls `add(PathId, Ticks)` any number of times. The state stays in registers meanwhile.
+  [[gnu::always_inline]] void add_all(auto source) {
+    Ticks* entries = entries_.data();
+    PathId* next = used_.data() + count_;
+    source([&](PathId path, Ticks ticks) {
+      Ticks& entry = entries[slot(path)];
+      *next = path;
+      next += ~entry & 1;
+      entry = (entry | 1) + 2 * ticks;
+    });
+    count_ = static_cast<std::size_t>(next - used_.data());
+  }
+  Ticks operator[](PathId path) const { return entries_[slot(path)] >> 1; }
 
   /// Calls `visit(PathId, Ticks)` for the positive components.
   void for_each(auto visit) const {
@@ -30,18 +38,15 @@ class TimeVector {
   }
   [[nodiscard]] std::size_t size_bound() const { return count_; }
   void clear() {
-    for (const PathId path : std::span(used_.data(), std::exchange(count_, 0))) entries_[slot(path)] = {};
+    for (const PathId path : std::span(used_.data(), std::exchange(count_, 0))) entries_[slot(path)] = 0;
   }
 
  private:
-  struct Entry {
-    Ticks ticks = 0;
-    bool is_used = false;
-  };
+  
 
   static std::uint32_t slot(PathId path) { return path + 1; }
 
-  std::vector<Entry> entries_;
+  std::vector<Ticks> entries_;  ///< twice the ticks, and 1 if the path is in use
   std::vector<PathId> used_;
   std::size_t count_ = 0;
 };
@@ -56,27 +61,29 @@ class RangeSums {
     paths_ = paths;
   }
 
-  /// `scan(begin, end, add)` calls `add(LocalPath, Ticks)` for the terms in a range.
-  void sum(std::uint32_t begin, std::uint32_t end, auto scan, auto add) {
-    constexpr std::size_t short_range = 32;
-    if (end - begin > short_range && (scanned_ += end - begin) > 4 * length_) {
-      if (checkpoints_.empty()) build(scan);
-      const auto first = std::ranges::lower_bound(checkpoints_, begin);
-      const auto last = std::ranges::upper_bound(checkpoints_, end) - 1;
-      if (first < last) {
-        const Ticks* before = &sums_[static_cast<std::size_t>(first - checkpoints_.begin()) * paths_];
-        const Ticks* after = &sums_[static_cast<std::size_t>(last - checkpoints_.begin()) * paths_];
-        for (LocalPath path = 0; path < paths_; ++path) {
-          if (after[path] != before[path]) add(path, after[path] - before[path]);
-        }
-        scan(begin, *first, add);
-        begin = *last;
-      }
-    }
-    scan(begin, end, add);
+  /// `scan(range, add)` calls `add(LocalPath, Ticks)` for the terms in a range.
+  /// Returns the part of the range that is left to scan.
+  Stretch shorten(Stretch range, auto scan, auto add) {
+    constexpr std::size_t short_range = 64;
+    const std::uint32_t length = range.end_row - range.begin_row;
+    return length > short_range && (scanned_ += length) > 4 * length_ ? skip(range, scan, add) : range;
   }
 
  private:
+  [[gnu::noinline]] Stretch skip(Stretch range, auto scan, auto add) {
+    if (checkpoints_.empty()) build(scan);
+    const auto first = std::ranges::lower_bound(checkpoints_, range.begin_row);
+    const auto last = std::ranges::upper_bound(checkpoints_, range.end_row) - 1;
+    if (first >= last) return range;
+    const Ticks* before = &sums_[static_cast<std::size_t>(first - checkpoints_.begin()) * paths_];
+    const Ticks* after = &sums_[static_cast<std::size_t>(last - checkpoints_.begin()) * paths_];
+    for (LocalPath path = 0; path < paths_; ++path) {
+      if (after[path] != before[path]) add(path, after[path] - before[path]);
+    }
+    scan({range.begin_row, *first}, add);
+    return {*last, range.end_row};
+  }
+
   void build(auto scan) {
     std::vector<Ticks> running(paths_);
     const std::size_t spacing = std::max<std::size_t>(32, 4 * paths_);  // keeps the sums smaller than the sequence
@@ -87,7 +94,7 @@ class RangeSums {
         sums_.append(running);
         work = 0;
       }
-      scan(index, index + 1, [&](LocalPath path, Ticks ticks) { running[path] += ticks, ++work; });
+      scan({index, index + 1}, [&](LocalPath path, Ticks ticks) { running[path] += ticks, ++work; });
     }
   }
 
@@ -120,30 +127,36 @@ class Activity {
     thread_ = &thread;
     terms_.reset(thread.last_row(), thread.paths.size());
     waits_.reset(thread.points.size(), thread.paths.size());
+    paths_.resize(thread.paths.size());
+    std::ranges::transform(thread.paths, paths_.begin(), &PathInfo::path);
   }
 
-  void measure(const IntervalStart& start, Spot end) {
+  void measure_whole() {
+    time.clear();
+    for (LocalPath path = 0; path < paths_.size(); ++path) time.add(paths_[path], thread_->totals[path]);
+    for (const Point& point : thread_->points) time.add(paths_[point.path], -point.wait);
+  }
+
+  /// Also measures `waiting`, if asked to.
+  [[gnu::flatten]] void measure(const IntervalStart& start, Spot end, bool with_waiting = false) {
     const Thread& thread = *thread_;
-    const PathInfo* paths = thread.paths.data();
+    const PathId* paths = paths_.data();
+    const auto scan_terms = [&](Stretch rows, auto add) { thread.for_each_term(rows, add); };
+    const auto scan_waits = [&](Stretch range, auto add) {
+      for (std::uint32_t i = range.begin_row; i < range.end_row; ++i) add(thread.points[i].path, thread.points[i].wait);
+    };
+    const auto add_time = [&](LocalPath path, Ticks ticks) { time.add(paths[path], ticks); };
+    const auto add_wait = [&](LocalPath path, Ticks ticks) {
+      time.add(paths[path], -ticks);
+      if (with_waiting) waiting.add(paths[path], ticks);
+    };
     time.clear();
     waiting.clear();
-    terms_.sum(
-        start.spot.row, end.row,
-        [&](auto begin, auto stop, auto add) {
-          thread.for_each_term({begin, stop}, add);
-        },
-        [&](LocalPath path, Ticks ticks) { time.add(paths[path].path, ticks); });
-    const auto scan_waits = [&](std::uint32_t begin, std::uint32_t stop, auto add) {
-      for (const Point& point : thread.points.rows().subspan(begin, stop - begin)) {
-        if (point.wait > 0) add(LocalPath{thread.calls[thread.row_at(point.position)].path}, point.wait);
-      }
-    };
-    waits_.sum(start.spot.point, end.point, scan_waits, [&](LocalPath path, Ticks ticks) {
-      time.add(paths[path].path, -ticks);
-      waiting.add(paths[path].path, ticks);
-    });
+    const Stretch rows = terms_.shorten({start.spot.row, end.row}, scan_terms, add_time);
+    time.add_all([&](auto add) { scan_terms(rows, [&](LocalPath path, Ticks ticks) { add(paths[path], ticks); }); });
+    scan_waits(waits_.shorten({start.spot.point, end.point}, scan_waits, add_wait), add_wait);
     // Of the call that opens the interval, only its completion counts.
-    const PathId opening = paths[thread.calls[start.spot.row].path].path;
+    const PathId opening = paths[thread.calls[start.spot.row].path];
     time.add(opening, std::max<Ticks>(0, -time[opening]) - start.discount);
   }
 
@@ -152,6 +165,7 @@ class Activity {
 
  private:
   const Thread* thread_ = nullptr;
+  std::vector<PathId> paths_;  ///< by local path
   RangeSums terms_;
   RangeSums waits_;
 };

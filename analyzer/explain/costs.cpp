@@ -23,9 +23,36 @@ void keep_strongest(std::vector<LinkCost>& links) {
 
 }  // namespace
 
+Costs::Costs(std::size_t paths) : paths_(paths), pool_(std::min(1024 * paths, std::max<std::size_t>(16 * paths, 1 << 17))) {}
+
+std::size_t Costs::open_row(CellKey account) {
+  if ((accounts_.size() + 1) * paths_ > pool_.size()) empty_pool();
+  accounts_.push_back(account);
+  return rows_[account] = (accounts_.size() - 1) * paths_;
+}
+
+void Costs::empty_pool() {
+  for (const std::size_t slot : used_) {
+    const Fixed sum = std::exchange(pool_[slot], {});
+    const CellKey account = accounts_[slot / paths_];
+    const PathId path{slot % paths_};
+    std::size_t metric = account.metric();
+    if (metric >= metric_count) {
+      const auto kind = static_cast<WaitKind>(metric - metric_count);
+      links_[link_key(path, false, account.path(), kind)] += sum;
+      metric = index(describe(kind).short_term);
+    }
+    cells_[{metric, path, account.location()}] += sum;
+  }
+  used_.clear();
+  accounts_.clear();
+  rows_.clear();
+}
+
 std::vector<CauseLink> Costs::settle(const Context& context, Share& share) && {
+  empty_pool();
   Exchange& exchange = context.exchange;
-  Costs own;
+  Costs own(0);
   Mailbox<CellCost, LinkCost> mail(exchange,
                                    Overloaded{[&](const CellCost& cost) { own.cells_[cost.cell] += cost.ticks; },
                                               [&](const LinkCost& cost) { own.links_[cost.link] += cost.ticks; }});

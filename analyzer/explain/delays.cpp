@@ -11,7 +11,7 @@ namespace {
 class DelayAnalysis {
  public:
   DelayAnalysis(const Context& context, Share& share)
-      : context_(context), share_(share), activity_(share.paths->tree.size()), acquaintances_(context, share) {}
+      : context_(context), share_(share), activity_(share.paths->tree.size()), acquaintances_(context, share), costs_(share.paths->tree.size()) {}
 
   std::vector<CauseLink> run() && {
     context_.progress.begin(context_.exchange, "delay costs");
@@ -87,35 +87,37 @@ class DelayAnalysis {
       weight += excess;
     });
     const double ratio = weight <= 0 ? 0 : static_cast<double>(wait) / static_cast<double>(weight);
-    const double rate = rate_of(kind, ratio);
+    const Fixed rate(rate_of(kind, ratio));
 
     std::byte* out = notes_.room((5 + 2 * delay_.size()) * varint::longest);
     for (const std::uint64_t field : {std::uint64_t{cause}, std::uint64_t{call.path}, std::uint64_t{index(kind)},
                                       static_cast<std::uint64_t>(wait)}) {
       varint::put(out, field);
     }
-    const Metric short_term = wait_kinds_[index(kind)].short_term;
+    const Costs::Row short_term = costs_.row(kind, call.path, cause);
     for (const auto& [path, ticks] : delay_) {
       put_component(out, path, ticks);
-      costs_.add(short_term, path, cause, rate * static_cast<double>(ticks));
-      costs_.link(path, false, call.path, kind, rate * static_cast<double>(ticks));
+      short_term.add(path, rate, ticks);
     }
     varint::put(out, 0);
     notes_.truncate_at(out);
 
     const bool is_message_wait = kind <= WaitKind::late_receiver;
-    if (const double indirect = rate * static_cast<double>(account.waiting); indirect > 0) {
-      costs_.link(account.main_wait, true, call.path, kind, indirect);
+    if (account.waiting > 0) {
+      costs_.link_waits(account.main_wait, call.path, kind, rate * account.waiting);
       const Metric metric =
           kind == WaitKind::late_sender ? Metric::mpi_wait_indirect_latesender : Metric::mpi_wait_indirect_latereceiver;
-      if (is_message_wait) costs_.add(metric, call.path, thread.location, indirect);
+      if (is_message_wait) costs_.row(metric, thread.location).add(call.path, rate, account.waiting);
     }
-    return {ratio, call.enter + point.offset, cause, ratio == 0 ? PointRange() : account.upstream,
+    // The record of a wait lies at the start of a send, or else at the end of its call.
+    const Ticks time = call.kind == RegionKind::blocking_send ? call.enter : call.leave;
+    return {ratio, time, cause, ratio == 0 ? PointRange() : account.upstream,
             kind,  is_message_wait,           0};
   }
 
   /// While a master works alone, its whole team is idle.
   void charge_idleness(const Thread& master, std::uint32_t idle_workers) {
+    const Fixed factor(static_cast<double>(idle_workers));
     std::uint32_t next = 0;
     const auto spot_at = [&](std::uint32_t row) {
       while (next < master.points.size() && master.row_at(master.points[next].position) < row) ++next;
@@ -124,9 +126,8 @@ class DelayAnalysis {
     for (const Stretch& stretch : master.serial_stretches) {
       const Spot begin = spot_at(stretch.begin_row);
       activity_.measure({begin}, spot_at(stretch.end_row));
-      activity_.time.for_each([&](PathId path, Ticks ticks) {
-        costs_.add(Metric::delay_ompidle, path, master.location, static_cast<double>(idle_workers * ticks));
-      });
+      const Costs::Row row = costs_.row(Metric::delay_ompidle, master.location);
+      activity_.time.for_each([&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
     }
   }
 
@@ -135,15 +136,14 @@ class DelayAnalysis {
     const LocationId cause{varint::get(note)};
     const PathId waiting_path{varint::get(note)};
     const bool is_late_sender = varint::get(note) == index(WaitKind::late_sender);
-    const auto wait = static_cast<double>(varint::get(note));
+    const auto wait = varint::get<Ticks>(note);
+    const Fixed factor(result.factor);
     if (!result.kind) {
       const Metric metric = is_late_sender ? Metric::mpi_wait_propagating_ls : Metric::mpi_wait_propagating_lr;
-      return costs_.add(metric, waiting_path, result.location, result.factor * wait);
+      return costs_.row(metric, result.location).add(waiting_path, factor, wait);
     }
-    const Metric long_term = wait_kinds_[index(*result.kind)].long_term;
-    for_each_component(note, [&](PathId path, Ticks ticks) {
-      costs_.add(long_term, path, cause, result.factor * static_cast<double>(ticks));
-    });
+    const Costs::Row row = costs_.row(wait_kinds_[index(*result.kind)].long_term, cause);
+    for_each_component(note, [&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
   }
 
   const Context& context_;

@@ -18,11 +18,13 @@ Column<PathShare> time_on_path(const Share& share) {
   Column<PathShare> shares;
   TimeVector time(share.paths->tree.size());
   for (const Thread& thread : share.threads) {
+    const PathInfo* paths = thread.paths.data();
     for (const CriticalStretch& stretch : thread.critical_path) {
       const PathId waiting = thread.call_of(stretch.rows.begin_row).path;
       const Ticks before = time[waiting];
-      thread.for_each_term(stretch.rows,
-                           [&](LocalPath path, Ticks ticks) { time.add(thread.paths[path].path, ticks); });
+      time.add_all([&](auto add) {
+ thread.for_each_term(stretch.rows, [&](LocalPath path, Ticks ticks) { add(paths[path].path, ticks); });
+});
       if (stretch.point != absent)
         time.add(waiting, -std::min<Ticks>(thread.points[stretch.point].wait, time[waiting] - before));
     }
@@ -76,7 +78,7 @@ void measure_impact(const Context& context, Share& share) {
   for (const Thread& thread : share.threads) {
     if (thread.is_accelerator) continue;
     activity.turn_to(thread);
-    activity.measure({}, {thread.last_row(), static_cast<std::uint32_t>(thread.points.size())});
+    activity.measure_whole();
     Ticks active = 0;
     Ticks covered = 0;
     activity.time.for_each([&](PathId path, Ticks ticks) {

@@ -19,20 +19,26 @@ class WindowScan {
                                             : other);
     }
     late_start_ = std::clamp(now_, begin, end) - begin;
+    last_inside_ = thread.last_row();
+    while (last_inside_ > 0 && thread.calls[last_inside_].enter + thread.calls[last_inside_].duration > end) --last_inside_;
+    for (const Use use : uses_) {
+      masks_.push_back({use == computation ? -1 : 0, use == other ? -1 : 0, use == file_access ? -1 : 0, use == mpi ? -1 : 0});
+    }
   }
 
   void advance_to(std::uint32_t row) {
-    for (; row_ < row; ++row_) {
-      const CallRow& next = thread_.calls[row_ + 1];
-      if (now_ < begin_ || next.enter + next.duration > end_) [[unlikely]] {
-        clip_stretch();
-        continue;
-      }
-      thread_.for_each_term({row_, row_ + 1}, [&](LocalPath path, Ticks ticks) {
-        sums_[uses_[path]] += ticks;
-        now_ += ticks;
+    while (row_ < row && now_ < begin_) clip_stretch();
+    if (const std::uint32_t inside = std::min(row, last_inside_); row_ < inside) {
+      Sums sums{};
+      thread_.for_each_term({std::exchange(row_, inside), inside}, [&sums, masks = masks_.data()](LocalPath path, Ticks ticks) {
+        for (std::size_t use = 0; use < sums.size(); ++use) sums[use] += ticks & masks[path][use];
       });
+      for (std::size_t use = 0; use < sums.size(); ++use) {
+        sums_[use] += sums[use];
+        now_ += sums[use];
+      }
     }
+    while (row_ < row) clip_stretch();
   }
 
   [[nodiscard]] Ticks useful() const { return sums_[computation]; }
@@ -42,11 +48,12 @@ class WindowScan {
 
  private:
   enum Use : std::uint8_t { computation, other, file_access, mpi };
+  using Sums = std::array<Ticks, 4>;  ///< by use
 
   /// A stretch keeps no order, but its call comes first. That makes the cut exact at MPI_Init and MPI_Finalize.
-  void clip_stretch() {
+  [[gnu::noinline]] void clip_stretch() {
     const CallRow& call = thread_.calls[row_];
-    std::array<Ticks, 4> parts{};
+    Sums parts{};
     Ticks length = 0;
     thread_.for_each_term({row_, row_ + 1}, [&](LocalPath path, Ticks ticks) {
       parts[uses_[path]] += ticks;
@@ -63,6 +70,7 @@ class WindowScan {
     const double share =
         length == own ? 0 : static_cast<double>(within(length - own)) / static_cast<double>(length - own);
     for (std::size_t i = 0; i < parts.size(); ++i) sums_[i] += std::llround(share * static_cast<double>(parts[i]));
+    ++row_;
   }
 
   const Thread& thread_;
@@ -71,8 +79,10 @@ class WindowScan {
   Ticks now_;
   Ticks late_start_;
   std::uint32_t row_ = 0;
+  std::uint32_t last_inside_;  ///< the last row whose call ends within the window
   std::vector<Use> uses_;
-  std::array<Ticks, 4> sums_{};
+  std::vector<Sums> masks_;
+  Sums sums_{};
 };
 
 struct Spread {
@@ -106,6 +116,7 @@ Ticks management_time(const TracedProcess& process, std::size_t thread, Ticks be
 }
 
 }  // namespace
+
 
 Usage measure_usage(const Context& context, Share& share) {
   context.progress.begin(context.exchange, "ideal network");

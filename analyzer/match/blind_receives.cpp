@@ -47,8 +47,8 @@ class SpareChannels {
 std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::span<const Sent> sends) {
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, Channel> channels;
   const auto channel_of = [&](const Receive& receive) -> Channel& {
-    const Link& link = process.mpi.links[receive.envelope.link];
-    return channels[{link.comm, link.peer, receive.envelope.tag}];
+    const Link& link = process.mpi.links[receive.posted.envelope.link];
+    return channels[{link.comm, link.peer, receive.posted.envelope.tag}];
   };
   for (std::size_t i = 0; i < sends.size(); ++i) {
     Channel& channel = channels[{sends[i].comm, sends[i].sender, sends[i].tag}];
@@ -56,7 +56,7 @@ std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::spa
     ++channel.spare;
   }
   for (const Receive& receive : process.mpi.receives) {
-    if (receive.envelope.link != absent) --channel_of(receive).spare;
+    if (receive.posted.envelope.link != absent) --channel_of(receive).spare;
   }
   SpareChannels spare(sends);
   for (auto& [key, channel] : channels) spare.offer(channel);
@@ -64,8 +64,8 @@ std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::spa
   std::vector<bool> is_taken(sends.size());
   std::span<const Position> blind = process.mpi.blind_receives.rows();
   for (const Receive& receive : process.mpi.receives) {
-    if (receive.envelope.link == absent) continue;
-    const Ticks posted = process.call_at(receive.posting).enter;
+    if (receive.posted.envelope.link == absent) continue;
+    const Ticks posted = process.call_at(receive.posted.posting).enter;
     for (; !blind.empty() && process.call_at(blind.front()).enter < posted; blind = blind.subspan(1)) {
       if (Channel* channel = spare.oldest()) {
         is_taken[channel->sends[channel->used]] = true;

@@ -13,10 +13,10 @@ void Inbox::open(TracedProcess& process) {
   }
   for (auto row = static_cast<std::uint32_t>(process.mpi.receives.size()); row-- > 0;) {
     Receive& receive = process.mpi.receives[row];
-    if (receive.envelope.link == absent) {
+    if (receive.posted.envelope.link == absent) {
       receive.completion = absent;
     } else {
-      next(receive) = std::exchange(queues_[queue_of_link[receive.envelope.link]].head, row);
+      next(receive) = std::exchange(queues_[queue_of_link[receive.posted.envelope.link]].head, row);
     }
   }
 }
@@ -35,8 +35,8 @@ Receive* Inbox::search(const TracedProcess& process, std::uint32_t queue_id, std
     const std::uint32_t row = queue.head;
     Receive& receive = receives[row];
     queue.head = std::exchange(next(receive), absent);
-    if (receive.envelope.tag == tag) return &receive;
-    const auto [list, is_new] = passed_over_.try_emplace(key(receive.envelope.tag), List{row, row});
+    if (receive.posted.envelope.tag == tag) return &receive;
+    const auto [list, is_new] = passed_over_.try_emplace(key(receive.posted.envelope.tag), List{row, row});
     if (!is_new) next(receives[std::exchange(list->second.tail, row)]) = row;
     ++queue.passed_over;
   }

@@ -22,7 +22,7 @@ class Inbox {
     Queue& queue = queues_[found->second];
     if (queue.passed_over == 0 && queue.head != absent) {
       Receive& head = process.mpi.receives[queue.head];
-      if (head.envelope.tag == sent.tag) return queue.head = next(head), &head;
+      if (head.posted.envelope.tag == sent.tag) return queue.head = next(head), &head;
     }
     return search(process, found->second, sent.tag);
   }
@@ -51,8 +51,8 @@ class Inbox {
     std::uint32_t tail;
   };
 
-  static std::uint32_t& next(Receive& receive) { return receive.envelope.link; }
-  Receive* search(const TracedProcess& process, std::uint32_t queue_id, std::uint32_t tag);
+  static std::uint32_t& next(Receive& receive) { return receive.posted.envelope.link; }
+  [[gnu::noinline]] Receive* search(const TracedProcess& process, std::uint32_t queue_id, std::uint32_t tag);
   void give_up(Rank receiver, std::uint32_t head);
 
   Share& share_;

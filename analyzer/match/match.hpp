@@ -1,4 +1,4 @@
-// The parts of the matching. Both add to the candidates, in any order.
+// The parts of the matching. Both add to the candidates, in any order; but a receive holds its own.
 #pragma once
 
 #include "analyzer/stages.hpp"

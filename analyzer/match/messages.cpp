@@ -43,8 +43,8 @@ class MessageMatcher {
   }
 
  private:
-  void post_sends(TracedProcess& process, Column<Departure>& departures) {
-    const Slice<Send> sends = std::move(process.mpi.sends);
+  [[gnu::flatten]] void post_sends(TracedProcess& process, Column<Departure>& departures) {
+    Slice<Send> sends = std::move(process.mpi.sends);
     for (std::size_t i = 0; i < sends.size(); sends.consumed(++i)) {
       const Send& send = sends[i];
       if (send.envelope.link == absent) continue;
@@ -71,7 +71,7 @@ class MessageMatcher {
     process.departures = departures.cut();
   }
 
-  void receive(const Sent& sent) {
+  [[gnu::flatten]] void receive(const Sent& sent) {
     const TracedProcess& process = share_.process(sent.receiver);
     // Which sends the blind receives take is known only when all have come.
     process.mpi.blind_receives.empty() ? evaluate(process, sent, inbox_.take(process, sent)) : held_.push_back(sent);
@@ -103,22 +103,18 @@ class MessageMatcher {
     const Ref completion = process.ref_at(receive->completion);
     const Call receiving = process.call_at(receive->completion);
     const Ticks time = receiving.enter + receive->offset;
-    if (receive->envelope.size != sent.size)
-      recount(completion.location, receiving.path, receive->envelope.size, sent.size);
+    const Posted posted = receive->posted;
+    if (posted.envelope.size != sent.size) recount(completion.location, receiving.path, posted.envelope.size, sent.size);
     if (sent.time > time)
       share_.note_violation(DefectKind::message_violation, completion.location, time, sent.time - time);
-    receive->origin = {sent.posting, time - sent.time};
+    const Call posting_send{sent.posting_enter, sent.posting_leave, {}};
+    const Ticks waited = late_sender(receiving, posting_send);
+    receive->origin = {sent.posting, time - sent.time, sent.size != 0 ? waited : -waited,
+                       waited > 0 ? receiving.leave - posting_send.leave : 0};
+    if (!process.mpi.probes.empty()) evaluate_probes(process, sent, posted.posting);
 
-    consider_late_sender(sent, completion, receiving, time);
-    std::span<Probe> probes = process.mpi.probes.rows();
-    take_while(probes, [&](const Probe& probe) { return probe.receive_posting < receive->posting; });
-    for (; !probes.empty() && probes.front().receive_posting == receive->posting; probes = probes.subspan(1)) {
-      const Call probing = process.call_at(probes.front().position);
-      consider_late_sender(sent, process.ref_at(probes.front().position), probing, probing.leave);
-    }
-
-    const Ref posting = process.ref_at(receive->posting);
-    const Call posting_call = receive->posting == receive->completion ? receiving : process.call_at(receive->posting);
+    const Ref posting = process.ref_at(posted.posting);
+    const Call posting_call = posted.posting == receive->completion ? receiving : process.call_at(posted.posting);
     const Call sending{sent.completion_enter, sent.completion_leave, {}, sent.completion_kind};
     if (const Ticks wait = late_receiver(sending, posting_call); wait > 0 && context_.options.late_receiver) {
       mail_.reply(context_.owner(sent.sender),
@@ -131,15 +127,18 @@ class MessageMatcher {
     }
   }
 
-  void consider_late_sender(const Sent& sent, Ref waiter, const Call& waiting, Ticks time) {
-    const Ticks wait = late_sender(waiting, {sent.posting_enter, sent.posting_leave, {}});
-    if (wait == 0) return;
-    candidates_.push_back({waiter, sent.posting, wait, waiting.leave - sent.posting_leave, sent.time - waiting.enter,
-                           time - waiting.enter, WaitKind::late_sender, sent.size != 0});
+  [[gnu::noinline]] void evaluate_probes(const TracedProcess& process, const Sent& sent, Position posting) {
+    for (const Probe& probe : std::ranges::equal_range(process.mpi.probes, posting, {}, &Probe::receive_posting)) {
+      const Call probing = process.call_at(probe.position);
+      const Ticks wait = late_sender(probing, {sent.posting_enter, sent.posting_leave, {}});
+      if (wait == 0) continue;
+      candidates_.push_back({process.ref_at(probe.position), sent.posting, wait, probing.leave - sent.posting_leave,
+                             sent.time - probing.enter, probing.duration(), WaitKind::late_sender, sent.size != 0});
+    }
   }
 
   /// The replay counted a receive with its own length, but a message has the sender's.
-  void recount(LocationId location, PathId path, std::int64_t counted, std::int64_t size) {
+  [[gnu::noinline]] void recount(LocationId location, PathId path, std::int64_t counted, std::int64_t size) {
     share_.tally.add(receive_count(counted), path, location, -1);
     share_.tally.add(receive_count(size), path, location, +1);
     share_.tally.add(Metric::bytes_rcvd, path, location, size - counted);

@@ -59,7 +59,8 @@ LocalPath CallStack::resolved_top() {
 
 LocalPath CallStack::learn_callee(std::uint32_t otf2_region, RegionId region) {
   const LocalPath path = callee(region);
-  return callees_[std::uint64_t{top_->path} << 32 | otf2_region] = path;
+  callees_.insert(top_->path, otf2_region, path);
+  return path;
 }
 
 RegionId CallStack::create_region(Region region) {
@@ -95,19 +96,18 @@ void CallStack::grow_frames() {
 
 void CallStack::start_block() {
   limits::synchronisations.check(positions_);
-  limits::timeline_bytes.check(columns_.timeline.size());
+  limits::timeline_words.check(columns_.timeline.size());
   if (columns_.blocks.size() == positions_ / 32) columns_.blocks.push_back({next_row(columns_.calls) - 1, 0});
 }
 
 void CallStack::cut_timeline() {
-  std::byte* out = columns_.timeline.room(2 * varint::longest * touched_count_);
+  timeline::Word* out = columns_.timeline.room(timeline::longest_term * touched_count_);
   for (const LocalPath path : std::span(touched_.data(), std::exchange(touched_count_, 0))) {
     Node& node = nodes_[path];
     const Ticks ticks = std::exchange(node.unwritten, 0);
     node.is_touched = false;
-    if (ticks == 0) continue;
-    varint::put(out, path);
-    varint::put_signed(out, ticks);
+    node.written += ticks;
+    timeline::put(out, path, ticks);
   }
   columns_.timeline.truncate_at(out);
   anchor_ = next_row(columns_.timeline);
@@ -197,9 +197,11 @@ void CallStack::write_amounts() {
 
 void CallStack::finish(Replayed& out) {
   cut_timeline();
-  limits::timeline_bytes.check(columns_.timeline.size());
+  limits::timeline_words.check(columns_.timeline.size());
   columns_.calls.push_back({last_, 0, 0, anchor_});
   write_amounts();
+  for (const Node& node : nodes_) columns_.totals.push_back(node.written);
+  out.thread.totals = columns_.totals.cut();
   out.thread.positions = positions_;
   out.thread.has_calls = nodes_.size() > 1;
   out.thread.calls = columns_.calls.cut();

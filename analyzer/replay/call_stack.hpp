@@ -5,6 +5,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <vector>
 
+#include "analyzer/replay/pair_table.hpp"
 #include "analyzer/replay/replayed.hpp"
 #include "scout/definitions.hpp"
 
@@ -15,6 +16,7 @@ class CallStack {
   struct Node {
     Ticks time = 0;  ///< inclusive; while a call is open, less its Enter
     std::uint64_t visits = 0;
+    Ticks written = 0;  ///< exclusive time before the last anchor
     Ticks unwritten = 0;  ///< exclusive time since the last anchor
     bool is_touched = false;
     bool is_mpi = false;
@@ -42,8 +44,7 @@ class CallStack {
 
   /// The path for a region id as the records spell it, if this caller has called it before.
   [[nodiscard]] LocalPath known_callee(std::uint32_t otf2_region) const {
-    const auto found = callees_.find(std::uint64_t{top_->path} << 32 | otf2_region);
-    return found == callees_.end() ? absent : found->second;
+    return callees_.find(top_->path, otf2_region);
   }
   LocalPath learn_callee(std::uint32_t otf2_region, RegionId region);
   LocalPath callee(RegionId region) { return child(resolved_top(), region); }
@@ -94,7 +95,7 @@ class CallStack {
     if (!readings_.empty()) [[unlikely]]
       account_counters(path, readings_, sign);
   }
-  void account_counters(LocalPath path, const std::vector<double>& readings, int sign);
+  [[gnu::noinline]] void account_counters(LocalPath path, const std::vector<double>& readings, int sign);
   std::vector<double>& readings() { return readings_; }
 
   /// Counts, for MPI calls only.
@@ -138,9 +139,9 @@ class CallStack {
 
   LocalPath add_node(LocalNode node);
   LocalPath resolved_top();
-  void add_counts(LocalPath path);
-  void grow_frames();
-  void start_block();
+  [[gnu::noinline]] void add_counts(LocalPath path);
+  [[gnu::noinline]] void grow_frames();
+  [[gnu::noinline]] void start_block();
   void cut_timeline();
   void open_row();
   void add_row(const CallRow& row);
@@ -157,7 +158,7 @@ class CallStack {
   std::vector<Node> nodes_;
   std::vector<LocalPath> touched_;
   std::vector<double> readings_;
-  boost::unordered_flat_map<std::uint64_t, LocalPath> callees_;
+  PairTable callees_;
 
   const Definitions& definitions_;
   ReplayColumns& columns_;

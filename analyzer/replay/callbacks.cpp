@@ -13,9 +13,13 @@ struct Callbacks {
   template <Position Positions = 0, class Handler>
   static constexpr auto on(Handler) {
     return [](OTF2_LocationRef, OTF2_TimeStamp raw, std::uint64_t, void* data, OTF2_AttributeList*, auto... fields) {
-      Replay& replay = *static_cast<Replay*>(data);
-      return otf2::Guard::run([&] { Handler()(replay, replay.time_of(raw, Positions), fields...); });
+      return handle<Handler, Positions>(*static_cast<Replay*>(data), raw, fields...);
     };
+  }
+  /// Each record is one function without calls, but for what is rare and marked so.
+  template <class Handler, Position Positions>
+  [[gnu::flatten]] static OTF2_CallbackCode handle(Replay& replay, OTF2_TimeStamp raw, auto... fields) {
+    return otf2::Guard::run([&] { Handler()(replay, replay.time_of(raw, Positions), fields...); });
   }
   template <class Handler>
   static constexpr auto on_mpi(Handler) {

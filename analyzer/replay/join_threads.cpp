@@ -11,14 +11,25 @@ namespace {
 using Type = LooseRequest::Type;
 using Event = LooseRequest::Event;
 
+// Sends, receives and collectives alike.
+auto& posting_of(auto& row) {
+  if constexpr (requires { row.posted; }) {
+    return row.posted.posting;
+  } else {
+    return row.posting;
+  }
+}
+
 /// From a thread's own positions and links to those of its process.
 void rebase(const MpiRecords& mpi, Position first_position, std::uint32_t first_link) {
-  const auto move = [&](auto& row) {
-    row.posting += first_position;
-    row.completion += first_position;
-    if constexpr (requires { row.envelope; }) row.envelope.link += row.envelope.link == absent ? 0 : first_link;
-  };
   if (first_position == 0) return;
+  const auto move = [&](auto& row) {
+    posting_of(row) += first_position;
+    row.completion += first_position;
+  };
+  const auto relink = [&](Envelope& envelope) { envelope.link += envelope.link == absent ? 0 : first_link; };
+  for (Send& send : mpi.sends) relink(send.envelope);
+  for (Receive& receive : mpi.receives) relink(receive.posted.envelope);
   std::ranges::for_each(mpi.sends, move);
   std::ranges::for_each(mpi.receives, move);
   std::ranges::for_each(mpi.collectives, move);
@@ -73,7 +84,7 @@ class RequestJoiner {
     const MpiRecords& from = replayed_[end.thread].mpi;
     const MpiRecords& to = replayed_[start.thread].mpi;
     const auto take_over = [](auto& row, auto completed) {
-      completed.posting = row.posting;
+      posting_of(completed) = posting_of(row);
       row = completed;
     };
     if (start.type != end.type) return;
@@ -81,7 +92,7 @@ class RequestJoiner {
       to.sends[start.row].completion = end.row + process_.threads[end.thread].first_position;
     } else if (start.type == Type::receive) {
       take_over(to.receives[start.row], from.receives[end.row]);
-      from.receives[end.row].envelope.link = absent;
+      from.receives[end.row].posted.envelope.link = absent;
     } else {
       take_over(to.collectives[start.row], from.collectives[end.row]);
       from.collectives[end.row].sequence = Sequence::none;
@@ -144,7 +155,7 @@ void join_threads(Share& share, TracedProcess& process, std::span<Replayed> repl
 
   const auto by_thread = [](const auto&) { return Ticks{0}; };
   const auto by_call = [&](Position position) { return process.call_at(position).enter; };
-  const auto by_posting = [&](const auto& row) { return by_call(row.posting); };
+  const auto by_posting = [&](const auto& row) { return by_call(posting_of(row)); };
   const auto by_record = [&](const WindowRecord& row) { return by_call(row.position) + row.offset; };
   process.mpi = {merge(replayed, &MpiRecords::links, columns.links, by_thread),
                  merge(replayed, &MpiRecords::sends, columns.sends, by_posting),

@@ -32,7 +32,7 @@ class LocationReplay {
     if (clock_.is_corrected()) now_ = clock_.corrected(now_, stack_.positions() + positions);
     return now_;
   }
-  Ticks unsteady_time_of(std::uint64_t raw, Position positions);
+  [[gnu::noinline]] Ticks unsteady_time_of(std::uint64_t raw, Position positions);
 
   void enter(Ticks now, std::uint32_t otf2_region) {
     LocalPath path = stack_.known_callee(otf2_region);
@@ -48,19 +48,19 @@ class LocationReplay {
   void leave(Ticks now) {
     if (stack_.top().is_plain || prepare_to_leave(now)) stack_.leave(now);
   }
-  LocalPath learn_callee(Ticks now, std::uint32_t otf2_region);
-  void enter_region(Ticks now, RegionId region);
-  RegionId defined(Ticks now, RegionId region);
-  void entered_watched(const CallStack::Node& node);
+  [[gnu::noinline]] LocalPath learn_callee(Ticks now, std::uint32_t otf2_region);
+  [[gnu::noinline]] void enter_region(Ticks now, RegionId region);
+  [[gnu::noinline]] RegionId defined(Ticks now, RegionId region);
+  [[gnu::noinline]] void entered_watched(const CallStack::Node& node);
   bool prepare_to_leave(Ticks now);
   void close_calls(Ticks now);
 
-  void begin_program(Ticks now, std::uint32_t name, std::span<const std::uint32_t> arguments);
-  void switch_measurement(Ticks now, bool is_off);
-  void flush_buffer(Ticks now, std::uint64_t raw_stop);
+  [[gnu::noinline]] void begin_program(Ticks now, std::uint32_t name, std::span<const std::uint32_t> arguments);
+  [[gnu::noinline]] void switch_measurement(Ticks now, bool is_off);
+  [[gnu::noinline]] void flush_buffer(Ticks now, std::uint64_t raw_stop);
   void release_flushes(Ticks before);
-  void unwind(Ticks now, std::uint32_t context, std::uint32_t changed_frames, bool enters);
-  void end_team(Ticks now);
+  [[gnu::noinline]] void unwind(Ticks now, std::uint32_t context, std::uint32_t changed_frames, bool enters);
+  [[gnu::noinline]] void end_team(Ticks now);
   void read_counters(std::uint32_t metric_class, std::span<const OTF2_Type> types, const OTF2_MetricValue* values);
 
   /// MPI records count only within MPI calls.

@@ -19,13 +19,16 @@ CommId MpiReplay::communicator(std::uint32_t comm) {
   return entry->second;
 }
 
+std::uint32_t MpiReplay::add_link(const MessageFields& message) {
+  const CommId comm = communicator(message.comm);
+  columns_.links.push_back({comm, scene_.definitions.resolve_peer(comm, scene_.rank, message.peer)});
+  links_.insert(message.comm, message.peer, next_row(columns_.links) - 1);
+  return next_row(columns_.links) - 1;
+}
+
 Envelope MpiReplay::envelope_of(const MessageFields& message) {
-  const auto [entry, is_new] = links_.try_emplace(std::uint64_t{message.comm} << 32 | message.peer, links_.size());
-  if (is_new) {
-    const CommId comm = communicator(message.comm);
-    columns_.links.push_back({comm, scene_.definitions.resolve_peer(comm, scene_.rank, message.peer)});
-  }
-  return {entry->second, message.tag, static_cast<std::int64_t>(message.size)};
+  const std::uint32_t link = links_.find(message.comm, message.peer);
+  return {link != absent ? link : add_link(message), message.tag, static_cast<std::int64_t>(message.size)};
 }
 
 // Requests
@@ -100,7 +103,7 @@ void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
 
 void MpiReplay::post_receive() {
   const Position position = stack_.mark();
-  columns_.receives.push_back({position, position, 0, {Envelope{absent, 0, 0}}});
+  columns_.receives.push_back({position, 0, {Posted{position, {absent, 0, 0}}}});
   for (; attached_probes_ < columns_.probes.size(); ++attached_probes_) {
     columns_.probes[attached_probes_].receive_posting = position;
   }
@@ -108,7 +111,7 @@ void MpiReplay::post_receive() {
 
 void MpiReplay::fill_receive(Ticks now, Receive& row, const MessageFields& message) {
   row.offset = scene_.offset(now);
-  row.envelope = envelope_of(message);
+  row.posted.envelope = envelope_of(message);
   stack_.count(stack_.top().path, receive_count(static_cast<std::int64_t>(message.size)), 1);
   stack_.count(stack_.top().path, Metric::bytes_rcvd, static_cast<double>(static_cast<std::int64_t>(message.size)));
 }

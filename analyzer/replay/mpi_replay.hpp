@@ -45,14 +45,14 @@ class MpiReplay {
   void start_collective(Ticks now, std::uint64_t request);
   void complete_collective(Ticks now, const CollectiveFields& fields, std::uint64_t request);
 
-  void end_window_collective(Ticks now, std::uint8_t operation, std::uint32_t window);
-  void synchronise_group(Ticks now, std::uint32_t window, std::uint32_t group);
-  void access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target, bool is_exclusive);
-  void transfer(Ticks now, std::uint32_t window, std::uint32_t target, std::uint64_t sent, std::uint64_t received);
+  [[gnu::noinline]] void end_window_collective(Ticks now, std::uint8_t operation, std::uint32_t window);
+  [[gnu::noinline]] void synchronise_group(Ticks now, std::uint32_t window, std::uint32_t group);
+  [[gnu::noinline]] void access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target, bool is_exclusive);
+  [[gnu::noinline]] void transfer(Ticks now, std::uint32_t window, std::uint32_t target, std::uint64_t sent, std::uint64_t received);
 
   /// For calls that mean something without holding a record.
   void entered(RegionKind kind);
-  void leaving(Ticks now, RegionKind kind);
+  [[gnu::noinline]] void leaving(Ticks now, RegionKind kind);
 
   void finish(Replayed& out);
 
@@ -73,6 +73,7 @@ class MpiReplay {
   };
 
   CommId communicator(std::uint32_t comm);
+  [[gnu::noinline]] std::uint32_t add_link(const MessageFields& message);
   Envelope envelope_of(const MessageFields& message);
   void count_send(LocalPath path, std::int64_t size, int sign);
   void post_receive();
@@ -81,7 +82,7 @@ class MpiReplay {
   void fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking);
   void start(Ticks now, std::uint64_t id, Type type, std::uint32_t row);
   std::optional<Request> end(std::uint64_t id);
-  void loosen(Ticks now, std::uint64_t id, Type type, LooseRequest::Event event, std::uint32_t row);
+  [[gnu::noinline]] void loosen(Ticks now, std::uint64_t id, Type type, LooseRequest::Event event, std::uint32_t row);
   std::optional<std::uint32_t> window_of(Ticks now, std::uint32_t window);
 
   Scene& scene_;
@@ -89,7 +90,7 @@ class MpiReplay {
   ReplayColumns& columns_;
   bool has_fellow_threads_;
   boost::unordered_flat_map<std::uint64_t, Request> requests_;
-  boost::unordered_flat_map<std::uint64_t, std::uint32_t> links_;
+  PairTable links_;  ///< by communicator and peer
   boost::unordered_flat_map<std::uint32_t, CommId> communicators_;
   std::vector<Begin> begins_;
   std::size_t attached_probes_ = 0;

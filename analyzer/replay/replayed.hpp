@@ -59,7 +59,8 @@ struct Replayed {
 struct ReplayColumns {
   Column<CallRow> calls;
   Column<PositionBlock> blocks;
-  Column<std::byte> timeline;
+  Column<timeline::Word> timeline;
+  Column<Ticks> totals;
   Column<LocalNode> nodes;
   Column<Amount> amounts;
   Column<Link> links;

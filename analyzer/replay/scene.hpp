@@ -16,7 +16,7 @@ struct Scene {
         location(id),
         rank(all.system.locations[id].rank) {}
 
-  [[gnu::cold]] void note(DefectKind kind, Ticks now) const { defects.note(kind, location, now); }
+  [[gnu::cold, gnu::noinline]] void note(DefectKind kind, Ticks now) const { defects.note(kind, location, now); }
   /// The time of a record, from the Enter of its call.
   [[nodiscard]] Ticks offset(Ticks now) const { return now - stack.top().enter; }
 

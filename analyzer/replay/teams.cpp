@@ -14,22 +14,22 @@ struct Term {
   Ticks ticks;
 };
 
-void add_terms(Thread& thread, Column<Term>& terms, Column<std::byte>& timeline) {
+void add_terms(Thread& thread, Column<Term>& terms, Column<timeline::Word>& timeline) {
   if (!std::ranges::is_sorted(terms, {}, &Term::row)) std::ranges::sort(terms, {}, &Term::row);
-  timeline.room(thread.timeline.size() + terms.size() * 2 * varint::longest);
+  timeline.room(thread.timeline.size() + terms.size() * timeline::longest_term);
   const Term* term = terms.begin();
   for (std::uint32_t row = 0; row < thread.last_row(); ++row) {
     const std::uint32_t begin = thread.calls[row].anchor;
     thread.calls[row].anchor = next_row(timeline);
     timeline.append(thread.timeline.rows().subspan(begin, thread.calls[row + 1].anchor - begin));
-    std::byte* out = timeline.end();
+    timeline::Word* out = timeline.end();
     for (; term != terms.end() && term->row == row; ++term) {
-      varint::put(out, term->path);
-      varint::put_signed(out, term->ticks);
+      timeline::put(out, term->path, term->ticks);
+      thread.totals[term->path] += term->ticks;
     }
     timeline.truncate_at(out);
   }
-  limits::timeline_bytes.check(timeline.size());
+  limits::timeline_words.check(timeline.size());
   thread.calls.back().anchor = next_row(timeline);
   thread.timeline = timeline.cut();
 }
@@ -92,7 +92,7 @@ void form_teams(TracedProcess& process, Column<Team>& teams) {
 }
 
 void move_management_time(const Context& context, Share& share, TracedProcess& process,
-                          std::span<const Replayed> replayed, Column<std::byte>& timelines,
+                          std::span<const Replayed> replayed, Column<timeline::Word>& timelines,
                           Column<Stretch>& stretches) {
   if (process.teams.empty()) return;
   Column<Term> terms;

@@ -17,18 +17,18 @@ class ThreadReplay {
 
   void fork(Ticks now);
   void join(Ticks now);
-  void begin_team(Ticks now, std::uint32_t comm);
+  [[gnu::noinline]] void begin_team(Ticks now, std::uint32_t comm);
   void end_team(Ticks now);
   [[nodiscard]] bool is_worker() const;
-  void switch_task(Ticks now, std::uint32_t creator, std::uint32_t generation);
-  void complete_task(Ticks now);
+  [[gnu::noinline]] void switch_task(Ticks now, std::uint32_t creator, std::uint32_t generation);
+  [[gnu::noinline]] void complete_task(Ticks now);
   void use_lock(Ticks now, std::uint8_t paradigm, std::uint32_t lock, std::uint32_t order, bool is_release);
 
   /// Whether the current task waits for the region that gives it a stub.
   [[nodiscard]] bool needs_stub() const { return needs_stub_; }
   void entering(RegionId region);
   void entered(RegionKind kind);
-  void leaving(RegionKind kind);
+  [[gnu::noinline]] void leaving(RegionKind kind);
 
   void finish(Ticks now, Replayed& out);
 

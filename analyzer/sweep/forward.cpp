@@ -6,6 +6,7 @@
 
 #include "analyzer/sort.hpp"
 #include "analyzer/sweep/sweep.hpp"
+#include "scout/varint.hpp"
 
 namespace scout {
 namespace {

@@ -48,7 +48,7 @@ class Steps {
   Steps(const Share& share, const TracedProcess& process, Purpose purpose, Column<std::uint64_t>& scratch);
 
   /// Calls `visit(Step)` in the order of a thread's records.
-  void for_each(const Thread& thread, auto visit) const {
+  [[gnu::flatten]] void for_each(const Thread& thread, auto visit) const {
     const Position first = thread.first_position;
     std::span<Departure> sends = TracedProcess::rows_on(thread, process_.departures, &Departure::posting);
     std::span<Receive> receives = TracedProcess::rows_on(thread, process_.mpi.receives, &Receive::completion);

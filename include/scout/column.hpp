@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace scout {
 
@@ -27,8 +29,8 @@ class Pages {
   /// A word can be loaded or stored at any byte below the capacity.
   [[nodiscard]] std::size_t capacity() const { return size_ == 0 ? 0 : size_ - slack; }
   void grow(std::size_t capacity);
-  /// Gives back the whole pages within a range of bytes.
-  void release(std::size_t begin, std::size_t end) const;
+  /// A range of bytes is no longer needed. Memory goes back in granules, once all of one is released.
+  void release(std::size_t begin, std::size_t end);
 
  private:
   static constexpr std::size_t slack = 8;
@@ -36,6 +38,7 @@ class Pages {
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;
   int file_ = -1;
+  std::vector<std::uint32_t> released_;  ///< bytes, by granule
 };
 
 /// A fixed run of rows that was cut from a column. Many small tables thus share their pages.
@@ -46,14 +49,15 @@ class Slice {
   Slice(std::shared_ptr<Pages> pages, std::size_t first, std::size_t size)
       : pages_(std::move(pages)), first_(first), size_(size) {}
   Slice(Slice&& other) noexcept
-      : pages_(std::move(other.pages_)), first_(other.first_), size_(std::exchange(other.size_, 0)) {}
+      : pages_(std::move(other.pages_)), first_(other.first_), size_(std::exchange(other.size_, 0)), consumed_(other.consumed_) {}
   Slice& operator=(Slice other) noexcept {
     pages_.swap(other.pages_);
     std::swap(first_, other.first_);
     std::swap(size_, other.size_);
+    std::swap(consumed_, other.consumed_);
     return *this;
   }
-  ~Slice() { release(0, size_); }
+  ~Slice() { release(consumed_, size_); }
 
   [[nodiscard]] Row* data() const { return pages_ ? reinterpret_cast<Row*>(pages_->data()) + first_ : nullptr; }
   [[nodiscard]] Row* begin() const { return data(); }
@@ -66,20 +70,21 @@ class Slice {
 
   void shrink(std::size_t size) { release(size, std::exchange(size_, size)); }
 
-  /// For a loop that consumes the rows in order: call it with every index, and the memory behind it is given back.
-  void consumed(std::size_t index) const {
-    constexpr std::size_t stride = std::size_t{1} << 17;
-    if (index % stride == 0 && index > 0) release(0, index);
+  /// For a loop that consumes the rows in order: those before `index` will not be read again.
+  void consumed(std::size_t index) {
+    constexpr std::size_t stride = (std::size_t{1} << 20) / sizeof(Row);
+    if (index >= consumed_ + stride) [[unlikely]] release(std::exchange(consumed_, index), index);
   }
 
  private:
   void release(std::size_t begin, std::size_t end) const {
-    if (pages_) pages_->release((first_ + begin) * sizeof(Row), (first_ + end) * sizeof(Row));
+    if (pages_ && begin < end) pages_->release((first_ + begin) * sizeof(Row), (first_ + end) * sizeof(Row));
   }
 
   std::shared_ptr<Pages> pages_;
   std::size_t first_ = 0;
   std::size_t size_ = 0;
+  std::size_t consumed_ = 0;
 };
 
 /// Like a vector, but it grows without copying, and can live in a scratch file. Growing moves its rows, and those of

@@ -27,7 +27,7 @@ inline constexpr Limit counters{1'000, "hardware counters"};
 inline constexpr Limit name_length{1 << 20, "bytes in one name"};
 inline constexpr Limit name_bytes{1 << 30, "bytes in all names"};
 inline constexpr Limit synchronisations{2'000'000'000, "MPI and OpenMP records in one process"};
-inline constexpr Limit timeline_bytes{4'000'000'000, "bytes of timeline (about 400 million MPI calls) on one thread"};
+inline constexpr Limit timeline_words{4'000'000'000, "timeline entries (about 1,000,000,000 MPI calls) on one thread"};
 
 }  // namespace limits
 }  // namespace scout

@@ -26,19 +26,25 @@ struct Send {
   Envelope envelope;
 };
 
+struct Posted {
+  Position posting;
+  Envelope envelope;
+};
+
 /// The send that a receive was matched with.
 struct Origin {
-  Ref send;        ///< its location is not valid if there is none
+  Ref send;
   Compact flight;  ///< from the send record to the receive record
+  Compact wait;    ///< of a late sender, unless its call has a stronger candidate; negative if the message is empty
+  Compact lag;     ///< from the Leave of the send's call to that of the receive's
 };
 
 struct Receive {
-  Position posting;
   Position completion;
   Compact offset;  ///< the time of the completion record, from the Enter of its call
   union {
-    Envelope envelope;  ///< until the matching
-    Origin origin;      ///< from then on
+    Posted posted;  ///< until the matching
+    Origin origin;  ///< from then on
   };
 };
 

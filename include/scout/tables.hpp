@@ -11,14 +11,13 @@
 #include "scout/metrics.hpp"
 #include "scout/numbers.hpp"
 #include "scout/region.hpp"
-#include "scout/varint.hpp"
+#include "scout/timeline.hpp"
 
 namespace scout {
 
 /// Counts the MPI and OpenMP records of a thread.
 using Position = std::uint32_t;
-/// A call path as one thread numbers it. Path 0 is the time outside all calls.
-using LocalPath = std::uint32_t;
+
 /// A position or an index that is not there.
 inline constexpr std::uint32_t absent = std::numeric_limits<std::uint32_t>::max();
 
@@ -107,7 +106,7 @@ struct Point {
   Ref cause;  ///< the record that ended the wait; in a collective, the cause's point names itself
   Compact wait;
   Compact discount;  ///< the part of its call that is not activity of the interval that starts here
-  Compact offset;    ///< the time of the record, from the Enter of its call
+  LocalPath path;
 };
 
 /// A part of a timeline, from one call row's anchor to another's.
@@ -138,12 +137,9 @@ struct Thread {
 
   /// Calls `add(LocalPath, Ticks)` for the time in a stretch. A path can come more than once, and after a fork a term
   /// can be negative.
-  void for_each_term(Stretch stretch, auto add) const {
-    const std::byte* end = timeline.data() + calls[stretch.end_row].anchor;
-    for (const std::byte* at = timeline.data() + calls[stretch.begin_row].anchor; at < end;) {
-      const auto path = varint::get<LocalPath>(at);
-      add(path, varint::get_signed(at));
-    }
+  [[gnu::always_inline]] void for_each_term(Stretch stretch, auto&& add) const {
+    if (timeline.empty()) return;
+    timeline::for_each_term(&timeline[calls[stretch.begin_row].anchor], &timeline[calls[stretch.end_row].anchor], add);
   }
 
   LocationId location;
@@ -157,8 +153,9 @@ struct Thread {
   /// The first and the last row are no calls: they mark the beginning and the end of the timeline.
   Slice<CallRow> calls;
   Slice<PositionBlock> blocks;
-  /// Between two anchors, the time spent in each path, as varints.
-  Slice<std::byte> timeline;
+  /// Between two anchors, the time spent in each path.
+  Slice<timeline::Word> timeline;
+  Slice<Ticks> totals;  ///< of the whole timeline, by local path
 
   Slice<Point> points;  ///< by position
   /// On a master thread, the parts outside its teams.
