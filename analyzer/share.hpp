@@ -51,6 +51,7 @@ struct Outcome {
   bool awaits : 1;
   bool is_inter : 1;  ///< it then passes the gate of the other side, whose number differs in the last bit
   bool is_scan : 1;   ///< it then passes the gate of the member before it
+  bool relays : 1;    ///< whether its gate, once open, arrives at the next
 };
 
 /// One side of a synchronous send, which cannot complete before its receive is posted.
@@ -185,7 +186,7 @@ struct Share {
   Overview overview;
 
   // From the matching to the detection, each sorted by where it happens.
-  Slice<Candidate> candidates;  ///< besides those in the receives
+  Slice<Candidate> candidates;  ///< besides those in the receives; see `PairwiseWaits`
   Slice<Handshake> handshakes;
   // From the detection on.
   Slice<Meeting> meetings;

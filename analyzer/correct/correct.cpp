@@ -20,7 +20,7 @@ struct Bound {
 /// A step at a gate that has many. Its namer collects them, and tells each logical send the earliest logical receive.
 struct Visit {
   std::uint64_t gate;
-  Ticks bound;
+  Ticks bound;  ///< unbounded if the step is silent
   Ref at;
   Step::Action action;
 };
@@ -105,9 +105,11 @@ class Corrector {
       for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool) {
         const Gate gate = step.gate;
         const Ticks bound = step.time + shift - (gate.kind == Gate::Kind::team ? 0 : rules_.latency);
-        if (gate.kind != Gate::Kind::message && !step.is_silent) {
+        if (gate.kind != Gate::Kind::message) {
           const WorkerId namer = gate.kind == Gate::Kind::team ? context_.exchange.self() : WorkerId{gate.namer};
-          mail.post(namer, Visit{gate.key(), bound, {thread.location, step.position}, step.action});
+          mail.post(
+              namer,
+              Visit{gate.key(), step.is_silent ? unbounded : bound, {thread.location, step.position}, step.action});
         } else if (gate.kind == Gate::Kind::message && step.action == Step::Action::pass) {
           mail.post(context_.owner(LocationId{gate.namer}), Bound{{LocationId{gate.namer}, gate.number}, bound});
         }
@@ -115,19 +117,18 @@ class Corrector {
     });
     mail.finish();
 
-    // From the last gate to the first, because in a scan the bound of a gate also holds for the one that it relays.
+    // From the last gate to the first, because a gate that relays has the bound of the next one too.
     sort_by(visits, [](const Visit& visit) { return visit.gate; });
-    Ticks inherited = unbounded;
+    Ticks bound = unbounded;
     for (std::size_t end = visits.size(), begin = end; end > 0; end = begin) {
-      Ticks bound = inherited;
-      bool relays = false;
+      const Ticks of_next = std::exchange(bound, unbounded);
       for (; begin > 0 && visits[begin - 1].gate == visits[end - 1].gate; --begin) {
         if (visits[begin - 1].action == Step::Action::pass) bound = std::min(bound, visits[begin - 1].bound);
-        relays |= visits[begin - 1].action == Step::Action::relay;
+        if (visits[begin - 1].action == Step::Action::relay) bound = std::min(bound, of_next);
       }
-      inherited = relays ? bound : unbounded;
       for (const Visit& visit : visits.rows().subspan(begin, end - begin)) {
-        if (visit.action == Step::Action::arrive) mail.post(context_.owner(visit.at.location), Bound{visit.at, bound});
+        if (visit.action == Step::Action::pass || visit.bound == unbounded) continue;
+        mail.post(context_.owner(visit.at.location), Bound{visit.at, bound});
       }
     }
     mail.finish();
@@ -139,7 +140,7 @@ class Corrector {
     for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool is_jump) {
       if (is_jump) {
         smoothing_.add_jump(step.position, step.time, shift);
-      } else if (step.action == Step::Action::arrive && bounds[step.position] != unbounded) {
+      } else if (step.action != Step::Action::pass && bounds[step.position] != unbounded) {
         smoothing_.add_send(step.position, step.time, bounds[step.position]);
       }
     });

@@ -1,5 +1,6 @@
 #include "analyzer/detect/detect.hpp"
 
+#include "analyzer/match/pairwise_waits.hpp"
 #include "analyzer/sort.hpp"
 #include "scout/collectives.hpp"
 
@@ -22,8 +23,9 @@ class PointWriter {
           meetings_.push_back({notice.cause, notice.waiter, notice.point, notice.completion});
         }) {}
 
-  void write(const TracedProcess& process, Thread& thread, std::span<const Candidate> instances,
-             std::span<const Point> of_teams) {
+  void write(TracedProcess& process, Thread& thread, std::span<const Point> of_teams) {
+    PairwiseWaits pairwise(share_, process, thread);
+    const bool is_alone = process.threads.size() == 1;
     std::size_t collective = 0;
     const auto next_collective = [&]() -> Position {
       for (; collective < process.outcomes.size(); ++collective) {
@@ -33,19 +35,23 @@ class PointWriter {
       return absent;
     };
     for (Position of_collective = next_collective();;) {
-      const Position of_pair = instances.empty() ? absent : instances.front().waiter.position;
+      const Position of_pair = pairwise.first_position();
       const Position of_team = of_teams.empty() ? absent : of_teams.front().position;
       const Position next = std::min({of_collective, of_pair, of_team});
       if (next == absent) break;
       if (next == of_pair) {
-        add_pairwise(thread, instances.front());
-        instances = instances.subspan(1);
+        add_pairwise(thread, pairwise.take_first());
+        if (is_alone) process.mpi.receives.consumed(process.mpi.receives.size() - pairwise.receives_left());
       } else if (next == of_team) {
         points_.push_back(of_teams.front());
         of_teams = of_teams.subspan(1);
       } else {
         add_collective(thread, next, process.outcomes[collective]);
         ++collective;
+        if (is_alone) {
+          process.mpi.collectives.consumed(collective);
+          process.outcomes.consumed(collective);
+        }
         of_collective = next_collective();
       }
     }
@@ -55,10 +61,11 @@ class PointWriter {
   void finish() {
     mail_.finish();
     sort_by(meetings_, [](const Meeting& meeting) { return meeting.cause.key(); });
-    for (Meeting* first = meetings_.begin(), *end = first; first != meetings_.end(); first = end) {
+    for (Meeting *first = meetings_.begin(), *end = first; first != meetings_.end(); first = end) {
       while (++end != meetings_.end() && end->cause.key() == first->cause.key()) {
       }
-      if (end - first > 1) sort_by(std::span(first, end), [](const Meeting& m) { return Ref{m.waiter, m.point}.key(); });
+      if (end - first > 1)
+        sort_by(std::span(first, end), [](const Meeting& m) { return Ref{m.waiter, m.point}.key(); });
     }
     share_.meetings = meetings_.cut();
   }
@@ -72,7 +79,8 @@ class PointWriter {
                        {point_kind(instance.kind), Partners::rank, rank},
                        instance.cause,
                        instance.wait,
-                       call.duration - std::max<Ticks>(0, instance.lag), call.path});
+                       call.duration - std::max<Ticks>(0, instance.lag),
+                       call.path});
     if (!context_.options.root_causes) return;
     mail_.post(context_.owner(rank), Notice{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});
   }
@@ -80,8 +88,8 @@ class PointWriter {
   void add_collective(const Thread& thread, Position position, const Outcome& outcome) {
     const std::uint32_t row = thread.row_at(position);
     const Call call = thread.call_of(row);
-    points_.push_back(
-        {position, outcome.sync, outcome.cause, outcome.wait, call.duration() - outcome.completion, thread.calls[row].path});
+    points_.push_back({position, outcome.sync, outcome.cause, outcome.wait, call.duration() - outcome.completion,
+                       thread.calls[row].path});
     if (const auto metric = wait_metric(outcome.sync.kind()))
       share_.tally.add(*metric, call.path, thread.location, outcome.wait);
     if (const auto metric = completion_metric(outcome.sync.kind())) {
@@ -103,18 +111,16 @@ void detect(const Context& context, Share& share) {
   if (!context.definitions.windows.empty()) detect_in_windows(context, share);
 
   PointWriter writer(context, share);
-  Column<Candidate> instances;
-  std::span<Candidate> candidates = share.candidates.rows();
+
   for (TracedProcess& process : share.processes) {
     detect_lock_contention(context, share, process);
     const std::vector<Slice<Point>> of_teams = detect_in_teams(share, process);
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       Thread& thread = process.threads[i];
-      const auto own = take_while(candidates, [&](const Candidate& c) { return c.waiter.location == thread.location; });
-      detect_pairwise(context, share, process, thread, own, instances);
-      if (i + 1 == process.threads.size()) process.mpi.receives = {};
+      detect_pairwise(context, share, process, thread);
+
       process.records[i] = {};
-      writer.write(process, thread, instances.rows(), of_teams.empty() ? std::span<Point>() : of_teams[i].rows());
+      writer.write(process, thread, of_teams.empty() ? std::span<Point>() : of_teams[i].rows());
     }
     share.tally.flush(share.values);
     process.mpi = {};
@@ -122,7 +128,7 @@ void detect(const Context& context, Share& share) {
     process.teams = {};
   }
   share.candidates = {};
-  instances = {};
+
   writer.finish();
 }
 

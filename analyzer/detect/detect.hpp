@@ -5,9 +5,8 @@
 
 namespace scout {
 
-/// Reduces a thread's candidates to its instances, which it charges, with those in wrong order.
-void detect_pairwise(const Context& context, Share& share, const TracedProcess& process, const Thread& thread,
-                     std::span<const Candidate> candidates, Column<Candidate>& instances);
+/// Late senders, also in wrong order, late receivers and waits for non-blocking collectives.
+void detect_pairwise(const Context& context, Share& share, const TracedProcess& process, const Thread& thread);
 
 /// The points of forks and barriers, by thread and position.
 std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process);

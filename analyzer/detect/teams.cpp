@@ -58,7 +58,8 @@ void add_fork_points(const TracedProcess& process, std::size_t index, Column<Poi
                       {PointKind::fork, Partners::new_team, member.depth},
                       cause,
                       0,
-                      process.fork_and_join_time(thread, member).first - completion, thread.calls[thread.row_at(member.region)].path});
+                      process.fork_and_join_time(thread, member).first - completion,
+                      thread.calls[thread.row_at(member.region)].path});
   }
 }
 
@@ -84,7 +85,8 @@ std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& pro
           barrier.instance == process.teams[member.team].first_barrier && barrier.leave < member.region;
       const Synchronisation sync(point_kind(WaitKind::omp_barrier), is_first ? Partners::new_team : Partners::team,
                                  member.depth);
-      points.push_back({barrier.leave, sync, instance.cause, wait, call.duration(), thread.calls[thread.row_at(barrier.leave)].path});
+      points.push_back({barrier.leave, sync, instance.cause, wait, call.duration(),
+                        thread.calls[thread.row_at(barrier.leave)].path});
 
       const Metric metric =
           call.kind == RegionKind::explicit_barrier ? Metric::omp_ebarrier_wait : Metric::omp_ibarrier_wait;

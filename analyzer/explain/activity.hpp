@@ -42,8 +42,6 @@ class TimeVector {
   }
 
  private:
-  
-
   static std::uint32_t slot(PathId path) { return path + 1; }
 
   std::vector<Ticks> entries_;  ///< twice the ticks, and 1 if the path is in use

@@ -23,7 +23,8 @@ void keep_strongest(std::vector<LinkCost>& links) {
 
 }  // namespace
 
-Costs::Costs(std::size_t paths) : paths_(paths), pool_(std::min(1024 * paths, std::max<std::size_t>(16 * paths, 1 << 17))) {}
+Costs::Costs(std::size_t paths)
+    : paths_(paths), pool_(std::min(1024 * paths, std::max<std::size_t>(16 * paths, 1 << 17))) {}
 
 std::size_t Costs::open_row(CellKey account) {
   if ((accounts_.size() + 1) * paths_ > pool_.size()) empty_pool();

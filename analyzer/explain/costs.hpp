@@ -5,8 +5,8 @@
 
 namespace scout {
 
-/// A delay is a vector, and many have the same cause and go to the same metric. So each such account has a dense row, in
-/// a pool of bounded size, and only its sums go into the sparse tables.
+/// A delay is a vector, and many have the same cause and go to the same metric. So each such account has a dense row,
+/// in a pool of bounded size, and only its sums go into the sparse tables.
 class Costs {
  public:
   /// Adds a factor times some ticks to a call path of an account.
@@ -14,7 +14,8 @@ class Costs {
    public:
     void add(PathId path, Fixed factor, Ticks ticks) const {
       Fixed& sum = costs_.pool_[first_ + path];
-      if (sum.is_zero()) [[unlikely]] costs_.used_.push_back(first_ + path);
+      if (sum.is_zero()) [[unlikely]]
+        costs_.used_.push_back(first_ + path);
       sum += factor * ticks;
     }
 
@@ -31,8 +32,12 @@ class Costs {
   /// A row is valid until the next is asked for.
   Row row(Metric metric, LocationId location) { return row_for({index(metric), PathId{no_path}, location}); }
   /// For short-term costs, which are also the links from the delays to a wait.
-  Row row(WaitKind kind, PathId waiting, LocationId cause) { return row_for({metric_count + index(kind), waiting, cause}); }
-  void link_waits(PathId from, PathId to, WaitKind kind, Fixed ticks) { links_[link_key(from, true, to, kind)] += ticks; }
+  Row row(WaitKind kind, PathId waiting, LocationId cause) {
+    return row_for({metric_count + index(kind), waiting, cause});
+  }
+  void link_waits(PathId from, PathId to, WaitKind kind, Fixed ticks) {
+    links_[link_key(from, true, to, kind)] += ticks;
+  }
 
   /// Brings the sums to the workers of their locations. The first worker gets the strongest links of all.
   std::vector<CauseLink> settle(const Context& context, Share& share) &&;

@@ -11,7 +11,11 @@ namespace {
 class DelayAnalysis {
  public:
   DelayAnalysis(const Context& context, Share& share)
-      : context_(context), share_(share), activity_(share.paths->tree.size()), acquaintances_(context, share), costs_(share.paths->tree.size()) {}
+      : context_(context),
+        share_(share),
+        activity_(share.paths->tree.size()),
+        acquaintances_(context, share),
+        costs_(share.paths->tree.size()) {}
 
   std::vector<CauseLink> run() && {
     context_.progress.begin(context_.exchange, "delay costs");
@@ -111,8 +115,7 @@ class DelayAnalysis {
     }
     // The record of a wait lies at the start of a send, or else at the end of its call.
     const Ticks time = call.kind == RegionKind::blocking_send ? call.enter : call.leave;
-    return {ratio, time, cause, ratio == 0 ? PointRange() : account.upstream,
-            kind,  is_message_wait,           0};
+    return {ratio, time, cause, ratio == 0 ? PointRange() : account.upstream, kind, is_message_wait, 0};
   }
 
   /// While a master works alone, its whole team is idle.

@@ -23,8 +23,8 @@ Column<PathShare> time_on_path(const Share& share) {
       const PathId waiting = thread.call_of(stretch.rows.begin_row).path;
       const Ticks before = time[waiting];
       time.add_all([&](auto add) {
- thread.for_each_term(stretch.rows, [&](LocalPath path, Ticks ticks) { add(paths[path].path, ticks); });
-});
+        thread.for_each_term(stretch.rows, [&](LocalPath path, Ticks ticks) { add(paths[path].path, ticks); });
+      });
       if (stretch.point != absent)
         time.add(waiting, -std::min<Ticks>(thread.points[stretch.point].wait, time[waiting] - before));
     }

@@ -66,7 +66,7 @@ class BackwardWalker {
     visited_ = 0;
   }
 
-  bool advance(Signals<Signal>& signals) {
+  [[gnu::flatten]] bool advance(Signals<Signal>& signals) {
     for (int steps = 0; steps < 8192; ++steps) {
       if (!ready_.empty()) {
         const Node node = ready_.back();

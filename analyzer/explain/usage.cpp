@@ -20,9 +20,11 @@ class WindowScan {
     }
     late_start_ = std::clamp(now_, begin, end) - begin;
     last_inside_ = thread.last_row();
-    while (last_inside_ > 0 && thread.calls[last_inside_].enter + thread.calls[last_inside_].duration > end) --last_inside_;
+    while (last_inside_ > 0 && thread.calls[last_inside_].enter + thread.calls[last_inside_].duration > end)
+      --last_inside_;
     for (const Use use : uses_) {
-      masks_.push_back({use == computation ? -1 : 0, use == other ? -1 : 0, use == file_access ? -1 : 0, use == mpi ? -1 : 0});
+      masks_.push_back(
+          {use == computation ? -1 : 0, use == other ? -1 : 0, use == file_access ? -1 : 0, use == mpi ? -1 : 0});
     }
   }
 
@@ -30,9 +32,10 @@ class WindowScan {
     while (row_ < row && now_ < begin_) clip_stretch();
     if (const std::uint32_t inside = std::min(row, last_inside_); row_ < inside) {
       Sums sums{};
-      thread_.for_each_term({std::exchange(row_, inside), inside}, [&sums, masks = masks_.data()](LocalPath path, Ticks ticks) {
-        for (std::size_t use = 0; use < sums.size(); ++use) sums[use] += ticks & masks[path][use];
-      });
+      thread_.for_each_term({std::exchange(row_, inside), inside},
+                            [&sums, masks = masks_.data()](LocalPath path, Ticks ticks) {
+                              for (std::size_t use = 0; use < sums.size(); ++use) sums[use] += ticks & masks[path][use];
+                            });
       for (std::size_t use = 0; use < sums.size(); ++use) {
         sums_[use] += sums[use];
         now_ += sums[use];
@@ -116,7 +119,6 @@ Ticks management_time(const TracedProcess& process, std::size_t thread, Ticks be
 }
 
 }  // namespace
-
 
 Usage measure_usage(const Context& context, Share& share) {
   context.progress.begin(context.exchange, "ideal network");

@@ -79,6 +79,7 @@ void InstanceOwner::plan_gates(const Scope& scope, const Verdict& verdict) {
     outcome.is_inferred = verdict.is_inferred;
     outcome.is_inter = is_inter;
     outcome.is_scan = is_scan;
+    outcome.relays = is_scan && i + 2 < size;
     outcome.owner = context_.exchange.self();
     outcome.is_awaited = roles_[i].is_awaited && passers[own_side(i)] > 0;
     outcome.awaits = roles_[i].awaits && arrivals[awaited_side(i)] > 0;

@@ -1,5 +1,6 @@
 #include "analyzer/match/match.hpp"
 
+#include "analyzer/match/pairwise_waits.hpp"
 #include "analyzer/sort.hpp"
 
 namespace scout {
@@ -8,6 +9,38 @@ namespace {
 void lower(std::optional<Ticks>& bound, std::optional<Ticks> time) {
   if (time && (!bound || *time < *bound)) bound = time;
 }
+
+/// A call of MPI_Wait or its like waits only once. The waiting times of its other candidates become 0.
+class Rivals {
+ public:
+  [[gnu::flatten]] void settle(PairwiseWaits waits, const Thread& thread) {
+    for (Call last; waits.first_position() != absent;) {
+      Compact* wait = nullptr;
+      const Candidate candidate = waits.take_first(&wait);
+      const Call call = thread.call_at(candidate.waiter.position);
+      if (!is_wait(call.kind)) continue;
+      if (std::exchange(last, call) != call) keep_strongest();
+      candidates_.push_back(candidate);
+      waits_.push_back(wait);
+    }
+    keep_strongest();
+  }
+
+ private:
+  void keep_strongest() {
+    if (candidates_.size() > 1) {
+      const Candidate& winner = strongest(candidates_);
+      for (std::size_t i = 0; i < waits_.size(); ++i) {
+        if (&candidates_[i] != &winner) *waits_[i] = 0;
+      }
+    }
+    candidates_.clear();
+    waits_.clear();
+  }
+
+  std::vector<Candidate> candidates_;
+  std::vector<Compact*> waits_;
+};
 
 void survey(Share& share) {
   Overview& overview = share.overview;
@@ -55,6 +88,10 @@ void match(const Context& context, Share& share) {
   match_collectives(context, share, candidates);
   sort_by(candidates, [](const Candidate& candidate) { return candidate.waiter.key(); });
   share.candidates = candidates.cut();
+  Rivals rivals;
+  for (const TracedProcess& process : share.processes) {
+    for (const Thread& thread : process.threads) rivals.settle({share, process, thread}, thread);
+  }
 
   survey(share);
   share.overview = context.exchange.all_reduce(share.overview, std::mem_fn(&Overview::merge));

@@ -104,7 +104,8 @@ class MessageMatcher {
     const Call receiving = process.call_at(receive->completion);
     const Ticks time = receiving.enter + receive->offset;
     const Posted posted = receive->posted;
-    if (posted.envelope.size != sent.size) recount(completion.location, receiving.path, posted.envelope.size, sent.size);
+    if (posted.envelope.size != sent.size)
+      recount(completion.location, receiving.path, posted.envelope.size, sent.size);
     if (sent.time > time)
       share_.note_violation(DefectKind::message_violation, completion.location, time, sent.time - time);
     const Call posting_send{sent.posting_enter, sent.posting_leave, {}};

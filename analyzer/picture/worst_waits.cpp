@@ -4,6 +4,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <tuple>
 
+#include "analyzer/match/pairwise_waits.hpp"
+
 namespace scout::picture {
 namespace {
 
@@ -32,13 +34,10 @@ std::vector<WaitInstance> thinned(std::vector<WaitInstance> waits, std::size_t m
   return kept;
 }
 
-/// Calls `use(process, pairwise)` with the pairwise candidates of each master.
+/// Calls `use(process, pairwise)` with the pairwise waits of each master.
 void for_each_master(const Share& share, auto use) {
-  const std::span<const Candidate> all = share.candidates.rows();
-  for (const TracedProcess& process : share.processes) {
-    const auto waiter = [](const Candidate& candidate) { return candidate.waiter.location; };
-    use(process, std::span(std::ranges::equal_range(all, process.threads.front().location, {}, waiter)));
-  }
+  for (const TracedProcess& process : share.processes)
+    use(process, PairwiseWaits(share, process, process.threads.front()));
 }
 
 /// The worst wait of each place of one rank.
@@ -47,21 +46,8 @@ class RankOffers {
   RankOffers(const Context& context, const BusiestRanks& busiest, const TracedProcess& process)
       : context_(context), busiest_(busiest), process_(process), master_(process.threads.front()) {}
 
-  void add_pairwise(std::span<const Candidate> candidates) {
-    for (std::size_t next = 0; next < candidates.size();) {
-      const Candidate& candidate = candidates[next++];
-      if (candidate.wait <= worst_at(candidate.waiter.position, candidate.cause).wait) continue;
-      // Of the candidates of one call, only one will count.
-      const Call call = master_.call_at(candidate.waiter.position);
-      const auto is_rival = [&](std::size_t i) {
-        return is_wait(call.kind) && master_.call_at(candidates[i].waiter.position) == call;
-      };
-      std::size_t first = next - 1;
-      while (first > 0 && is_rival(first - 1)) --first;
-      while (next < candidates.size() && is_rival(next)) ++next;
-      const Candidate& wait = strongest(candidates.subspan(first, next - first));
-      consider(wait.waiter.position, wait.wait, wait.cause, wait.kind);
-    }
+  void add_pairwise(PairwiseWaits waits) {
+    waits.for_each([&](const Candidate& wait) { consider(wait.waiter.position, wait.wait, wait.cause, wait.kind); });
   }
 
   void add_collectives() {
@@ -108,9 +94,9 @@ class RankOffers {
 
 BusiestRanks BusiestRanks::of(const Context& context, const Share& share) {
   BusiestRanks all;
-  for_each_master(share, [&](const TracedProcess& process, std::span<const Candidate> pairwise) {
+  for_each_master(share, [&](const TracedProcess& process, PairwiseWaits pairwise) {
     Entry& entry = all.entries.emplace_back(Entry{0, process.rank});
-    for (const Candidate& candidate : pairwise) entry.waiting += candidate.wait;
+    pairwise.for_each([&](const Candidate& wait) { entry.waiting += wait.wait; });
     for (const Outcome& outcome : process.outcomes)
       entry.waiting += outcome.cause.location.valid() ? Ticks{outcome.wait} : 0;
   });
@@ -128,7 +114,7 @@ void BusiestRanks::merge(const BusiestRanks& other) {
 
 WorstWaits WorstWaits::of(const Context& context, const Share& share, const BusiestRanks& busiest) {
   WorstWaits worst;
-  for_each_master(share, [&](const TracedProcess& process, std::span<const Candidate> pairwise) {
+  for_each_master(share, [&](const TracedProcess& process, PairwiseWaits pairwise) {
     RankOffers rank(context, busiest, process);
     rank.add_pairwise(pairwise);
     rank.add_collectives();

@@ -16,7 +16,7 @@ class CallStack {
   struct Node {
     Ticks time = 0;  ///< inclusive; while a call is open, less its Enter
     std::uint64_t visits = 0;
-    Ticks written = 0;  ///< exclusive time before the last anchor
+    Ticks written = 0;    ///< exclusive time before the last anchor
     Ticks unwritten = 0;  ///< exclusive time since the last anchor
     bool is_touched = false;
     bool is_mpi = false;

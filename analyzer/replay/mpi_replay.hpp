@@ -47,8 +47,10 @@ class MpiReplay {
 
   [[gnu::noinline]] void end_window_collective(Ticks now, std::uint8_t operation, std::uint32_t window);
   [[gnu::noinline]] void synchronise_group(Ticks now, std::uint32_t window, std::uint32_t group);
-  [[gnu::noinline]] void access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target, bool is_exclusive);
-  [[gnu::noinline]] void transfer(Ticks now, std::uint32_t window, std::uint32_t target, std::uint64_t sent, std::uint64_t received);
+  [[gnu::noinline]] void access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target,
+                                       bool is_exclusive);
+  [[gnu::noinline]] void transfer(Ticks now, std::uint32_t window, std::uint32_t target, std::uint64_t sent,
+                                  std::uint64_t received);
 
   /// For calls that mean something without holding a record.
   void entered(RegionKind kind);

@@ -11,7 +11,9 @@ namespace scout {
 /// counts is latency: one multiplication and one load here, a third of that of a general map.
 class PairTable {
  public:
-  [[nodiscard]] std::uint32_t find(std::uint32_t first, std::uint32_t second) const { return slots_[place(first, second)].value; }
+  [[nodiscard]] std::uint32_t find(std::uint32_t first, std::uint32_t second) const {
+    return slots_[place(first, second)].value;
+  }
 
   void insert(std::uint32_t first, std::uint32_t second, std::uint32_t value) {
     if (++size_ > slots_.size() / 4) {
@@ -32,9 +34,8 @@ class PairTable {
 
   [[nodiscard]] std::size_t place(std::uint32_t first, std::uint32_t second) const {
     std::size_t index = (first * 0x9e3779b97f4a7c15 + second * 0xc2b2ae3d27d4eb4f) >> shift_;
-    while ((slots_[index].first != first || slots_[index].second != second) && slots_[index].value != absent) [[unlikely]] {
-      index = (index + 1) & (slots_.size() - 1);
-    }
+    while ((slots_[index].first != first || slots_[index].second != second) && slots_[index].value != absent)
+      [[unlikely]] { index = (index + 1) & (slots_.size() - 1); }
     return index;
   }
 

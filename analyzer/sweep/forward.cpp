@@ -27,6 +27,7 @@ struct Arrivals {
     add(more.latest, more.location);
     add(more.other, absent - 1);
     count += more.count;
+    relays |= more.relays;
   }
   [[nodiscard]] Ticks seen_from(std::uint32_t from) const { return from == location ? other : latest; }
 
@@ -34,6 +35,7 @@ struct Arrivals {
   Ticks other = no_time;
   std::uint32_t location = absent;
   std::uint32_t count = 0;
+  bool relays = false;
 };
 
 class ForwardWalker {
@@ -59,7 +61,7 @@ class ForwardWalker {
     }
   }
 
-  bool advance(Signals<Signal>& signals) {
+  [[gnu::flatten]] bool advance(Signals<Signal>& signals) {
     // Short turns keep a lane that never waits from running far ahead, and filling the table of gates.
     for (int turns = 0; turns < 256 && !ready_.empty(); ++turns) {
       const std::uint32_t index = ready_.front();
@@ -121,7 +123,7 @@ class ForwardWalker {
     Ticks time = 0;  ///< of the current step
     Ticks shift = 0;
     Ticks shifted_at = 0;
-    Ticks passed = no_time;  ///< the time of the last gate
+
     std::uint64_t gate = 0;
     std::uint32_t steps = 0;
     Position send = 0;
@@ -165,29 +167,31 @@ class ForwardWalker {
 
     if (action == Action::pass) return pass(index, home, total, signals);
     const Ticks now = lane.time + rules_.decayed(lane.shift, lane.time - lane.shifted_at);
-    const Arrivals arrival{action == Action::relay ? lane.passed
-                           : lane.is_silent        ? no_time
-                                                   : now,
-                           no_time, location, 1};
+    const Arrivals arrival{lane.is_silent ? no_time : now, no_time, location, 1, action == Action::relay};
     if (home == sweep_.self()) return arrive(lane.gate, arrival, total, signals);
     signals.send(home, {lane.gate, arrival, total, {}, Signal::Kind::arrival});
   }
 
-  void arrive(std::uint64_t key, const Arrivals& arrivals, std::uint32_t total, Signals<Signal>& signals) {
-    const auto [gate, is_new] = gates_.try_emplace(key);
-    GateState& state = gate->second;
-    state.arrivals.count == 0 ? void(state.arrivals = arrivals) : state.arrivals.add(arrivals);
-    if (state.arrivals.count < total) return;
-    state.is_open = true;
-    if (is_new) return;
-    wake(state);
-    if (!subscribers_.empty()) {
-      const auto [first, last] = subscribers_.equal_range(key);
-      for (auto it = first; it != last; ++it)
-        signals.send(it->second, {key, state.arrivals, 0, {}, Signal::Kind::opening});
-      subscribers_.erase(first, last);
+  void arrive(std::uint64_t key, Arrivals arrivals, std::uint32_t total, Signals<Signal>& signals) {
+    for (;; ++key, total = 2) {  // the gates of a scan open one another
+      const auto gate = gates_.try_emplace(key).first;
+      GateState& state = gate->second;
+      state.arrivals.count == 0 ? void(state.arrivals = arrivals) : state.arrivals.add(arrivals);
+      if (state.arrivals.count < total) return;
+      state.is_open = true;
+      wake(state);
+      if (!subscribers_.empty()) tell_subscribers(key, state.arrivals, signals);
+      arrivals = state.arrivals;
+      if (state.is_passed_by_all) gates_.erase(gate);
+      if (!std::exchange(arrivals.relays, false)) return;
+      arrivals.count = 1;
     }
-    if (state.is_passed_by_all) gates_.erase(gate);
+  }
+
+  [[gnu::noinline]] void tell_subscribers(std::uint64_t key, const Arrivals& arrivals, Signals<Signal>& signals) {
+    const auto [first, last] = subscribers_.equal_range(key);
+    for (auto it = first; it != last; ++it) signals.send(it->second, {key, arrivals, 0, {}, Signal::Kind::opening});
+    subscribers_.erase(first, last);
   }
 
   void pass(std::uint32_t index, WorkerId home, std::uint32_t total, Signals<Signal>& signals) {
@@ -221,10 +225,10 @@ class ForwardWalker {
   void follow(std::uint32_t index, const Arrivals& arrivals) {
     Lane& lane = lanes_[index];
     const LocationId location{bytes_.first + index};
-    lane.passed = arrivals.seen_from(location);
-    if (lane.is_silent || lane.passed == no_time) return;
+    const Ticks latest = arrivals.seen_from(location);
+    if (lane.is_silent || latest == no_time) return;
     const Ticks latency = lane.gate >> 56 == std::uint64_t(Gate::Kind::team) ? 0 : rules_.latency;
-    const Ticks needed = lane.passed + latency - lane.time;
+    const Ticks needed = latest + latency - lane.time;
     if (needed <= rules_.decayed(lane.shift, lane.time - lane.shifted_at)) return;
     lane.shift = needed;
     lane.shifted_at = lane.time;

@@ -28,7 +28,6 @@ Steps::Steps(const Share& share, const TracedProcess& process, Purpose purpose, 
     const bool passes = outcome.is_scan ? outcome.passers > 0 : outcome.awaits;
     if (arrives) add(row.posting, Source::collective_begin, i);
     if (passes) add(row.completion, Source::collective_end, i);
-    if (outcome.is_scan && arrives && passes) add(row.completion, Source::scan_relay, i);
   }
 
   if (purpose == Purpose::ideal_network) {
@@ -86,14 +85,12 @@ Step Steps::collective_step(Position position, Source source, std::size_t row) c
   const Collective& collective = process_.mpi.collectives[row];
   const Outcome& outcome = process_.outcomes[row];
   Gate gate{Gate::Kind::collective, outcome.owner, outcome.gate};
-  switch (source) {
-    case Source::collective_begin:
-      return {position, collective.begin_offset, Step::Action::arrive, gate, outcome.arrivals, {}, !outcome.is_awaited};
-    case Source::scan_relay: return {position, collective.end_offset, Step::Action::relay, gate, outcome.arrivals};
-    default:
-      gate.number = outcome.is_scan ? gate.number - 1 : outcome.is_inter ? gate.number ^ 1 : gate.number;
-      return {position, collective.end_offset, Step::Action::pass, gate, outcome.passers, {}, !outcome.awaits};
+  if (source == Source::collective_begin) {
+    const Step::Action action = outcome.relays ? Step::Action::relay : Step::Action::arrive;
+    return {position, collective.begin_offset, action, gate, outcome.arrivals, {}, !outcome.is_awaited};
   }
+  gate.number = outcome.is_scan ? gate.number - 1 : outcome.is_inter ? gate.number ^ 1 : gate.number;
+  return {position, collective.end_offset, Step::Action::pass, gate, outcome.passers, {}, !outcome.awaits};
 }
 
 // Each team has a gate for its fork and one for its join. Those of the barriers follow.

@@ -25,7 +25,7 @@ struct Step {
   enum class Action : std::uint8_t {
     arrive,
     pass,
-    relay,  ///< arrives with the time of the gate that was just passed
+    relay,  ///< arrives at a gate that, once open, arrives at the next
   };
 
   Position position;
@@ -82,7 +82,7 @@ class Steps {
     collective_begin,
     handshake,
     collective_end,
-    scan_relay,
+
     fork,
     team_begin,
     barrier_enter,

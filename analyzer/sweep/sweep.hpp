@@ -34,7 +34,7 @@ struct Stuck {
 template <class Signal>
 class Signals {
  public:
-  void send(WorkerId owner, const Signal& signal) {
+  [[gnu::noinline]] void send(WorkerId owner, const Signal& signal) {
     Batch& batch = batches_[owner];
     const auto [entry, is_new] = batch.places.try_emplace(signal.key(), batch.signals.size());
     is_new ? batch.signals.push_back(signal) : batch.signals[entry->second].merge(signal);

@@ -49,7 +49,10 @@ class Slice {
   Slice(std::shared_ptr<Pages> pages, std::size_t first, std::size_t size)
       : pages_(std::move(pages)), first_(first), size_(size) {}
   Slice(Slice&& other) noexcept
-      : pages_(std::move(other.pages_)), first_(other.first_), size_(std::exchange(other.size_, 0)), consumed_(other.consumed_) {}
+      : pages_(std::move(other.pages_)),
+        first_(other.first_),
+        size_(std::exchange(other.size_, 0)),
+        consumed_(other.consumed_) {}
   Slice& operator=(Slice other) noexcept {
     pages_.swap(other.pages_);
     std::swap(first_, other.first_);
@@ -73,7 +76,8 @@ class Slice {
   /// For a loop that consumes the rows in order: those before `index` will not be read again.
   void consumed(std::size_t index) {
     constexpr std::size_t stride = (std::size_t{1} << 20) / sizeof(Row);
-    if (index >= consumed_ + stride) [[unlikely]] release(std::exchange(consumed_, index), index);
+    if (index >= consumed_ + stride) [[unlikely]]
+      release(std::exchange(consumed_, index), index);
   }
 
  private:

@@ -35,7 +35,7 @@ struct Posted {
 struct Origin {
   Ref send;
   Compact flight;  ///< from the send record to the receive record
-  Compact wait;    ///< of a late sender, unless its call has a stronger candidate; negative if the message is empty
+  Compact wait;    ///< of a late sender, or 0; negative if the message is empty
   Compact lag;     ///< from the Leave of the send's call to that of the receive's
 };
 

@@ -42,7 +42,8 @@ inline void put(Word*& out, LocalPath path, Ticks ticks) {
     if ((word & 1) != 0) [[unlikely]] {
       path = word >> 8;
       const std::uint64_t bits = std::uint64_t{*at++} << 6 | (word >> 2 & 63);
-      ticks = (word & 2) != 0 ? static_cast<Ticks>(std::uint64_t{*at++} << 38 | bits) : static_cast<Ticks>(bits << 26) >> 26;
+      ticks = (word & 2) != 0 ? static_cast<Ticks>(std::uint64_t{*at++} << 38 | bits)
+                              : static_cast<Ticks>(bits << 26) >> 26;
     }
     add(path, ticks);
   }
