@@ -13,6 +13,7 @@ include_directories(. ${PROJECT_SOURCE_DIR}/include)
 # The recorder, which runs inside the program. With a C++ library of its own, it does not mind which one that has.
 file(GLOB recorder_sources CONFIGURE_DEPENDS library/*.cpp)
 add_library(scout-recorder MODULE ${recorder_sources})
+compile_by_folder(scout-recorder)
 target_compile_definitions(scout-recorder PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 # libunwind also defines the functions that throw exceptions, so libgcc_s comes first.
 target_link_libraries(scout-recorder PRIVATE Boost::headers gcc_s PkgConfig::Unwind MPI::MPI_C Threads::Threads
@@ -48,6 +49,7 @@ endforeach()
 
 file(GLOB converter_sources CONFIGURE_DEPENDS convert/*.cpp)
 add_executable(scout-convert ${converter_sources})
+compile_by_folder(scout-convert)
 target_include_directories(scout-convert SYSTEM PRIVATE ${DW_INCLUDE_DIR})
 target_link_libraries(scout-convert PRIVATE scout OTF2::OTF2 ${DW_LIBRARY})
 set_target_properties(scout-convert PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
