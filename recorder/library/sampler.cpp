@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "modules.hpp"
-#include "sites.hpp"
+#include "unwind.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -19,8 +19,26 @@ namespace {
 /// Its default is to be ignored, so it does no harm to a program that resets its handlers.
 constexpr int sampling_signal = SIGURG;
 
+struct Interruption {
+  Address instruction = 0;
+  Address caller = 0;  ///< if the function has no frame of its own
+};
+
+Interruption interruption_of(const ucontext_t& context) {
+#if defined(__x86_64__)
+  const auto& registers = context.uc_mcontext.gregs;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return {static_cast<Address>(registers[REG_RIP]), *reinterpret_cast<const Address*>(registers[REG_RSP])};
+#elif defined(__aarch64__)
+  return {context.uc_mcontext.pc, context.uc_mcontext.regs[30]};
+#else
+  return {};
+#endif
+}
+
 /// No unwinder is safe in a signal handler while the thread may hold a lock of the loader, the allocator or an
-/// unwinder. That is assumed in their libraries, except in a few functions where programs spend much time.
+/// unwinder. That is assumed in their libraries, except where the program itself calls one of a few simple
+/// functions that it may spend much time in.
 class Hazards {
  public:
   Hazards() {
@@ -35,12 +53,15 @@ class Hazards {
     }
   }
 
-  [[nodiscard]] bool contains(Address instruction) const {
-    const auto holds = [&](const Extent& extent) { return extent.contains(instruction); };
-    return std::ranges::any_of(libraries_, holds) && std::ranges::none_of(harmless_, holds);
+  [[nodiscard]] bool contains(const Interruption& at) const {
+    return is_in(libraries_, at.instruction) && (!is_in(harmless_, at.instruction) || is_in(libraries_, at.caller));
   }
 
  private:
+  static bool is_in(const std::vector<Extent>& extents, Address address) {
+    return std::ranges::any_of(extents, [&](const Extent& extent) { return extent.contains(address); });
+  }
+
   static Address address_of(const char* name) { return reinterpret_cast<Address>(dlsym(RTLD_DEFAULT, name)); }
 
   void add_library(Address inside) {
@@ -57,16 +78,6 @@ class Hazards {
 /// Never destroyed: threads run on while the program exits.
 const Hazards* hazards = nullptr;
 
-Address interrupted_instruction(const ucontext_t& context) {
-#if defined(__x86_64__)
-  return static_cast<Address>(context.uc_mcontext.gregs[REG_RIP]);
-#elif defined(__aarch64__)
-  return context.uc_mcontext.pc;
-#else
-  return 0;
-#endif
-}
-
 }  // namespace
 
 void Sampler::install(Handler* handler) {
@@ -79,15 +90,15 @@ void Sampler::install(Handler* handler) {
 }
 
 void Sampler::take_sample(Log& log, const siginfo_t& signal, void* context) {
-  const Address instruction = interrupted_instruction(*static_cast<const ucontext_t*>(context));
-  if (signal.si_code != SI_TIMER || instruction == 0) return;
-  std::span<const Address> stack(&instruction, 1);
-  std::array<Address, deepest_stack> frames;
-  if (!hazards->contains(instruction)) {
-    const auto end =
-        frames.begin() + std::max(unw_backtrace(reinterpret_cast<void**>(frames.data()), deepest_stack), 0);
+  const Interruption at = interruption_of(*static_cast<const ucontext_t*>(context));
+  if (signal.si_code != SI_TIMER || at.instruction == 0) return;
+  std::span<const Address> stack(&at.instruction, 1);
+  std::array<Address, deepest_stack> room;
+  if (!hazards->contains(at)) {
+    const std::span frames = unwind(room);
     // Before it come the frames of the handler.
-    if (const auto first = std::find(frames.begin(), end, instruction); first != end) stack = {first, end};
+    if (const auto first = std::ranges::find(frames, at.instruction); first != frames.end())
+      stack = {first, frames.end()};
   }
   log.append(record::Sample{1 + static_cast<std::uint32_t>(signal.si_overrun)}, stack);
 }

@@ -1,7 +1,5 @@
 #include "sites.hpp"
 
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
 #include <link.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 
 #include "basics.hpp"
 #include "modules.hpp"
+#include "unwind.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -40,19 +39,8 @@ std::optional<std::uint32_t> KnownStacks::recognise(const void* frame) const {
 }
 
 void KnownStacks::learn(const void* frame, std::uint32_t site) {
-  unw_context_t context;
-  unw_cursor_t cursor;
-  if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0) return;
-  std::vector<const Address*> slots;
-  while (slots.size() < deepest_stack && unw_step(&cursor) > 0) {
-    unw_word_t return_address = 0;
-    unw_save_loc_t saved{};
-    unw_get_reg(&cursor, UNW_REG_IP, &return_address);
-    if (unw_get_save_loc(&cursor, UNW_REG_IP, &saved) != 0 || saved.type != UNW_SLT_MEMORY) return;
-    const auto* slot = reinterpret_cast<const Address*>(saved.u.addr);  // NOLINT(performance-no-int-to-ptr)
-    if (*slot != return_address || unw_is_signal_frame(&cursor) > 0) return;
-    if (static_cast<const void*>(slot) > frame) slots.push_back(slot);
-  }
+  std::vector<const Address*> slots = locate_return_addresses();
+  std::erase_if(slots, [&](const void* slot) { return slot <= frame; });
   if (slots.empty()) return;
   slots.push_back(nullptr);
 
@@ -87,8 +75,7 @@ std::uint32_t Sites::current(Function function) {
   const void* frame = __builtin_frame_address(0);
   if (const auto site = stacks_.recognise(frame)) return *site;
 
-  const int depth = unw_backtrace(reinterpret_cast<void**>(callers.data()), deepest_stack);
-  Known& known = find(function, false, {callers.data(), static_cast<std::size_t>(std::max(depth, 0))});
+  Known& known = find(function, false, unwind(callers));
   // Learning is slow, and may fail. It is for stacks that recur, and is tried ever less often.
   constexpr std::uint32_t recurring = 16;
   if (++known.visits >= recurring && std::has_single_bit(known.visits)) stacks_.learn(frame, known.site);

@@ -12,8 +12,6 @@
 
 namespace scout::recorder {
 
-inline constexpr std::size_t deepest_stack = 256;
-
 /// Recognises a stack that it has learnt, ten times faster than it can be unwound.
 ///
 /// Given the stack pointer, the return addresses found so far determine where the next one lies. So the learnt stacks

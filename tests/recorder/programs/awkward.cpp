@@ -1,7 +1,9 @@
 // Programs that a recorder could harm, or that end badly. Each runs on 2 ranks, and fails if it notices anything.
 //
 // Usage: awkward WAY...
+#include <alloca.h>
 #include <dlfcn.h>
+#include <link.h>
 #include <mpi.h>
 #include <poll.h>
 #include <sys/resource.h>
@@ -35,6 +37,13 @@ void repeat_for(double seconds, Step step) {
 
 void compute(double seconds) {
   repeat_for(seconds, [] { sink = sink + 1; });
+}
+
+/// Its frames differ in size, so that the stack is hardly ever the same.
+[[gnu::noinline]] void with_frames(int count, void (*action)()) {
+  static_cast<volatile char*>(alloca(16 + static_cast<std::size_t>(std::rand() % 256)))[0] = 0;
+  count > 0 ? with_frames(count - 1, action) : action();
+  sink = count;
 }
 
 void swap_values(int tag) {
@@ -80,6 +89,14 @@ void load_libraries() {
   };
   std::jthread other(load);
   load();
+}
+
+/// One thread holds the loader's lock in code of its own, while another has its stack taken.
+void hold_the_loader() {
+  const std::jthread other(
+      [] { repeat_for(0.1, [] { with_frames(std::rand() % 64, [] { MPI_Barrier(MPI_COMM_SELF); }); }); });
+  repeat_for(0.1,
+             [] { dl_iterate_phdr([](dl_phdr_info*, std::size_t, void*) { return compute(0.0001), 1; }, nullptr); });
 }
 
 void sleep_and_poll() {
@@ -157,7 +174,7 @@ int main(int argc, char** argv) {
     swap_values(0);
     const std::string_view way = argv[i];
     if (way == "throw") throw_exceptions();
-    if (way == "dlopen") load_libraries();
+    if (way == "dlopen") load_libraries(), hold_the_loader();
     if (way == "sleep") sleep_and_poll();
     if (way == "threads") use_threads();
     if (way == "fork") start_children();

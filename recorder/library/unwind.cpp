@@ -1,0 +1,67 @@
+#include "unwind.hpp"
+
+#define UNW_LOCAL_ONLY
+#include <libunwind.h>
+
+#include "modules.hpp"
+
+namespace scout::recorder {
+namespace {
+
+std::uint64_t unloads_at_start = 0;
+
+std::uint64_t count_unloads() {
+  std::uint64_t unloads = 0;
+  for_each_module([&](const dl_phdr_info& module) { return unloads = module.dlpi_subs, false; });
+  return unloads;
+}
+
+/// Goes on while `visit` returns true. Returns whether it came to the end of the stack, or as deep as stacks are taken.
+template <class Visit>
+bool for_each_frame(Visit visit) {
+  unw_context_t context;
+  unw_cursor_t cursor;
+  if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0) return false;
+  for (std::size_t depth = 0; depth < deepest_stack && unw_step(&cursor) > 0; ++depth) {
+    unw_word_t return_address = 0;
+    if (unw_get_reg(&cursor, UNW_REG_IP, &return_address) != 0 || !visit(cursor, return_address)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void prepare_unwinding() {
+  // A thread waits for the loader while it holds the shared cache, and a sample may interrupt one that holds the
+  // loader.
+  unw_set_caching_policy(unw_local_addr_space, UNW_CACHE_NONE);
+  unloads_at_start = count_unloads();
+}
+
+std::span<Address> unwind(std::span<Address> addresses) {
+  // The fast way remembers the frame at each address for good, and another library may now lie there.
+  if (count_unloads() == unloads_at_start) {
+    const int depth = unw_backtrace(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
+    return addresses.first(static_cast<std::size_t>(std::max(depth, 0)));
+  }
+  std::size_t depth = 0;
+  for_each_frame([&](unw_cursor_t&, Address return_address) {
+    addresses[depth] = return_address;
+    return ++depth < addresses.size();
+  });
+  return addresses.first(depth);
+}
+
+std::vector<const Address*> locate_return_addresses() {
+  std::vector<const Address*> slots;
+  const bool is_whole = for_each_frame([&](unw_cursor_t& cursor, Address return_address) {
+    unw_save_loc_t saved{};
+    if (unw_get_save_loc(&cursor, UNW_REG_IP, &saved) != 0 || saved.type != UNW_SLT_MEMORY) return false;
+    slots.push_back(reinterpret_cast<const Address*>(saved.u.addr));  // NOLINT(performance-no-int-to-ptr)
+    return *slots.back() == return_address && unw_is_signal_frame(&cursor) <= 0;
+  });
+  if (!is_whole) slots.clear();
+  return slots;
+}
+
+}  // namespace scout::recorder
