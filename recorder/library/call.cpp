@@ -8,7 +8,6 @@
 #include <mutex>
 
 #include "basics.hpp"
-#include "unwind.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -110,7 +109,7 @@ void Thread::on_tick(int, siginfo_t* signal, void* context) {
   if (thread->is_busy_ != 0 || thread->sites_.is_in_script()) return;
   const int programs_errno = errno;
   thread->is_busy_ = 1;
-  Sampler::take_sample(thread->log_, *signal, context);
+  Sampler::take_sample(thread->log_, thread->unwinder_, *signal, context);
   thread->was_sampled_ = 1;
   thread->is_busy_ = 0;
   header.overhead += std::min(now() - start, 10 * longest_credible_overhead);

@@ -39,7 +39,8 @@ class Thread {
   static void on_tick(int, siginfo_t* signal, void* context);
 
   Log log_;
-  Sites sites_{log_};
+  Unwinder unwinder_;
+  Sites sites_{log_, unwinder_};
   Sampler sampler_;
   volatile std::sig_atomic_t is_busy_ = 0;  ///< in a call, where the log is not the signal handler's to use
   volatile std::sig_atomic_t was_sampled_ = 0;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <span>
+#include <string_view>
 
 #include "log_format.hpp"
 
@@ -26,6 +27,8 @@ inline Extent extent_of(const dl_phdr_info& module) {
   }
   return extent;
 }
+
+inline std::size_t name_hash_of(const dl_phdr_info& module) { return std::hash<std::string_view>()(module.dlpi_name); }
 
 /// Goes on while `visit` returns true.
 template <class Visit>

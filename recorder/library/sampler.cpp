@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "modules.hpp"
-#include "unwind.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -89,13 +88,13 @@ void Sampler::install(Handler* handler) {
   sigaction(sampling_signal, &action, nullptr);
 }
 
-void Sampler::take_sample(Log& log, const siginfo_t& signal, void* context) {
+void Sampler::take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal, void* context) {
   const Interruption at = interruption_of(*static_cast<const ucontext_t*>(context));
   if (signal.si_code != SI_TIMER || at.instruction == 0) return;
   std::span<const Address> stack(&at.instruction, 1);
   std::array<Address, deepest_stack> room;
   if (!hazards->contains(at)) {
-    const std::span frames = unwind(room);
+    const std::span frames = unwinder.unwind(room);
     // Before it come the frames of the handler.
     if (const auto first = std::ranges::find(frames, at.instruction); first != frames.end())
       stack = {first, frames.end()};

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "log.hpp"
+#include "unwind.hpp"
 
 namespace scout::recorder {
 
@@ -17,7 +18,7 @@ class Sampler {
   /// Once per process. If the program has its own use for the signal, there are no samples.
   static void install(Handler* handler);
   /// For the handler, with its arguments.
-  static void take_sample(Log& log, const siginfo_t& signal, void* context);
+  static void take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal, void* context);
 
   /// For the calling thread.
   void start();

@@ -7,11 +7,9 @@
 #include <array>
 #include <bit>
 #include <climits>
-#include <string_view>
 
 #include "basics.hpp"
 #include "modules.hpp"
-#include "unwind.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -75,7 +73,7 @@ std::uint32_t Sites::current(Function function) {
   const void* frame = __builtin_frame_address(0);
   if (const auto site = stacks_.recognise(frame)) return *site;
 
-  Known& known = find(function, false, unwind(callers));
+  Known& known = find(function, false, unwinder_.unwind(callers));
   // Learning is slow, and may fail. It is for stacks that recur, and is tried ever less often.
   constexpr std::uint32_t recurring = 16;
   if (++known.visits >= recurring && std::has_single_bit(known.visits)) stacks_.learn(frame, known.site);
@@ -99,7 +97,7 @@ void Sites::update_modules() {
     changes = module.dlpi_adds + module.dlpi_subs;
     if (changes == module_changes_) return false;
     const auto [begin, end] = extent_of(module);
-    const std::uint64_t name = std::hash<std::string_view>()(module.dlpi_name);
+    const std::uint64_t name = name_hash_of(module);
     const auto [known, is_new] = modules_.try_emplace(begin, name);
     if (!is_new && known->second == name) return true;
     if (!is_new) forget();  // its addresses mean something else now

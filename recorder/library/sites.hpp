@@ -9,6 +9,7 @@
 
 #include "log.hpp"
 #include "python.hpp"
+#include "unwind.hpp"
 
 namespace scout::recorder {
 
@@ -44,7 +45,7 @@ class KnownStacks {
 /// Numbers the sites of one thread, and defines them in its log.
 class Sites {
  public:
-  explicit Sites(Log& log) : log_(log) {}
+  Sites(Log& log, Unwinder& unwinder) : log_(log), unwinder_(unwinder) {}
 
   std::uint32_t current(Function function);
   /// Defines the executable and its libraries in the log, if they have changed.
@@ -61,6 +62,7 @@ class Sites {
   Known& find(Function function, bool is_script, std::span<const Address> callers);
 
   Log& log_;
+  Unwinder& unwinder_;
   KnownStacks stacks_;
   PythonStack python_;
   std::unordered_map<std::uint64_t, Known> by_hash_;

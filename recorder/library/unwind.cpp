@@ -3,18 +3,10 @@
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
 
-#include "modules.hpp"
+#include <utility>
 
 namespace scout::recorder {
 namespace {
-
-std::uint64_t unloads_at_start = 0;
-
-std::uint64_t count_unloads() {
-  std::uint64_t unloads = 0;
-  for_each_module([&](const dl_phdr_info& module) { return unloads = module.dlpi_subs, false; });
-  return unloads;
-}
 
 /// Goes on while `visit` returns true. Returns whether it came to the end of the stack, or as deep as stacks are taken.
 template <class Visit>
@@ -35,14 +27,41 @@ void prepare_unwinding() {
   // A thread waits for the loader while it holds the shared cache, and a sample may interrupt one that holds the
   // loader.
   unw_set_caching_policy(unw_local_addr_space, UNW_CACHE_NONE);
-  unloads_at_start = count_unloads();
 }
 
-std::span<Address> unwind(std::span<Address> addresses) {
-  // The fast way remembers the frame at each address for good, and another library may now lie there.
-  if (count_unloads() == unloads_at_start) {
+bool Unwinder::are_all_seen_loaded() {
+  std::uint64_t unloads = 0;
+  std::ptrdiff_t loaded = 0;
+  for_each_module([&](const dl_phdr_info& module) {
+    unloads = module.dlpi_subs;
+    if (unloads == unloads_) return false;
+    const Library present{extent_of(module), name_hash_of(module)};
+    loaded += std::ranges::count_if(std::span(seen_).first(seen_count_), [&](const Library& library) {
+      return library.extent.begin == present.extent.begin && library.name_hash == present.name_hash;
+    });
+    return true;
+  });
+  return std::exchange(unloads_, unloads) == unloads || static_cast<std::size_t>(loaded) == seen_count_;
+}
+
+void Unwinder::see(Address address) {
+  const auto holds = [&](const Library& library) { return library.extent.contains(address); };
+  if (std::ranges::any_of(std::span(seen_).first(seen_count_), holds)) return;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (!extent_of(module).contains(address)) return true;
+    is_fast_ = seen_count_ < seen_.size();
+    if (is_fast_) seen_[seen_count_++] = {extent_of(module), name_hash_of(module)};
+    return false;
+  });
+}
+
+std::span<Address> Unwinder::unwind(std::span<Address> addresses) {
+  is_fast_ = is_fast_ && are_all_seen_loaded();
+  if (is_fast_) {
     const int depth = unw_backtrace(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
-    return addresses.first(static_cast<std::size_t>(std::max(depth, 0)));
+    const std::span found = addresses.first(static_cast<std::size_t>(std::max(depth, 0)));
+    for (const Address address : found) see(address);
+    return found;
   }
   std::size_t depth = 0;
   for_each_frame([&](unw_cursor_t&, Address return_address) {

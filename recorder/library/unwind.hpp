@@ -1,11 +1,12 @@
 // Takes the stack of the calling thread.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
 
-#include "log_format.hpp"
+#include "modules.hpp"
 
 namespace scout::recorder {
 
@@ -14,8 +15,29 @@ inline constexpr std::size_t deepest_stack = 256;
 /// Before any other function of this file.
 void prepare_unwinding();
 
-/// Fills in the return addresses, innermost first, and returns those that it found.
-std::span<Address> unwind(std::span<Address> addresses);
+/// For one thread. It allocates nothing, so a signal handler can use it.
+///
+/// libunwind's fast way remembers the frame at each address for good. That is unsafe once a library that it has seen is
+/// gone, since another may take its place.
+class Unwinder {
+ public:
+  /// Fills in the return addresses, innermost first, and returns those that it found.
+  std::span<Address> unwind(std::span<Address> addresses);
+
+ private:
+  struct Library {
+    Extent extent;
+    std::size_t name_hash = 0;
+  };
+
+  bool are_all_seen_loaded();
+  void see(Address address);
+
+  std::array<Library, 128> seen_;
+  std::size_t seen_count_ = 0;
+  std::uint64_t unloads_ = 0;
+  bool is_fast_ = true;
+};
 
 /// Where the return addresses lie, innermost first. Empty if some are not plainly on the stack. This is slow.
 std::vector<const Address*> locate_return_addresses();
