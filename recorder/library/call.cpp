@@ -63,7 +63,6 @@ void Thread::start_recording(std::string folder, const LogHeader& header) {
   pthread_key_create(&process.thread_end, retire);
   // A child shares the mapped logs, and must leave them alone.
   pthread_atfork(nullptr, nullptr, [] { phase = Phase::after; });
-  prepare_unwinding();
   Sampler::install(on_tick);
   this_thread->sampler_.start();
   phase = Phase::recording;

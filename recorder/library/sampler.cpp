@@ -93,7 +93,7 @@ void Sampler::take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal,
   if (signal.si_code != SI_TIMER || at.instruction == 0) return;
   std::span<const Address> stack(&at.instruction, 1);
   std::array<Address, deepest_stack> room;
-  if (!hazards->contains(at)) {
+  if (const std::unique_lock lock(unwinding, std::try_to_lock); lock && !hazards->contains(at)) {
     const std::span frames = unwinder.unwind(room);
     // Before it come the frames of the handler.
     if (const auto first = std::ranges::find(frames, at.instruction); first != frames.end())

@@ -73,6 +73,7 @@ std::uint32_t Sites::current(Function function) {
   const void* frame = __builtin_frame_address(0);
   if (const auto site = stacks_.recognise(frame)) return *site;
 
+  const std::lock_guard lock(unwinding);
   Known& known = find(function, false, unwinder_.unwind(callers));
   // Learning is slow, and may fail. It is for stacks that recur, and is tried ever less often.
   constexpr std::uint32_t recurring = 16;

@@ -23,13 +23,7 @@ bool for_each_frame(Visit visit) {
 
 }  // namespace
 
-void prepare_unwinding() {
-  // A thread waits for the loader while it holds the shared cache, and a sample may interrupt one that holds the
-  // loader.
-  unw_set_caching_policy(unw_local_addr_space, UNW_CACHE_NONE);
-}
-
-bool Unwinder::are_all_seen_loaded() {
+void Unwinder::check_for_unloads() {
   std::uint64_t unloads = 0;
   std::ptrdiff_t loaded = 0;
   for_each_module([&](const dl_phdr_info& module) {
@@ -41,7 +35,9 @@ bool Unwinder::are_all_seen_loaded() {
     });
     return true;
   });
-  return std::exchange(unloads_, unloads) == unloads || static_cast<std::size_t>(loaded) == seen_count_;
+  if (std::exchange(unloads_, unloads) == unloads) return;
+  unw_flush_cache(unw_local_addr_space, 0, 0);  // that of the slow way
+  is_fast_ = is_fast_ && static_cast<std::size_t>(loaded) == seen_count_;
 }
 
 void Unwinder::see(Address address) {
@@ -56,7 +52,7 @@ void Unwinder::see(Address address) {
 }
 
 std::span<Address> Unwinder::unwind(std::span<Address> addresses) {
-  is_fast_ = is_fast_ && are_all_seen_loaded();
+  check_for_unloads();
   if (is_fast_) {
     const int depth = unw_backtrace(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
     const std::span found = addresses.first(static_cast<std::size_t>(std::max(depth, 0)));

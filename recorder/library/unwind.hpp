@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -12,8 +13,9 @@ namespace scout::recorder {
 
 inline constexpr std::size_t deepest_stack = 256;
 
-/// Before any other function of this file.
-void prepare_unwinding();
+/// Whoever unwinds holds this, and a signal handler must not wait for it: its holder may be waiting for the loader,
+/// whose lock the interrupted thread may have.
+inline std::mutex unwinding;
 
 /// For one thread. It allocates nothing, so a signal handler can use it.
 ///
@@ -30,7 +32,7 @@ class Unwinder {
     std::size_t name_hash = 0;
   };
 
-  bool are_all_seen_loaded();
+  void check_for_unloads();
   void see(Address address);
 
   std::array<Library, 128> seen_;
