@@ -12,9 +12,7 @@ packages_through() {
 install_packages() {
   command -v apt-get > /dev/null || return 0
   local package missing=() as_root=()
-  for package in $(packages_through "$1"); do
-    # Node.js often comes from elsewhere, and Debian's npm would replace it.
-    [[ $package == npm ]] && command -v npm > /dev/null && continue
+  for package in $(packages_through "$1") "${@:2}"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0

@@ -13,9 +13,19 @@ class Coverage {
       : origin_(run.from),
         length_(std::max<Ticks>(run.to - run.from, 1)),
         bins_per_tick_(static_cast<double>(bins) / static_cast<double>(length_)),
+        ticks_per_bin_(1 / bins_per_tick_),
         bins_(bins + 1) {}
 
-  void add(Ticks begin, Ticks end, double weight = 1) {
+  /// Fast for a run of intervals within one bin. `end` must not be before `begin`.
+  void add(Ticks begin, Ticks end) {
+    if (begin >= current_.from && end <= current_.to) {
+      pending_ += end - begin;
+    } else {
+      move_on(begin, end);
+    }
+  }
+
+  void add(Ticks begin, Ticks end, double weight) {
     const double from = place_of(begin);
     const double to = std::max(from, place_of(end));
     const auto first = static_cast<std::uint32_t>(from);
@@ -32,6 +42,7 @@ class Coverage {
 
   /// By bin. Starts afresh.
   std::vector<double> take() {
+    move_on(origin_, origin_);
     std::vector<double> shares(bins_.size() - 1);
     double level = 0;
     for (std::size_t bin = 0; bin < shares.size(); ++bin) shares[bin] = (level += bins_[bin].step) + bins_[bin].partly;
@@ -45,6 +56,13 @@ class Coverage {
     double step = 0;  ///< for this bin and all later ones
   };
 
+  void move_on(Ticks begin, Ticks end) {
+    bins_[current_bin_].partly += static_cast<double>(std::exchange(pending_, 0)) * bins_per_tick_;
+    add(begin, end, 1);
+    current_bin_ = static_cast<std::uint32_t>(place_of(end));
+    current_ = {end, origin_ + static_cast<Ticks>((current_bin_ + 1) * ticks_per_bin_)};
+  }
+
   [[nodiscard]] double place_of(Ticks time) const {
     return static_cast<double>(std::clamp<Ticks>(time - origin_, 0, length_)) * bins_per_tick_;
   }
@@ -52,7 +70,11 @@ class Coverage {
   Ticks origin_;
   Ticks length_;
   double bins_per_tick_;
+  double ticks_per_bin_;
   std::vector<Bin> bins_;
+  std::uint32_t current_bin_ = 0;
+  Window current_;     ///< the rest of that bin
+  Ticks pending_ = 0;  ///< covered there, and not yet added
 };
 
 /// Adds up the ranks of one row.
@@ -68,14 +90,14 @@ class RowPainter {
   void add(const TracedProcess& process) {
     const Thread& master = process.threads.front();
     if (master.has_calls) {
-      running_.add(master.calls[0].enter, master.calls.back().enter);
+      running_.add(master.calls[0].enter, master.calls.back().enter, 1);
       add_calls(master);
       add_waits(master);
     }
     for (const Thread& thread : process.threads) {
       for (const CriticalStretch& part : thread.critical_path) {
         const auto [from, to] = times_of(thread, part);
-        critical_.add(from, to);
+        critical_.add(from, to, 1);
       }
     }
   }
@@ -102,18 +124,20 @@ class RowPainter {
     Ticks covered = thread.calls[0].enter;
     Ticks next_sample = covered;
     double share = 0;
-    for (std::uint32_t row = 0; row < thread.last_row(); ++row) {
-      const CallRow& call = thread.calls[row];
+    const std::span<const CallRow> calls = thread.calls.rows();
+    const std::span<const PathInfo> paths = thread.paths.rows();
+    for (std::uint32_t row = 0; row + 1 < calls.size(); ++row) {
+      const CallRow& call = calls[row];
       const Ticks begin = std::max<Ticks>(covered, call.enter);
-      covered = thread.paths[call.path].is_mpi ? std::max(begin, call.enter + call.duration) : begin;
+      covered = paths[call.path].is_mpi ? std::max(begin, call.enter + call.duration) : begin;
       not_computing_.add(begin, covered);
-      const Ticks next = thread.calls[row + 1].enter;
+      const Ticks next = calls[row + 1].enter;
       if (next <= covered) continue;
       if (next >= next_sample) {
         next_sample = next + sample_step_;
         Ticks mpi = begin - covered;
         thread.for_each_term({row, row + 1},
-                             [&](LocalPath path, Ticks ticks) { mpi += thread.paths[path].is_mpi ? ticks : 0; });
+                             [&](LocalPath path, Ticks ticks) { mpi += paths[path].is_mpi ? ticks : 0; });
         share = std::clamp(static_cast<double>(mpi) / static_cast<double>(next - covered), 0.0, 1.0);
       }
       if (share > 0) not_computing_.add(covered, next, share);

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t most_offers = 2 * Details::most_waits;
 
 std::uint64_t place_key(std::uint32_t path, Rank cause, bool is_for_busiest) {
-  return std::uint64_t{path} << 32 | (is_for_busiest ? cause : Rank());
+  return std::uint64_t{path} << 32 | (is_for_busiest ? cause.index() : absent);
 }
 
 /// Worst first: the worst of each of the first few places, and up to `most` in all.
@@ -29,7 +29,14 @@ std::vector<WaitInstance> thinned(std::vector<WaitInstance> waits, std::size_t m
   }
   std::vector<WaitInstance> kept;
   for (std::size_t i = 0, others = 0; i < waits.size(); ++i) {
-    if (is_first[i] || others++ < most - places.size()) kept.push_back(waits[i]);
+    // One late arrival, such as at a collective, ends the waits of many ranks.
+    const auto is_alike = [&](const WaitInstance& worse) {
+      return worse.cause == waits[i].cause && worse.begin + worse.wait == waits[i].begin + waits[i].wait;
+    };
+    const bool has_room = others < most - places.size();
+    if (!is_first[i] && (!has_room || std::ranges::any_of(kept, is_alike))) continue;
+    others += is_first[i] ? 0 : 1;
+    kept.push_back(waits[i]);
   }
   return kept;
 }
@@ -66,21 +73,14 @@ class RankOffers {
   }
 
  private:
-  [[nodiscard]] bool is_busiest(Rank rank) const {
-    return std::ranges::count(busiest_.entries, rank, &BusiestRanks::Entry::rank) > 0;
-  }
-
-  WaitInstance& worst_at(Position position, Ref cause) {
-    const Rank rank = context_.rank_of(cause.location);
-    return worst_[place_key(master_.calls[master_.row_at(position)].path, rank, is_busiest(rank))];
-  }
-
   void consider(Position position, Ticks wait, Ref cause, WaitKind kind) {
-    WaitInstance& worst = worst_at(position, cause);
-    if (wait <= worst.wait) return;
-    const Call call = master_.call_at(position);
     const Rank rank = context_.rank_of(cause.location);
-    worst = {call.enter, wait, process_.rank, rank, call.path, kind, is_busiest(rank)};
+    bool is_for_busiest = false;
+    for (const BusiestRanks::Entry& entry : busiest_.entries) is_for_busiest |= entry.rank == rank;
+    const CallRow& call = master_.calls[master_.row_at(position)];
+    WaitInstance& worst = worst_[place_key(call.path, rank, is_for_busiest)];
+    if (wait > worst.wait)
+      worst = {call.enter, wait, process_.rank, rank, master_.paths[call.path].path, kind, is_for_busiest};
   }
 
   const Context& context_;

@@ -26,13 +26,15 @@ Json waits_json(const std::vector<Wait>& waits, const Dimensions& dimensions, co
 }
 
 /// The worst wait that shows a finding: one that the blamed ranks cause at first hand, or else any of its symptoms.
-Json instance_of(const Finding& finding, const Details& details) {
+Json instance_of(const Finding& finding, const Dimensions& dimensions, const Details& details) {
   const auto is_in = [](const Details::Wait& instance, std::span<const Wait> waits) {
     return std::ranges::any_of(waits, [&](const Wait& wait) { return wait.place.path == instance.path; });
   };
   const auto fit = [&](const Details::Wait& instance) {
     const bool is_first = is_in(instance, std::span(finding.chain).first(finding.chain.empty() ? 0 : 1));
-    if (!is_first && !is_in(instance, finding.symptoms) && instance.path != finding.cause.path) return 0;
+    const bool is_same_function = dimensions.tree[instance.path].region == dimensions.tree[finding.cause.path].region;
+    const bool is_in_cause = finding.path_count > 1 ? is_same_function : instance.path == finding.cause.path;
+    if (!is_first && !is_in(instance, finding.symptoms) && !is_in_cause) return 0;
     const bool is_blamed = std::ranges::any_of(finding.cause.ranks, [&](const RankRange& range) {
       return range.first <= instance.cause && instance.cause <= range.last;
     });
@@ -76,7 +78,7 @@ Json findings_json(const std::vector<Finding>& findings, const PageContent& cont
     json["metric"] = metric_of(finding);
     json["symptoms"] = waits_json(finding.symptoms, content.dimensions, shown);
     json["chain"] = waits_json(finding.chain, content.dimensions, shown);
-    json["instance"] = content.pictures ? instance_of(finding, content.pictures->details) : Json();
+    json["instance"] = content.pictures ? instance_of(finding, content.dimensions, content.pictures->details) : Json();
     return json;
   });
 }

@@ -53,6 +53,15 @@ TEST(Pictures, ShowALateSender) {
   EXPECT_EQ(details.calls[1].waiting, 32);
 }
 
+TEST(Pictures, ListOneWaitForEachLateArrival) {
+  TraceBuilder trace(3);
+  trace.rank(0).barrier(1, 21);
+  trace.rank(1).barrier(5, 21);
+  trace.rank(2).compute(0, 20).barrier(20, 21);
+  EXPECT_THAT(analyze(trace).analysis().pictures.details.waits,
+              ElementsAre(testing::Field(&Details::Wait::seconds, 19)));
+}
+
 TEST(Pictures, CountCallsWithoutRecordsAsMpi) {
   TraceBuilder trace(1);
   trace.rank(0).barrier(0, 4).compute(4, 20).call("MPI_File_write", 20, 60).barrier(60, 64);

@@ -110,7 +110,7 @@ TEST(Page, StaysUnderTenMegabytesWithEverythingAtItsLargest) {
   pictures.details.messages.resize(Details::most_messages);
   pictures.details.critical.resize(Details::most_stretches);
   pictures.details.strips.resize(Details::most_waits * 16);
-  pictures.details.waits.resize(Details::most_waits);
+  pictures.details.waits.resize(Details::most_waits, {.path = PathId{1}});
   Assessment assessment;
   const std::vector waits(20, Wait{.place = {PathId{1}}});
   assessment.findings.assign(

@@ -41,7 +41,7 @@ export function findingCard(finding, index) {
     "ol",
     { class: "chain", "aria-label": "Chain of causes" },
     chainStep("cause", "cause", finding, finding.source, finding.sampled[0]?.name),
-    ...waits.map((wait) => chainStep("effect", wait.name, wait, "")),
+    ...waits.map((wait, step) => chainStep("effect", step > 0 ? `then ${wait.name}` : wait.name, wait, "")),
   );
   const symptoms = finding.symptoms.map(
     (wait) => `${seconds(wait.seconds)} of ${wait.name}, most in \`${pathName(wait.path)}\``,

@@ -50,6 +50,16 @@ export function bytes(value) {
   return power === 0 ? `${grouped(value)} B` : `${threeDigits(value / 1000 ** power)} ${" kMGTP"[power]}B`;
 }
 
+/**
+ * A count, which the page may hold in single precision: it has all of its digits only below ten million.
+ * @param {number} value
+ */
+export function amount(value) {
+  const power = clamp(Math.floor(Math.log10(Math.abs(value) / 0.9995) / 3), 2, 5);
+  if (Math.abs(value) >= 1e7) return `${threeDigits(value / 1000 ** power)} ${" kMGTP"[power]}`;
+  return Number.isInteger(value) || Math.abs(value) >= 100 ? grouped(value) : value.toPrecision(3);
+}
+
 /** @param {number} share of 1 */
 export function percent(share) {
   const size = Math.abs(share);
@@ -72,8 +82,7 @@ export function count(value, noun) {
 export function quantity(value, unit) {
   if (unit === "sec") return seconds(value);
   if (unit === "bytes") return bytes(value);
-  const number = Number.isInteger(value) || Math.abs(value) >= 100 ? grouped(value) : value.toPrecision(3);
-  return `${number} ${["occ", "#", ""].includes(unit) ? "×" : unit}`;
+  return `${amount(value)} ${["occ", "#", ""].includes(unit) ? "×" : unit}`;
 }
 
 /**

@@ -75,7 +75,7 @@ export class Viewport {
    */
   setTimes(from, length) {
     const { begin, end } = this.timeline;
-    const shown = clamp(length, Math.max(1e-8, end * 1e-12), end - begin);
+    const shown = clamp(length, Math.max(1e-8, -begin * 1e-12, end * 1e-12), end - begin);
     this.from = clamp(from, begin, end - shown);
     this.to = this.from + shown;
   }

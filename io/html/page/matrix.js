@@ -2,7 +2,7 @@
 import { heatLegend } from "./canvas.js";
 import { page } from "./data.js";
 import { choice, div, element, fill, table } from "./dom.js";
-import { bytes, count, percent, rankGroup, seconds } from "./format.js";
+import { amount, bytes, count, percent, rankGroup, seconds } from "./format.js";
 import { Grid } from "./grid.js";
 import { sumOf } from "./hierarchy.js";
 
@@ -26,7 +26,7 @@ export function matrixView(matrix) {
       ...sent,
       title: "Messages",
       cells: dense(matrix.messages),
-      format: (/** @type {number} */ n) => count(n, "message"),
+      format: (/** @type {number} */ n) => `${amount(n)} message${n === 1 ? "" : "s"}`,
     },
     {
       title: "Waiting",

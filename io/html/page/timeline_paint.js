@@ -173,7 +173,8 @@ function paintMessages(pen, view, detail) {
   const lines = [];
   for (let i = 0; i < from.length; i++) {
     const [sender, receiver] = [laneOf.get(from[i]), laneOf.get(to[i])];
-    if (sender === undefined || receiver === undefined || received[i] < view.from || sent[i] > view.to) continue;
+    if (sender === undefined || receiver === undefined) continue;
+    if (!detail[receiver].some(([begin, end]) => received[i] >= begin && sent[i] <= end)) continue;
     const line = [view.x(sent[i]), middleOf(view, sender), view.x(received[i]), middleOf(view, receiver)];
     lines.push({
       line,
