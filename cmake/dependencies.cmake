@@ -8,6 +8,7 @@ find_package(fmt 9 REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(tomlplusplus 3.3 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # As a shared library, libarchive loads a dozen others that reading tar does not need: 3 ms on every start.

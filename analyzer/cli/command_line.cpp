@@ -128,6 +128,51 @@ void add_score(CLI::App& app, Command& chosen) {
   command.add_option("-o,--output", arguments.output, "Write that filter and the proposed rules")->type_name("FILE");
 }
 
+void add_diff(CLI::App& app, Command& chosen) {
+  auto [command, arguments] = add_command(app, chosen, "diff", "Show what changed between two runs", diff_command);
+  command.add_option("A", arguments.before, "An experiment or a report")->required()->type_name("");
+  command.add_option("B", arguments.after, "The one to compare with it")->required()->type_name("");
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.add_flag("--weak", arguments.is_weak, "The problem grows with the ranks (default: it stays the same)");
+}
+
+void add_baseline(CLI::App& app, Command& chosen) {
+  auto [command, arguments] =
+      add_command(app, chosen, "baseline", "Learn from runs what is normal, for scout check", baseline_command);
+  command.add_option("RUN", arguments.runs, "Experiments or reports, at best five or more")->required()->type_name("");
+  command.add_option("-o,--output", arguments.output, "The baseline to write")->required()->type_name("FILE");
+}
+
+void add_check(CLI::App& app, Command& chosen) {
+  const auto added =
+      add_command(app, chosen, "check", "Fail if a run is worse than a baseline, or breaks a rule", check_command);
+  CLI::App& command = added.first;
+  CheckArguments& arguments = added.second;
+  // An empty name, as from an unset variable, must not turn a check off.
+  const auto add_input = [&](const char* name, std::optional<std::filesystem::path>& file, const char* help) {
+    const auto set = [&file](const std::string& given) { file = given; };
+    return command.add_option_function<std::string>(name, set, help)->type_name("FILE");
+  };
+  command.add_option("RUN", arguments.run, "An experiment or a report")->required()->type_name("");
+  CLI::Option* baseline = add_input("--baseline", arguments.baseline, "What scout baseline wrote");
+  add_input("--rules", arguments.rules, "Budgets, in TOML");
+  command.add_option("--junit", arguments.junit, "Also write the result as JUnit XML")->type_name("FILE");
+  command
+      .add_option_function<double>(
+          "--tolerance", [&arguments](double share) { arguments.tolerance = share; },
+          "The share of the run time that is always noise, such as 3%")
+      ->transform([](const std::string& given) {
+        double percent = -1;
+        const bool is_number =
+            given.ends_with('%') && CLI::detail::lexical_cast(given.substr(0, given.size() - 1), percent);
+        if (!is_number || !(percent >= 0 && percent <= 1000))
+          throw CLI::ValidationError("give a percentage, such as 3%");
+        return std::to_string(percent / 100);
+      })
+      ->needs(baseline)
+      ->type_name("PERCENT");
+}
+
 /// Lists a switch as "--name, --no-name", without the value that the parser keeps for it.
 class HelpFormat : public CLI::Formatter {
  public:
@@ -154,6 +199,9 @@ ExitStatus run_command_line(int argc, char** argv) {
   add_run(app, chosen, {argv + own_arguments, argv + argc});
   add_score(app, chosen);
   add_examine(app, chosen);
+  add_diff(app, chosen);
+  add_baseline(app, chosen);
+  add_check(app, chosen);
 
   try {
     app.parse(own_arguments, argv);

@@ -52,4 +52,27 @@ struct ScoreArguments {
 };
 ExitStatus score_command(const ScoreArguments& arguments);
 
+struct DiffArguments {
+  std::filesystem::path before;
+  std::filesystem::path after;
+  bool json = false;
+  bool is_weak = false;
+};
+ExitStatus diff_command(const DiffArguments& arguments);
+
+struct BaselineArguments {
+  std::vector<std::filesystem::path> runs;
+  std::filesystem::path output;
+};
+ExitStatus baseline_command(const BaselineArguments& arguments);
+
+struct CheckArguments {
+  std::filesystem::path run;
+  std::optional<std::filesystem::path> baseline;
+  std::optional<std::filesystem::path> rules;
+  std::filesystem::path junit;      ///< may be empty
+  std::optional<double> tolerance;  ///< a share of the run time
+};
+ExitStatus check_command(const CheckArguments& arguments);
+
 }  // namespace scout::cli

@@ -1,0 +1,52 @@
+// `scout check`: holds a run against a baseline and against rules.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/measurement.hpp"
+#include "scout/checks.hpp"
+#include "scout/output.hpp"
+
+namespace scout::cli {
+namespace {
+
+std::vector<Check> make_checks(const CheckArguments& arguments) {
+  if (!arguments.baseline && !arguments.rules) {
+    throw Error("there is nothing to check: give --baseline FILE, --rules FILE or both", ExitStatus::usage);
+  }
+  // The files come first, so that a slip in them does not wait for an analysis.
+  const auto baseline = arguments.baseline ? std::optional(read_baseline(*arguments.baseline)) : std::nullopt;
+  const auto budgets = arguments.rules ? read_rules(*arguments.rules) : std::vector<Budget>();
+  const Measurement run = load_measurement(arguments.run, budgets.empty() ? is_outlined : MetricFilter());
+  require_complete(run);
+
+  std::vector<Check> checks;
+  if (baseline) checks = check_baseline(run, *baseline, arguments.tolerance);
+  if (!budgets.empty()) std::ranges::move(check_budgets(run, budgets), std::back_inserter(checks));
+  return checks;
+}
+
+}  // namespace
+
+ExitStatus check_command(const CheckArguments& arguments) {
+  const std::filesystem::path& junit = arguments.junit;
+  for (const auto& input : {arguments.baseline, arguments.rules, std::optional(arguments.run)}) {
+    if (std::error_code missing; input && equivalent(*input, junit, missing)) {
+      throw Error(fmt::format("--junit would replace {}", input->string()), ExitStatus::usage);
+    }
+  }
+  std::vector<Check> checks;
+  try {
+    checks = make_checks(arguments);
+  } catch (const std::exception& error) {
+    // Or a CI server would show the result of an earlier check.
+    if (!junit.empty()) write_file(junit, error_junit(arguments.run, error.what()));
+    throw;
+  }
+  fmt::print("{}", checks_screen(checks));
+  if (!junit.empty()) write_file(junit, checks_junit(arguments.run, checks));
+  return std::ranges::all_of(checks, &Check::has_passed) ? ExitStatus::success : ExitStatus::regression;
+}
+
+}  // namespace scout::cli

@@ -1,0 +1,15 @@
+// What `diff`, `baseline` and `check` mean by a run.
+#pragma once
+
+#include <filesystem>
+
+#include "scout/cube_reader.hpp"
+#include "scout/outline.hpp"
+
+namespace scout::cli {
+
+/// A report, or an experiment. One whose report is missing, older than its trace or from another analyzer is analysed,
+/// and nothing is written there.
+Measurement load_measurement(const std::filesystem::path& run, const MetricFilter& wanted = {});
+
+}  // namespace scout::cli

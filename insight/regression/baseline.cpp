@@ -1,0 +1,187 @@
+// Learns a baseline, and holds a run against it.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "insight/regression/changes.hpp"
+#include "scout/checks.hpp"
+#include "scout/error.hpp"
+
+namespace scout {
+namespace {
+
+using namespace insight;
+
+constexpr std::size_t most_functions = 200;
+constexpr double least_function = 0.0005;  // of the run time
+
+Noisy<double> over_runs(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  Noisy<double> result;
+  for (const double value : values) result.mean += value / count;
+  double squares = 0;
+  for (const double value : values) squares += (value - result.mean) * (value - result.mean);
+  if (count > 1) result.deviation = std::sqrt(squares / (count - 1));
+  return result;
+}
+
+Noisy<double> over_runs(const auto& runs, auto quantity) {
+  std::vector<double> values;
+  values.reserve(runs.size());
+  for (const auto& run : runs) values.push_back(std::invoke(quantity, run));
+  return over_runs(values);
+}
+
+double weight_of(const Load& load) { return std::max({load.slowest, load.waiting, load.caused}); }
+
+Baseline average(std::span<const Outline> runs) {
+  Baseline baseline{.program = runs[0].program,
+                    .ranks = runs[0].ranks,
+                    .threads = runs[0].threads,
+                    .runs = runs.size(),
+                    .run_time = over_runs(runs, &Outline::run_time),
+                    .waiting = over_runs(runs, &Outline::waiting),
+                    .functions = {}};
+  std::map<std::string_view, std::vector<Load>> loads;
+  for (std::size_t run = 0; run < runs.size(); ++run) {
+    for (PathId path{0}; path < runs[run].tree.size(); ++path) {
+      loads.try_emplace(runs[run].tree.name(path), runs.size()).first->second[run] = runs[run].entries[path].load;
+    }
+  }
+  std::multimap<double, std::pair<std::string_view, Noisy<Load>>, std::greater<>> by_weight;
+  for (const auto& [name, by_run] : loads) {
+    Noisy<Load> load;
+    for (const auto part : load_parts) {
+      const Noisy<double> value = over_runs(by_run, part);
+      load.mean.*part = value.mean;
+      load.deviation.*part = value.deviation;
+    }
+    by_weight.insert({weight_of(load.mean), {name, load}});
+  }
+  for (const auto& [weight, function] : by_weight) {
+    const bool is_light = weight < least_function * baseline.run_time.mean && !baseline.functions.empty();
+    if (is_light || baseline.functions.size() == most_functions) break;
+    baseline.functions.emplace(function);
+  }
+  return baseline;
+}
+
+std::string size_of(std::size_t ranks, std::size_t threads) {
+  return format_count(ranks, "rank") + (threads == ranks ? "" : " with " + format_count(threads, "thread"));
+}
+
+/// A trace that does not name its executable is known by its functions.
+bool has_same_functions(const Outline& run, const Baseline& baseline) {
+  double all = 0;
+  double shared = 0;
+  for (const auto& [name, load] : baseline.functions) all += load.mean.mean + load.mean.waiting;
+  for (PathId path{0}; path < run.tree.size(); ++path) {
+    const auto known = baseline.functions.find(run.tree.name(path));
+    if (known != baseline.functions.end()) shared += known->second.mean.mean + known->second.mean.waiting;
+  }
+  return shared >= all / 2;
+}
+
+void require_comparable(const Outline& run, const Baseline& baseline, std::string_view other) {
+  const auto refuse = [&](const std::string& reason) { throw Error(run.name + ' ' + reason, ExitStatus::usage); };
+  if (!run.has_waits) refuse("is a profile, which does not show waiting. A baseline needs a trace");
+  if (!run.has_causes) refuse("has no root causes. Analyse its trace with scout");
+  if (!(run.run_time > 0)) refuse("has no measured time");
+  if (run.program.empty() || baseline.program.empty()) {
+    if (!has_same_functions(run, baseline)) {
+      refuse(fmt::format("is a run of another program: it lacks most functions of {}", other));
+    }
+  } else if (run.program != baseline.program) {
+    refuse(fmt::format("is a run of another program: `{}`, where {} has `{}`", run.program, other, baseline.program));
+  }
+  if (run.ranks != baseline.ranks || run.threads != baseline.threads) {
+    refuse(fmt::format("has {}, but {} has {}. To compare sizes, use scout diff", size_of(run.ranks, run.threads),
+                       other, size_of(baseline.ranks, baseline.threads)));
+  }
+}
+
+Check check_quantity(const std::string& name, double value, const Noisy<double>& usual, double allowed) {
+  const double growth = value - usual.mean;
+  Check check;
+  check.group = "baseline";
+  check.name = name;
+  check.has_passed = growth <= allowed;
+  check.result = fmt::format("{}, {} {} than the baseline's {}; up to {} more is noise", format_seconds(value),
+                             format_seconds(std::abs(growth)), growth < 0 ? "less" : "more", format_seconds(usual.mean),
+                             format_seconds(allowed));
+  return check;
+}
+
+/// The most that a function can have weighed if the baseline leaves it out.
+double unlisted_weight(const Baseline& baseline) {
+  if (baseline.functions.size() < most_functions) return least_function * baseline.run_time.mean;
+  double lightest = HUGE_VAL;
+  for (const auto& [name, load] : baseline.functions) lightest = std::min(lightest, weight_of(load.mean));
+  return lightest;
+}
+
+void explain(Check& check, const Outline& run, const Baseline& baseline, double excess) {
+  const double unlisted = unlisted_weight(baseline);
+  std::vector<Counterparts> pairs(run.entries.size(), {{}, {}, {unlisted, unlisted, unlisted, unlisted}});
+  for (PathId path{0}; path < pairs.size(); ++path) {
+    pairs[path].after = run.entries[path];
+    const auto known = baseline.functions.find(run.tree.name(path));
+    if (known == baseline.functions.end()) continue;
+    pairs[path].before.load = known->second.mean;
+    for (const auto part : load_parts) pairs[path].noise.*part = 2 * known->second.deviation.*part;
+  }
+  const ChangeQuery query{.tree = run.tree,
+                          .pairs = pairs,
+                          .has_threads = run.threads > run.ranks,
+                          .only_growth = true,
+                          .least = excess / 20,
+                          .most = 3};
+  check.causes = changed_causes(query);
+  check.waits = changed_waits(query);
+}
+
+}  // namespace
+
+void require_complete(const Measurement& run) {
+  if (const std::string reason = why_partial(run); !reason.empty()) {
+    throw Error(fmt::format("{} is partial: {}", run.name, reason), ExitStatus::partial);
+  }
+  std::vector<std::string> skipped = run.summary.skipped;
+  std::erase(skipped, "statistics");
+  if (skipped.empty()) return;
+  throw Error(fmt::format("the analysis of {} skipped {}. Analyse the trace again with the default options", run.name,
+                          fmt::join(skipped, ", ")),
+              ExitStatus::usage);
+}
+
+Baseline learn_baseline(std::span<const Outline> runs) {
+  const Baseline first = average(runs.first(1));
+  for (const Outline& run : runs) require_comparable(run, first, runs[0].name);
+  return average(runs);
+}
+
+double allowance(const Baseline& baseline, const Noisy<double>& quantity, std::optional<double> tolerance) {
+  // Of normally distributed runs, one in 200 exceeds the mean of five others by five of their standard deviations.
+  constexpr double deviations = 5;
+  // A few runs can agree by luck, and one tells nothing of the noise.
+  constexpr std::array by_runs{0.1, 0.05, 0.02, 0.01, 0.001};
+  const double by_default = by_runs.at(std::min(baseline.runs, by_runs.size()) - 1);
+  return std::max(deviations * quantity.deviation, tolerance.value_or(by_default) * baseline.run_time.mean);
+}
+
+std::vector<Check> check_baseline(const Measurement& run, const Baseline& baseline, std::optional<double> tolerance) {
+  const Outline outline = outline_of(run, Grain::functions);
+  require_comparable(outline, baseline, "the baseline");
+  std::vector checks{
+      check_quantity("run time", outline.run_time, baseline.run_time,
+                     allowance(baseline, baseline.run_time, tolerance)),
+      check_quantity("waiting", outline.waiting, baseline.waiting, allowance(baseline, baseline.waiting, tolerance))};
+  const double excess = std::max(outline.run_time - baseline.run_time.mean, outline.waiting - baseline.waiting.mean);
+  for (Check& check : checks) {
+    if (!check.has_passed) explain(check, outline, baseline, excess);
+  }
+  return checks;
+}
+
+}  // namespace scout

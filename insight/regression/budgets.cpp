@@ -1,0 +1,274 @@
+// Holds a run against budgets.
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/split.hpp>
+#include <cmath>
+#include <numeric>
+
+#include "insight/run.hpp"
+#include "scout/checks.hpp"
+#include "scout/error.hpp"
+#include "scout/hierarchy.hpp"
+
+namespace scout {
+namespace {
+
+using namespace insight;
+using BoundUnit = Budget::Unit;
+
+[[noreturn]] void refuse_budget(const Budget& budget, const std::string& reason) {
+  throw Error(fmt::format("{}: {}", budget.origin, reason), ExitStatus::usage);
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (std::tolower(letter) == std::tolower(to[i - 1]) ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+/// Finds what a user may have meant.
+class Suggestion {
+ public:
+  explicit Suggestion(std::string_view typed) : typed_(typed), distance_(typed.size() / 3 + 1) {}
+
+  void consider(std::string_view spelling, std::string_view name) {
+    if (spelling.size() > typed_.size() + distance_) return;
+    const std::size_t distance = edit_distance(typed_, spelling);
+    if (distance >= distance_) return;
+    distance_ = distance;
+    best_ = name;
+  }
+  [[nodiscard]] std::string text() const { return best_.empty() ? "" : fmt::format(". Did you mean `{}`?", best_); }
+
+ private:
+  std::string_view typed_;
+  std::size_t distance_;
+  std::string best_;
+};
+
+/// A C++ function may be named without its result and parameters.
+bool is_named(const Region& region, const std::string& pattern) {
+  const std::string head = region.name.substr(0, region.name.find('('));
+  const std::string bare = head.size() == region.name.size() ? head : head.substr(head.rfind(' ') + 1);
+  const auto matches = [&](const std::string& name) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; };
+  return region.name == pattern || matches(region.name) || matches(bare);
+}
+
+/// By path: whether it lies under the functions of a budget, each of which is somewhere below the one before.
+std::vector<bool> scope_of(const Budget& budget, const Dimensions& dimensions) {
+  const auto names_a_region = [&](const std::string& pattern) {
+    return std::ranges::any_of(dimensions.regions, [&](const Region& region) { return is_named(region, pattern); });
+  };
+  std::vector<std::string> steps;
+  if (!budget.under.empty()) steps = {budget.under};
+  if (!steps.empty() && !names_a_region(budget.under)) {
+    boost::split(steps, budget.under, [](char letter) { return letter == '/'; });
+  }
+  std::vector<std::size_t> taken;
+  std::vector<bool> scope;
+  for (const auto [parent, region] : dimensions.tree) {
+    std::size_t step = parent.valid() ? taken[parent] : 0;
+    if (step < steps.size() && is_named(dimensions.regions[region], steps[step])) ++step;
+    taken.push_back(step);
+    scope.push_back(step == steps.size());
+  }
+  if (std::ranges::count(scope, true) > 0) return scope;
+  Suggestion suggestion(budget.under);
+  for (const CallPath& path : dimensions.tree) {
+    suggestion.consider(dimensions.regions[path.region].name, dimensions.regions[path.region].name);
+  }
+  refuse_budget(budget, fmt::format("the rule matches nothing: the run has no call path under `{}`{}", budget.under,
+                                    suggestion.text()));
+}
+
+/// A value that a budget can bound.
+struct Quantity {
+  enum class Kind : std::uint8_t { time, run_time, ratio, bytes, count };
+
+  Kind kind{};
+  std::optional<double> whole = {};  ///< of the run, if it is more than the sum of `by_path`
+  std::vector<double> by_path = {};  ///< exclusive; empty for a quantity of the whole run
+};
+
+std::string format_value(double value, Quantity::Kind kind) {
+  switch (kind) {
+    case Quantity::Kind::ratio: return fmt::format("{:.3f}", value);
+    case Quantity::Kind::bytes: return format_bytes(value);
+    case Quantity::Kind::count: return fmt::format("{:.15g}", value);
+    default: return format_seconds(value);
+  }
+}
+
+void require_fitting_unit(const Budget& budget, const Budget::Bound& bound, Quantity::Kind kind) {
+  const auto require = [&](bool fits, std::string_view wanted) {
+    if (!fits) refuse_budget(budget, fmt::format("`{}` needs {}, not {}", budget.metric, wanted, bound.text));
+  };
+  const auto is = [&](auto... units) { return ((bound.unit == units) || ...); };
+  switch (kind) {
+    case Quantity::Kind::time:
+      return require(is(BoundUnit::percent, BoundUnit::seconds) || (is(BoundUnit::none) && bound.value == 0),
+                     R"(a share or a time, such as "5%" or "2.5 s")");
+    case Quantity::Kind::run_time: return require(is(BoundUnit::seconds), R"(a time, such as "2.5 s")");
+    case Quantity::Kind::ratio:
+      return require(is(BoundUnit::none, BoundUnit::percent) && bound.value <= 1, "a ratio from 0 to 1, such as 0.8");
+    case Quantity::Kind::bytes: return require(is(BoundUnit::none, BoundUnit::bytes), R"(a size, such as "10 MB")");
+    case Quantity::Kind::count: return require(is(BoundUnit::none), "a plain number");
+  }
+}
+
+std::string name_of_budget(const Budget& budget) {
+  if (!budget.name.empty()) return budget.name;
+  return budget.metric + (budget.under.empty() ? "" : fmt::format(" under `{}`", budget.under));
+}
+
+class Auditor {
+ public:
+  explicit Auditor(const Measurement& measurement)
+      : dimensions_(measurement.report.dimensions),
+        digest_(Digest::of(dimensions_, measurement.report.values)),
+        run_(dimensions_, digest_, measurement.summary) {
+    add_derived_metrics(measurement.report.values);
+    add_waiting();
+    add_efficiencies();
+    quantities_["run_time"] = {Quantity::Kind::run_time, digest_.longest_master};
+  }
+
+  [[nodiscard]] Check check(const Budget& budget) const {
+    const Quantity& quantity = find(budget);
+    const std::vector<bool> scope = scope_of(budget, dimensions_);
+    require_a_chance(budget, quantity, scope);
+    const double value = budget.under.empty() && quantity.whole ? *quantity.whole : sum(quantity, scope);
+    const double time = sum(quantities_.at("time"), scope);
+
+    Check check;
+    check.group = "rules";
+    check.name = name_of_budget(budget);
+    check.result = format_value(value, quantity.kind);
+    if (quantity.kind == Quantity::Kind::time && time > 0) {
+      check.result += fmt::format(", {} of {}", format_percent(value / time),
+                                  budget.under.empty() ? "the allocation" : "the time there");
+    }
+    const auto limit = [&](const Budget::Bound& bound, std::string_view word) {
+      require_fitting_unit(budget, bound, quantity.kind);
+      check.result += fmt::format("; at {} {}", word, bound.text);
+      const bool is_share = bound.unit == BoundUnit::percent && quantity.kind == Quantity::Kind::time;
+      return is_share ? bound.value * time : bound.value;
+    };
+    const double least = budget.min ? limit(*budget.min, "least") : -HUGE_VAL;
+    const double most = budget.max ? limit(*budget.max, "most") : HUGE_VAL;
+    if (least > most) refuse_budget(budget, "`min` is above `max`");
+    check.has_passed = least <= value && value <= most;
+    if (value > most && !quantity.by_path.empty()) check.waits.push_back(worst_place(quantity, scope));
+    return check;
+  }
+
+ private:
+  void add_derived_metrics(const Values& values) {
+    std::vector<Quantity*> by_id;
+    for (const MetricDefinition& metric : derived_metrics(dimensions_)) {
+      using enum Quantity::Kind;
+      const Quantity::Kind kind = metric.unit == "sec" ? time : metric.unit == "bytes" ? bytes : count;
+      by_id.push_back(&(quantities_[metric.name] = {kind, {}, zeros()}));
+    }
+    derive_rows(dimensions_, values, HierarchySums::of(dimensions_, values), LocationId{0},
+                dimensions_.system.locations.size(), [&](std::size_t metric, PathId path, std::span<const double> row) {
+                  by_id[metric]->by_path[path] += std::reduce(row.begin(), row.end());
+                });
+  }
+
+  void add_waiting() {
+    if (!run_.has_waits) return;
+    const auto idle = quantities_.find("omp_idle_threads");
+    std::vector<double> by_path = idle == quantities_.end() ? zeros() : idle->second.by_path;
+    for (const WaitingMetric& waiting : waiting_metrics()) {
+      for (const auto [path, seconds] : run_.sums(waiting.metric)) by_path[path] += seconds;
+    }
+    quantities_["waiting"] = {Quantity::Kind::time, run_.waiting, std::move(by_path)};
+  }
+
+  void add_efficiencies() {
+    const std::optional<Efficiency> efficiency = efficiency_of(run_);
+    if (!efficiency) return;
+    const auto add = [&](const char* name, std::optional<double> ratio) {
+      if (ratio) quantities_[name] = {Quantity::Kind::ratio, ratio};
+    };
+    add("parallel_efficiency", efficiency->overall.parallel);
+    add("load_balance", efficiency->overall.load_balance);
+    add("communication_efficiency", efficiency->overall.communication);
+    add("serialisation_efficiency", efficiency->serialisation);
+    add("transfer_efficiency", efficiency->transfer);
+  }
+
+  [[nodiscard]] std::vector<double> zeros() const { return std::vector<double>(dimensions_.tree.size()); }
+
+  [[nodiscard]] const Quantity& find(const Budget& budget) const {
+    if (const auto found = quantities_.find(budget.metric); found != quantities_.end()) return found->second;
+    if (std::ranges::count(metric_table(), budget.metric, &MetricRow::name) > 0 || budget.metric == "waiting") {
+      refuse_budget(budget, fmt::format("the rule matches nothing: `{}` {}", budget.metric,
+                                        run_.has_waits ? "cannot occur in this run" : "is not in a profile"));
+    }
+    Suggestion suggestion(budget.metric);
+    for (const auto& [name, quantity] : quantities_) suggestion.consider(name, name);
+    for (const MetricDefinition& metric : derived_metrics(dimensions_)) {
+      suggestion.consider(metric.display_name, metric.name);
+    }
+    refuse_budget(budget, fmt::format("the run has no metric `{}`{}", budget.metric, suggestion.text()));
+  }
+
+  /// A budget on what cannot happen there would hold for ever.
+  void require_a_chance(const Budget& budget, const Quantity& quantity, const std::vector<bool>& scope) const {
+    if (budget.under.empty()) return;
+    if (quantity.by_path.empty()) {
+      refuse_budget(budget, fmt::format("`{}` is a figure of the whole run, and takes no `under`", budget.metric));
+    }
+    if (!budget.metric.starts_with("mpi") || sum(quantity, scope) != 0) return;
+    for (PathId path{0}; path < scope.size(); ++path) {
+      if (scope[path] && is_mpi(run_.purposes[path].activity)) return;
+    }
+    refuse_budget(budget, fmt::format("the rule matches nothing: there is no MPI call under `{}`", budget.under));
+  }
+
+  static double sum(const Quantity& quantity, const std::vector<bool>& scope) {
+    double total = 0;
+    for (std::size_t path = 0; path < quantity.by_path.size(); ++path)
+      total += scope[path] ? quantity.by_path[path] : 0;
+    return total;
+  }
+
+  [[nodiscard]] Change worst_place(const Quantity& quantity, const std::vector<bool>& scope) const {
+    Change worst;
+    for (PathId path{0}; path < scope.size(); ++path) {
+      if (scope[path] && (!worst.path.valid() || quantity.by_path[path] > quantity.by_path[worst.path])) {
+        worst.path = path;
+      }
+    }
+    worst.where = format_path(dimensions_, worst.path);
+    worst.title = fmt::format("most in {}: {}", worst.where, format_value(quantity.by_path[worst.path], quantity.kind));
+    return worst;
+  }
+
+  const Dimensions& dimensions_;
+  Digest digest_;
+  Run run_;
+  std::map<std::string, Quantity> quantities_;
+};
+
+}  // namespace
+
+std::vector<Check> check_budgets(const Measurement& run, std::span<const Budget> budgets) {
+  const Auditor auditor(run);
+  std::vector<Check> checks;
+  for (const Budget& budget : budgets) checks.push_back(auditor.check(budget));
+  return checks;
+}
+
+}  // namespace scout

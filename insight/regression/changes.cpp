@@ -1,0 +1,116 @@
+#include "insight/regression/changes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace scout::insight {
+namespace {
+
+using Part = double Load::*;
+
+double growth(const Counterparts& pair, Part part) { return pair.after.load.*part - pair.before.load.*part; }
+
+/// The size of a difference beyond the noise, if it is one that the query asks for.
+double weight(const ChangeQuery& query, const Counterparts& pair, Part part) {
+  const double difference = query.only_growth ? growth(pair, part) : std::abs(growth(pair, part));
+  return std::max(difference - pair.noise.*part, 0.0);
+}
+
+/// A change of one rank shows in the slowest time. If that rank is not the slowest, it shows in the mean, diluted, and
+/// in the waiting that it causes. That alone proves nothing, as blame shifts whenever another cause changes.
+Part telling_part(const ChangeQuery& query, const Counterparts& pair) {
+  const auto of = [&](Part part) { return weight(query, pair, part); };
+  const Part time = of(&Load::slowest) > 1.5 * of(&Load::mean) ? &Load::slowest : &Load::mean;
+  const bool agrees = growth(pair, &Load::caused) > 0 && growth(pair, &Load::mean) > pair.noise.mean;
+  return agrees && of(&Load::caused) > 3 * of(time) ? &Load::caused : time;
+}
+
+std::string from_to(const Counterparts& pair, Part part) {
+  return fmt::format("{} -> {}", format_seconds(pair.before.load.*part), format_seconds(pair.after.load.*part));
+}
+
+std::string amount(const Counterparts& pair, Part part) {
+  const double seconds = std::abs(growth(pair, part));
+  const double before = pair.before.load.*part;
+  if (seconds >= 10 * before) return format_seconds(seconds);
+  return fmt::format("{} ({})", format_seconds(seconds), format_percent(seconds / before));
+}
+
+Change change_of(const ChangeQuery& query, PathId path, Part part) {
+  const Counterparts& pair = query.pairs[path];
+  Change change;
+  change.path = path;
+  change.before = pair.before.load;
+  change.after = pair.after.load;
+  change.seconds = growth(pair, part);
+  change.where = pair.after.where.empty() ? query.tree.format(path) : pair.after.where;
+  const std::string& source = pair.after.source.empty() ? pair.before.source : pair.after.source;
+  if (!source.empty()) change.where += fmt::format(" ({})", source);
+  return change;
+}
+
+std::string subject(const ChangeQuery& query, PathId path) {
+  return fmt::format("`{}`", format_path(std::span(&query.tree.name(path), 1)));
+}
+
+Change describe_cause(const ChangeQuery& query, PathId path, Part part) {
+  const Counterparts& pair = query.pairs[path];
+  const std::string_view peer = query.has_threads ? "thread" : "rank";
+  Change change = change_of(query, path, part);
+  const bool has_grown = change.seconds > 0;
+  if (part == &Load::slowest) change.rank = (has_grown ? pair.after : pair.before).slowest_rank;
+  if (part == &Load::caused) change.rank = pair.after.causing_rank;
+  const std::string ranks = change.rank.valid() ? fmt::format("on rank {}", change.rank.index()) : "on average";
+  change.title = part == &Load::caused
+                     ? fmt::format("{} {} causes {} more waiting", subject(query, path), ranks, amount(pair, part))
+                     : fmt::format("{} takes {} {} {}", subject(query, path), amount(pair, part),
+                                   has_grown ? "longer" : "less", ranks);
+  change.details.push_back(fmt::format("{} on the slowest {}, {} on average", from_to(pair, &Load::slowest), peer,
+                                       from_to(pair, &Load::mean)));
+  if (std::abs(growth(pair, &Load::caused)) >= 0.05 * std::abs(change.seconds)) {
+    change.details.push_back(fmt::format("{} of waiting caused, per {}", from_to(pair, &Load::caused), peer));
+  }
+  return change;
+}
+
+Change describe_wait(const ChangeQuery& query, PathId path, Part part) {
+  const Counterparts& pair = query.pairs[path];
+  Change change = change_of(query, path, part);
+  const std::string& kind = (change.seconds > 0 ? pair.after : pair.before).wait_name;
+  change.title = fmt::format("{} in {}: {}", kind, change.where, from_to(pair, part));
+  return change;
+}
+
+std::vector<Change> largest_changes(const ChangeQuery& query, auto part_of, auto describe) {
+  std::vector<std::pair<double, PathId>> weights;
+  for (PathId path{0}; path < query.pairs.size(); ++path) {
+    const double size = weight(query, query.pairs[path], part_of(query.pairs[path]));
+    if (size > query.least) weights.emplace_back(size, path);
+  }
+  std::ranges::stable_sort(weights, std::greater(), &std::pair<double, PathId>::first);
+  weights.resize(std::min(weights.size(), query.most));
+  std::vector<Change> changes;
+  changes.reserve(weights.size());
+  for (const auto& [size, path] : weights) changes.push_back(describe(query, path, part_of(query.pairs[path])));
+  return changes;
+}
+
+}  // namespace
+
+std::vector<Change> changed_causes(const ChangeQuery& query) {
+  const auto telling = [&](const Counterparts& pair) { return telling_part(query, pair); };
+  std::vector<Change> changes = largest_changes(query, telling, describe_cause);
+  if (!changes.empty() || !query.only_growth) return changes;
+  // Nothing is slower. If there is more waiting all the same, some ranks have become faster and others have not.
+  return largest_changes(
+      query, [](const Counterparts&) { return &Load::caused; }, describe_cause);
+}
+
+std::vector<Change> changed_waits(const ChangeQuery& query) {
+  return largest_changes(
+      query, [](const Counterparts&) { return &Load::waiting; }, describe_wait);
+}
+
+}  // namespace scout::insight

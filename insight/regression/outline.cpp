@@ -1,0 +1,298 @@
+#include "scout/outline.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "insight/grouped.hpp"
+#include "insight/run.hpp"
+
+namespace scout {
+
+PathId NameTree::child(PathId parent, const std::string& name) {
+  const auto [known, is_new] = ids_.try_emplace({parent, name}, paths_.size());
+  if (is_new) paths_.push_back(known->first);
+  return known->second;
+}
+
+std::vector<std::string> NameTree::names_of(PathId path, std::size_t most) const {
+  std::vector<std::string> names;
+  for (; path.valid() && names.size() < most; path = parent(path)) names.push_back(name(path));
+  std::ranges::reverse(names);
+  return names;
+}
+
+std::string NameTree::format(PathId path) const {
+  constexpr std::size_t more_than_is_shown = 50;
+  return format_path(names_of(path, more_than_is_shown));
+}
+
+namespace {
+
+using namespace insight;
+
+/// The region that stands for an executable: a root of Score-P's, or one that `scout run` defines.
+bool is_program_region(const Region& region, bool is_root) {
+  if (region.role != "artificial" || region.paradigm != "measurement") return false;
+  if (!is_root) return region.description == "program";
+  return region.name != "TRACE BUFFER FLUSH" && region.name != "THREADS" && region.name != "TASKS";
+}
+
+std::string program_of(const Dimensions& dimensions) {
+  std::set<std::string_view> names;
+  for (const auto [parent, region] : dimensions.tree) {
+    if (!parent.valid() && is_program_region(dimensions.regions[region], true)) {
+      names.insert(dimensions.regions[region].name);
+    }
+  }
+  for (const Region& region : dimensions.regions) {
+    if (is_program_region(region, false)) names.insert(region.name);
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+/// A program that died early looks fast.
+bool has_reached_its_end(const Report& report) {
+  const Dimensions& dimensions = report.dimensions;
+  const std::optional<std::size_t> visits = dimensions.find_metric(describe(Metric::visits).name);
+  if (!visits) return true;
+  double open = 0;
+  for (const Cell& cell : report.values[*visits]) {
+    const RegionKind kind = dimensions.region_of(cell.path).kind;
+    open += kind == RegionKind::init ? 1 : kind == RegionKind::finalize ? -1 : 0;
+  }
+  return open <= 0;
+}
+
+class Outliner {
+ public:
+  Outliner(const Measurement& measurement, Grain grain)
+      : dimensions_(measurement.report.dimensions),
+        values_(measurement.report.values),
+        samples_(measurement.samples),
+        digest_(Digest::of(dimensions_, values_)),
+        run_(dimensions_, digest_, measurement.summary),
+        threads_(std::max(run_.threads, 1.0)) {
+    outline_.name = measurement.name;
+    name_paths();
+    split_gaps();
+    grain == Grain::functions ? list_functions() : list_call_paths();
+  }
+
+  Outline outline() && {
+    outline_.program = program_of(dimensions_);
+    outline_.ranks = dimensions_.system.processes.size();
+    outline_.threads = static_cast<std::size_t>(threads_);
+    outline_.run_time = digest_.longest_master;
+    outline_.waiting = run_.waiting / threads_;
+    outline_.has_waits = run_.has_waits;
+    outline_.has_causes = run_.has_causes;
+    outline_.sampling_period = samples_.period;
+    outline_.efficiency = efficiency_of(run_);
+    add_times();
+    add_waiting();
+    add_causes();
+    return std::move(outline_);
+  }
+
+ private:
+  /// A path of `paths_`.
+  struct Path {
+    std::string source;
+    bool is_sampled = false;
+    bool needs_caller = false;  ///< to mean anything
+    bool is_split = false;      ///< among sampled functions
+    double seconds = 0;
+    PathId entry;
+  };
+
+  PathId add_path(PathId parent, const std::string& name, Path path) {
+    const PathId id = paths_.child(parent, name);
+    if (id == details_.size()) details_.push_back(std::move(path));
+    return id;
+  }
+
+  /// The program is left out of the paths below it, so that they match whatever it is called.
+  void name_paths() {
+    for (PathId path{0}; path < dimensions_.tree.size(); ++path) {
+      const Region& region = dimensions_.region_of(path);
+      const PathId caller = dimensions_.tree[path].parent;
+      const bool is_program = !caller.valid() && is_program_region(region, true);
+      const bool is_top = !caller.valid() || paths_.name(of_report_[caller]) == program_name;
+      Path details;
+      if (region.first_line > 0) {
+        details.source = fmt::format("{}:{}", region.file.substr(region.file.rfind('/') + 1), region.first_line);
+      }
+      details.needs_caller = !is_computation(region) && region.name.find('@') == std::string::npos;
+      of_report_.push_back(
+          add_path(is_top ? PathId() : of_report_[caller], is_program ? program_name : region.name, details));
+      details_[of_report_.back()].seconds += digest_.times[path].sum;
+    }
+  }
+
+  /// A sample stands for a period of CPU time. What is left of a gap, as when the rank was off the CPU, stays with it.
+  void split_gaps() {
+    std::vector<PathId> of_samples;
+    for (const auto& [parent, name, source] : samples_.paths) {
+      Path details;
+      details.source = source;
+      details.is_sampled = true;
+      of_samples.push_back(add_path(parent.valid() ? of_samples[parent] : parent, name, details));
+    }
+    std::map<std::pair<PathId, Rank>, std::pair<double, double>> gaps;  // their time, and that of their samples
+    const auto seconds_of = [&](const Samples::Count& count) {
+      return samples_.period * static_cast<double>(count.samples);
+    };
+    for (const Samples::Time& time : samples_.times) gaps[{time.gap, time.rank}].first += time.seconds;
+    for (const Samples::Count& count : samples_.counts) gaps[{count.gap, count.rank}].second += seconds_of(count);
+    for (const Samples::Count& count : samples_.counts) {
+      const PathId gap = of_samples[count.gap];
+      if (count.rank >= dimensions_.system.processes.size() || details_[gap].is_sampled) continue;
+      const auto [measured, sampled] = gaps[{count.gap, count.rank}];
+      const double seconds = seconds_of(count) * (sampled > measured ? measured / sampled : 1);
+      const LocationId master = dimensions_.system.processes[count.rank].first_location;
+      moved_.push_back({gap, master, -seconds});
+      moved_.push_back({of_samples[count.function], master, seconds});
+      details_[gap].is_split = true;
+    }
+    for (const Cell& cell : moved_) details_[cell.path].seconds += cell.value;
+  }
+
+  Outline::Entry& enter(PathId path, PathId entry) {
+    details_[path].entry = entry;
+    outline_.entries.resize(std::max<std::size_t>(outline_.entries.size(), entry + 1));
+    return outline_.entries[entry];
+  }
+
+  void list_call_paths() {
+    for (PathId path{0}; path < paths_.size(); ++path) {
+      Outline::Entry& entry = enter(path, path);
+      entry.source = details_[path].source;
+      entry.is_sampled = details_[path].is_sampled;
+    }
+    outline_.tree = std::move(paths_);
+  }
+
+  void list_functions() {
+    std::vector<PathId> heaviest;
+    for (PathId path{0}; path < paths_.size(); ++path) {
+      const PathId caller = paths_.parent(path);
+      const std::string prefix = details_[path].needs_caller && caller.valid() ? paths_.name(caller) + '/' : "";
+      const PathId entry = outline_.tree.child(PathId(), prefix + paths_.name(path));
+      enter(path, entry);
+      if (entry == heaviest.size()) heaviest.push_back(path);
+      if (details_[path].seconds > details_[heaviest[entry]].seconds) heaviest[entry] = path;
+    }
+    for (std::size_t entry = 0; entry < heaviest.size(); ++entry) {
+      outline_.entries[entry].where = paths_.format(heaviest[entry]);
+      outline_.entries[entry].source = details_[heaviest[entry]].source;
+    }
+  }
+
+  [[nodiscard]] PathId entry_of(PathId report_path) const { return details_[of_report_[report_path]].entry; }
+
+  void for_each_term(Metric metric, auto use) const {
+    for_each_exclusive_term(dimensions_, values_, describe(metric).name, use);
+  }
+
+  /// Adds up terms by entry and location, and calls `use(entry, rank, sum)`.
+  void sum_by_location(auto for_each, auto use) {
+    const std::vector<Location>& locations = dimensions_.system.locations;
+    const Grouped terms(locations.size(), std::mem_fn(&Cell::location), for_each);
+    std::vector<double> sums(outline_.entries.size());
+    for (std::size_t location = 0; location < locations.size(); ++location) {
+      for (const Cell& cell : terms[location]) sums[cell.path] += cell.value;
+      for (const Cell& cell : terms[location]) {
+        const double sum = std::exchange(sums[cell.path], 0);
+        if (sum > 0) use(cell.path, locations[location].rank, sum);
+      }
+    }
+  }
+
+  void add_times() {
+    const auto for_each = [&](auto use) {
+      const auto add = [&](double sign) {
+        return [&, sign](const Cell& cell) {
+          if (run_.purposes[cell.path].activity == Activity::startup) return;
+          use(Cell{entry_of(cell.path), cell.location, sign * cell.value});
+        };
+      };
+      for_each_term(Metric::time, add(1));
+      for (const WaitingMetric& waiting : waiting_metrics()) for_each_term(waiting.metric, add(-1));
+      for (const Cell& cell : moved_) use(Cell{details_[cell.path].entry, cell.location, cell.value});
+    };
+    sum_by_location(for_each, [&](PathId id, Rank rank, double seconds) {
+      Outline::Entry& entry = outline_.entries[id];
+      entry.load.mean += seconds / threads_;
+      if (seconds <= entry.load.slowest) return;
+      entry.load.slowest = seconds;
+      entry.slowest_rank = rank;
+    });
+  }
+
+  void add_waiting() {
+    std::vector<double> largest(outline_.entries.size());
+    for (const auto& [metric, name] : waiting_metrics()) {
+      for (const auto [path, seconds] : run_.sums(metric)) {
+        const PathId entry = entry_of(path);
+        outline_.entries[entry].load.waiting += seconds / threads_;
+        if (seconds <= largest[entry]) continue;
+        largest[entry] = seconds;
+        outline_.entries[entry].wait_name = name;
+      }
+    }
+  }
+
+  /// Samples tell how long a function ran, but not whether anyone waited for it.
+  void add_causes() {
+    const auto for_each = [&](auto use) {
+      const auto add = [&](const Cell& cell) {
+        if (!details_[of_report_[cell.path]].is_split) use(Cell{entry_of(cell.path), cell.location, cell.value});
+      };
+      for (const WaitKindRow& kind : wait_kind_table()) {
+        for_each_term(kind.short_term, add);
+        for_each_term(kind.long_term, add);
+      }
+    };
+    std::vector<double> largest(outline_.entries.size());
+    sum_by_location(for_each, [&](PathId entry, Rank rank, double seconds) {
+      outline_.entries[entry].load.caused += seconds / threads_;
+      if (seconds <= largest[entry]) return;
+      largest[entry] = seconds;
+      outline_.entries[entry].causing_rank = rank;
+    });
+  }
+
+  static constexpr const char* program_name = "(program)";
+
+  const Dimensions& dimensions_;
+  const Values& values_;
+  const Samples& samples_;
+  Digest digest_;
+  Run run_;
+  double threads_;
+
+  NameTree paths_;  ///< of the report and of the samples
+  std::vector<Path> details_;
+  std::vector<PathId> of_report_;
+  std::vector<Cell> moved_;  ///< from gaps to functions
+  Outline outline_;
+};
+
+}  // namespace
+
+std::string why_partial(const Measurement& run) {
+  if (!run.summary.damaged_files.empty()) return run.summary.damaged_files.front() + " is damaged";
+  return has_reached_its_end(run.report) ? "" : "not every rank reached MPI_Finalize";
+}
+
+Outline outline_of(const Measurement& run, Grain grain) { return Outliner(run, grain).outline(); }
+
+bool is_outlined(const MetricDefinition& metric) {
+  const auto is = [&](Metric other) { return describe(other).name == metric.name; };
+  return is(Metric::time) || is(Metric::visits) || is(Metric::omp_management) || metric.name.starts_with("delay_") ||
+         metric.name == "omp_idle_threads" || std::ranges::any_of(waiting_metrics(), is, &WaitingMetric::metric);
+}
+
+}  // namespace scout

@@ -1,0 +1,176 @@
+// What `scout diff` and `scout check` print, and the same for CI servers.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <pugixml.hpp>
+#include <sstream>
+
+#include "scout/checks.hpp"
+
+namespace scout {
+namespace {
+
+constexpr std::size_t changes_shown = 5;
+
+std::string causes_text(std::span<const Change> causes) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(causes.size(), changes_shown); ++i) {
+    text += fmt::format("{}. {}\n   in {}\n", i + 1, causes[i].title, causes[i].where);
+    for (const std::string& detail : causes[i].details) text += fmt::format("   {}\n", detail);
+  }
+  return text;
+}
+
+/// A label, and beside it the first few items.
+std::string labelled(std::string_view label, const auto& items, auto describe) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(items.size(), changes_shown); ++i) {
+    text += fmt::format("{:10}{}\n", i == 0 ? label : "", std::invoke(describe, items[i]));
+  }
+  return items.size() > changes_shown ? text + fmt::format("{:10}and more\n", "") : text;
+}
+
+std::string comparison_table(const Comparison& comparison) {
+  const Outline& before = comparison.before;
+  const Outline& after = comparison.after;
+  std::string text = fmt::format("A: {}\nB: {}\n\n{:28}{:>10}{:>10}\n", before.name, after.name, "", "A", "B");
+  const auto row = [&](std::string_view label, const auto& first, const auto& second, const std::string& more = "") {
+    text += fmt::format("{:28}{:>10}{:>10}{}\n", label, first, second, more);
+  };
+  const auto times = [&](std::string_view label, double first, double second) {
+    const std::string change = fmt::format("   {}{}", second < first ? "" : "+", format_percent(second / first - 1));
+    row(label, format_seconds(first), format_seconds(second), first > 0 ? change : "");
+  };
+  const auto ratios = [&](std::string_view label, std::optional<double> first, std::optional<double> second) {
+    if (first && second) row(label, fmt::format("{:.2f}", *first), fmt::format("{:.2f}", *second));
+  };
+
+  const bool has_threads = before.threads > before.ranks || after.threads > after.ranks;
+  row("Ranks", format_count(before.ranks, ""), format_count(after.ranks, ""));
+  if (has_threads) row("Threads", format_count(before.threads, ""), format_count(after.threads, ""));
+  times("Run time", before.run_time, after.run_time);
+  if (before.has_waits && after.has_waits) {
+    times(has_threads ? "Waiting per thread" : "Waiting per rank", before.waiting, after.waiting);
+  }
+  if (!before.efficiency || !after.efficiency) return text;
+
+  const auto& scalability = comparison.scalability;
+  const std::string indent = scalability ? "  " : "";
+  const Efficiency& first = *before.efficiency;
+  const Efficiency& second = *after.efficiency;
+  if (scalability) {
+    ratios("Speedup", (*scalability)[0].speedup, (*scalability)[1].speedup);
+    ratios("Global efficiency", (*scalability)[0].global, (*scalability)[1].global);
+    ratios("  Computation scalability", (*scalability)[0].computation, (*scalability)[1].computation);
+  }
+  ratios(indent + "Parallel efficiency", first.overall.parallel, second.overall.parallel);
+  ratios(indent + "  Load balance", first.overall.load_balance, second.overall.load_balance);
+  ratios(indent + "  Communication", first.overall.communication, second.overall.communication);
+  ratios(indent + (has_threads ? "    MPI serialisation" : "    Serialisation"), first.serialisation,
+         second.serialisation);
+  ratios(indent + (has_threads ? "    MPI transfer" : "    Transfer"), first.transfer, second.transfer);
+  return text;
+}
+
+std::string explanation_of(const Check& check) {
+  const bool is_unexplained = !check.has_passed && check.group == "baseline" && check.causes.empty();
+  return (is_unexplained ? "No single function is slower beyond its noise.\n" : causes_text(check.causes)) +
+         labelled("Shows as", check.waits, &Change::title);
+}
+
+class JunitSuite {
+ public:
+  JunitSuite(const std::string& run, std::size_t tests, std::size_t failures, std::size_t errors)
+      : suite_(document_.append_child("testsuites").append_child("testsuite")) {
+    suite_.append_attribute("name") = ("scout check " + printable(run)).c_str();
+    suite_.append_attribute("tests") = tests;
+    suite_.append_attribute("failures") = failures;
+    suite_.append_attribute("errors") = errors;
+  }
+
+  /// `outcome` is the name of its element.
+  pugi::xml_node add(const std::string& group, const std::string& name, const char* outcome, const std::string& text) {
+    pugi::xml_node test = suite_.append_child("testcase");
+    test.append_attribute("classname") = ("scout." + group).c_str();
+    test.append_attribute("name") = name.c_str();
+    pugi::xml_node result = test.append_child(outcome);
+    result.text() = text.c_str();
+    return result;
+  }
+
+  [[nodiscard]] std::string text() const {
+    std::ostringstream stream;
+    document_.save(stream, "  ");
+    return stream.str();
+  }
+
+ private:
+  pugi::xml_document document_;
+  pugi::xml_node suite_;
+};
+
+std::size_t count_failures(std::span<const Check> checks) {
+  return static_cast<std::size_t>(std::ranges::count(checks, false, &Check::has_passed));
+}
+
+}  // namespace
+
+std::string comparison_screen(const Comparison& comparison) {
+  std::string text = comparison_table(comparison) + '\n';
+  if (comparison.before.threads != comparison.after.threads) {
+    text += comparison.scaling == Scaling::weak
+                ? "Weak scaling: each thread should take as long as in A.\n"
+                : "Strong scaling (otherwise add --weak). Below, A's times are scaled ideally to the size of B.\n";
+  }
+  // Below a tenth of the largest, a change is mostly noise.
+  std::span causes(comparison.causes);
+  const auto is_minor = [&](const Change& change) {
+    return 10 * std::abs(change.seconds) < std::abs(causes[0].seconds);
+  };
+  causes = {causes.begin(), std::ranges::find_if(causes, is_minor)};
+  text += causes.empty() ? "No call path's own time changed by more than 0.1% of the run time.\n" : causes_text(causes);
+
+  const auto branch = [&](const Branch& one) {
+    return fmt::format("{}: {}", comparison.tree.format(one.path), format_seconds(one.seconds));
+  };
+  const std::string lists =
+      labelled("Waiting", comparison.waits, &Change::title) + labelled("New", comparison.added, branch) +
+      labelled("Vanished", comparison.vanished, branch) + labelled("Note", comparison.notes, std::identity());
+  return lists.empty() ? text : text + '\n' + lists;
+}
+
+std::string checks_screen(std::span<const Check> checks) {
+  std::string text;
+  for (std::size_t i = 0; i < checks.size(); ++i) {
+    const Check& check = checks[i];
+    text += fmt::format("{}  {}: {}\n", check.has_passed ? "pass" : "FAIL", check.name, check.result);
+    // The run time and the waiting have the same explanation.
+    const std::string explanation = explanation_of(check);
+    if (i + 1 < checks.size() && explanation == explanation_of(checks[i + 1])) continue;
+    std::istringstream lines(explanation);
+    for (std::string line; std::getline(lines, line);) text += fmt::format("      {}\n", line);
+  }
+  const std::size_t failures = count_failures(checks);
+  return text + (failures == 0 ? fmt::format("\n{} passed.\n", format_count(checks.size(), "check"))
+                               : fmt::format("\n{} of {} failed.\n", failures, format_count(checks.size(), "check")));
+}
+
+std::string checks_junit(const std::string& run, std::span<const Check> checks) {
+  JunitSuite suite(run, checks.size(), count_failures(checks), 0);
+  for (const Check& check : checks) {
+    pugi::xml_node outcome = suite.add(check.group, check.name, check.has_passed ? "system-out" : "failure",
+                                       check.result + '\n' + explanation_of(check));
+    if (check.has_passed) continue;
+    outcome.append_attribute("message") = (check.causes.empty() ? check.result : check.causes[0].title).c_str();
+  }
+  return suite.text();
+}
+
+std::string error_junit(const std::string& run, const std::string& message) {
+  JunitSuite suite(run, 1, 0, 1);
+  suite.add("check", "input", "error", printable(message)).append_attribute("message") = printable(message).c_str();
+  return suite.text();
+}
+
+}  // namespace scout

@@ -1,0 +1,252 @@
+// The baseline and the rules. People edit both, so every key is checked, and every error names its line.
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/trim.hpp>
+#include <charconv>
+#include <cmath>
+#include <sstream>
+
+#include "scout/checks.hpp"
+#include "scout/error.hpp"
+#include "scout/output.hpp"
+
+namespace scout {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Of both formats. A new key needs a new version, since an unknown key is an error.
+constexpr std::int64_t toml_format_version = 1;
+constexpr std::array<std::string_view, load_parts.size()> load_keys{"mean", "slowest", "waiting", "caused"};
+
+std::string origin_of(const toml::source_region& source) {
+  return fmt::format("{}:{}", source.path ? *source.path : "", source.begin.line);
+}
+
+[[noreturn]] void refuse_at(const toml::source_region& source, std::string_view reason) {
+  throw Error(fmt::format("{}: {}", origin_of(source), reason), ExitStatus::usage);
+}
+
+toml::table parse_toml(const fs::path& path) {
+  constexpr std::uint64_t largest = 16 << 20;
+  const File file(path, File::Mode::read);
+  if (!fs::is_regular_file(path) || file.size() > largest) {
+    throw Error(fmt::format("cannot read {}: it is not a text file of at most 16 MiB", path.string()));
+  }
+  std::string text(file.size(), '\0');
+  text.resize(file.read_at(0, text));
+  try {
+    return toml::parse(text, path.string());
+  } catch (const toml::parse_error& error) {
+    throw Error(fmt::format("{}:{}: this is not TOML in UTF-8. {}", path.string(), error.source().begin.line,
+                            error.description()),
+                ExitStatus::usage);
+  }
+}
+
+/// A table with no keys but the given ones.
+class Fields {
+ public:
+  Fields(const toml::node& node, std::span<const std::string_view> keys) : table_(node.as_table()) {
+    if (table_ == nullptr) refuse_at(node.source(), fmt::format("expected a table of {}", fmt::join(keys, ", ")));
+    for (const auto& [key, value] : *table_) {
+      if (std::ranges::count(keys, key.str()) > 0) continue;
+      refuse_at(key.source(), fmt::format("unknown key `{}`. The keys here are {}", key.str(), fmt::join(keys, ", ")));
+    }
+  }
+  Fields(const toml::node& node, std::initializer_list<std::string_view> keys)
+      : Fields(node, std::span(keys.begin(), keys.size())) {}
+
+  [[nodiscard]] const toml::node* find(std::string_view key) const { return table_->get(key); }
+
+  [[nodiscard]] const toml::node& at(std::string_view key) const {
+    if (find(key) == nullptr) refuse_at(table_->source(), fmt::format("`{}` is missing", key));
+    return *find(key);
+  }
+
+  [[nodiscard]] std::string text(std::string_view key, bool may_be_empty = false) const {
+    const std::optional<std::string> value = at(key).value_exact<std::string>();
+    if (!value || (value->empty() && !may_be_empty)) refuse(key, "a name in quotes");
+    return printable(*value);
+  }
+
+  [[nodiscard]] std::size_t count(std::string_view key) const {
+    const std::int64_t value = at(key).value_exact<std::int64_t>().value_or(0);
+    if (value < 1) refuse(key, "a whole number above 0");
+    return static_cast<std::size_t>(value);
+  }
+
+  [[nodiscard]] Noisy<double> noisy(std::string_view key) const {
+    const toml::array* pair = at(key).as_array();
+    const auto seconds = [&](std::size_t i) {
+      const double value = pair != nullptr && pair->size() == 2 ? (*pair)[i].value_or(-1.0) : -1.0;
+      if (!(value >= 0 && std::isfinite(value))) refuse(key, "a mean and a deviation in seconds, such as [1.5, 0.02]");
+      return value;
+    };
+    return {seconds(0), seconds(1)};
+  }
+
+  [[noreturn]] void refuse(std::string_view key, std::string_view wanted) const {
+    refuse_at(at(key).source(), fmt::format("`{}` must be {}", key, wanted));
+  }
+
+ private:
+  const toml::table* table_;
+};
+
+/// Comes before the keys are checked, since a later version has more of them.
+void require_known_version(const toml::table& file) {
+  const toml::node* version = file.get("format_version");
+  if (version == nullptr || version->value_exact<std::int64_t>() == toml_format_version) return;
+  refuse_at(version->source(), fmt::format("this scout reads only `format_version = {}`", toml_format_version));
+}
+
+bool is_baseline(const toml::table& file) { return file["format"] == "scout baseline"; }
+
+std::optional<Budget::Bound> read_bound(const Fields& rule, std::string_view key) {
+  using enum Budget::Unit;
+  struct Suffix {
+    std::string_view text;
+    Budget::Unit unit;
+    double factor;
+  };
+  // clang-format off
+  constexpr auto suffixes = std::to_array<Suffix>({
+      {"", none, 1}, {"%", percent, 0.01},
+      {"ns", seconds, 1e-9}, {"us", seconds, 1e-6}, {"µs", seconds, 1e-6}, {"ms", seconds, 1e-3}, {"s", seconds, 1},
+      {"min", seconds, 60}, {"h", seconds, 3600},
+      {"B", bytes, 1}, {"kB", bytes, 1e3}, {"MB", bytes, 1e6}, {"GB", bytes, 1e9}, {"TB", bytes, 1e12},
+      {"KiB", bytes, 0x1p10}, {"MiB", bytes, 0x1p20}, {"GiB", bytes, 0x1p30}, {"TiB", bytes, 0x1p40}});
+  // clang-format on
+
+  const toml::node* node = rule.find(key);
+  if (node == nullptr) return std::nullopt;
+  const std::string text =
+      node->is_number() ? fmt::format("{}", node->value_or(-1.0)) : boost::trim_copy(node->value_or(std::string()));
+  double number = -1;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
+  const auto* suffix = std::ranges::find(suffixes, boost::trim_copy(std::string(end)), &Suffix::text);
+  if (suffix == suffixes.end() || !(number >= 0 && std::isfinite(number))) {
+    rule.refuse(key, R"(a number from 0 up, or one with a unit, such as 0.8, "5%", "2.5 s", "40 ms" or "10 MB")");
+  }
+  return Budget::Bound{number * suffix->factor, suffix->unit, text};
+}
+
+Budget read_rule(const toml::node& node) {
+  const Fields rule(node, {"name", "metric", "under", "min", "max"});
+  Budget budget{.origin = origin_of(node.source()),
+                .name = rule.find("name") != nullptr ? rule.text("name") : "",
+                .metric = rule.text("metric"),
+                .under = rule.find("under") != nullptr ? rule.text("under") : "",
+                .min = read_bound(rule, "min"),
+                .max = read_bound(rule, "max")};
+  if (!budget.min && !budget.max) refuse_at(node.source(), "the rule has neither `min` nor `max`");
+  return budget;
+}
+
+std::string toml_string(const std::string& text) {
+  std::ostringstream stream;
+  stream << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
+  return stream.str();
+}
+
+std::string toml_pair(double mean, double deviation) { return fmt::format("[{:.6g}, {:.2g}]", mean, deviation); }
+
+std::string baseline_text(const Baseline& baseline) {
+  std::string text = fmt::format(
+      R"(# Written by `scout baseline`, for `scout check`. Each pair is a mean and a standard deviation, in seconds.
+format = "scout baseline"
+format_version = {}
+program = {}
+ranks = {}
+threads = {}
+runs = {}
+
+# These two decide a check. The waiting is that of an average thread.
+run_time = {}
+waiting = {}
+
+# These explain a failure: the time of a function on an average and on the slowest thread, without its callees and
+# without waiting; the waiting in it; and the waiting that it causes.
+[functions]
+)",
+      toml_format_version, toml_string(baseline.program), baseline.ranks, baseline.threads, baseline.runs,
+      toml_pair(baseline.run_time.mean, baseline.run_time.deviation),
+      toml_pair(baseline.waiting.mean, baseline.waiting.deviation));
+  for (const auto& [name, load] : baseline.functions) {
+    std::vector<std::string> parts;
+    for (std::size_t i = 0; const auto part : load_parts) {
+      const std::string_view key = load_keys.at(i++);
+      if (load.mean.*part <= 0) continue;
+      parts.push_back(fmt::format("{} = {}", key, toml_pair(load.mean.*part, load.deviation.*part)));
+    }
+    text += fmt::format("{} = {{ {} }}\n", toml_string(name), fmt::join(parts, ", "));
+  }
+  return text;
+}
+
+}  // namespace
+
+Baseline read_baseline(const fs::path& file) {
+  const toml::table table = parse_toml(file);
+  if (!is_baseline(table)) {
+    throw Error(fmt::format(R"({} is not a baseline: it lacks `format = "scout baseline"`)", file.string()),
+                ExitStatus::usage);
+  }
+  require_known_version(table);
+  const Fields fields(
+      table, {"format", "format_version", "program", "ranks", "threads", "runs", "run_time", "waiting", "functions"});
+  Baseline baseline{.program = fields.text("program", true),
+                    .ranks = fields.count("ranks"),
+                    .threads = fields.count("threads"),
+                    .runs = fields.count("runs"),
+                    .run_time = fields.noisy("run_time"),
+                    .waiting = fields.noisy("waiting"),
+                    .functions = {}};
+  const toml::table* functions = fields.at("functions").as_table();
+  if (functions == nullptr || functions->empty()) fields.refuse("functions", "a table of at least one function");
+  for (const auto& [name, node] : *functions) {
+    const Fields function(node, load_keys);
+    Noisy<Load>& load = baseline.functions[printable(name.str())];
+    for (std::size_t i = 0; const auto part : load_parts) {
+      const std::string_view key = load_keys.at(i++);
+      if (function.find(key) == nullptr) continue;
+      const Noisy<double> value = function.noisy(key);
+      load.mean.*part = value.mean;
+      load.deviation.*part = value.deviation;
+    }
+  }
+  return baseline;
+}
+
+void write_baseline(const fs::path& file, const Baseline& baseline) {
+  const auto may_replace = [&] {
+    try {
+      return fs::is_regular_file(file) && (fs::is_empty(file) || is_baseline(parse_toml(file)));
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  if (std::error_code unknown; fs::exists(file, unknown) && !may_replace()) {
+    throw Error(fmt::format("{} exists and is not a baseline. Remove it, or choose another --output", file.string()));
+  }
+  write_file(file, baseline_text(baseline));
+}
+
+std::vector<Budget> read_rules(const fs::path& file) {
+  const toml::table table = parse_toml(file);
+  require_known_version(table);
+  const Fields fields(table, {"format_version", "rule"});
+  const toml::array* rules = table.get_as<toml::array>("rule");
+  if (rules == nullptr || rules->empty()) {
+    throw Error(fmt::format("{} has no rules. Each starts with the line [[rule]]", file.string()), ExitStatus::usage);
+  }
+  std::vector<Budget> budgets;
+  for (const toml::node& rule : *rules) budgets.push_back(read_rule(rule));
+  return budgets;
+}
+
+}  // namespace scout
