@@ -36,6 +36,7 @@ set_target_properties(scout-cli PROPERTIES OUTPUT_NAME scout)
 target_include_directories(scout-cli PRIVATE .)
 target_link_libraries(scout-cli PRIVATE scout CLI11::CLI11)
 
+include(cmake/install.cmake)
 add_subdirectory(benchmarks)
 add_subdirectory(recorder)
 
