@@ -88,7 +88,7 @@ Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const 
   Summary summary;
   Share share = read_and_match(context, {});
   if (needs_correction(options.time_correction, share.overview)) summary.correction = correct(context, share);
-  summary.usage = measure_usage(context, share);
+  const std::function<Usage()> usage = measure_usage(context, share);
   choose_details(context, share);
   detect(context, share);
   if (options.critical_path) follow_critical_path(context, share);
@@ -96,6 +96,7 @@ Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const 
   if (options.root_causes) summary.cause_links = charge_delays(context, share);
 
   progress.begin(exchange, "summarise");
+  summary.usage = usage();
   summarise(context, share, summary);
   return {exchange.share_within_process<const Dimensions>(
               [&] { return dimensions_of(*definitions, *share.paths, summary); }),

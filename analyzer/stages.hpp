@@ -21,8 +21,9 @@ void match(const Context& context, Share& share);
 /// How to move times so that nothing is received before it is sent. Also returns the largest shift.
 std::pair<ClockCorrection, Ticks> correct_clocks(const Context& context, Share& share);
 
-/// The times behind the efficiencies, which takes a replay on an ideal network.
-Usage measure_usage(const Context& context, Share& share);
+/// The times behind the efficiencies. They take a replay on an ideal network, which may go on beside the later stages:
+/// all workers call the result when they need it.
+std::function<Usage()> measure_usage(const Context& context, Share& share);
 
 /// Chooses the waits that the page shows closely, and keeps the messages around them.
 void choose_details(const Context& context, Share& share);

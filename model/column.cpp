@@ -19,6 +19,7 @@ namespace {
 
 constexpr std::size_t granule = std::size_t{64} << 10;  // a multiple of every page size
 constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::size_t release_unit = std::size_t{512} << 10;
 constexpr std::size_t smallest_file = std::size_t{256} << 10;
 
 std::filesystem::path scratch_directory;
@@ -79,21 +80,21 @@ void Pages::grow(std::size_t capacity) {
     data_ = checked(mremap(data_, size_, size, MREMAP_MAYMOVE));
   }
   size_ = size;
-  released_.resize(size / huge_page + 1);
+  released_.resize(size / release_unit + 1);
   if (is_huge && file_ < 0) madvise(data_, size_, MADV_HUGEPAGE);  // one fault in place of 512
 }
 
 void Pages::release(std::size_t begin, std::size_t end) {
   const auto empties = [&](std::size_t index) {
-    const std::size_t bytes = std::min(end, (index + 1) * huge_page) - std::max(begin, index * huge_page);
-    return (std::atomic_ref(released_[index]) += static_cast<std::uint32_t>(bytes)) == huge_page;
+    const std::size_t bytes = std::min(end, (index + 1) * release_unit) - std::max(begin, index * release_unit);
+    return (std::atomic_ref(released_[index]) += static_cast<std::uint32_t>(bytes)) == release_unit;
   };
-  std::size_t first = begin / huge_page;
-  std::size_t last = (end - 1) / huge_page + 1;
+  std::size_t first = begin / release_unit;
+  std::size_t last = (end - 1) / release_unit + 1;
   if (!empties(first)) ++first;
-  if (last - 1 > begin / huge_page && !empties(last - 1)) --last;
+  if (last - 1 > begin / release_unit && !empties(last - 1)) --last;
   if (first >= last) return;
-  madvise(data_ + first * huge_page, (last - first) * huge_page, file_ < 0 ? MADV_DONTNEED : MADV_REMOVE);
+  madvise(data_ + first * release_unit, (last - first) * release_unit, file_ < 0 ? MADV_DONTNEED : MADV_REMOVE);
 }
 
 }  // namespace scout

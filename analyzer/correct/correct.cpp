@@ -40,7 +40,7 @@ class Corrector {
       steps.for_each(thread, [&](const Step& step) { writer.add(step); });
       writer.end_thread();
     });
-    jumps_ = sweep_forward(context_, share_, std::move(writer), rules_);
+    jumps_ = ForwardSweep(context_, std::move(writer), rules_).finish(share_.defects);
     find_bounds();
 
     ClockCorrection correction;

@@ -1,6 +1,7 @@
 #include "analyzer/explain/accounts.hpp"
 
 #include "analyzer/explain/acquaintances.hpp"
+#include "analyzer/sort.hpp"
 
 namespace scout {
 namespace {
@@ -44,6 +45,7 @@ class AccountWriter {
       : context_(context),
         share_(share),
         accounts_(accounts),
+        components_(share.paths->tree.size()),
         activity_(share.paths->tree.size()),
         acquaintances_(context, share),
         mail_(context.exchange, [this](const auto& head, const std::byte* tail) { receive(head, tail); }) {}
@@ -73,7 +75,7 @@ class AccountWriter {
       if (lead > 0 || (lead == 0 && path < main_wait)) main_wait = path;
       waiting += ticks;
     });
-    std::byte* out = written_.room((5 + 2 * activity_.time.size_bound()) * varint::longest);
+    std::byte* out = written_.room(5 * varint::longest + activity_.time.size_bound() * Components::longest);
     const std::byte* head = out;
     varint::put(out, static_cast<std::uint64_t>(waiting));
     if (varint::get(head) > 0) {
@@ -82,7 +84,7 @@ class AccountWriter {
       varint::put(out, main_wait);
       mark_upstream({start.spot.point, end.point});
     }
-    activity_.time.for_each([&](PathId path, Ticks ticks) { put_component(out, path, ticks); });
+    activity_.time.for_each([&](PathId path, Ticks ticks) { components_.put(out, path, ticks); });
     varint::put(out, 0);
     written_.truncate_at(out);
   }
@@ -162,7 +164,7 @@ class AccountWriter {
   }
 
   void receive(const SharedAccounts& head, const std::byte* accounts) {
-    accounts_.shared_offsets_.emplace(head.cause.key(), accounts_.bytes_.size());
+    accounts_.shared_.push_back({head.cause.key(), accounts_.bytes_.size()});
     accounts_.bytes_.append({accounts, head.size});
   }
 
@@ -176,6 +178,7 @@ class AccountWriter {
   const Context& context_;
   Share& share_;
   Accounts& accounts_;
+  Components components_;
   Activity activity_;
   Acquaintances acquaintances_;
   Column<std::byte> written_;
@@ -198,12 +201,25 @@ Accounts::Accounts(const Context& context, Share& share) : first_location_(share
     offsets_.push_back(offsets.cut());
   }
   AccountWriter(context, share, *this).run();
+  sort_by(shared_, [](const Shared& shared) { return shared.cause; });
+}
+
+// A thread asks for the accounts of one cause in order, so the next is seldom far.
+const Accounts::Shared& Accounts::shared_by(Ref cause) const {
+  constexpr std::size_t near = 8;
+  std::size_t& found = last_found_[cause.location % last_found_.size()];
+  const Shared* close = shared_.begin() + std::min(found + near, shared_.size() - 1);
+  const bool is_near = shared_[found].cause <= cause.key() && cause.key() <= close->cause;
+  const std::span<const Shared> range = is_near ? std::span<const Shared>(&shared_[found], close + 1) : shared_.rows();
+  found =
+      static_cast<std::size_t>(&*std::ranges::lower_bound(range, cause.key(), {}, &Shared::cause) - shared_.begin());
+  return shared_[found];
 }
 
 Account Accounts::for_wait(const Thread& thread, std::uint32_t point, Rank rank) const {
   const Point& wait = thread.points[point];
   if (wait.sync.is_pairwise()) return read_account(&bytes_[offsets_[thread.location - first_location_][point]]);
-  const std::byte* table = &bytes_[shared_offsets_.at(wait.cause.key())];
+  const std::byte* table = &bytes_[shared_by(wait.cause).offset];
   const std::size_t count = varint::get(table);
   const auto run = [&](std::size_t index) { return unpacked<Run>(table + index * sizeof(Run)); };
   std::size_t found = 0;

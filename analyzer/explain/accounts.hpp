@@ -2,6 +2,8 @@
 // the cost, so that no process pays for being everybody's cause.
 #pragma once
 
+#include <array>
+
 #include "analyzer/explain/activity.hpp"
 #include "scout/varint.hpp"
 
@@ -13,15 +15,31 @@ struct PointRange {
   std::uint32_t end = 0;
 };
 
-/// Reads a list of times by call path that ends with a 0.
-void for_each_component(const std::byte* at, auto visit) {
-  while (const auto path = varint::get<std::uint32_t>(at)) visit(PathId{path - 1}, varint::get<Ticks>(at));
-}
+/// Packs a vector of positive times. A call path and its ticks share one varint, and a 0 ends the list.
+class Components {
+ public:
+  explicit Components(std::size_t paths) : path_bits_(static_cast<int>(std::bit_width(paths))) {}
 
-inline void put_component(std::byte*& out, PathId path, Ticks ticks) {
-  varint::put(out, path + 1);
-  varint::put(out, static_cast<std::uint64_t>(ticks));
-}
+  static constexpr std::size_t longest = 2 * varint::longest;
+
+  void put(std::byte*& out, PathId path, Ticks ticks) const {
+    const auto bits = static_cast<std::uint64_t>(ticks);
+    const bool fits = bits >> (61 - path_bits_) == 0;
+    varint::put(out, (fits ? bits << path_bits_ : 0) | (path + 1));
+    if (!fits) [[unlikely]]
+      varint::put(out, bits);
+  }
+  [[gnu::always_inline]] void for_each(const std::byte* at, auto visit) const {
+    const int path_bits = path_bits_;
+    while (const std::uint64_t both = varint::get(at)) {
+      const auto ticks = static_cast<Ticks>(both >> path_bits);
+      visit(PathId{(both & ((1U << path_bits) - 1)) - 1}, ticks != 0 ? ticks : varint::get<Ticks>(at));
+    }
+  }
+
+ private:
+  int path_bits_;
+};
 
 struct Account {
   Ticks waiting = 0;                    ///< of the cause itself
@@ -44,11 +62,19 @@ class Accounts {
  private:
   friend class AccountWriter;
 
+  struct Shared {
+    std::uint64_t cause;
+    std::uint64_t offset;
+  };
+
+  [[nodiscard]] const Shared& shared_by(Ref cause) const;
+
   LocationId first_location_;
   Column<std::byte> bytes_;
   std::vector<Slice<std::uint64_t>> offsets_;  ///< by thread and point, for pairwise waits
-  /// For all others, by cause. Such an entry has a table of runs of ranks, then an account for each distinct run.
-  boost::unordered_flat_map<std::uint64_t, std::uint64_t> shared_offsets_;
+  /// For all others, sorted by cause. Each has a table of runs of ranks, then an account for each distinct run.
+  Column<Shared> shared_;
+  mutable std::array<std::size_t, 256> last_found_{};  ///< by the cause's location, roughly
   std::vector<Slice<PointRange>> upstream_;
 };
 

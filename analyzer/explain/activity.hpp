@@ -62,7 +62,7 @@ class RangeSums {
   /// `scan(range, add)` calls `add(LocalPath, Ticks)` for the terms in a range.
   /// Returns the part of the range that is left to scan.
   Stretch shorten(Stretch range, auto scan, auto add) {
-    constexpr std::size_t short_range = 64;
+    constexpr std::size_t short_range = 48;
     const std::uint32_t length = range.end_row - range.begin_row;
     return length > short_range && (scanned_ += length) > 4 * length_ ? skip(range, scan, add) : range;
   }
@@ -84,7 +84,8 @@ class RangeSums {
 
   void build(auto scan) {
     std::vector<Ticks> running(paths_);
-    const std::size_t spacing = std::max<std::size_t>(32, 4 * paths_);  // keeps the sums smaller than the sequence
+    // The sums stay smaller than the sequence, or than a few megabytes.
+    const std::size_t spacing = std::max<std::size_t>(32, length_ < 1 << 19 ? paths_ : 4 * paths_);
     std::size_t work = spacing;
     for (std::uint32_t index = 0; index < length_; ++index, ++work) {
       if (work >= spacing) {

@@ -13,8 +13,10 @@ class DelayAnalysis {
   DelayAnalysis(const Context& context, Share& share)
       : context_(context),
         share_(share),
+        components_(share.paths->tree.size()),
         activity_(share.paths->tree.size()),
         acquaintances_(context, share),
+        delay_(share.paths->tree.size() + 1),
         costs_(share.paths->tree.size()) {}
 
   std::vector<CauseLink> run() && {
@@ -82,25 +84,25 @@ class DelayAnalysis {
     activity_.measure(point.sync.is_among_threads() ? acquaintances_.last_in_team(point.sync)
                                                     : acquaintances_.last_with(context_.rank_of(cause)),
                       spot);
-    delay_.clear();
+    std::size_t delays = 0;
     Ticks weight = account.waiting;
-    for_each_component(account.activity, [&](PathId path, Ticks ticks) {
-      const Ticks excess = ticks - std::max<Ticks>(0, activity_.time[path]);
-      if (excess <= 0) return;
-      delay_.emplace_back(path, excess);
+    components_.for_each(account.activity, [&](PathId path, Ticks ticks) {
+      const Ticks excess = std::max<Ticks>(0, ticks - std::max<Ticks>(0, activity_.time[path]));
+      delay_[delays] = {path, excess};
+      delays += excess > 0 ? 1 : 0;
       weight += excess;
     });
     const double ratio = weight <= 0 ? 0 : static_cast<double>(wait) / static_cast<double>(weight);
     const Fixed rate(rate_of(kind, ratio));
 
-    std::byte* out = notes_.room((5 + 2 * delay_.size()) * varint::longest);
+    std::byte* out = notes_.room(5 * varint::longest + delays * Components::longest);
     for (const std::uint64_t field : {std::uint64_t{cause}, std::uint64_t{call.path}, std::uint64_t{index(kind)},
                                       static_cast<std::uint64_t>(wait)}) {
       varint::put(out, field);
     }
     const Costs::Row short_term = costs_.row(kind, call.path, cause);
-    for (const auto& [path, ticks] : delay_) {
-      put_component(out, path, ticks);
+    for (const auto& [path, ticks] : std::span(delay_).first(delays)) {
+      components_.put(out, path, ticks);
       short_term.add(path, rate, ticks);
     }
     varint::put(out, 0);
@@ -146,12 +148,13 @@ class DelayAnalysis {
       return costs_.row(metric, result.location).add(waiting_path, factor, wait);
     }
     const Costs::Row row = costs_.row(wait_kinds_[index(*result.kind)].long_term, cause);
-    for_each_component(note, [&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
+    components_.for_each(note, [&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
   }
 
   const Context& context_;
   Share& share_;
   std::span<const WaitKindRow> wait_kinds_ = wait_kind_table();
+  Components components_;
   Activity activity_;
   Acquaintances acquaintances_;
   std::vector<std::pair<PathId, Ticks>> delay_;

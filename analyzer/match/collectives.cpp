@@ -25,7 +25,7 @@ class CollectiveMatcher {
       unfinished.push_back(&process);
     }
     // Taking the ranks in turn lets instances complete, and leave their owners' memory, while others are posted.
-    const std::size_t turn = std::max<std::size_t>(4, 16384 / (unfinished.size() + 1));
+    const std::size_t turn = std::max<std::size_t>(2, 16384 / (unfinished.size() + 1));
     for (std::size_t begin = 0; !unfinished.empty(); begin += turn) {
       for (const TracedProcess* process : unfinished) {
         for (std::size_t row = begin; row < std::min(begin + turn, process->outcomes.size()); ++row)

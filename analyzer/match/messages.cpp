@@ -30,8 +30,11 @@ class MessageMatcher {
     for (TracedProcess& process : share_.processes) {
       if (process.mpi.blind_receives.empty()) inbox_.open(process);
     }
-    Column<Departure> departures;
-    for (TracedProcess& process : share_.processes) post_sends(process, departures);
+    constexpr std::size_t side_by_side = 16;
+    for (std::span<TracedProcess> rest = share_.processes; !rest.empty();) {
+      const std::size_t count = std::min(side_by_side, rest.size());
+      post_in_turns(std::exchange(rest, rest.subspan(count)).first(count));
+    }
     mail_.finish();
     evaluate_held();
     mail_.finish();
@@ -43,10 +46,32 @@ class MessageMatcher {
   }
 
  private:
-  [[gnu::flatten]] void post_sends(TracedProcess& process, Column<Departure>& departures) {
-    Slice<Send> sends = std::move(process.mpi.sends);
-    for (std::size_t i = 0; i < sends.size(); sends.consumed(++i)) {
-      const Send& send = sends[i];
+  /// Neighbouring ranks move through the run side by side, so that their common receivers stay in the cache.
+  void post_in_turns(std::span<TracedProcess> processes) {
+    constexpr std::size_t sends_in_turn = 256;
+    std::size_t turns = 1;
+    for (TracedProcess& process : processes) {
+      turns = std::max(turns, process.mpi.sends.size() / sends_in_turn);
+      departures_.extend(process.mpi.sends.size());
+      process.departures = departures_.cut();
+    }
+    for (std::size_t turn = 0; turn < turns; ++turn) {
+      for (TracedProcess& process : processes) {
+        const std::size_t sends = process.mpi.sends.size();
+        post_sends(process, sends * turn / turns, sends * (turn + 1) / turns);
+      }
+    }
+    for (TracedProcess& process : processes) {
+      process.mpi.sends = {};
+      sort_by(process.departures, [](const Departure& departure) { return departure.posting; });
+    }
+  }
+
+  [[gnu::flatten]] void post_sends(TracedProcess& process, std::size_t begin, std::size_t end) {
+    process.mpi.sends.consumed(begin);
+    for (std::size_t i = begin; i < end; ++i) {
+      const Send& send = process.mpi.sends[i];
+      process.departures[i].posting = absent;
       if (send.envelope.link == absent) continue;
       const Link link = process.mpi.links[send.envelope.link];
       const Thread& thread = process.thread_at(send.posting);
@@ -60,15 +85,13 @@ class MessageMatcher {
       const bool is_immediate = send.completion == send.posting;
       const Call completion = is_immediate ? posting : process.call_at(send.completion);
       const bool is_seen_to_complete = !is_immediate || posting.kind == RegionKind::blocking_send;
-      departures.push_back({send.posting, send.offset, link.peer});
+      process.departures[i] = {send.posting, send.offset, link.peer};
       mail_.post(context_.owner(link.peer),
                  Sent{link.peer, process.rank, link.comm, send.envelope.tag, at, process.ref_at(send.completion),
                       posting.enter + send.offset, send.envelope.size, posting.enter, posting.leave, completion.enter,
                       completion.leave, static_cast<Position>(i), completion.kind,
                       is_seen_to_complete && thread.paths[thread.calls[row].path].is_synchronous_send});
     }
-    if (process.threads.size() > 1) sort_by(departures, [](const Departure& departure) { return departure.posting; });
-    process.departures = departures.cut();
   }
 
   [[gnu::flatten]] void receive(const Sent& sent) {
@@ -157,6 +180,7 @@ class MessageMatcher {
   Share& share_;
   Column<Candidate>& candidates_;
   Inbox inbox_;
+  Column<Departure> departures_;
   Column<Sent> held_;
   Column<Handshake> handshakes_;
   bool has_recounted_ = false;

@@ -6,8 +6,13 @@
 
 namespace scout {
 
+struct ReplayedRange {
+  std::shared_ptr<void> storage;
+  std::span<Replayed> locations;
+};
+
 /// Replays the locations of all workers of this process, in whatever order keeps them busy, and returns this worker's.
-std::vector<Replayed> read_locations(const Context& context, Share& share, ClockCorrection correction);
+ReplayedRange read_locations(const Context& context, Share& share, ClockCorrection correction);
 
 /// Numbers the instances of the process's teams and barriers.
 void form_teams(TracedProcess& process, Column<Team>& teams);

@@ -138,7 +138,7 @@ class Reader {
 
 }  // namespace
 
-std::vector<Replayed> read_locations(const Context& context, Share& share, ClockCorrection correction) {
+ReplayedRange read_locations(const Context& context, Share& share, ClockCorrection correction) {
   Exchange& exchange = context.exchange;
   const auto backlog = exchange.share_within_process<Backlog>([&] { return std::make_shared<Backlog>(context); });
   const std::size_t first = share.first_location - backlog->first;
@@ -154,9 +154,7 @@ std::vector<Replayed> read_locations(const Context& context, Share& share, Clock
     share.defects.note(DefectKind::damaged_file, damage);
     share.damaged_files.push_back(damage.substr(0, damage.find(": ", damage.find('/'))));
   }
-  const std::span own = std::span(backlog->replayed).subspan(first, count);
-  std::vector<Replayed> replayed(std::make_move_iterator(own.begin()), std::make_move_iterator(own.end()));
-  return replayed;
+  return {backlog, std::span(backlog->replayed).subspan(first, count)};
 }
 
 }  // namespace scout

@@ -18,7 +18,8 @@ void add_amount(const Context& context, Share& share, const Replayed& replayed, 
 Share replay(const Context& context, ClockCorrection correction) {
   context.progress.begin(context.exchange, "replay");
   Share share(context);
-  std::vector<Replayed> replayed = read_locations(context, share, std::move(correction));
+  const ReplayedRange range = read_locations(context, share, std::move(correction));
+  const std::span<Replayed> replayed = range.locations;
 
   context.progress.begin(context.exchange, "unify");
   share.threads.reserve(replayed.size());
@@ -53,6 +54,7 @@ Share replay(const Context& context, ClockCorrection correction) {
         add_amount(context, share, locations[i], process.threads[i], amount);
     }
     share.tally.flush(share.values);
+    for (Replayed& location : locations) location = {};
   }
   return share;
 }

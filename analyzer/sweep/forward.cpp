@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "analyzer/sort.hpp"
-#include "analyzer/sweep/sweep.hpp"
+
 #include "scout/varint.hpp"
 
 namespace scout {
@@ -271,17 +271,25 @@ void StepWriter::end_thread() {
   send_ = 0;
 }
 
-Slice<Jump> sweep_forward(const Context& context, Share& share, StepWriter steps, const ForwardRules& rules) {
-  const Sweep sweep(context, steps.steps);
-  if (sweep.is_empty()) return {};
-  Slice<Jump> found;
-  {
-    ForwardWalker walker(sweep, sweep.collect(std::move(steps.lanes)), rules, steps.origin(), share.defects);
-    sweep.run(walker);
-    found = std::move(walker).jumps();
-  }
+ForwardSweep::ForwardSweep(const Context& context, StepWriter steps, const ForwardRules& rules)
+    : sweep_(context, steps.steps) {
+  constexpr std::uint64_t worth_a_thread = 1 << 16;
+  const Exchange& exchange = context.exchange;
+  const bool runs_beside = exchange.processes() == 1 && exchange.threads() > 1 && steps.steps > worth_a_thread;
+  jumps_ = std::async(runs_beside && exchange.is_first() ? std::launch::async : std::launch::deferred,
+                      [this, rules, origin = steps.origin(), lanes = sweep_.collect(std::move(steps.lanes))]() mutable {
+                        ForwardWalker walker(sweep_, std::move(lanes), rules, origin, defects_);
+                        sweep_.run(walker);
+                        return std::move(walker).jumps();
+                      });
+  // A failure must show now, while the other processes are still in the sweep.
+  if (!runs_beside || !exchange.is_first()) found_ = jumps_.get();
+}
+
+Slice<Jump> ForwardSweep::finish(DefectLog& defects) {
   Column<Jump> own;
-  sweep.hand_back(std::move(found), [&](const Jump& jump) { own.push_back(jump); });
+  sweep_.hand_back(jumps_.valid() ? jumps_.get() : std::move(found_), [&](const Jump& jump) { own.push_back(jump); });
+  defects.merge(defects_);
   sort_by(own, [](const Jump& jump) { return Ref{jump.location, jump.step}.key(); });
   return own.cut();
 }

@@ -1,7 +1,10 @@
 // The forward sweep: moves each logical receive behind its logical sends, and with it all that follows on its thread.
 #pragma once
 
+#include <future>
+
 #include "analyzer/sweep/steps.hpp"
+#include "analyzer/sweep/sweep.hpp"
 
 namespace scout {
 
@@ -45,7 +48,19 @@ class StepWriter {
   Position send_ = 0;
 };
 
-/// Returns the jumps of this worker's threads, in order.
-Slice<Jump> sweep_forward(const Context& context, Share& share, StepWriter steps, const ForwardRules& rules);
+class ForwardSweep {
+ public:
+  /// If there is one process with threads to spare, this only starts the sweep.
+  ForwardSweep(const Context& context, StepWriter steps, const ForwardRules& rules);
+
+  /// Returns the jumps of this worker's threads, in order.
+  Slice<Jump> finish(DefectLog& defects);
+
+ private:
+  Sweep sweep_;
+  DefectLog defects_;
+  Slice<Jump> found_;
+  std::future<Slice<Jump>> jumps_;
+};
 
 }  // namespace scout

@@ -151,9 +151,11 @@ void Sweep::run(Walker& walker) const {
   const auto receive = [&](WorkerId, std::span<const std::byte> bytes) {
     for (const Signal& signal : unpacked<std::vector<Signal>>(bytes.data())) walker.receive(signal, signals);
   };
-  while (true) {
+  // A sole owner needs nobody, so it may also run on a thread of its own.
+  while (is_alone && work()) {
+  }
+  while (!is_alone) {
     exchange_.converse(work, receive);
-    if (is_alone) return;
     const std::optional<Stuck> own = walker.stuck();
     const std::optional<Stuck> least = exchange_.all_reduce(own, [](auto& sofar, const auto& other) {
       if (other && (!sofar || *other < *sofar)) sofar = other;

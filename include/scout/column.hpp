@@ -26,10 +26,11 @@ class Pages {
   [[nodiscard]] static bool has_scratch();
 
   [[nodiscard]] std::byte* data() const { return data_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
   /// A word can be loaded or stored at any byte below the capacity.
   [[nodiscard]] std::size_t capacity() const { return size_ == 0 ? 0 : size_ - slack; }
   void grow(std::size_t capacity);
-  /// A range of bytes is no longer needed. Memory goes back in granules, once all of one is released.
+  /// A range of bytes is no longer needed. Memory goes back in units, once all of one is released.
   void release(std::size_t begin, std::size_t end);
 
  private:
@@ -38,7 +39,7 @@ class Pages {
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;
   int file_ = -1;
-  std::vector<std::uint32_t> released_;  ///< bytes, by granule
+  std::vector<std::uint32_t> released_;  ///< bytes, by unit
 };
 
 /// A fixed run of rows that was cut from a column. Many small tables thus share their pages.
@@ -104,7 +105,9 @@ class Column {
   explicit Column(std::size_t size) { extend(size); }
   Column(Column&& other) noexcept { swap(other); }
   Column& operator=(Column other) noexcept { return swap(other), *this; }
-  ~Column() = default;
+  ~Column() {
+    if (pages_.use_count() > 1) pages_->release(offset() * sizeof(Row), pages_->size());  // its slices live on
+  }
 
   [[nodiscard]] Row* data() const { return begin_; }
   [[nodiscard]] Row* begin() const { return begin_; }

@@ -98,7 +98,7 @@ class Exchange {
     std::size_t size = 0;
   };
 
-  void make_room(WorkerId to, std::size_t count);
+  [[gnu::noinline]] void make_room(WorkerId to, std::size_t count);
   void send(WorkerId to, const Bytes& bytes) { std::ranges::copy(bytes, append(to, bytes.size())); }
   std::shared_ptr<void> pass_around(std::shared_ptr<const void> object);
 

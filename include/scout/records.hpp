@@ -50,7 +50,7 @@ struct Receive {
 
 /// What remains of a send after the matching.
 struct Departure {
-  Position posting;
+  Position posting;  ///< `absent` if nothing was sent
   Compact offset;
   Rank receiver;
 };
