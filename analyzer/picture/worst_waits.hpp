@@ -13,7 +13,7 @@ struct BusiestRanks {
     Ticks waiting = 0;
     Rank rank;
 
-    auto operator<=>(const Entry&) const = default;
+    auto operator<=>(const Entry&) const = default;  // NOLINT(modernize-use-nullptr): a fault of clang-tidy 14
   };
 
   static BusiestRanks of(const Context& context, const Share& share);

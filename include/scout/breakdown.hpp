@@ -28,7 +28,7 @@ struct MetricAtPath {
   PathId path;
   std::uint32_t metric = 0;
 
-  auto operator<=>(const MetricAtPath&) const = default;
+  auto operator<=>(const MetricAtPath&) const = default;  // NOLINT(modernize-use-nullptr): a fault of clang-tidy 14
 };
 
 /// Sums over locations, in ascending order and without zeros.

@@ -13,8 +13,8 @@ using Index = std::int32_t;
 
 Json metrics_json(Block& block, const std::vector<MetricDefinition>& metrics) {
   const auto texts = [&](auto project, std::size_t room) {
-    std::vector<std::string_view> column;
-    for (const MetricDefinition& metric : metrics) column.push_back(std::invoke(project, metric));
+    std::vector<std::string_view> column(metrics.size());
+    std::ranges::transform(metrics, column.begin(), project);
     return fitted(column, room);
   };
   const auto advice = [](const MetricDefinition& metric) {
