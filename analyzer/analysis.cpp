@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "analyzer/hdf5_export.hpp"
 #include "analyzer/stages.hpp"
 #include "scout/archive.hpp"
 #include "scout/network.hpp"
@@ -79,7 +80,8 @@ std::shared_ptr<const Dimensions> dimensions_of(const Definitions& definitions, 
 
 }  // namespace
 
-Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options, Progress& progress) {
+Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options, Progress& progress,
+                 Hdf5Export* hdf5) {
   progress.begin(exchange, "open");
   const auto definitions = exchange.share<Definitions>([&] { return read_definitions(anchor); });
   const auto partition = Partition::of(exchange, anchor, *definitions);
@@ -90,7 +92,9 @@ Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const 
   if (needs_correction(options.time_correction, share.overview)) summary.correction = correct(context, share);
   const std::function<Usage()> usage = measure_usage(context, share);
   choose_details(context, share);
+  share.keeps_untraced_waits = hdf5 != nullptr;
   detect(context, share);
+  if (hdf5 != nullptr) hdf5->write_waits(context, share);
   if (options.critical_path) follow_critical_path(context, share);
   Pictures pictures = draw_pictures(context, share);
   if (options.root_causes) summary.cause_links = charge_delays(context, share);

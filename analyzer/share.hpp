@@ -156,6 +156,15 @@ struct Strip {
   Stretch rows;
 };
 
+/// A wait for a lock or in a one-sided epoch. It is no point, so nothing traces it back.
+struct UntracedWait {
+  Metric metric;
+  PathId path;
+  LocationId location;
+  Ticks enter;
+  Ticks wait;
+};
+
 struct Share {
   explicit Share(const Context& context)
       : first_rank(context.partition.first_ranks[context.exchange.self()]),
@@ -169,6 +178,10 @@ struct Share {
     const std::size_t region = paths->tree[path].region;
     const std::size_t defined = definitions.regions.size();
     return region < defined ? definitions.regions[region] : paths->created_regions[region - defined];
+  }
+  void note_wait(const UntracedWait& wait) {
+    tally.add(wait.metric, wait.path, wait.location, wait.wait);
+    if (keeps_untraced_waits) untraced_waits.push_back(wait);
   }
   void note_violation(DefectKind kind, LocationId location, Ticks time, Ticks size) {
     defects.note(kind, location, time);
@@ -199,6 +212,8 @@ struct Share {
   Statistics statistics;
   Pictures pictures;
   DefectLog defects;
+  bool keeps_untraced_waits = false;
+  Column<UntracedWait> untraced_waits;
   std::vector<std::string> damaged_files;
 };
 

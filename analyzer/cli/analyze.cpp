@@ -5,6 +5,7 @@
 #include "analyzer/cli/progress_display.hpp"
 #include "analyzer/cli/run_parts.hpp"
 #include "analyzer/cli/signals.hpp"
+#include "analyzer/hdf5_export.hpp"
 #include "scout/archive.hpp"
 #include "scout/attribution.hpp"
 #include "scout/cube_writer.hpp"
@@ -29,7 +30,8 @@ class AnalyzeCommand {
   void work(Exchange& exchange) {
     if (exchange.is_leader()) Pages::use_scratch(arguments_.scratch);
     const fs::path anchor = *exchange.share<std::string>([&] { return open(); });
-    const Analysis analysis = analyze(exchange, anchor, arguments_.options, progress_);
+    const auto hdf5 = arguments_.hdf5 ? std::make_unique<Hdf5Export>(exchange, directory_) : nullptr;
+    const Analysis analysis = analyze(exchange, anchor, arguments_.options, progress_, hdf5.get());
     const bool is_partial = *exchange.share<bool>([&] { return !analysis.summary.damaged_files.empty(); });
 
     progress_.begin(exchange, "write report");
@@ -38,11 +40,14 @@ class AnalyzeCommand {
     const Assessment assessment = write_findings(exchange, analysis, anchor);
     progress_.begin(exchange, "write page");
     write_page(exchange, analysis, assessment, anchor);
+    if (hdf5) hdf5->finish(analysis, progress_);
     const std::vector<StageCost> costs = progress_.costs(exchange);
 
     if (exchange.is_leader()) status_ = is_partial ? ExitStatus::partial : ExitStatus::success;
     if (!exchange.is_first()) return;
-    const std::vector<std::string> written = results_->publish(is_partial);
+    if (hdf5) hdf5->publish();
+    std::vector<std::string> written = results_->publish(is_partial);
+    if (hdf5) written.emplace_back(Hdf5Export::file_name);
     screen_ += fmt::format("\nWrote {} in {}\n", fmt::join(written, ", "), printable(directory_.string()));
     if (arguments_.verbose) screen_ += "\n" + stage_table(costs, exchange.processes(), exchange.threads());
     if (is_partial) warning_ = partial_warning(analysis.summary);

@@ -115,8 +115,12 @@ class ActiveTarget {
   }
 
   void charge(const TracedProcess& process, Position position, Metric metric, std::int64_t value) {
-    share_.tally.add(metric, process.call_at(position).path, process.thread_at(position).location,
-                     std::max<std::int64_t>(0, value));
+    if (value <= 0) return;
+    const Call call = process.call_at(position);
+    const LocationId location = process.thread_at(position).location;
+    const bool is_whole_wait = describe(metric).unit == Unit::seconds && !describe(metric).parent;
+    if (is_whole_wait) return share_.note_wait({metric, call.path, location, call.enter, value});
+    share_.tally.add(metric, call.path, location, value);
   }
 
   void count_pairs(const TracedProcess& process, const Epoch& epoch, std::size_t partners, std::int64_t needed) {

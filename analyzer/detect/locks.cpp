@@ -39,7 +39,7 @@ void detect_lock_contention(const Context& context, Share& share, const TracedPr
       if (wait <= 0) continue;
       const PathId path = process.threads[i].paths[acquisition.path].path;
       if (const std::optional<Metric> metric = contention_metric(share.region_of(context.definitions, path))) {
-        share.tally.add(*metric, path, process.threads[i].location, wait);
+        share.note_wait({*metric, path, process.threads[i].location, acquisition.time, wait});
         share.statistics.add(*metric,
                              {path, process.rank, acquisition.time, acquisition.time + acquisition.offset, wait});
       }

@@ -146,7 +146,7 @@ void detect_passive_target(const Context& context, Share& share, std::span<const
   sort_by(waits, [](const LockWait& wait) { return std::pair(wait.call(), -wait.wait); });
   for (const LockWait* wait = waits.begin(); wait != waits.end(); ++wait) {
     if (wait == waits.begin() || wait[-1].call() != wait->call())
-      share.tally.add(wait->metric, wait->path, wait->location, wait->wait);
+      share.note_wait({wait->metric, wait->path, wait->location, wait->enter, wait->wait});
   }
 }
 

@@ -12,6 +12,7 @@
 namespace scout {
 
 class Exchange;
+class Hdf5Export;
 class Progress;
 
 enum class TimeCorrection : std::uint8_t { when_needed, always, never };
@@ -44,6 +45,7 @@ Analysis analyze(const std::filesystem::path& experiment, const Options& options
 
 /// The same as one of many workers, which all call it. Each gets the values of its own ranks, and the first gets the
 /// summary and the pictures.
-Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options, Progress& progress);
+Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options, Progress& progress,
+                 Hdf5Export* hdf5 = nullptr);
 
 }  // namespace scout

@@ -34,9 +34,8 @@ struct Hdf5Wait {
   std::uint32_t metric = 0;
   PathId call_path;
   LocationId location;
-  LocationId cause_location;
-  double enter = 0;  ///< of the call that waited
-  double leave = 0;
+  LocationId cause_location;  ///< not valid for locks and one-sided epochs
+  double enter = 0;           ///< of the call that waited
   double seconds = 0;
 };
 

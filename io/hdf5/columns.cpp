@@ -22,7 +22,6 @@ constexpr auto wait_columns = std::to_array<ColumnLayout>({
     {"location", offsetof(Hdf5Wait, location), 4},
     {"cause_location", offsetof(Hdf5Wait, cause_location), 4},
     {"enter", offsetof(Hdf5Wait, enter), 8},
-    {"leave", offsetof(Hdf5Wait, leave), 8},
     {"seconds", offsetof(Hdf5Wait, seconds), 8},
 });
 

@@ -8,7 +8,7 @@
 
 namespace scout::hdf5 {
 
-/// A column of 4 bytes holds unsigned integers, and one of 8 doubles.
+/// A column of 4 bytes holds integers, and one of 8 doubles. An id that names nothing reads as -1.
 struct ColumnLayout {
   const char* name;
   std::size_t offset;

@@ -73,7 +73,7 @@ Handle text_type() {
   return type;
 }
 
-hid_t type_of(const hdf5::ColumnLayout& column) { return column.width == 4 ? H5T_NATIVE_UINT32 : H5T_NATIVE_DOUBLE; }
+hid_t type_of(const hdf5::ColumnLayout& column) { return column.width == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_DOUBLE; }
 
 void write_attribute(hid_t owner, const char* name, hid_t type, const void* value) {
   const Handle space(H5Screate(H5S_SCALAR));

@@ -1,0 +1,92 @@
+#include "analyzer/hdf5_export.hpp"
+
+#include <numeric>
+
+#include "analyzer/share.hpp"
+#include "scout/exchange.hpp"
+
+namespace scout {
+namespace {
+
+Metric metric_of_wait(const Point& point, const Call& call) {
+  if (call.kind == RegionKind::explicit_barrier) return Metric::omp_ebarrier_wait;
+  return describe(point.sync.wait_kind()).wait.value_or(Metric::time);  // only idling has none, and that is no point
+}
+
+}  // namespace
+
+Hdf5Export::Hdf5Export(Exchange& exchange, const std::filesystem::path& directory) : exchange_(exchange) {
+  if (exchange.is_first()) file_.emplace(draft_.emplace(directory / file_name).path());
+}
+
+/// The rows of each worker follow those of the one before.
+template <class Row>
+void Hdf5Export::write_table(std::uint64_t own_rows, auto for_each_row) {
+  const auto counts = exchange_.all_reduce(
+      std::vector{own_rows}, [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); });
+  if (file_) file_->create_table(Row::table, std::reduce(counts.begin(), counts.end()));
+
+  // Workers take turns in groups, so that the writer never holds a piece from each of them.
+  constexpr std::uint32_t group = 128;
+  for (std::uint32_t turn = 0; turn * group < exchange_.size(); ++turn) {
+    Mailbox<Hdf5Piece> mail(exchange_, [&](const Hdf5Piece& piece, const std::byte* bytes) {
+      if (file_) file_->store(piece, bytes);
+    });
+    if (exchange_.self() / group == turn) {
+      Hdf5Encoder<Row> encoder(std::reduce(counts.begin(), counts.begin() + exchange_.self()),
+                               [&](const Hdf5Piece& piece, auto bytes) { mail.post(WorkerId{0}, piece, bytes); });
+      for_each_row([&](const Row& row) { encoder.push_back(row); });
+      encoder.flush();
+    }
+    mail.finish();
+  }
+}
+
+void Hdf5Export::write_waits(const Context& context, const Share& share) {
+  context.progress.begin(exchange_, "export waits");
+  const auto is_wait = [](const Point& point) { return point.wait > 0; };
+  std::uint64_t count = share.untraced_waits.size();
+  for (const Thread& thread : share.threads)
+    count += static_cast<std::uint64_t>(std::ranges::count_if(thread.points, is_wait));
+
+  const Definitions& definitions = context.definitions;
+  write_table<Hdf5Wait>(count, [&](auto add_row) {
+    const auto add = [&](const UntracedWait& wait, LocationId cause) {
+      add_row({static_cast<std::uint32_t>(wait.metric), wait.path, wait.location, cause,
+               definitions.seconds(wait.enter), definitions.seconds(wait.wait)});
+    };
+    for (const Thread& thread : share.threads) {
+      for (const Point& point : thread.points) {
+        if (!is_wait(point)) continue;
+        const Call call = thread.call_at(point.position);
+        add({metric_of_wait(point, call), call.path, thread.location, call.enter, point.wait}, point.cause.location);
+      }
+    }
+    for (const UntracedWait& wait : share.untraced_waits) add(wait, LocationId());
+  });
+}
+
+void Hdf5Export::finish(const Analysis& analysis, Progress& progress) {
+  progress.begin(exchange_, "export values");
+  const Dimensions& dimensions = *analysis.dimensions;
+  Values exclusive(analysis.values.size());
+  std::vector<std::span<const Cell>> by_metric;
+  std::uint64_t count = 0;
+  for (std::size_t metric = 0; metric < exclusive.size(); ++metric) {
+    const bool is_inclusive = dimensions.metrics[metric].is_inclusive;
+    if (is_inclusive) exclusive[metric] = to_exclusive(analysis.values[metric], dimensions.tree);
+    count += by_metric.emplace_back((is_inclusive ? exclusive : analysis.values)[metric].rows()).size();
+  }
+  write_table<Hdf5Value>(count, [&](auto add) {
+    for (std::uint32_t metric = 0; metric < by_metric.size(); ++metric) {
+      for (const Cell& cell : by_metric[metric]) add({metric, cell.path, cell.location, cell.value});
+    }
+  });
+  if (file_) file_->finish(dimensions, analysis.summary);
+}
+
+void Hdf5Export::publish() {
+  if (draft_) draft_->publish();
+}
+
+}  // namespace scout
