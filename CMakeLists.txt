@@ -19,8 +19,6 @@ target_link_libraries(scout PRIVATE tomlplusplus::tomlplusplus)
 target_link_options(scout INTERFACE LINKER:--as-needed)
 set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS SCOUT_VERSION="${PROJECT_VERSION}")
 compile_by_folder(scout)
-file(GLOB insight_sources insight/*.cpp)
-set_property(SOURCE ${insight_sources} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The sources of scout.html are part of the library.
 file(GLOB page_sources CONFIGURE_DEPENDS io/html/page/*)

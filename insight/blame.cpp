@@ -13,38 +13,86 @@ struct Mean {
   double weights = 0;
 };
 
+/// The time and the cost of some call paths, by location.
+class Evidence {
+ public:
+  Evidence(const Run& run, std::span<const double> cost, std::span<const double> time, bool is_threaded)
+      : run_(run), cost_(cost), time_(time), is_costly_(prominent(cost)) {
+    for (std::size_t id = 0; const Location& location : run.dimensions.system.locations) {
+      if (!location.is_accelerator && (is_threaded || location.thread == 0)) peers_.push_back(id);
+      ++id;
+    }
+    for (const std::size_t id : peers_) usual_.add(time[id]);
+  }
+
+  /// The costly threads work so much longer that the others, by waiting for that, make up half of the cost.
+  [[nodiscard]] std::optional<Blame> excess_explains_cost() const {
+    Mean late;
+    for (const std::size_t id : peers_) late.add(time_[id], is_costly_[id] ? cost_[id] : 0);
+    const double excess = late.value() - usual_.value();
+    if (!(excess > 0 && excess * run_.threads >= late.weights / 2)) return std::nullopt;
+    return blame_the_slow(late.value());
+  }
+
+  /// Where ranks work in sequence, all bear a cost. One that works far longer than most is still the one to look at.
+  [[nodiscard]] std::optional<Blame> costly_outlier() const {
+    constexpr double far_longer = 1.25;
+    constexpr double fair_share_of_cost = 0.2;
+    std::vector<double> times;
+    double longest = 0;
+    for (const std::size_t id : peers_) {
+      times.push_back(time_[id]);
+      if (is_costly_[id]) longest = std::max(longest, time_[id]);
+    }
+    if (longest <= usual_.value()) return std::nullopt;
+    const auto median = times.begin() + (std::ssize(times) - 1) / 2;
+    std::ranges::nth_element(times, median);
+    if (longest < far_longer * *median) return std::nullopt;
+
+    Blame blame = blame_the_slow(longest);
+    Mean blamed;
+    for (const std::size_t id : peers_) blamed.add(blame.is_blamed[id] ? 1 : 0, cost_[id]);
+    return blamed.value() >= fair_share_of_cost ? std::optional(std::move(blame)) : std::nullopt;
+  }
+
+  [[nodiscard]] Blame blame_all_with_a_cost() const {
+    return blame_if(false, [&](std::size_t id) { return cost_[id] > 0; });
+  }
+
+ private:
+  /// Only the last to arrive bears a cost, but to relieve it alone gains nothing if others are as slow.
+  [[nodiscard]] Blame blame_the_slow(double slow_time) const {
+    const double excess = slow_time - usual_.value();
+    return blame_if(
+        true, [&](std::size_t id) { return time_[id] >= usual_.value() + (is_costly_[id] ? 0.5 : 0.9) * excess; });
+  }
+
+  [[nodiscard]] Blame blame_if(bool is_steady, auto test) const {
+    std::vector<bool> is_blamed(time_.size());
+    Mean own;
+    Mean others;
+    for (const std::size_t id : peers_) {
+      is_blamed[id] = test(id);
+      (is_blamed[id] ? own : others).add(time_[id]);
+    }
+    return {std::move(is_blamed), is_steady, own.value(), others.value()};
+  }
+
+  const Run& run_;
+  std::span<const double> cost_;
+  std::span<const double> time_;
+  std::vector<bool> is_costly_;
+  std::vector<std::size_t> peers_;
+  Mean usual_;
+};
+
 }  // namespace
 
 Blame blame(const Run& run, std::span<const double> cost, std::span<const double> time, bool is_threaded) {
-  const std::vector<Location>& locations = run.dimensions.system.locations;
-  const auto is_peer = [&](std::size_t id) {
-    return !locations[id].is_accelerator && (is_threaded || locations[id].thread == 0);
-  };
-  Blame result{.is_blamed = prominent(cost)};
-  Mean usual;
-  Mean late;
-  for (std::size_t id = 0; id < locations.size(); ++id) {
-    if (is_peer(id)) usual.add(time[id]);
-    if (result.is_blamed[id]) late.add(time[id], cost[id]);
-  }
-  // If all threads wait for as long as the late ones work more, that explains the whole cost.
-  const double excess = late.value() - usual.value();
-  result.is_steady = excess > 0 && excess * run.threads >= late.weights / 2;
-
-  Mean own;
-  Mean others;
-  for (std::size_t id = 0; id < locations.size(); ++id) {
-    if (!result.is_steady) {
-      result.is_blamed[id] = cost[id] > 0;
-    } else if (is_peer(id)) {
-      // Only the last to arrive bears a cost, but to relieve it alone gains nothing if others are as slow.
-      result.is_blamed[id] = time[id] >= usual.value() + (result.is_blamed[id] ? 0.25 : 0.9) * excess;
-    }
-    if (is_peer(id)) (result.is_blamed[id] ? own : others).add(time[id]);
-  }
-  result.own_time = own.value();
-  result.others_time = others.value();
-  return result;
+  const Evidence evidence(run, cost, time, is_threaded);
+  std::optional<Blame> steady = evidence.excess_explains_cost();
+  if (!steady) steady = evidence.costly_outlier();
+  return steady ? std::move(*steady) : evidence.blame_all_with_a_cost();
 }
 
 std::vector<bool> prominent(std::span<const double> values) {

@@ -56,7 +56,7 @@ class CauseGraph {
     Chain chain{{last.kind, last.to}};
     for (std::size_t vertex = source_of(last).value_or(0); vertex != 0; vertex = source(last_edges_[vertex], graph_)) {
       const CauseLink& link = *graph_[last_edges_[vertex]].link;
-      chain.push_back({link.kind, link.to});
+      if (link.kind != chain.back().kind || link.to != chain.back().path) chain.push_back({link.kind, link.to});
     }
     std::ranges::reverse(chain);
     return chain;

@@ -12,9 +12,9 @@ namespace {
 using namespace insight;
 
 /// Adds up terms by a small index, in time that grows with the terms only.
-class Tally {
+class SparseSums {
  public:
-  explicit Tally(std::size_t size) : sums_(size) {}
+  explicit SparseSums(std::size_t size) : sums_(size) {}
 
   void add(std::uint32_t index, double value) {
     if (sums_[index] == 0) touched_.push_back(index);
@@ -44,7 +44,7 @@ void digest_threads(Digest& digest, const Dimensions& dimensions, const Values& 
                           [&](const Cell& cell) { management[cell.location] += cell.value; });
 
   constexpr double rounding = 1e-9;  // what is left of a caller's inclusive time after its callees'
-  Tally by_call_path(by_path.size());
+  SparseSums by_call_path(by_path.size());
   double master = 0;
   for (std::size_t id = 0; id < locations.size(); ++id) {
     if (locations[id].is_accelerator) continue;
@@ -128,7 +128,7 @@ double Digest::total(std::size_t metric) const {
 
 Answers Answers::of(const Dimensions& dimensions, const Values& values, std::span<const Question> questions) {
   Answers answers;
-  Tally by_location(dimensions.system.locations.size());
+  SparseSums by_location(dimensions.system.locations.size());
   std::vector<char> is_asked(dimensions.tree.size());
   for (const Question& question : questions) {
     for (const PathId path : question.paths) is_asked[path] = 1;

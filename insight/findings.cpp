@@ -96,7 +96,8 @@ class Case {
   void close(const Inquiry& inquiry) {
     const std::vector<double> time = inquiry.dense({Metric::time}, suspect_.paths);
     std::vector<double> cost = suspect_.costs.empty() ? time : inquiry.dense(suspect_.costs, suspect_.paths);
-    const bool is_threaded = run_.digest.times[suspect_.paths.front()].is_threaded;
+    const bool is_threaded =
+        std::ranges::any_of(suspect_.paths, [&](PathId path) { return run_.digest.times[path].is_threaded; });
     finding.kind = suspect_.kind;
     finding.seconds = suspect_.seconds;
     if (finding.kind == FindingKind::imbalance) {
@@ -214,25 +215,22 @@ bool is_same_place(const CallTree& tree, const Finding& first, const Finding& se
   return tree[first.cause.path].region == tree[second.cause.path].region;
 }
 
+/// The cases are in the order of their functions' losses, on whichever ranks.
 void rank_findings(Assessment& assessment, const Run& run, std::vector<Case>& cases) {
-  std::vector<Case*> order;
-  for (Case& closed : cases) {
-    if (closed.finding.seconds > 0) order.push_back(&closed);
-  }
-  std::ranges::stable_sort(order, std::greater(), [](const Case* closed) { return closed->finding.seconds; });
   // An inefficient run is not healthy just because its losses are scattered.
   const bool needs_a_finding = run.lost_time >= inefficient * run.working_time;
-  for (Case* closed : order) {
-    const bool counts = closed->is_worth_fixing() || (needs_a_finding && closed == order.front());
+  for (Case& closed : cases) {
+    if (!(closed.finding.seconds > 0)) continue;
+    const bool counts = closed.is_worth_fixing() || (needs_a_finding && assessment.findings.empty());
     const auto same_place = std::ranges::find_if(assessment.findings, [&](const Finding& larger) {
-      return is_same_place(run.dimensions.tree, larger, closed->finding);
+      return is_same_place(run.dimensions.tree, larger, closed.finding);
     });
     if (same_place != assessment.findings.end()) {
-      if (counts) mention(*same_place, closed->finding);
+      if (counts) mention(*same_place, closed.finding);
     } else if (counts && assessment.findings.size() < most_findings) {
-      assessment.findings.push_back(std::move(closed->finding));
+      assessment.findings.push_back(std::move(closed.finding));
     } else if (assessment.minor_findings.size() < most_minor_findings) {
-      assessment.minor_findings.push_back(std::move(closed->finding));
+      assessment.minor_findings.push_back(std::move(closed.finding));
     }
   }
   assessment.verdict = verdict_on(run, needs_a_finding || !assessment.findings.empty());

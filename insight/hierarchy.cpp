@@ -44,9 +44,10 @@ class Deriver {
       add_cells(rows_[term.output], inputs_[term.input][path], term.factor);
     }
     split_by_purpose(path);
-    add_cells(output("critical_path_imbalance"), input(critical_path_, path), critical_excess_[path]);
-    if (plan_.find("omp_idle_threads")) add_idle_threads(path);
-    if (plan_.find("imbalance")) add_imbalance(path);
+    if (critical_excess_[path] > 0)
+      add_cells(output("critical_path_imbalance"), input(critical_path_, path), critical_excess_[path]);
+    if (shows_idle_threads_) add_idle_threads(path);
+    if (shows_imbalance_) add_imbalance(path);
 
     for (std::size_t metric = rows_.size(); metric-- > 0;) {
       if (rows_[metric].empty()) continue;
@@ -88,7 +89,7 @@ class Deriver {
     };
     const Purpose& purpose = purposes_[path];
     add_upwards(purpose.time, Rule::time_of, input(time_, path));
-    add_upwards(purpose.visits, Rule::visits_of, input(visits_, path));
+    if (!purpose.visits.empty()) add_upwards(purpose.visits, Rule::visits_of, input(visits_, path));
     // A non-blocking collective waits in the calls that also complete messages.
     if (purpose.time == "mpi_point2point") {
       add_cells(output("mpi_point2point"), input(nonblocking_wait_, path), -1);
@@ -144,6 +145,7 @@ class Deriver {
   }
 
   void group_inputs(const Values& values) {
+    std::erase_if(plan_.terms, [&](const HierarchyPlan::Term& term) { return values[term.input].empty(); });
     inputs_.resize(values.size());
     for (std::size_t metric = 0; metric < values.size(); ++metric) {
       if (values[metric].empty()) continue;
@@ -190,6 +192,8 @@ class Deriver {
   std::vector<Purpose> purposes_;
   HierarchyPlan plan_;
   bool has_openmp_;
+  bool shows_idle_threads_ = plan_.find("omp_idle_threads").has_value();
+  bool shows_imbalance_ = plan_.find("imbalance").has_value();
 
   std::vector<Grouped> inputs_;  ///< by metric, then path
   std::optional<std::size_t> time_ = dimensions_.find_metric("time");

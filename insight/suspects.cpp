@@ -14,15 +14,19 @@ class Lineup {
  public:
   explicit Lineup(const Run& run) : run_(run) {}
 
-  /// A function that loses a little in each of many call paths is one suspect.
+  /// All call paths of a function are one suspect, except for one that has most of a large loss.
   void add(FindingKind kind, const std::vector<Metric>& costs, auto loss_of) {
+    const CallTree& tree = run_.dimensions.tree;
+    std::vector<double> by_region(run_.dimensions.regions.size());
+    for (PathId path{0}; path < tree.size(); ++path) by_region[tree[path].region] += loss_of(path);
+
     std::unordered_map<RegionId, std::size_t> pools;
-    for (PathId path{0}; path < run_.busy.size(); ++path) {
+    for (PathId path{0}; path < tree.size(); ++path) {
       const double loss = loss_of(path);
       if (!(loss > 0) || run_.purposes[path].activity == Activity::startup) continue;
       std::size_t place = suspects_.size();
-      if (loss < stands_alone * run_.working_time) {
-        place = pools.emplace(run_.dimensions.tree[path].region, place).first->second;
+      if (loss < stands_alone * run_.working_time || loss < by_region[tree[path].region] * 2 / 3) {
+        place = pools.emplace(tree[path].region, place).first->second;
       }
       if (place == suspects_.size()) suspects_.push_back({kind, {}, 0, costs});
       Suspect& suspect = suspects_[place];

@@ -6,22 +6,8 @@
 #include <array>
 
 namespace scout {
-namespace {
-
-std::string shortened(std::string_view name) {
-  constexpr std::size_t longest = 60;
-  if (name.size() <= longest) return std::string(name);
-  std::size_t end = longest - 3;
-  while (end > 0 && (name[end] & 0xc0) == 0x80) --end;  // not within a character
-  return std::string(name.substr(0, end)) + "...";
-}
-
-}  // namespace
-
 namespace insight {
 namespace {
-
-using enum FindingKind;
 
 /// A call of MPI or of a runtime means little without its caller.
 std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
@@ -40,13 +26,22 @@ std::string source_of(const Dimensions& dimensions, PathId path) {
   return {};
 }
 
-std::string title_of(const Finding& finding, const Run& run, const Suspect& suspect) {
+bool is_by_turns(const Finding& finding, const Blame& blame) {
+  const std::vector<RankRange>& ranks = finding.cause.ranks;
+  return !blame.is_steady && !ranks.empty() && ranks.front().first != ranks.back().last;
+}
+
+std::string title_of(const Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
+  using enum FindingKind;
   const std::string subject = subject_of(run.dimensions, finding);
   const std::string ranks = format_ranks(run.dimensions, finding.cause);
   const std::string of_waiting = format_percent(finding.seconds / std::max(run.waiting, finding.seconds));
   const std::string of_allocation = format_percent(finding.share);
   switch (finding.kind) {
-    case late_ranks: return fmt::format("{} on {} causes {} of all waiting", subject, ranks, of_waiting);
+    case late_ranks:
+      if (is_by_turns(finding, blame))
+        return fmt::format("{} causes {} of all waiting, as ranks are late by turns", subject, of_waiting);
+      return fmt::format("{} on {} causes {} of all waiting", subject, ranks, of_waiting);
     case late_threads:
       return fmt::format("{} on some threads of {} causes {} of all waiting", subject, ranks, of_waiting);
     case serial_code: return fmt::format("{} on {} runs on one thread while the others idle", subject, ranks);
@@ -65,11 +60,12 @@ std::string title_of(const Finding& finding, const Run& run, const Suspect& susp
 }
 
 std::string detail_of(const Finding& finding, const Run& run, const Blame& blame) {
+  using enum FindingKind;
   if (finding.kind != late_ranks && finding.kind != late_threads && finding.kind != imbalance) return {};
   const bool is_threaded = run.digest.times[finding.cause.path].is_threaded;
   const std::string_view peer = is_threaded ? "thread" : "rank";
   const std::string own = format_seconds(blame.own_time);
-  if (!blame.is_steady) return fmt::format("It takes about {} on each {}, but they are late by turns.", own, peer);
+  if (!blame.is_steady) return fmt::format("It takes about {} on each {}, so it is not imbalanced overall.", own, peer);
   if (blame.others_time <= 0) return fmt::format("It takes {} there, and no other {} runs it.", own, peer);
   return fmt::format("It takes {} there, and {} on the other {}s on average.", own, format_seconds(blame.others_time),
                      peer);
@@ -82,7 +78,7 @@ std::string_view advice_on_lateness(const Finding& finding, const Run& run, cons
     case Activity::mpi: return "The call itself is slow. Send less, or overlap it with work by non-blocking calls.";
     default: break;
   }
-  if (finding.kind == late_threads)
+  if (finding.kind == FindingKind::late_threads)
     return "Share the work evenly among the threads, for instance by a dynamic schedule.";
   if (!blame.is_steady) {
     return "The work varies or runs in sequence. Synchronise less often, or pass results on earlier.";
@@ -92,6 +88,7 @@ std::string_view advice_on_lateness(const Finding& finding, const Run& run, cons
 }
 
 std::string_view advice_on(const Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
+  using enum FindingKind;
   switch (finding.kind) {
     case serial_code: return "Give this code to all threads, or run more ranks with fewer threads each.";
     case waiting: return describe(suspect.costs.front()).advice;
@@ -106,21 +103,23 @@ std::string_view advice_on(const Finding& finding, const Run& run, const Suspect
 
 }  // namespace
 
-std::string quoted_name(const Region& region) { return fmt::format("`{}`", shortened(region.name)); }
-
 std::string name_of_waiting(Metric metric) {
   const auto waiting = std::ranges::find(waiting_metrics(), metric, &WaitingMetric::metric);
   return std::string(waiting == waiting_metrics().end() ? describe(WaitKind::omp_idle).name : waiting->name);
 }
 
 void put_in_words(Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
-  finding.title = title_of(finding, run, suspect);
+  finding.title = title_of(finding, run, suspect, blame);
   finding.detail = detail_of(finding, run, blame);
+  if (const double rest = suspect.seconds - finding.seconds; rest > finding.seconds / 4) {
+    finding.detail += fmt::format(" Elsewhere it causes another {} of waiting.", format_seconds(rest));
+  }
   finding.advice = advice_on(finding, run, suspect, blame);
   finding.source = source_of(run.dimensions, finding.cause.path);
 }
 
 void mention(Finding& finding, const Finding& lesser) {
+  using enum FindingKind;
   const std::string seconds = format_seconds(lesser.seconds);
   if (!finding.detail.empty()) finding.detail += ' ';
   switch (lesser.kind) {
@@ -150,28 +149,6 @@ std::string_view name_of(FindingKind kind) {
   constexpr std::array names{"late_ranks", "late_threads",  "serial_code", "imbalance",
                              "waiting",    "communication", "file_io",     "thread_overhead"};
   return names.at(static_cast<std::size_t>(kind));
-}
-
-std::string format_path(const Dimensions& dimensions, PathId path) { return format_path(dimensions.names_of(path)); }
-
-std::string format_path(std::span<const std::string> names) {
-  constexpr std::size_t enough = 40;
-  std::string text = shortened(names.back());
-  for (std::size_t shown = 1; shown < names.size(); ++shown) {
-    const std::string name = shortened(names[names.size() - 1 - shown]);
-    if (shown > 1 && name.size() + text.size() > enough) return ".../" + text;
-    text.insert(0, name + "/");
-  }
-  return text;
-}
-
-std::string format_ranks(const Dimensions& dimensions, const Place& place) {
-  const std::size_t all = dimensions.system.processes.size();
-  std::size_t count = 0;
-  for (const auto [first, last] : place.ranks) count += last - first + 1;
-  if (count == all && all > 1) return "all ranks";
-  if (place.ranks.size() <= 4) return format_ranks(place.ranks);
-  return fmt::format("{} of {}", format_count(count, ""), format_count(all, "rank"));
 }
 
 }  // namespace scout

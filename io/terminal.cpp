@@ -17,7 +17,13 @@ constexpr std::size_t items_shown = 5;  // of a list of files or functions
 class Screen {
  public:
   Screen(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment)
-      : dimensions_(dimensions), summary_(summary), assessment_(assessment) {}
+      : dimensions_(dimensions), summary_(summary), assessment_(assessment) {
+    for (const Wait& wait : assessment.waits) paths_.push_back(wait.place.path);
+    for (const Finding& finding : assessment.findings) {
+      paths_.push_back(finding.cause.path);
+      for (const Wait& wait : finding.chain) paths_.push_back(wait.place.path);
+    }
+  }
 
   std::string write() && {
     write_heading();
@@ -55,7 +61,7 @@ class Screen {
   [[nodiscard]] std::string share(double seconds) const { return format_percent(seconds / assessment_.allocation); }
 
   [[nodiscard]] std::string describe_wait(const Wait& wait) const {
-    return fmt::format("{} in {} on {}", wait.name, format_path(dimensions_, wait.place.path),
+    return fmt::format("{} in {} on {}", wait.name, format_path(dimensions_, wait.place.path, paths_),
                        format_ranks(dimensions_, wait.place));
   }
 
@@ -94,7 +100,7 @@ class Screen {
   void write_finding(const Finding& finding) {
     const bool is_sampled = !finding.sampled.empty();
     std::string place =
-        is_sampled ? format_path(finding.sampled[0].call_path) : format_path(dimensions_, finding.cause.path);
+        is_sampled ? format_path(finding.sampled[0].call_path) : format_path(dimensions_, finding.cause.path, paths_);
     if (!finding.source.empty()) place += fmt::format(" ({})", finding.source.substr(finding.source.rfind('/') + 1));
     if (finding.path_count > 1 && !is_sampled)
       place += " and " + format_count(finding.path_count - 1, "other call path");
@@ -200,6 +206,7 @@ class Screen {
   const Dimensions& dimensions_;
   const Summary& summary_;
   const Assessment& assessment_;
+  std::vector<PathId> paths_;  ///< those that may be shown, and must not look alike
   std::string text_;
 };
 

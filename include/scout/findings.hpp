@@ -127,8 +127,9 @@ Assessment assess(const Dimensions& dimensions, const Digest& digest, const Summ
 /// The same for the values of all locations.
 Assessment assess(const Dimensions& dimensions, const Values& values, const Summary& summary);
 
-/// The end of a call path, such as ".../solve/exchange/MPI_Recv". Long names are cut short.
-std::string format_path(const Dimensions& dimensions, PathId path);
+/// The end of a call path, such as ".../solve/exchange/MPI_Recv", with C++ names shortened. If one of the `rivals` ends
+/// alike, it starts with the caller that tells them apart.
+std::string format_path(const Dimensions& dimensions, PathId path, std::span<const PathId> rivals = {});
 std::string format_path(std::span<const std::string> names);
 /// Such as "rank 3", "all ranks" or "130 of 512 ranks".
 std::string format_ranks(const Dimensions& dimensions, const Place& place);
