@@ -142,6 +142,14 @@ TEST(CriticalPath, RunsFromInitToTheLastEntryOfFinalize) {
   EXPECT_TRUE(analyze(trace).has("critical_path", {{"main/MPI_Init@0", 7}, {"main/compute@0", 30}}));
 }
 
+TEST(RootCauses, SeeNoCycleIfAScanIsCompletedOutOfRankOrder) {
+  TraceBuilder trace(3);
+  trace.rank(0).icollective("MPI_Iscan", 0, 1, 1).receive(2, 31, {.from = 1}).wait(32, 33, {1});
+  trace.rank(1).icollective("MPI_Iscan", 0, 1, 1).receive(2, 21, {.from = 2}).wait(22, 23, {1}).send(30, 31, {.to = 0});
+  trace.rank(2).icollective("MPI_Iscan", 0, 1, 1).wait(10, 11, {1}).send(20, 21, {.to = 1});
+  EXPECT_TRUE(analyze(trace, {.time_correction = TimeCorrection::always}).defects().empty());
+}
+
 TEST(RootCauses, EndOnWaitsThatCauseEachOther) {
   TraceBuilder trace(4);
   for (std::uint32_t rank = 0; rank < 4; ++rank) {

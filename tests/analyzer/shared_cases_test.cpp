@@ -30,6 +30,18 @@ TEST_F(SharedCases, AgreeWithTheirExpectedReports) {
   EXPECT_GT(count, 0);
 }
 
+TEST_F(SharedCases, CountersEqualScorePsProfileBelowTheProgram) {
+  const std::filesystem::path folder = cases / "recorded/rusage-metrics";
+  const auto below_the_program = [](const Result& result) {
+    Table table = result.table("ru_utime");
+    std::erase_if(table, [](const auto& cell) { return cell.first.find('/') == std::string::npos; });
+    return table;
+  };
+  const Table expected = below_the_program(Result(read_cube(folder / "profile.cubex")));
+  EXPECT_FALSE(expected.empty());
+  EXPECT_EQ(below_the_program(Result(scout::analyze(folder))), expected);
+}
+
 TEST_F(SharedCases, DriftingClocksArePutRight) {
   const std::filesystem::path folder = cases / "recorded/npb-cg-8-drift";
   const Result truth(read_cube(folder / "without-drift.cubex"));
