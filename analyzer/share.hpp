@@ -38,20 +38,12 @@ struct Outcome {
   Ref cause;  ///< its location is not valid unless the member has a point
   Compact wait;
   Compact completion;
+};
 
-  // The members that are awaited arrive at a gate, which the others pass when all have.
-  WorkerId owner;  ///< of the instance; it numbers the gates
-  std::uint32_t gate;
-  std::uint32_t arrivals;  ///< at the gate that this member arrives at
+/// How many take part in the gates of one member of a collective.
+struct GateSizes {
+  std::uint32_t arrivals;  ///< at the gate that it arrives at
   std::uint32_t passers;   ///< of the gate that it passes
-  bool is_complete : 1;
-  bool synchronises : 1;
-  bool is_inferred : 1;
-  bool is_awaited : 1;
-  bool awaits : 1;
-  bool is_inter : 1;  ///< it then passes the gate of the other side, whose number differs in the last bit
-  bool is_scan : 1;   ///< it then passes the gate of the member before it
-  bool relays : 1;    ///< whether its gate, once open, arrives at the next
 };
 
 /// One side of a synchronous send, which cannot complete before its receive is posted.
@@ -63,12 +55,11 @@ struct Handshake {
 
 /// An instance of a team of threads.
 struct Team {
-  Ticks first_entry;  ///< into its parallel region
+  Unaligned first_entry;  ///< into its parallel region
   std::uint32_t size;
-  std::uint32_t master;      ///< a thread of the process, or `absent`
-  std::uint32_t membership;  ///< the master's
-  std::uint32_t barriers;    ///< that all members have
-  std::uint32_t first_barrier;
+  std::uint32_t master;         ///< a thread of the process, or `absent`
+  std::uint32_t membership;     ///< the master's
+  std::uint32_t first_barrier;  ///< among those of the process; those that all members have are numbered
 };
 
 /// A rank. In its MPI tables, the positions of each thread follow those of the thread before.
@@ -115,6 +106,7 @@ struct TracedProcess {
   MpiRecords mpi;
   Slice<Departure> departures;  ///< by position
   Slice<Outcome> outcomes;      ///< by collective
+  Slice<GateSizes> gate_sizes;  ///< likewise
 
   Slice<Team> teams;
   std::uint32_t largest_team = 1;

@@ -8,3 +8,8 @@ add_executable(scout-generate generate.cpp)
 set_target_properties(scout-generate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_options(scout-generate PRIVATE -O0)  # it only parses, and the parser is slow to optimise
 target_link_libraries(scout-generate PRIVATE scout-generator CLI11::CLI11)
+
+# A bare read of a trace, linked as any other user of the library would.
+add_executable(scout-floor EXCLUDE_FROM_ALL floor.cpp)
+set_target_properties(scout-floor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(scout-floor PRIVATE OTF2::Shared Threads::Threads)

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t granule = std::size_t{64} << 10;  // a multiple of every page size
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr std::size_t release_unit = std::size_t{512} << 10;
+constexpr std::size_t release_unit = std::size_t{256} << 10;
 constexpr std::size_t smallest_file = std::size_t{256} << 10;
 
 std::filesystem::path scratch_directory;

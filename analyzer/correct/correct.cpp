@@ -65,9 +65,7 @@ class Corrector {
   }
 
   [[nodiscard]] std::span<Jump> jumps_on(const Thread& thread) const {
-    std::span<Jump> rest = jumps_.rows();
-    take_while(rest, [&](const Jump& jump) { return jump.location < thread.location; });
-    return take_while(rest, [&](const Jump& jump) { return jump.location == thread.location; });
+    return rows_with(jumps_.rows(), thread.location, &Jump::location);
   }
 
   /// Calls `visit(step, shift, is_jump)` with the shifts of the forward sweep.

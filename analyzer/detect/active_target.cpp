@@ -102,7 +102,7 @@ class ActiveTarget {
     Heard heard;
     const auto hear = [&](std::uint32_t from, std::uint32_t number) {
       const Word wanted{process.rank, epoch.kind, epoch.window, from, number, 0, 0};
-      for (const Word& word : std::ranges::equal_range(words_, wanted.address(), {}, &Word::address)) {
+      for (const Word& word : rows_with(words_.rows(), wanted.address(), &Word::address)) {
         heard.enter = std::max(heard.enter, word.enter);
         heard.last_transfer = std::max(heard.last_transfer, word.last_transfer);
         heard.origins += word.last_transfer != never ? 1 : 0;
@@ -133,7 +133,7 @@ class ActiveTarget {
     const Collective& row = process.mpi.collectives[index];
     const Outcome& outcome = process.outcomes[index];
     const std::optional<Metric> metric = window_metric(row.operation);
-    if (!outcome.is_complete || !metric) return;
+    if (!row.ruled.is_complete || !metric) return;
     charge(process, epoch.closing, *metric, outcome.wait);
     if (metric != Metric::mpi_rma_wait_at_fence) return;
     const Definitions& definitions = context_.definitions;

@@ -114,18 +114,19 @@ void detect(const Context& context, Share& share) {
 
   for (TracedProcess& process : share.processes) {
     detect_lock_contention(context, share, process);
-    const std::vector<Slice<Point>> of_teams = detect_in_teams(share, process);
+    std::vector<Slice<Point>> of_teams = detect_in_teams(share, process);
+    std::ranges::generate(process.records, [] { return ThreadRecords(); });
+    process.teams = {};
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       Thread& thread = process.threads[i];
       detect_pairwise(context, share, process, thread);
 
-      process.records[i] = {};
       writer.write(process, thread, of_teams.empty() ? std::span<Point>() : of_teams[i].rows());
+      if (!of_teams.empty()) of_teams[i] = {};
     }
     share.tally.flush(share.values);
     process.mpi = {};
     process.outcomes = {};
-    process.teams = {};
   }
   share.candidates = {};
 

@@ -84,9 +84,8 @@ class Acquaintances {
 
 /// The meetings at which a thread was the cause.
 inline std::span<const Meeting> meetings_of(const Share& share, const Thread& thread) {
-  std::span<Meeting> rest = share.meetings.rows();
-  take_while(rest, [&](const Meeting& meeting) { return meeting.cause.location < thread.location; });
-  return take_while(rest, [&](const Meeting& meeting) { return meeting.cause.location == thread.location; });
+  return rows_with(share.meetings.rows(), thread.location,
+                   [](const Meeting& meeting) { return meeting.cause.location; });
 }
 
 }  // namespace scout

@@ -158,6 +158,7 @@ std::function<Usage()> measure_usage(const Context& context, Share& share) {
       if (i == 0) spreads.outside_mpi.add(scan.outside_mpi());
     }
     process.departures = {};
+    process.gate_sizes = {};
   }
   scratch = {};
   share.handshakes = {};

@@ -31,11 +31,15 @@ struct Attendance {
   Ticks posting_leave;
 };
 
-/// To a member. The times of its outcome travel beside it.
+/// To a member.
 struct Ruling {
   Rank rank;
   std::uint32_t row;
-  Outcome outcome;
+  GateName gate;
+  GateSizes gate_sizes;
+  Ruled ruled;
+  Synchronisation sync;
+  Ref cause;
   Ticks wait;
   Ticks completion;
   Ticks cause_begin;
@@ -71,7 +75,7 @@ class InstanceOwner {
 
  private:
   void rule(const Scope& scope, std::span<const Attendance> attendances);
-  void plan_gates(const Scope& scope, const Verdict& verdict);
+
   void send_rulings(const Scope& scope, const Verdict& verdict, Sequence sequence);
   void send_subset(WorkerId to, std::uint32_t cause);
   void take_statistics(PointKind kind);
@@ -87,7 +91,7 @@ class InstanceOwner {
   std::vector<const Attendance*> members_;
   std::vector<Participant> participants_;
   std::vector<Role> roles_;
-  std::vector<Outcome> outcomes_;
+
   std::vector<RankSet> sets_;  ///< by cause: its participants
 };
 

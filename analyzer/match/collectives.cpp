@@ -19,9 +19,13 @@ class CollectiveMatcher {
 
   void run() {
     Column<Outcome> outcomes;
+    Column<GateSizes> gate_sizes;
     std::vector<const TracedProcess*> unfinished;
     for (TracedProcess& process : share_.processes) {
-      number_rows(process, outcomes);
+      const std::size_t rows = process.mpi.collectives.size();
+      std::fill_n(outcomes.extend(rows), rows, Outcome{});
+      process.outcomes = outcomes.cut();
+      number_rows(process, gate_sizes);
       unfinished.push_back(&process);
     }
     // Taking the ranks in turn lets instances complete, and leave their owners' memory, while others are posted.
@@ -38,21 +42,18 @@ class CollectiveMatcher {
   }
 
  private:
-  /// Until its ruling comes, the gate of a row holds its number in its sequence.
-  void number_rows(TracedProcess& process, Column<Outcome>& outcomes) {
-    for (const Collective& row : process.mpi.collectives) {
-      Outcome outcome{};
-      outcome.gate = counts_[{row.scope, 0, row.sequence}]++;
-      outcomes.push_back(outcome);
-    }
-    process.outcomes = outcomes.cut();
+  /// Until its ruling comes, the arrivals of a row stand in for its number in its sequence.
+  void number_rows(TracedProcess& process, Column<GateSizes>& gate_sizes) {
+    for (const Collective& row : process.mpi.collectives)
+      gate_sizes.push_back({counts_[{row.operands.scope, 0, row.sequence}]++, 0});
+    process.gate_sizes = gate_sizes.cut();
     reset(counts_);
   }
 
   void attend(const TracedProcess& process, std::size_t index) {
     const Collective& row = process.mpi.collectives[index];
     if (row.sequence == Sequence::none) return;
-    const Scope scope = Scope::of(context_.definitions, row.sequence, row.scope);
+    const Scope scope = Scope::of(context_.definitions, row.sequence, row.operands.scope);
     const Group* group = scope.group ? &context_.definitions.groups[*scope.group] : nullptr;
     if ((group == nullptr || group->ranks.size() == 1) && scope.comm.valid() && row.sequence != Sequence::window)
       return;
@@ -68,14 +69,14 @@ class CollectiveMatcher {
     const Participant participant{posting.enter + row.begin_offset,
                                   completion.enter + row.end_offset,
                                   process.rank,
-                                  row.root,
+                                  row.operands.root,
                                   row.operation,
                                   row.sends,
                                   row.receives,
                                   posting.kind == RegionKind::neighbourhood_collective};
-    const InstanceKey instance{row.scope, process.outcomes[index].gate, row.sequence};
+    const InstanceKey instance{row.operands.scope, process.gate_sizes[index].arrivals, row.sequence};
     const std::uint64_t turn =
-        std::uint64_t{row.scope} * 0x9e3779b1 + instance.number + static_cast<unsigned>(row.sequence);
+        std::uint64_t{row.operands.scope} * 0x9e3779b1 + instance.number + static_cast<unsigned>(row.sequence);
     mail_.post(group != nullptr ? WorkerId{turn % context_.exchange.size()} : context_.exchange.self(),
                Attendance{participant, instance, *place, static_cast<std::uint32_t>(index), completion.path, record,
                           posting.leave});
@@ -92,14 +93,15 @@ class CollectiveMatcher {
 
   void receive(const Ruling& ruling) {
     const TracedProcess& process = share_.process(ruling.rank);
-    Outcome& outcome = process.outcomes[ruling.row] = ruling.outcome;
-    outcome.wait = ruling.wait;
-    outcome.completion = ruling.completion;
+    Collective& row = process.mpi.collectives[ruling.row];
+    row.gate = ruling.gate;
+    row.ruled = ruling.ruled;
+    process.gate_sizes[ruling.row] = ruling.gate_sizes;
+    Outcome& outcome = process.outcomes[ruling.row] = {ruling.sync, ruling.cause, ruling.wait, ruling.completion};
     if (!outcome.cause.location.valid()) return;
     if (outcome.sync.partners() == Partners::subset)
       outcome.sync = {outcome.sync.kind(), Partners::subset, last_subset_};
 
-    const Collective& row = process.mpi.collectives[ruling.row];
     if (is_blocking(row.sequence)) return;
     const Ref cause = std::exchange(outcome.cause, {});
     const Call waiting = process.call_at(row.completion);

@@ -4,6 +4,58 @@
 
 namespace scout {
 
+namespace {
+
+/// An instance has one gate; an inter-communicator's has one for each side, and a scan one for each member.
+class GatePlan {
+ public:
+  GatePlan(std::span<const Role> roles, const Verdict& verdict, const Communicator& communicator, GateName first)
+      : roles_(roles),
+        first_(first),
+        first_side_(communicator.is_inter ? communicator.first_side : size()),
+        is_inferred_(verdict.is_inferred),
+        is_inter_(communicator.is_inter),
+        is_scan_(verdict.kind == point_kind(WaitKind::scan)) {
+    for (std::uint32_t i = 0; i < size(); ++i) {
+      arrivals_[own_side(i)] += roles[i].is_awaited ? 1U : 0U;
+      passers_[awaited_side(i)] += roles[i].awaits ? 1U : 0U;
+    }
+  }
+
+  /// Always even.
+  [[nodiscard]] std::uint32_t gates() const { return is_scan_ ? size() + size() % 2 : 2; }
+
+  void describe(std::uint32_t i, Ruling& ruling) const {
+    ruling.ruled = {.is_complete = true,
+                    .is_inferred = is_inferred_,
+                    .is_awaited = roles_[i].is_awaited && passers_[own_side(i)] > 0,
+                    .awaits = roles_[i].awaits && arrivals_[awaited_side(i)] > 0,
+                    .is_inter = is_inter_,
+                    .is_scan = is_scan_,
+                    .relays = is_scan_ && i + 2 < size()};
+    ruling.gate = {first_.owner, first_.number + (is_scan_ ? i : own_side(i))};
+    // In a scan, each member's gate waits for that member and for the gate before it. The last member needs none.
+    ruling.gate_sizes = is_scan_ ? GateSizes{i + 1 == size() ? 0 : std::min(i + 1, 2U), std::min(i, 1U)}
+                                 : GateSizes{arrivals_[own_side(i)], passers_[awaited_side(i)]};
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(roles_.size()); }
+  [[nodiscard]] std::uint32_t own_side(std::uint32_t i) const { return i < first_side_ ? 0 : 1; }
+  [[nodiscard]] std::uint32_t awaited_side(std::uint32_t i) const { return is_inter_ ? 1 - own_side(i) : 0; }
+
+  std::span<const Role> roles_;
+  GateName first_;
+  std::uint32_t first_side_;
+  bool is_inferred_;
+  bool is_inter_;
+  bool is_scan_;
+  std::array<std::uint32_t, 2> arrivals_{};  ///< by the side that arrives
+  std::array<std::uint32_t, 2> passers_{};
+};
+
+}  // namespace
+
 Scope Scope::of(const Definitions& definitions, Sequence sequence, std::uint32_t scope) {
   if (sequence == Sequence::init || sequence == Sequence::finalize) return {{}, 0};
   const CommId comm = sequence == Sequence::window ? definitions.windows.at(scope) : CommId{scope};
@@ -52,43 +104,8 @@ void InstanceOwner::rule(const Scope& scope, std::span<const Attendance> attenda
   }
   if (!verdict.kind && sequence != Sequence::window) return;
 
-  plan_gates(scope, verdict);
   send_rulings(scope, verdict, sequence);
   if (verdict.kind && is_blocking(sequence)) take_statistics(*verdict.kind);
-}
-
-void InstanceOwner::plan_gates(const Scope& scope, const Verdict& verdict) {
-  const auto size = static_cast<std::uint32_t>(roles_.size());
-  const bool is_scan = verdict.kind == point_kind(WaitKind::scan);
-  const bool is_inter = scope.comm.valid() && context_.definitions.communicators[scope.comm].is_inter;
-  const std::uint32_t first_side = is_inter ? context_.definitions.communicators[scope.comm].first_side : size;
-  std::array<std::uint32_t, 2> arrivals{};  // by the side that arrives
-  std::array<std::uint32_t, 2> passers{};
-  const auto own_side = [&](std::uint32_t i) { return i < first_side ? 0U : 1U; };
-  const auto awaited_side = [&](std::uint32_t i) { return is_inter ? 1 - own_side(i) : 0; };
-  for (std::uint32_t i = 0; i < size; ++i) {
-    arrivals[own_side(i)] += roles_[i].is_awaited ? 1U : 0U;
-    passers[awaited_side(i)] += roles_[i].awaits ? 1U : 0U;
-  }
-
-  outcomes_.assign(size, {});
-  for (std::uint32_t i = 0; i < size; ++i) {
-    Outcome& outcome = outcomes_[i];
-    outcome.is_complete = true;
-    outcome.synchronises = verdict.synchronises;
-    outcome.is_inferred = verdict.is_inferred;
-    outcome.is_inter = is_inter;
-    outcome.is_scan = is_scan;
-    outcome.relays = is_scan && i + 2 < size;
-    outcome.owner = context_.exchange.self();
-    outcome.is_awaited = roles_[i].is_awaited && passers[own_side(i)] > 0;
-    outcome.awaits = roles_[i].awaits && arrivals[awaited_side(i)] > 0;
-    // In a scan, each member's gate waits for that member and for the gate before it.
-    outcome.gate = gates_ + (is_scan ? i : own_side(i));
-    outcome.arrivals = is_scan ? (i + 1 == size ? 0 : i == 0 ? 1 : 2) : arrivals[own_side(i)];
-    outcome.passers = is_scan ? std::min(i, 1U) : passers[awaited_side(i)];
-  }
-  gates_ += is_scan ? size + size % 2 : 2;
 }
 
 void InstanceOwner::send_subset(WorkerId to, std::uint32_t cause) {
@@ -112,11 +129,20 @@ void InstanceOwner::send_rulings(const Scope& scope, const Verdict& verdict, Seq
     }
   }
 
+  const GatePlan gates(roles_, verdict,
+                       scope.comm.valid() ? context_.definitions.communicators[scope.comm] : Communicator(),
+                       {context_.exchange.self(), gates_});
+  gates_ += gates.gates();
   WorkerId has_subset;
   for (const auto [rank, i] : by_rank) {
     const Role& role = roles_[i];
     const WorkerId worker = context_.owner(rank);
-    Ruling ruling{rank, members_[i]->row, outcomes_[i], role.wait, role.completion, 0, 0};
+    Ruling ruling{};
+    gates.describe(i, ruling);
+    ruling.rank = rank;
+    ruling.row = members_[i]->row;
+    ruling.wait = role.wait;
+    ruling.completion = role.completion;
     if (sequence == Sequence::window && verdict.synchronises) ruling.wait = verdict.last_begin - participants_[i].begin;
     if (role.cause != absent && verdict.kind) {
       const Attendance& cause = *members_[role.cause];
@@ -125,19 +151,19 @@ void InstanceOwner::send_rulings(const Scope& scope, const Verdict& verdict, Seq
       };
       ruling.cause_begin = cause.participant.begin;
       ruling.cause_leave = cause.posting_leave;
-      ruling.outcome.cause = cause.record;
+      ruling.cause = cause.record;
       if (verdict.is_one_way() && i != role.cause) {
-        ruling.outcome.sync = among(Partners::rank, cause.participant.rank);
+        ruling.sync = among(Partners::rank, cause.participant.rank);
       } else if (is_pair) {
         const auto other =
             std::ranges::find_if(roles_, [&](const Role& r) { return r.cause != absent && &r != &role; });
-        ruling.outcome.sync =
+        ruling.sync =
             among(Partners::rank_and_own, participants_[static_cast<std::size_t>(other - roles_.begin())].rank);
       } else if (needs_sets) {
         if (std::exchange(has_subset, worker) != worker || verdict.is_one_way()) send_subset(worker, role.cause);
-        ruling.outcome.sync = among(Partners::subset, 0);
+        ruling.sync = among(Partners::subset, 0);
       } else {
-        ruling.outcome.sync = among(Partners::group, scope.group.value_or(0));
+        ruling.sync = among(Partners::group, scope.group.value_or(0));
       }
     }
     mail_.reply(worker, ruling);

@@ -52,10 +52,8 @@ void survey(Share& share) {
     if (!thread.is_accelerator) overview.thread_time += Fixed(static_cast<double>(thread.last_record - begin));
   }
   for (const TracedProcess& process : share.processes) {
-    for (std::size_t i = 0; i < process.outcomes.size(); ++i) {
-      const Collective& row = process.mpi.collectives[i];
-      if ((row.sequence != Sequence::init && row.sequence != Sequence::finalize) || !process.outcomes[i].is_complete)
-        continue;
+    for (const Collective& row : process.mpi.collectives) {
+      if ((row.sequence != Sequence::init && row.sequence != Sequence::finalize) || !row.ruled.is_complete) continue;
       const Call call = process.call_at(row.completion);
       if (row.sequence == Sequence::init) {
         lower(overview.first_init_exit, call.leave);

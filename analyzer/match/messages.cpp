@@ -40,6 +40,7 @@ class MessageMatcher {
     mail_.finish();
 
     inbox_.close();
+    for (TracedProcess& process : share_.processes) process.mpi.links = {};
     sort_by(handshakes_, [](const Handshake& handshake) { return handshake.at.key(); });
     share_.handshakes = handshakes_.cut();
     if (has_recounted_) apply_recounts();
@@ -152,7 +153,7 @@ class MessageMatcher {
   }
 
   [[gnu::noinline]] void evaluate_probes(const TracedProcess& process, const Sent& sent, Position posting) {
-    for (const Probe& probe : std::ranges::equal_range(process.mpi.probes, posting, {}, &Probe::receive_posting)) {
+    for (const Probe& probe : rows_with(process.mpi.probes.rows(), posting, &Probe::receive_posting)) {
       const Call probing = process.call_at(probe.position);
       const Ticks wait = late_sender(probing, {sent.posting_enter, sent.posting_leave, {}});
       if (wait == 0) continue;

@@ -11,8 +11,8 @@ class PairwiseWaits {
   PairwiseWaits(const Share& share, const TracedProcess& process, const Thread& thread)
       : thread_(thread),
         receives_(TracedProcess::rows_on(thread, process.mpi.receives, &Receive::completion)),
-        others_(std::ranges::equal_range(share.candidates, thread.location, {},
-                                         [](const Candidate& candidate) { return candidate.waiter.location; })) {}
+        others_(rows_with(share.candidates.rows(), thread.location,
+                          [](const Candidate& candidate) { return candidate.waiter.location; })) {}
 
   /// `absent` if none is left.
   Position first_position() {

@@ -146,7 +146,7 @@ void MpiReplay::begin_collective(Ticks now) {
 
 Collective& MpiReplay::post_collective(bool has_begin_record) {
   const CallStack::Frame& call = stack_.top();
-  Collective row{absent, absent, 0, 0, absent, absent, Sequence::none, 0, false, false};
+  Collective row{absent, absent, 0, 0, {Operands{absent, absent}}, Sequence::none, 0, false, false, {}};
   if (has_begin_record && !begins_.empty() && begins_.back().call_enter == call.enter &&
       begins_.back().call_path == call.path) {
     row.posting = begins_.back().position;
@@ -163,8 +163,7 @@ Collective& MpiReplay::post_collective(bool has_begin_record) {
 void MpiReplay::fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking) {
   row.completion = stack_.mark();
   row.end_offset = scene_.offset(now);
-  row.scope = communicator(fields.comm);
-  row.root = fields.root;
+  row.operands = {communicator(fields.comm), fields.root};
   row.operation = fields.operation;
   row.sends = fields.sent > 0;
   row.receives = fields.received > 0;
@@ -180,7 +179,7 @@ void MpiReplay::fill_collective(Ticks now, Collective& row, const CollectiveFiel
     stack_.count(path, Metric::bytes_cout, static_cast<double>(fields.sent));
     stack_.count(path, Metric::bytes_cin, static_cast<double>(fields.received));
   }
-  if (row.scope == absent) {
+  if (row.operands.scope == absent) {
     row.sequence = Sequence::none;
     scene_.note(DefectKind::undefined_reference, now);
   }
@@ -223,7 +222,8 @@ void MpiReplay::leaving(Ticks now, RegionKind kind) {
     --setup_depth_;
     if (std::exchange(kind == RegionKind::init ? has_init_ : has_finalize_, true)) return;
     const Sequence sequence = kind == RegionKind::init ? Sequence::init : Sequence::finalize;
-    columns_.collectives.push_back({note, stack_.mark(), 0, scene_.offset(now), 0, absent, sequence, 0, false, false});
+    columns_.collectives.push_back(
+        {note, stack_.mark(), 0, scene_.offset(now), {Operands{0, absent}}, sequence, 0, false, false, {}});
   }
 }
 

@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "analyzer/replay/assemble.hpp"
 
 namespace scout {
@@ -56,6 +58,7 @@ Share replay(const Context& context, ClockCorrection correction) {
     share.tally.flush(share.values);
     for (Replayed& location : locations) location = {};
   }
+  malloc_trim(0);  // the definitions and the readers leave many small holes
   return share;
 }
 

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "analyzer/replay/assemble.hpp"
+#include "analyzer/sort.hpp"
 #include "scout/limits.hpp"
 
 namespace scout {
@@ -14,21 +15,26 @@ struct Term {
   Ticks ticks;
 };
 
+/// A term joins one of the same path if there is one, so the timeline hardly grows.
 void add_terms(Thread& thread, Column<Term>& terms, Column<timeline::Word>& timeline) {
-  if (!std::ranges::is_sorted(terms, {}, &Term::row)) std::ranges::sort(terms, {}, &Term::row);
-  timeline.room(thread.timeline.size() + terms.size() * timeline::longest_term);
-  const Term* term = terms.begin();
+  sort_by(terms, [](const Term& term) { return term.row; });
+  for (const Term& term : terms) thread.totals[term.path] += term.ticks;
+  timeline.room(thread.timeline.size() + (terms.size() + 1) * timeline::longest_term);
+  timeline::Word* out = timeline.end();
+  Term* next = terms.begin();
   for (std::uint32_t row = 0; row < thread.last_row(); ++row) {
-    const std::uint32_t begin = thread.calls[row].anchor;
-    thread.calls[row].anchor = next_row(timeline);
-    timeline.append(thread.timeline.rows().subspan(begin, thread.calls[row + 1].anchor - begin));
-    timeline::Word* out = timeline.end();
-    for (; term != terms.end() && term->row == row; ++term) {
-      timeline::put(out, term->path, term->ticks);
-      thread.totals[term->path] += term->ticks;
-    }
-    timeline.truncate_at(out);
+    Term* first = next;
+    while (next != terms.end() && next->row == row) ++next;
+    const auto anchor = static_cast<std::uint32_t>(out - timeline.begin());
+    thread.for_each_term({row, row + 1}, [&](LocalPath path, Ticks ticks) {
+      for (Term& term : std::span(first, next)) ticks += term.path == path ? std::exchange(term.ticks, 0) : 0;
+      timeline::put(out, path, ticks);
+    });
+    for (const Term& term : std::span(first, next)) timeline::put(out, term.path, term.ticks);
+    thread.timeline.consumed(thread.calls[row].anchor);
+    thread.calls[row].anchor = anchor;
   }
+  timeline.truncate_at(out);
   limits::timeline_words.check(timeline.size());
   thread.calls.back().anchor = next_row(timeline);
   thread.timeline = timeline.cut();
@@ -57,9 +63,10 @@ void form_teams(TracedProcess& process, Column<Team>& teams) {
     std::uint32_t count = 0;  ///< on that thread
   };
   boost::unordered_flat_map<std::uint32_t, Series> by_communicator;
+  std::vector<std::uint32_t> common_barriers;  // by team
   for (std::uint32_t thread = 0; thread < process.threads.size(); ++thread) {
     const ThreadRecords& records = process.records[thread];
-    const Column<std::uint32_t> barriers(records.memberships.size());
+    std::vector<std::uint32_t> barriers(records.memberships.size());
     for (const Barrier& barrier : records.barriers) ++barriers[barrier.membership];
     for (std::uint32_t i = 0; i < records.memberships.size(); ++i) {
       Membership& member = records.memberships[i];
@@ -67,26 +74,29 @@ void form_teams(TracedProcess& process, Column<Team>& teams) {
       if (std::exchange(series.thread, thread) != thread) series.count = 0;
       if (series.count == series.instances.size()) {
         series.instances.push_back(next_row(teams));
-        teams.push_back({std::numeric_limits<Ticks>::max(), 0, absent, absent, absent, 0});
+        teams.push_back({std::numeric_limits<Ticks>::max(), 0, absent, absent, 0});
+        common_barriers.push_back(absent);
       }
       Team& team = teams[member.team = series.instances[series.count++]];
       process.largest_team = std::max(process.largest_team, ++team.size);
-      team.barriers = std::min(team.barriers, barriers[i]);
+      common_barriers[member.team] = std::min(common_barriers[member.team], barriers[i]);
       if (member.fork != absent) std::tie(team.master, team.membership) = std::pair(thread, i);
       if (member.region == absent) continue;
       const Thread& own = process.threads[thread];
-      team.first_entry = std::min(team.first_entry, Ticks{own.calls[own.row_at(member.region)].enter});
+      team.first_entry = std::min<Ticks>(team.first_entry, own.calls[own.row_at(member.region)].enter);
     }
   }
   process.teams = teams.cut();
 
-  for (Team& team : process.teams) {
-    team.first_barrier = std::exchange(process.barrier_instances, process.barrier_instances + team.barriers);
+  for (std::size_t team = 0; team < common_barriers.size(); ++team) {
+    process.teams[team].first_barrier = process.barrier_instances;
+    process.barrier_instances += common_barriers[team];
   }
   for (const ThreadRecords& records : process.records) {
     for (Barrier& barrier : records.barriers) {
-      const Team& team = process.teams[records.memberships[barrier.membership].team];
-      barrier.instance = barrier.instance < team.barriers ? team.first_barrier + barrier.instance : absent;
+      const std::uint32_t team = records.memberships[barrier.membership].team;
+      barrier.instance =
+          barrier.instance < common_barriers[team] ? process.teams[team].first_barrier + barrier.instance : absent;
     }
   }
 }

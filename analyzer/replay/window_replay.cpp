@@ -18,7 +18,7 @@ void MpiReplay::end_window_collective(Ticks now, std::uint8_t operation, std::ui
   if (!id) return;
   row.completion = stack_.mark();
   row.end_offset = scene_.offset(now);
-  row.scope = *id;
+  row.operands.scope = *id;
   row.sequence = Sequence::window;
   row.operation = operation;
   columns_.window_records.push_back(

@@ -46,6 +46,7 @@ class StepWriter {
   Ticks origin_;
   Ticks time_;
   Position send_ = 0;
+  std::uint64_t gate_ = 0;
 };
 
 class ForwardSweep {

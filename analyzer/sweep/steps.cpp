@@ -21,11 +21,11 @@ Steps::Steps(const Share& share, const TracedProcess& process, Purpose purpose, 
 
   for (std::size_t i = 0; i < process.outcomes.size(); ++i) {
     const Collective& row = process.mpi.collectives[i];
-    const Outcome& outcome = process.outcomes[i];
+
     const bool is_setup = row.sequence == Sequence::init || row.sequence == Sequence::finalize;
-    if (purpose == Purpose::ideal_network ? is_setup : outcome.is_inferred) continue;
-    const bool arrives = outcome.is_scan ? outcome.arrivals > 0 : outcome.is_awaited;
-    const bool passes = outcome.is_scan ? outcome.passers > 0 : outcome.awaits;
+    if (purpose == Purpose::ideal_network ? is_setup : row.ruled.is_inferred) continue;
+    const bool arrives = row.ruled.is_scan ? process.gate_sizes[i].arrivals > 0 : row.ruled.is_awaited;
+    const bool passes = row.ruled.is_scan ? process.gate_sizes[i].passers > 0 : row.ruled.awaits;
     if (arrives) add(row.posting, Source::collective_begin, i);
     if (passes) add(row.completion, Source::collective_end, i);
   }
@@ -83,14 +83,15 @@ Step Steps::other_step(const Thread& thread, std::uint64_t other) const {
 
 Step Steps::collective_step(Position position, Source source, std::size_t row) const {
   const Collective& collective = process_.mpi.collectives[row];
-  const Outcome& outcome = process_.outcomes[row];
-  Gate gate{Gate::Kind::collective, outcome.owner, outcome.gate};
+  const Ruled ruled = collective.ruled;
+  const GateSizes sizes = process_.gate_sizes[row];
+  Gate gate{Gate::Kind::collective, collective.gate.owner, collective.gate.number};
   if (source == Source::collective_begin) {
-    const Step::Action action = outcome.relays ? Step::Action::relay : Step::Action::arrive;
-    return {position, collective.begin_offset, action, gate, outcome.arrivals, {}, !outcome.is_awaited};
+    const Step::Action action = ruled.relays ? Step::Action::relay : Step::Action::arrive;
+    return {position, collective.begin_offset, action, gate, sizes.arrivals, {}, !ruled.is_awaited};
   }
-  gate.number = outcome.is_scan ? gate.number - 1 : outcome.is_inter ? gate.number ^ 1 : gate.number;
-  return {position, collective.end_offset, Step::Action::pass, gate, outcome.passers, {}, !outcome.awaits};
+  gate.number = ruled.is_scan ? gate.number - 1 : ruled.is_inter ? gate.number ^ 1 : gate.number;
+  return {position, collective.end_offset, Step::Action::pass, gate, sizes.passers, {}, !ruled.awaits};
 }
 
 // Each team has a gate for its fork and one for its join. Those of the barriers follow.

@@ -23,11 +23,11 @@ struct Participant {
 
 /// What an instance means for one member.
 struct Role {
-  std::uint32_t cause = absent;  ///< the member that it waits for, or itself; `absent` if it has no part in any waiting
   Ticks wait = 0;
   Ticks completion = 0;
-  bool is_awaited = false;  ///< whether others cannot end before it begins
-  bool awaits = false;      ///< whether it cannot end before others begin
+  std::uint32_t cause = absent;  ///< the member that it waits for, or itself; `absent` if it has no part in any waiting
+  bool is_awaited = false;       ///< whether others cannot end before it begins
+  bool awaits = false;           ///< whether it cannot end before others begin
 };
 
 struct Verdict {

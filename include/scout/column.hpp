@@ -2,9 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -14,7 +17,7 @@
 namespace scout {
 
 /// A mapping that grows without copying, and that starts as zeros.
-class Pages {
+class Pages : public boost::intrusive_ref_counter<Pages> {
  public:
   Pages() = default;
   Pages(const Pages&) = delete;
@@ -47,7 +50,7 @@ template <class Row>
 class Slice {
  public:
   Slice() = default;
-  Slice(std::shared_ptr<Pages> pages, std::size_t first, std::size_t size)
+  Slice(boost::intrusive_ptr<Pages> pages, std::size_t first, std::size_t size)
       : pages_(std::move(pages)), first_(first), size_(size) {}
   Slice(Slice&& other) noexcept
       : pages_(std::move(other.pages_)),
@@ -86,7 +89,7 @@ class Slice {
     if (pages_ && begin < end) pages_->release((first_ + begin) * sizeof(Row), (first_ + end) * sizeof(Row));
   }
 
-  std::shared_ptr<Pages> pages_;
+  boost::intrusive_ptr<Pages> pages_;
   std::size_t first_ = 0;
   std::size_t size_ = 0;
   std::size_t consumed_ = 0;
@@ -106,7 +109,8 @@ class Column {
   Column(Column&& other) noexcept { swap(other); }
   Column& operator=(Column other) noexcept { return swap(other), *this; }
   ~Column() {
-    if (pages_.use_count() > 1) pages_->release(offset() * sizeof(Row), pages_->size());  // its slices live on
+    if (pages_ && pages_->use_count() > 1)
+      pages_->release(offset() * sizeof(Row), pages_->size());  // its slices live on
   }
 
   [[nodiscard]] Row* data() const { return begin_; }
@@ -151,7 +155,7 @@ class Column {
   [[nodiscard]] std::size_t offset() const { return static_cast<std::size_t>(begin_ - base()); }
 
   [[gnu::noinline]] void grow(std::size_t count) {
-    if (!pages_) pages_ = std::make_shared<Pages>();
+    if (!pages_) pages_ = new Pages;
     const std::size_t first = offset();
     const std::size_t last = first + size();
     pages_->grow((last + count) * sizeof(Row));
@@ -170,7 +174,7 @@ class Column {
   Row* begin_ = nullptr;
   Row* end_ = nullptr;
   Row* limit_ = nullptr;
-  std::shared_ptr<Pages> pages_;
+  boost::intrusive_ptr<Pages> pages_;
 };
 
 /// The leading rows that `belongs` holds for. They leave `rest`.
@@ -178,6 +182,13 @@ template <class Row>
 std::span<Row> take_while(std::span<Row>& rest, auto belongs) {
   const auto count = static_cast<std::size_t>(std::partition_point(rest.begin(), rest.end(), belongs) - rest.begin());
   return std::exchange(rest, rest.subspan(count)).first(count);
+}
+
+/// The rows with a key, of a table that is sorted by `key_of`.
+template <class Row>
+std::span<Row> rows_with(std::span<Row> rows, const auto& key, auto key_of) {
+  take_while(rows, [&](const Row& row) { return std::invoke(key_of, row) < key; });
+  return take_while(rows, [&](const Row& row) { return std::invoke(key_of, row) == key; });
 }
 
 }  // namespace scout

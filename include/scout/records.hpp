@@ -77,17 +77,42 @@ constexpr bool is_blocking(Sequence sequence) {
   return sequence != Sequence::nonblocking && sequence != Sequence::nonblocking_handle;
 }
 
+struct Operands {
+  std::uint32_t scope;  ///< a communicator or a window
+  std::uint32_t root;
+};
+
+/// The members of a collective that are awaited arrive at a gate, which the others pass when all have.
+struct GateName {
+  WorkerId owner;  ///< of the instance; it numbers the gates
+  std::uint32_t number;
+};
+
+/// What the instance of a collective turned out to be for one member.
+struct Ruled {
+  bool is_complete : 1;
+  bool is_inferred : 1;
+  bool is_awaited : 1;
+  bool awaits : 1;
+  bool is_inter : 1;  ///< it then passes the gate of the other side, whose number differs in the last bit
+  bool is_scan : 1;   ///< it then passes the gate of the member before it
+  bool relays : 1;    ///< whether its gate, once open, arrives at the next
+};
+
 struct Collective {
   Position posting;
   Position completion;
   Compact begin_offset;  ///< from the Enter of the posting call
   Compact end_offset;    ///< from the Enter of the completing call
-  std::uint32_t scope;   ///< its communicator or window
-  std::uint32_t root;
+  union {
+    Operands operands;  ///< until the ruling
+    GateName gate;      ///< from then on
+  };
   Sequence sequence;
   std::uint8_t operation;  ///< as OTF2 numbers them
-  bool sends;
-  bool receives;
+  bool sends : 1;
+  bool receives : 1;
+  Ruled ruled;
 };
 
 struct WindowRecord {
