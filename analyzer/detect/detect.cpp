@@ -111,10 +111,11 @@ void detect(const Context& context, Share& share) {
   if (!context.definitions.windows.empty()) detect_in_windows(context, share);
 
   PointWriter writer(context, share);
+  Column<Stretch> stretches;
 
   for (TracedProcess& process : share.processes) {
     detect_lock_contention(context, share, process);
-    std::vector<Slice<Point>> of_teams = detect_in_teams(share, process);
+    std::vector<Slice<Point>> of_teams = detect_in_teams(share, process, stretches);
     std::ranges::generate(process.records, [] { return ThreadRecords(); });
     process.teams = {};
     for (std::size_t i = 0; i < process.threads.size(); ++i) {

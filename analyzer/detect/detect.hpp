@@ -8,8 +8,8 @@ namespace scout {
 /// Late senders, also in wrong order, late receivers and waits for non-blocking collectives.
 void detect_pairwise(const Context& context, Share& share, const TracedProcess& process, const Thread& thread);
 
-/// The points of forks and barriers, by thread and position.
-std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process);
+/// The points of forks and barriers, by thread and position. Also finds the master's serial stretches.
+std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process, Column<Stretch>& stretches);
 
 void detect_lock_contention(const Context& context, Share& share, const TracedProcess& process);
 

@@ -63,10 +63,24 @@ void add_fork_points(const TracedProcess& process, std::size_t index, Column<Poi
   }
 }
 
+/// From the start to the first fork, from each outermost join to the next fork, and from the last join to the end.
+void find_serial_stretches(Thread& master, const ThreadRecords& records, Column<Stretch>& stretches) {
+  std::uint32_t begin = 0;
+  for (const Membership& member : records.memberships) {
+    if (member.fork == absent || member.region == absent || master.row_at(member.region) < begin) continue;
+    stretches.push_back({begin, master.row_at(member.region)});
+    const Position join = records.forks[member.fork].join;
+    begin = join == absent ? master.last_row() : master.row_at(join);
+  }
+  stretches.push_back({begin, master.last_row()});
+  master.serial_stretches = stretches.cut();
+}
+
 }  // namespace
 
-std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process) {
+std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process, Column<Stretch>& stretches) {
   if (process.teams.empty()) return {};
+  if (process.largest_team > 1) find_serial_stretches(process.threads.front(), process.records.front(), stretches);
   std::vector<Slice<Point>> by_thread;
   Column<Point> points;
   const Column<BarrierInstance> instances = find_last_arrivals(process);

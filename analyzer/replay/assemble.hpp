@@ -25,8 +25,7 @@ void join_threads(Share& share, TracedProcess& process, std::span<Replayed> repl
 
 /// Time spent forking and joining belongs to the parallel region.
 void move_management_time(const Context& context, Share& share, TracedProcess& process,
-                          std::span<const Replayed> replayed, Column<timeline::Word>& timelines,
-                          Column<Stretch>& stretches);
+                          std::span<const Replayed> replayed, Column<timeline::Word>& timelines);
 
 /// Adds to the profile. What an outermost call includes also goes to the paths that it is mounted under.
 void add_amount(const Context& context, Share& share, const Replayed& replayed, const Thread& thread, Amount amount);

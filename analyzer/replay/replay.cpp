@@ -25,10 +25,14 @@ Share replay(const Context& context, ClockCorrection correction) {
 
   context.progress.begin(context.exchange, "unify");
   share.threads.reserve(replayed.size());
-  share.records.reserve(replayed.size());
+  for (Replayed& location : replayed) share.threads.push_back(std::move(location.thread));
+  // Processes without teams or locks all look at the same empty tables.
+  const bool is_threaded = std::ranges::any_of(replayed, [](const Replayed& location) {
+    return !location.records.memberships.empty() || !location.records.locks.empty();
+  });
   for (Replayed& location : replayed) {
-    share.threads.push_back(std::move(location.thread));
-    share.records.push_back(std::move(location.records));
+    const std::uint32_t thread = context.definitions.system.locations[location.thread.location].thread;
+    if (is_threaded || thread == share.records.size()) share.records.push_back(std::move(location.records));
   }
   const auto part_of = [&](Rank rank, auto& by_location) {
     const Process& process = context.definitions.system.processes[rank];
@@ -39,18 +43,19 @@ Share replay(const Context& context, ClockCorrection correction) {
   for (Rank rank = share.first_rank; TracedProcess & process : share.processes) {
     process.rank = rank;
     process.threads = part_of(rank, share.threads);
-    process.records = part_of(rank, share.records);
+    process.records =
+        is_threaded ? part_of(rank, share.records) : std::span(share.records).first(process.threads.size());
     form_teams(process, teams);
     ++rank;
   }
   unify_paths(context, share, replayed);
 
   ReplayColumns columns;
-  Column<Stretch> stretches;
+
   for (TracedProcess& process : share.processes) {
     const std::span<Replayed> locations = part_of(process.rank, replayed);
     join_threads(share, process, locations, columns);
-    move_management_time(context, share, process, locations, columns.timeline, stretches);
+    move_management_time(context, share, process, locations, columns.timeline);
     for (std::size_t i = 0; i < locations.size(); ++i) {
       for (const Amount& amount : locations[i].amounts)
         add_amount(context, share, locations[i], process.threads[i], amount);

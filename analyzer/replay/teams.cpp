@@ -12,7 +12,7 @@ namespace {
 struct Term {
   std::uint32_t row;
   LocalPath path;
-  Ticks ticks;
+  Compact ticks;
 };
 
 /// A term joins one of the same path if there is one, so the timeline hardly grows.
@@ -27,7 +27,7 @@ void add_terms(Thread& thread, Column<Term>& terms, Column<timeline::Word>& time
     while (next != terms.end() && next->row == row) ++next;
     const auto anchor = static_cast<std::uint32_t>(out - timeline.begin());
     thread.for_each_term({row, row + 1}, [&](LocalPath path, Ticks ticks) {
-      for (Term& term : std::span(first, next)) ticks += term.path == path ? std::exchange(term.ticks, 0) : 0;
+      for (Term& term : std::span(first, next)) ticks += term.path == path ? Ticks{std::exchange(term.ticks, 0)} : 0;
       timeline::put(out, path, ticks);
     });
     for (const Term& term : std::span(first, next)) timeline::put(out, term.path, term.ticks);
@@ -38,19 +38,6 @@ void add_terms(Thread& thread, Column<Term>& terms, Column<timeline::Word>& time
   limits::timeline_words.check(timeline.size());
   thread.calls.back().anchor = next_row(timeline);
   thread.timeline = timeline.cut();
-}
-
-/// From the start to the first fork, from each outermost join to the next fork, and from the last join to the end.
-void find_serial_stretches(Thread& master, const ThreadRecords& records, Column<Stretch>& stretches) {
-  std::uint32_t begin = 0;
-  for (const Membership& member : records.memberships) {
-    if (member.fork == absent || member.region == absent || master.row_at(member.region) < begin) continue;
-    stretches.push_back({begin, master.row_at(member.region)});
-    const Position join = records.forks[member.fork].join;
-    begin = join == absent ? master.last_row() : master.row_at(join);
-  }
-  stretches.push_back({begin, master.last_row()});
-  master.serial_stretches = stretches.cut();
 }
 
 }  // namespace
@@ -102,8 +89,7 @@ void form_teams(TracedProcess& process, Column<Team>& teams) {
 }
 
 void move_management_time(const Context& context, Share& share, TracedProcess& process,
-                          std::span<const Replayed> replayed, Column<timeline::Word>& timelines,
-                          Column<Stretch>& stretches) {
+                          std::span<const Replayed> replayed, Column<timeline::Word>& timelines) {
   if (process.teams.empty()) return;
   Column<Term> terms;
   for (std::size_t i = 0; i < process.threads.size(); ++i) {
@@ -132,7 +118,6 @@ void move_management_time(const Context& context, Share& share, TracedProcess& p
       add_amount(context, share, replayed[i], thread, {path++, index(Metric::time), static_cast<double>(fork + join)});
     }
   }
-  if (process.largest_team > 1) find_serial_stretches(process.threads.front(), process.records.front(), stretches);
 }
 
 }  // namespace scout
