@@ -14,9 +14,10 @@ bool appears_soon(const std::filesystem::path& file) {
   return exists(file);
 }
 
-pid_t first_child_of(pid_t parent) {
+/// Some launchers start their ranks through a proxy.
+pid_t first_leaf_below(pid_t parent) {
   const Outcome children = run({"pgrep", "--oldest", "--parent", std::to_string(parent)});
-  return children.status == 0 ? std::stoi(children.out) : parent;
+  return children.status == 0 ? first_leaf_below(std::stoi(children.out)) : parent;
 }
 
 }  // namespace
@@ -38,7 +39,7 @@ std::unique_ptr<Job> ExperimentTest::catch_at_work(unsigned processes) {
     auto job = std::make_unique<Job>(std::vector<std::string>{scout_program, "--output", output, trace},
                                      Launch{.processes = processes, .seconds = 30});
     if (!appears_soon(output / "scout.previous/scout.cubex")) continue;
-    stopped = processes == 0 ? job->pid() : first_child_of(job->pid());
+    stopped = processes == 0 ? job->pid() : first_leaf_below(job->pid());
     kill(stopped, SIGSTOP);
     if (!exists(output / "scout.cubex")) return job;
     kill(stopped, SIGCONT);
