@@ -69,7 +69,7 @@ void MemoryForecast::check(double fraction) const {
   // One phase of a run can be far denser than the rest, so a forecast alone must be well over the limit.
   const bool is_hopeless = used > limit / 2 && fraction < 0.25;
   if (!is_hopeless && used < 0.9 * limit) return;
-  constexpr double later_stages = 1.5;
+  constexpr double later_stages = 1.2;
   const double needed = later_stages * tables + used_before_;
   throw Error(fmt::format(
       "out of memory: this trace needs about {} in each process, but {} allows {}. Keep the tables in files with "

@@ -44,9 +44,11 @@ Ticks wait_at_barrier(const Call& barrier, Ticks last_enter, std::span<TaskRun> 
   return std::max<Ticks>(0, wait);
 }
 
-void add_fork_points(const TracedProcess& process, std::size_t index, Column<Point>& points) {
-  const Thread& thread = process.threads[index];
-  for (const Membership& member : process.records[index].memberships) {
+/// Takes the memberships whose parallel region is entered before `end`.
+void add_fork_points(const TracedProcess& process, const Thread& thread, std::span<const Membership>& rest,
+                     Position end, Column<Point>& points) {
+  for (; !rest.empty() && (rest.front().region < end || rest.front().region == absent); rest = rest.subspan(1)) {
+    const Membership& member = rest.front();
     if (member.region == absent) continue;
     const Team& team = process.teams[member.team];
     const Position master =
@@ -87,10 +89,10 @@ std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& pro
   for (std::size_t i = 0; i < process.threads.size(); ++i) {
     const Thread& thread = process.threads[i];
     const ThreadRecords& records = process.records[i];
-    add_fork_points(process, i, points);
-    const std::size_t forks = points.size();
+    std::span<const Membership> forks = records.memberships.rows();
     for (const Barrier& barrier : records.barriers) {
       if (barrier.instance == absent) continue;
+      add_fork_points(process, thread, forks, barrier.leave, points);
       BarrierInstance& instance = instances[barrier.instance];
       const Membership& member = records.memberships[barrier.membership];
       const Call call = thread.call_at(barrier.leave);
@@ -110,10 +112,8 @@ std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& pro
       if (wait > instance.largest_wait)
         std::tie(instance.largest_wait, instance.metric, instance.whole.path) = std::tuple(wait, metric, call.path);
     }
-    const auto by_position = [](const Point& point) { return point.position; };
-    sort_by(points.rows().first(forks), by_position);
-    sort_by(points.rows().subspan(forks), by_position);
-    std::ranges::inplace_merge(points, points.begin() + forks, {}, by_position);
+    add_fork_points(process, thread, forks, absent, points);
+    sort_by(points, [](const Point& point) { return point.position; });  // barriers can nest
     by_thread.push_back(points.cut());
   }
   for (BarrierInstance& instance : instances) {

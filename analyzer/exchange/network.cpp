@@ -20,10 +20,10 @@ enum Tag : int { even_round, odd_round, talk, alarm };
 class Patience {
  public:
   void wait() {
-    if (waited() < std::chrono::milliseconds(2)) {
+    if (waited() < std::chrono::milliseconds(20)) {
       std::this_thread::yield();
     } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(100));
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
     }
   }
   [[nodiscard]] std::chrono::nanoseconds waited() const { return std::chrono::steady_clock::now() - since_; }
@@ -93,6 +93,7 @@ struct Network::State {
   MPI_Request census = MPI_REQUEST_NULL;
   Counts counted{};
   std::optional<Counts> counted_before;
+  int census_delay = 0;  ///< in steps of 100 microseconds
 };
 
 Network::Network(bool use_mpi) {
@@ -204,6 +205,9 @@ bool Network::is_silent() {
   if (processes_ == 1) return true;
   State& state = *state_;
   if (state.census == MPI_REQUEST_NULL) {
+    // Most pauses end with the next message, and a census would only compete with it.
+    if (state.patience.waited() < std::chrono::microseconds(100) * state.census_delay)
+      return state.patience.wait(), false;
     state.counted = state.talk;
     MPI_Iallreduce(MPI_IN_PLACE, state.counted.data(), 2, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD, &state.census);
   }
@@ -212,8 +216,9 @@ bool Network::is_silent() {
     return false;
   }
   const bool is_silent = state.counted[0] == state.counted[1] && state.counted == state.counted_before;
+  state.census_delay = is_silent ? 0 : std::min(2 * state.census_delay + 1, 255);
   state.counted_before = is_silent ? std::nullopt : std::optional(state.counted);
-  state.patience = {};
+  if (is_silent) state.patience = {};
   while (is_silent && !state.under_way.empty()) state.forget_sent();
   return is_silent;
 }

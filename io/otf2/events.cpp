@@ -20,6 +20,7 @@ Framing framing_of(const fs::path& file, std::uint64_t chunk_size) {
   try {
     return Framing::of(file, chunk_size);
   } catch (const Error&) {
+    if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) throw;  // no fault of the file
     throw Damage("it cannot be read: " + std::generic_category().message(errno));
   }
 }

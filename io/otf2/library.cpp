@@ -2,10 +2,11 @@
 
 #include <array>
 #include <boost/endian/conversion.hpp>
-#include <new>
+
 #include <string_view>
 #include <utility>
 
+#include "scout/column.hpp"
 #include "scout/output.hpp"
 
 namespace scout::otf2 {
@@ -41,6 +42,12 @@ void check(OTF2_ErrorCode code) {
   const OTF2_ErrorCode cause = std::exchange(first_error, OTF2_SUCCESS);
   if (code == OTF2_SUCCESS) return;
   if (Guard::caught()) std::rethrow_exception(std::exchange(Guard::caught(), nullptr));
+  // A damaged count can ask for any amount of memory. If even a chunk is not to be had, the file is not to blame.
+  if (cause == OTF2_ERROR_MEM_FAULT || cause == OTF2_ERROR_MEM_ALLOC_FAILED || cause == OTF2_ERROR_ENOMEM) {
+    Pages().grow(OTF2_CHUNK_SIZE_MAX);
+  }
+  if (cause == OTF2_ERROR_EMFILE || cause == OTF2_ERROR_ENFILE)
+    throw Error("too many open files: use fewer --threads, or raise ulimit -n");
   throw Damage(std::string("libotf2 cannot read it: ") +
                OTF2_Error_GetDescription(cause == OTF2_SUCCESS ? code : cause));
 }
