@@ -10,7 +10,8 @@ import { timelineLink } from "./timeline.js";
  * @param {string} text
  */
 export function prose(text) {
-  return text.split("`").map((part, index) => (index % 2 === 1 ? element("code", {}, part) : part));
+  const unbroken = (/** @type {string} */ words) => words.replace(/(\d) ([mµn]?s)\b/g, "$1\u00a0$2");
+  return text.split("`").map((part, index) => (index % 2 === 1 ? element("code", {}, part) : unbroken(part)));
 }
 
 /**

@@ -76,6 +76,7 @@ function paintBins(pen, view, detail, withCriticalPath) {
   // Beside single calls, averages step back.
   pen.globalAlpha = !view.timeline.isComplete && detail.some((times) => times.length > 0) ? 0.35 : 1;
   view.lanes.forEach(({ row }, lane) => {
+    if (view.timeline.isComplete && detail[lane].length > 0) return;
     const columns = holders.map((_, x) => view.shares(row, view.time(left + x), view.time(left + x + 1)));
     const [top, height] = barOf(view, lane);
     if (height > 0) drawPixels(pen, stackedPixels(columns, height, colors), [left, top, width, height]);
@@ -115,10 +116,11 @@ function paintCalls(pen, view, detail, withCriticalPath) {
         pen.fillStyle = fill;
         if (x(end) > x(begin)) pen.fillRect(x(begin), top, Math.max(x(end) - x(begin), 0.5), thickness);
       };
-      /** @type {(begin: number, end: number, fill: string, text: string) => void} */
-      const label = (begin, end, fill, text) => {
+      /** @type {(begin: number, end: number, fill: string, name: string, more?: string) => void} */
+      const label = (begin, end, fill, name, more = "") => {
         const room = Math.floor((x(end) - x(begin) - 8) / 6.4);
         if (room < 5 || height < 14) return;
+        const text = name.length + more.length <= room ? name + more : name;
         pen.fillStyle = fill;
         pen.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, x(begin) + 4, top + height / 2 + 1);
       };
@@ -130,7 +132,7 @@ function paintCalls(pen, view, detail, withCriticalPath) {
         const arrival = Math.min(leave, enter + calls.waiting[call]);
         const previous = calls.rank[call - 1] === lane.rank ? calls.end[call - 1] : from;
         const share = calls.beforeShare[call] < 230 ? ` (${percent(calls.beforeShare[call] / 255)})` : "";
-        if (calls.before[call] >= 0) label(previous, enter, onComputing, pathName(calls.before[call]) + share);
+        if (calls.before[call] >= 0) label(previous, enter, onComputing, pathName(calls.before[call]), share);
         box(arrival, leave, mpi);
         box(enter, arrival, waiting);
         if (x(leave) - x(enter) > 12 && enter > from) pen.clearRect(Math.round(x(enter)), top, 1, height);
