@@ -115,6 +115,7 @@ void add_run(CLI::App& app, Command& chosen, std::span<char*> recorded) {
       ->type_name("");
   command.add_option("-o,--output", arguments.output, "The new experiment directory (default: scout_run_N)")
       ->type_name("DIR");
+  command.add_flag("--no-analysis", arguments.only_record, "Only record, for a later analysis");
   arguments.command.assign(recorded.begin(), recorded.end());
 }
 

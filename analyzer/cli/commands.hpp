@@ -41,6 +41,7 @@ ExitStatus examine_command(const ExamineArguments& arguments);
 struct RunArguments {
   std::vector<std::string> command;
   std::filesystem::path output;  ///< empty: the first free scout_run_N
+  bool only_record = false;
 };
 /// If the program fails, the status is the program's.
 ExitStatus run_command(const RunArguments& arguments);

@@ -12,6 +12,7 @@
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/run_parts.hpp"
 #include "scout/recording.hpp"
+#include "scout/text.hpp"
 
 namespace scout::cli {
 namespace {
@@ -151,6 +152,17 @@ ExitStatus collect_trace(const NewExperiment& experiment, const LogsLock& lock,
   throw Error("nothing was recorded: " + reason);
 }
 
+ExitStatus conclude(const fs::path& experiment, const RunArguments& arguments) {
+  if (arguments.only_record) {
+    fmt::print(stderr, "scout: the experiment is {}\n", printable(experiment.string()));
+    return ExitStatus::success;
+  }
+  AnalyzeArguments analysis;
+  analysis.experiment = experiment;
+  analysis.use_mpi = false;
+  return analyze_command(analysis);
+}
+
 }  // namespace
 
 ExitStatus run_command(const RunArguments& arguments) {
@@ -168,10 +180,7 @@ ExitStatus run_command(const RunArguments& arguments) {
   if (program_status != 0) fmt::print(stderr, "scout: the program ended with status {}\n", program_status);
   try {
     const ExitStatus recorded = collect_trace(experiment, *lock, arguments.command);
-    AnalyzeArguments analysis;
-    analysis.experiment = experiment.path();
-    analysis.use_mpi = false;
-    const ExitStatus analysed = analyze_command(analysis);
+    const ExitStatus analysed = conclude(experiment.path(), arguments);
     return program_status != 0 ? static_cast<ExitStatus>(program_status) : std::max(recorded, analysed);
   } catch (const std::exception& error) {
     throw Error(error.what(), program_status != 0 ? static_cast<ExitStatus>(program_status) : ExitStatus::input_output);

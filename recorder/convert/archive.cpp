@@ -173,6 +173,11 @@ void Archive::write_regions(const CallPaths& paths) {
     check(OTF2_GlobalDefWriter_WriteRegion(definitions_, reference, string(name), string(name), string(""), role,
                                            paradigm, OTF2_REGION_FLAG_NONE, string(file), line, 0));
   }
+  for (OTF2_RegionRef reference = count_of(regions_); const std::string& name : programs_) {
+    check(OTF2_GlobalDefWriter_WriteRegion(definitions_, reference++, string(name), string(name), string("program"),
+                                           OTF2_REGION_ROLE_ARTIFICIAL, OTF2_PARADIGM_MEASUREMENT_SYSTEM,
+                                           OTF2_REGION_FLAG_NONE, string(""), 0, 0));
+  }
 }
 
 void Archive::write_communicators() {

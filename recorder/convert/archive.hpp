@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,6 +41,8 @@ class Archive {
   OTF2_RmaWinRef window(Identity identity);
   void define(const record::Communicator& communicator, const std::vector<std::uint32_t>& members);
   void define(const record::Window& window);
+  /// A region that is never entered names it. As a root it would keep the programs of one job from being compared.
+  void define_program(const std::string& name) { programs_.insert(name); }
 
   /// The times are those of rank 0's clock.
   void close(const CallPaths& paths, Nanoseconds begin, Nanoseconds end);
@@ -62,6 +65,7 @@ class Archive {
   std::map<std::string, OTF2_StringRef> strings_;
   std::vector<OTF2_RegionRef> region_references_;  ///< by id
   std::vector<RegionId> regions_;
+  std::set<std::string> programs_;
   std::map<std::vector<std::uint32_t>, OTF2_GroupRef> group_references_;
   boost::unordered_flat_map<Identity, OTF2_CommRef> communicator_references_;
   std::vector<Communicator> communicators_;

@@ -110,6 +110,7 @@ void AddressSpace::define(const record::Module& module, std::string_view path) {
   auto overlapped = modules_.upper_bound(Address{module.begin});
   while (overlapped != modules_.end() && overlapped->second.extent.begin < end) overlapped = modules_.erase(overlapped);
   const std::string file(path);
+  if (executable_.empty()) executable_ = file;  // it comes first
   modules_.insert_or_assign(end, Module{module, &files_.try_emplace(file, file).first->second});
 }
 
@@ -118,6 +119,10 @@ void AddressSpace::define(const record::ScriptFunction& function, std::string_vi
   frame = {std::string(name), std::string(file), function.line};
   if (name == "<module>") frame.name = std::filesystem::path(file).filename();
   frame.is_own = !file.starts_with("<frozen ");  // the machinery of `import`
+}
+
+std::string AddressSpace::program() const {
+  return std::filesystem::path(script_.valid() ? paths_.region(paths_[script_].region).file : executable_).filename();
 }
 
 const std::vector<Frame>& AddressSpace::frames_at(Address address) {

@@ -77,6 +77,9 @@ class AddressSpace {
   void define(const record::Module& module, std::string_view path);
   void define(const record::ScriptFunction& function, std::string_view name, std::string_view file);
 
+  /// The file name of the script that started MPI, or else of the executable.
+  [[nodiscard]] std::string program() const;
+
   // Stacks are innermost first.
   PathId site(const record::Site& site, std::span<const Address> callers);
   /// A sample without callers is put below `fallback`.
@@ -95,6 +98,7 @@ class AddressSpace {
   std::map<std::string, Symbols>& files_;
   std::map<Address, Module> modules_;  ///< by end
   std::map<Address, Frame> script_functions_;
+  std::string executable_;
   PathId script_;  ///< the one that started MPI, if any
 };
 

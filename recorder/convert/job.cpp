@@ -56,6 +56,7 @@ class ThreadConverter {
       call_ = {};
     }
     end_thread();
+    if (log.header.thread == 0 && calls > 0) job_.archive.define_program(addresses_.program());
     for (const auto& [gap, time] : sampled_time_) job_.paths.count_time(gap, rank_, time);
   }
 

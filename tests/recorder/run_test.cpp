@@ -184,6 +184,17 @@ TEST_F(Recording, CanBeAnalysedAfterScoutItselfWasKilled) {
   EXPECT_GT(result().value("time", "main/end_early/MPI_Recv", Rank{0}), 0.1);
 }
 
+TEST_F(Recording, CanLeaveTheAnalysisForLater) {
+  const Outcome outcome =
+      run_scout(Words{"run", "--no-analysis", "-o", experiment} + on_ranks(1, "planted", {"1", "[1]"}), launch());
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(list_directory(experiment), ElementsAre("samples.tsv", "traces", "traces.def", "traces.otf2"));
+  ASSERT_EQ(run_scout({experiment}).status, 0);
+  const Result report = result();
+  const Region& program = *std::ranges::max_element(report.dimensions().regions, {}, &Region::description);
+  EXPECT_EQ(program.description + ' ' + program.name, "program planted");
+}
+
 TEST_F(Recording, KeepsEachJobOfAScript) {
   const std::string script = R"("$@" 1 1 && "$@" 5000 1 && "$@" 1 1)";
   ASSERT_EQ(record(Words{"sh", "-c", script, "sh"} + on_ranks(1, "planted")).status, 0);
