@@ -33,7 +33,7 @@ bool is_by_turns(const Finding& finding, const Blame& blame) {
 
 std::string title_of(const Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
   using enum FindingKind;
-  const std::string subject = subject_of(run.dimensions, finding);
+  std::string subject = subject_of(run.dimensions, finding);
   const std::string ranks = format_ranks(run.dimensions, finding.cause);
   const std::string of_waiting = format_percent(finding.seconds / std::max(run.waiting, finding.seconds));
   const std::string of_allocation = format_percent(finding.share);

@@ -83,23 +83,23 @@ void write_attribute(hid_t owner, const char* name, hid_t type, const void* valu
 
 /// A table of definitions, whose row numbers are the ids that other tables use.
 template <class Row>
-class Definitions {
+class SmallTable {
  public:
-  Definitions(hid_t file, const char* name, const std::vector<Row>& rows)
+  SmallTable(hid_t file, const char* name, const std::vector<Row>& rows)
       : group_(create_group(file, name)), rows_(rows) {}
 
-  Definitions& text(const char* name, auto field) {
+  SmallTable& text(const char* name, auto field) {
     return column(name, text_type(), [&](const Row& row) { return std::invoke(field, row).c_str(); });
   }
 
   /// An id that names nothing becomes -1.
-  Definitions& number(const char* name, auto field) {
+  SmallTable& number(const char* name, auto field) {
     return column(name, H5T_NATIVE_INT32,
                   [&](const Row& row) { return static_cast<std::int32_t>(std::invoke(field, row)); });
   }
 
  private:
-  Definitions& column(const char* name, hid_t type, auto value_of) {
+  SmallTable& column(const char* name, hid_t type, auto value_of) {
     std::vector<std::invoke_result_t<decltype(value_of), const Row&>> values(rows_.size());
     std::ranges::transform(rows_, values.begin(), value_of);
     Handle dataset = create_column(group_, name, type, values.size());
@@ -113,26 +113,26 @@ class Definitions {
 };
 
 void write_definitions(hid_t file, const Dimensions& dimensions) {
-  Definitions(file, "metrics", dimensions.metrics)
+  SmallTable(file, "metrics", dimensions.metrics)
       .text("name", &MetricDefinition::name)
       .text("display_name", &MetricDefinition::display_name)
       .text("unit", &MetricDefinition::unit)
       .text("description", &MetricDefinition::description)
       .number("parent", [](const MetricDefinition& metric) { return metric.parent.value_or(-1); });
-  Definitions(file, "regions", dimensions.regions)
+  SmallTable(file, "regions", dimensions.regions)
       .text("name", &Region::name)
       .text("file", &Region::file)
       .number("line", &Region::first_line)
       .text("paradigm", &Region::paradigm)
       .text("role", &Region::role);
-  Definitions(file, "call_paths", dimensions.tree)
+  SmallTable(file, "call_paths", dimensions.tree)
       .number("parent", &CallPath::parent)
       .number("region", &CallPath::region);
-  Definitions(file, "nodes", dimensions.system.nodes)
+  SmallTable(file, "nodes", dimensions.system.nodes)
       .text("name", &SystemNode::name)
       .text("class", &SystemNode::node_class)
       .number("parent", &SystemNode::parent);
-  Definitions(file, "locations", dimensions.system.locations)
+  SmallTable(file, "locations", dimensions.system.locations)
       .number("rank", &Location::rank)
       .number("thread", &Location::thread)
       .number("is_accelerator", &Location::is_accelerator)
