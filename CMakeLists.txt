@@ -19,6 +19,8 @@ target_link_libraries(scout PRIVATE tomlplusplus::tomlplusplus)
 target_link_options(scout INTERFACE LINKER:--as-needed)
 set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS SCOUT_VERSION="${PROJECT_VERSION}")
 compile_by_folder(scout)
+# Rows are filled field by field. Gathering the fields in vector registers first only delays the next load.
+target_compile_options(scout PRIVATE -fno-tree-slp-vectorize)
 
 # The sources of scout.html are part of the library.
 file(GLOB page_sources CONFIGURE_DEPENDS io/html/page/*)

@@ -20,10 +20,10 @@ class PointWriter {
  public:
   PointWriter(const Context& context, Share& share)
       : context_(context), share_(share), mail_(context.exchange, [this](const Notice& notice) {
-          meetings_.push_back({notice.cause, notice.waiter, notice.point, notice.completion});
+          meetings_.emplace_back(notice.cause, notice.waiter, notice.point, notice.completion);
         }) {}
 
-  void write(TracedProcess& process, Thread& thread, std::span<const Point> of_teams) {
+  [[gnu::flatten]] void write(TracedProcess& process, Thread& thread, std::span<const Point> of_teams) {
     PairwiseWaits pairwise(share_, process, thread);
     const bool is_alone = process.threads.size() == 1;
     std::size_t collective = 0;

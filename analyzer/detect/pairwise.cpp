@@ -31,7 +31,8 @@ class LaterReceives {
 
 }  // namespace
 
-void detect_pairwise(const Context& context, Share& share, const TracedProcess& process, const Thread& thread) {
+[[gnu::flatten]] void detect_pairwise(const Context& context, Share& share, const TracedProcess& process,
+                                      const Thread& thread) {
   std::span<Receive> receives = TracedProcess::rows_on(thread, process.mpi.receives, &Receive::completion);
 
   const std::span<const WaitKindRow> kinds = wait_kind_table();

@@ -10,7 +10,8 @@ namespace {
 /// For each kind, the later waiting that each tick of a wait is responsible for.
 struct Debt {
   void add(std::size_t kind, Fixed amount) {
-    amounts[kind] = (kinds >> kind & 1) != 0 ? amounts[kind] += amount : amount;
+    if ((kinds >> kind & 1) == 0) amounts[kind] = {};
+    amounts[kind] += amount;
     kinds |= 1U << kind;
   }
   void for_each(auto visit) const {
@@ -211,7 +212,8 @@ class BackwardWalker {
       if (free_items_ == absent)
         items_.push_back({{}, 0, std::exchange(free_items_, static_cast<std::uint32_t>(items_.size()))});
       i = std::exchange(free_items_, items_[free_items_].next);
-      items_[i] = {amount, static_cast<std::uint32_t>(kind), std::exchange(state.debts, i)};
+      items_[i] = {{}, static_cast<std::uint32_t>(kind), std::exchange(state.debts, i)};
+      items_[i].amount += amount;
     });
     if ((state.blockers -= blockers) != 0) return;
     state.blockers = finished;
@@ -246,7 +248,7 @@ class BackwardWalker {
     outgoing_.debt.kinds = 0;
     taken_.for_each([&](std::size_t kind, Fixed amount) {
       const double factor = amount.value() * edge.ratio;
-      results_.push_back({LocationId{edges_.first + node.lane}, node.index, factor, static_cast<WaitKind>(kind)});
+      results_.emplace_back(LocationId{edges_.first + node.lane}, node.index, factor, static_cast<WaitKind>(kind));
       outgoing_.debt.add(kind, Fixed(factor));
     });
     outgoing_.debt.add(index(edge.kind), Fixed(rate_of(edge.kind, edge.ratio)));

@@ -113,17 +113,17 @@ void CallStack::cut_timeline() {
   anchor_ = next_row(columns_.timeline);
 }
 
-void CallStack::add_row(const CallRow& row) {
+void CallStack::add_row(Ticks enter, std::int32_t duration, LocalPath path) {
   if (positions_ % 32 == 0) start_block();
   columns_.blocks.back().row_starts |= 1U << positions_ % 32;
-  columns_.calls.push_back(row);
+  columns_.calls.emplace_back(enter, duration, path, anchor_);
 }
 
 // Until a call is left, the durations of its rows chain them together.
 void CallStack::open_row() {
   if (!has_anchor_) cut_timeline();
   const auto earlier_row = static_cast<std::int32_t>(std::exchange(top_->row, next_row(columns_.calls)));
-  add_row({top_->enter, earlier_row, top_->path, anchor_});
+  add_row(top_->enter, earlier_row, top_->path);
   top_->is_plain = false;
   is_row_open_ = has_anchor_ = true;
 }
@@ -139,7 +139,7 @@ void CallStack::close_rows(Ticks now) {
 Position CallStack::mark_at(Ticks now) {
   pass(now);
   cut_timeline();
-  add_row({now, 0, 0, anchor_});
+  add_row(now, 0, 0);
   return next_position();
 }
 

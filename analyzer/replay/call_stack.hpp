@@ -50,14 +50,17 @@ class CallStack {
   LocalPath callee(RegionId region) { return child(resolved_top(), region); }
   LocalPath child(LocalPath parent, RegionId region);
 
-  void enter(Ticks now, LocalPath path) {
+  /// Returns whether the call is watched.
+  bool enter(Ticks now, LocalPath path) {
     pass(now);
     Node& node = nodes_[path];
+    const bool is_watched = node.is_watched;
     ++node.visits;
     if (++top_ == frames_end_) [[unlikely]]
       grow_frames();
-    *top_ = {.enter = now, .path = path, .owner = path, .is_plain = !node.is_watched};
+    *top_ = {.enter = now, .path = path, .owner = path, .is_plain = !is_watched};
     account(path, now, -1);
+    return is_watched;
   }
   /// Of a call, not of a floor. One that is not plain needs `close_rows` first.
   void leave(Ticks now) {
@@ -127,9 +130,7 @@ class CallStack {
     Node& node = nodes_[owner];
     node.unwritten += now - last_;
     last_ = now;
-    touched_[touched_count_] = owner;
-    touched_count_ += node.is_touched ? 0 : 1;
-    node.is_touched = true;
+    if (!std::exchange(node.is_touched, true)) touched_[touched_count_++] = owner;
   }
   std::size_t counts_of(LocalPath path) {
     if (count_rows_[path] == absent) [[unlikely]]
@@ -144,7 +145,7 @@ class CallStack {
   [[gnu::noinline]] void start_block();
   void cut_timeline();
   void open_row();
-  void add_row(const CallRow& row);
+  void add_row(Ticks enter, std::int32_t duration, LocalPath path);
   void write_amounts();
 
   Frame* top_ = nullptr;

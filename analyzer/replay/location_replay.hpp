@@ -41,8 +41,7 @@ class LocationReplay {
     enter_path(now, path);
   }
   void enter_path(Ticks now, LocalPath path) {
-    stack_.enter(now, path);
-    if (!stack_.top().is_plain) [[unlikely]]
+    if (stack_.enter(now, path)) [[unlikely]]
       entered_watched(stack_.node(path));
   }
   void leave(Ticks now) {

@@ -26,19 +26,20 @@ std::uint32_t MpiReplay::add_link(const MessageFields& message) {
   return next_row(columns_.links) - 1;
 }
 
-Envelope MpiReplay::envelope_of(const MessageFields& message) {
+void MpiReplay::describe(const MessageFields& message, Envelope& envelope) {
   const std::uint32_t link = links_.find(message.comm, message.peer);
-  return {link != absent ? link : add_link(message), message.tag, static_cast<std::int64_t>(message.size)};
+  envelope.link = link != absent ? link : add_link(message);
+  envelope.tag = message.tag;
+  envelope.size = static_cast<std::int64_t>(message.size);
 }
 
 // Requests
 
 void MpiReplay::start(Ticks now, std::uint64_t id, Type type, std::uint32_t row) {
-  const Request request{now, row, stack_.top().path, type};
-  const auto [entry, is_new] = requests_.try_emplace(id, request);
-  if (is_new) return;
-  const Request earlier = std::exchange(entry->second, request);
-  loosen(earlier.started, id, earlier.type, Event::start, earlier.row);
+  const auto [entry, is_new] = requests_.try_emplace(id);
+  Request& request = entry->second;
+  if (!is_new) loosen(request.started, id, request.type, Event::start, request.row);
+  request = {now, row, stack_.top().path, type};
 }
 
 std::optional<MpiReplay::Request> MpiReplay::end(std::uint64_t id) {
@@ -84,7 +85,10 @@ void MpiReplay::count_send(LocalPath path, std::int64_t size, int sign) {
 
 void MpiReplay::send(Ticks now, const MessageFields& message) {
   const Position position = stack_.mark();
-  columns_.sends.push_back({position, position, scene_.offset(now), envelope_of(message)});
+  Send& row = *columns_.sends.extend(1);
+  row.posting = row.completion = position;
+  row.offset = scene_.offset(now);
+  describe(message, row.envelope);
   count_send(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
 }
 
@@ -103,7 +107,9 @@ void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
 
 void MpiReplay::post_receive() {
   const Position position = stack_.mark();
-  columns_.receives.push_back({position, 0, {Posted{position, {absent, 0, 0}}}});
+  Receive& row = *columns_.receives.extend(1);
+  row.completion = row.posted.posting = position;
+  row.posted.envelope.link = absent;
   for (; attached_probes_ < columns_.probes.size(); ++attached_probes_) {
     columns_.probes[attached_probes_].receive_posting = position;
   }
@@ -111,7 +117,7 @@ void MpiReplay::post_receive() {
 
 void MpiReplay::fill_receive(Ticks now, Receive& row, const MessageFields& message) {
   row.offset = scene_.offset(now);
-  row.posted.envelope = envelope_of(message);
+  describe(message, row.posted.envelope);
   stack_.count(stack_.top().path, receive_count(static_cast<std::int64_t>(message.size)), 1);
   stack_.count(stack_.top().path, Metric::bytes_rcvd, static_cast<double>(static_cast<std::int64_t>(message.size)));
 }

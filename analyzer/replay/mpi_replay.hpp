@@ -76,7 +76,7 @@ class MpiReplay {
 
   CommId communicator(std::uint32_t comm);
   [[gnu::noinline]] std::uint32_t add_link(const MessageFields& message);
-  Envelope envelope_of(const MessageFields& message);
+  void describe(const MessageFields& message, Envelope& envelope);
   void count_send(LocalPath path, std::int64_t size, int sign);
   void post_receive();
   void fill_receive(Ticks now, Receive& row, const MessageFields& message);

@@ -6,20 +6,12 @@
 
 #include "analyzer/sort.hpp"
 
-#include "scout/varint.hpp"
-
 namespace scout {
 namespace {
 
 using Action = Step::Action;
 
 constexpr Ticks no_time = std::numeric_limits<Ticks>::min();
-
-// A step starts with a byte: two bits of its action, two of the kind of its gate, and these.
-constexpr unsigned silent_bit = 16;
-constexpr unsigned same_gate_bit = 32;
-
-bool is_counted(Gate::Kind kind) { return kind == Gate::Kind::collective || kind == Gate::Kind::team; }
 
 /// The latest arrival, and the latest from another location: a thread never waits for itself.
 struct Arrivals {
@@ -152,7 +144,7 @@ class ForwardWalker {
     const auto head = static_cast<unsigned>(*lane.next++);
     const auto action = static_cast<Action>(head & 3);
     Gate gate{static_cast<Gate::Kind>(head >> 2 & 3), location, 0};
-    lane.is_silent = (head & silent_bit) != 0;
+    lane.is_silent = (head & StepWriter::silent_bit) != 0;
     lane.time += varint::get_signed(lane.next);
     ++lane.steps;
 
@@ -161,14 +153,14 @@ class ForwardWalker {
       gate.number = lane.send += varint::get<Position>(lane.next);
       home = sweep_.owner(Rank{varint::get(lane.next)});
     } else {
-      const bool is_same = (head & same_gate_bit) != 0;
+      const bool is_same = (head & StepWriter::same_gate_bit) != 0;
       gate.namer =
           is_same ? static_cast<std::uint32_t>(lane.gate >> 32 & 0xffffff) : varint::get<std::uint32_t>(lane.next);
       gate.number = is_same ? static_cast<std::uint32_t>(lane.gate) : varint::get<std::uint32_t>(lane.next);
       if (gate.kind == Gate::Kind::collective) home = sweep_.owner(WorkerId{gate.namer});
       if (gate.kind == Gate::Kind::handshake) home = sweep_.owner(LocationId{gate.namer});
     }
-    const std::uint32_t total = is_counted(gate.kind) ? varint::get<std::uint32_t>(lane.next) : 1;
+    const std::uint32_t total = StepWriter::is_counted(gate.kind) ? varint::get<std::uint32_t>(lane.next) : 1;
     lane.gate = gate.key();
 
     if (action == Action::pass) return pass(index, home, total, signals);
@@ -253,24 +245,6 @@ class ForwardWalker {
 };
 
 }  // namespace
-
-void StepWriter::add(const Step& step) {
-  std::byte* out = bytes_.room(1 + 4 * varint::longest);
-  const bool is_same = std::exchange(gate_, step.gate.key()) == step.gate.key();
-  *out++ = static_cast<std::byte>(unsigned(step.action) | unsigned(step.gate.kind) << 2 |
-                                  (step.is_silent ? silent_bit : 0) | (is_same ? same_gate_bit : 0));
-  varint::put_signed(out, step.time - std::exchange(time_, step.time));
-  if (step.gate.kind == Gate::Kind::message && step.action == Action::arrive) {
-    varint::put(out, step.position - std::exchange(send_, step.position));
-    varint::put(out, step.receiver);
-  } else if (!is_same) {
-    varint::put(out, step.gate.namer);
-    varint::put(out, step.gate.number);
-  }
-  if (is_counted(step.gate.kind)) varint::put(out, step.count);
-  bytes_.truncate_at(out);
-  ++steps;
-}
 
 void StepWriter::end_thread() {
   lanes.push_back(bytes_.cut());

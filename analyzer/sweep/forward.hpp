@@ -5,6 +5,7 @@
 
 #include "analyzer/sweep/steps.hpp"
 #include "analyzer/sweep/sweep.hpp"
+#include "scout/varint.hpp"
 
 namespace scout {
 
@@ -31,11 +32,33 @@ struct Jump {
 /// Packs the steps of one thread after the other.
 class StepWriter {
  public:
+  // A step starts with a byte: two bits of its action, two of the kind of its gate, and these.
+  static constexpr unsigned silent_bit = 16;
+  static constexpr unsigned same_gate_bit = 32;
+
+  static bool is_counted(Gate::Kind kind) { return kind == Gate::Kind::collective || kind == Gate::Kind::team; }
+
   /// Times are stored as differences, the first from `origin`. It must be the same on all workers.
   explicit StepWriter(Ticks origin) : origin_(origin), time_(origin) {}
 
   [[nodiscard]] Ticks origin() const { return origin_; }
-  void add(const Step& step);
+  void add(const Step& step) {
+    const bool is_same = std::exchange(gate_, step.gate.key()) == step.gate.key();
+    std::byte* out = bytes_.room(1 + 4 * varint::longest);
+    *out++ = static_cast<std::byte>(unsigned(step.action) | unsigned(step.gate.kind) << 2 |
+                                    (step.is_silent ? silent_bit : 0) | (is_same ? same_gate_bit : 0));
+    varint::put_signed(out, step.time - std::exchange(time_, step.time));
+    if (step.gate.kind == Gate::Kind::message && step.action == Step::Action::arrive) {
+      varint::put(out, step.position - std::exchange(send_, step.position));
+      varint::put(out, step.receiver);
+    } else if (!is_same) {
+      varint::put(out, step.gate.namer);
+      varint::put(out, step.gate.number);
+    }
+    if (is_counted(step.gate.kind)) varint::put(out, step.count);
+    bytes_.truncate_at(out);
+    ++steps;
+  }
   void end_thread();
 
   std::vector<Slice<std::byte>> lanes;

@@ -78,10 +78,26 @@ class Sweep {
   /// Brings results from the owners to the workers of their locations.
   template <class Result>
   void hand_back(Slice<Result> results, auto receive) const {
+    // The fellows of an owner help themselves.
+    const auto all = exchange_.share_within_process<Slice<Result>>(
+        [&] { return std::make_shared<Slice<Result>>(std::move(results)); });
+    const std::vector<LocationId>& firsts = context_.partition.first_locations;
+    const auto is_of = [&](WorkerId first, std::uint32_t workers) {
+      return [begin = firsts[first], count = firsts[first + workers] - firsts[first]](const Result& result) {
+        return result.location - begin < count;
+      };
+    };
+    const auto is_own = is_of(self(), 1);
+    const auto stays = is_of(exchange_.leader_of(self()), exchange_.threads());
+    const bool forwards = exchange_.is_leader() && exchange_.processes() > 1;
     Mailbox<Result> mail(exchange_, receive);
-    for (std::size_t i = 0; i < results.size(); results.consumed(++i))
-      mail.post(context_.owner(results[i].location), results[i]);
+    for (const Result& result : forwards ? all->rows() : std::span<Result>()) {
+      if (!stays(result)) mail.post(context_.owner(result.location), result);
+    }
     mail.finish();
+    for (const Result& result : *all) {
+      if (is_own(result)) receive(result);
+    }
   }
 
  private:

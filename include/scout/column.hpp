@@ -126,6 +126,11 @@ class Column {
     *room(1) = row;
     ++end_;
   }
+  /// Builds a row in its place. Copying one that was just put together from narrow fields stalls the processor.
+  template <class... Fields>
+  void emplace_back(Fields... fields) {
+    ::new (static_cast<void*>(extend(1))) Row{fields...};
+  }
   void append(std::span<const Row> rows) { std::uninitialized_copy(rows.begin(), rows.end(), extend(rows.size())); }
   /// Adds rows, and returns the first. They are zero unless the column was truncated.
   Row* extend(std::size_t count) {

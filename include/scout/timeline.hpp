@@ -22,10 +22,10 @@ inline constexpr std::size_t longest_term = 3;
 /// A term of no time is left out.
 inline void put(Word*& out, LocalPath path, Ticks ticks) {
   const auto bits = static_cast<std::uint64_t>(ticks);
+  if (ticks == 0) return;
   if ((bits >> 19 | path >> 12) == 0) [[likely]] {
-    *out = path << 20 | static_cast<Word>(bits) << 1;
-    out += ticks != 0 ? 1 : 0;
-  } else if (ticks != 0) {
+    *out++ = path << 20 | static_cast<Word>(bits) << 1;
+  } else {
     const bool is_huge = ticks << 26 >> 26 != ticks;
     *out++ = path << 8 | static_cast<Word>(bits & 63) << 2 | (is_huge ? 3 : 1);
     *out++ = static_cast<Word>(bits >> 6);
