@@ -1,6 +1,7 @@
 // Adds up contributions to cells.
 #pragma once
 
+#include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 
@@ -42,13 +43,20 @@ class Tally {
   explicit Tally(double ticks_per_second) : ticks_per_second_(ticks_per_second) {}
 
   void add(CellKey cell, double value) {
-    if (value != 0) sums_[cell] += value;
+    if (value == 0) return;
+    Recent& recent = recent_[cell.metric() % recent_.size()];
+    if (recent.cell != cell) [[unlikely]]
+      replace(recent, cell);
+    recent.sum += value;
   }
   void add(Metric metric, PathId path, LocationId location, std::int64_t value) {
     add({index(metric), path, location}, static_cast<double>(value));
   }
 
   void flush(Values& values) {
+    for (Recent& recent : recent_) {
+      if (recent.sum != 0) replace(recent, recent.cell);
+    }
     const std::span<const MetricRow> table = metric_table();
     for (const auto& [cell, sum] : sums_) {
       const bool is_time = cell.metric() < table.size() && table[cell.metric()].unit == Unit::seconds;
@@ -59,6 +67,18 @@ class Tally {
   }
 
  private:
+  /// A metric mostly goes to the same cell as the last time.
+  struct Recent {
+    CellKey cell;
+    double sum = 0;
+  };
+
+  [[gnu::noinline]] void replace(Recent& recent, CellKey cell) {
+    if (recent.sum != 0) sums_[recent.cell] += recent.sum;
+    recent = {cell, 0};
+  }
+
+  std::array<Recent, 64> recent_;
   double ticks_per_second_;
   boost::unordered_flat_map<CellKey, double> sums_;
 };

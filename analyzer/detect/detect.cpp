@@ -1,7 +1,9 @@
 #include "analyzer/detect/detect.hpp"
 
+#include <numeric>
+
 #include "analyzer/match/pairwise_waits.hpp"
-#include "analyzer/sort.hpp"
+
 #include "scout/collectives.hpp"
 
 namespace scout {
@@ -60,17 +62,37 @@ class PointWriter {
 
   void finish() {
     mail_.finish();
-    sort_by(meetings_, [](const Meeting& meeting) { return meeting.cause.key(); });
-    for (Meeting *first = meetings_.begin(), *end = first; first != meetings_.end(); first = end) {
-      while (++end != meetings_.end() && end->cause.key() == first->cause.key()) {
-      }
-      if (end - first > 1)
-        sort_by(std::span(first, end), [](const Meeting& m) { return Ref{m.waiter, m.point}.key(); });
-    }
+    sort_meetings();
     share_.meetings = meetings_.cut();
   }
 
  private:
+  /// They arrive by waiter. Dealing them into small ranges of positions first leaves little to sort.
+  void sort_meetings() {
+    constexpr Position range = 16;
+    std::vector<std::size_t> first_ranges{0};  // by thread
+    for (const Thread& thread : share_.threads)
+      first_ranges.push_back(first_ranges.back() + thread.positions / range + 1);
+    const auto range_of = [&](const Meeting& meeting) {
+      return first_ranges[meeting.cause.location - share_.first_location] + meeting.cause.position / range;
+    };
+    const Column<std::size_t> places(first_ranges.back() + 1);
+    for (const Meeting& meeting : meetings_) ++places[range_of(meeting) + 1];
+    std::partial_sum(places.begin(), places.end(), places.begin());
+    Slice<Meeting> arrived = meetings_.cut();
+    meetings_ = Column<Meeting>(arrived.size());
+    for (std::size_t i = 0; i < arrived.size(); arrived.consumed(++i))
+      meetings_[places[range_of(arrived[i])]++] = arrived[i];
+    for (std::size_t begin = 0; const std::size_t end : places) {
+      if (end - begin > 1) {
+        std::ranges::sort(meetings_.rows().subspan(begin, end - begin), {}, [](const Meeting& m) {
+          return std::pair(m.cause.position, Ref{m.waiter, m.point}.key());
+        });
+      }
+      begin = end;
+    }
+  }
+
   void add_pairwise(const Thread& thread, const Candidate& instance) {
     const Rank rank = context_.rank_of(instance.cause.location);
     const CallRow& call = thread.calls[thread.row_at(instance.waiter.position)];

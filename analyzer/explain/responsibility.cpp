@@ -278,7 +278,7 @@ class BackwardWalker {
 void sweep_backward(const Context& context, Share& share, std::vector<Slice<Edge>> edges, std::uint64_t active,
                     const std::function<void(const Responsibility&)>& receive) {
   const Sweep sweep(context, active);
-  if (sweep.is_empty()) return;
+  if (sweep.size() == 0) return;
   Slice<Responsibility> results;
   {
     BackwardWalker walker(sweep, sweep.collect(std::move(edges)), share.defects);

@@ -1,5 +1,7 @@
 #include "analyzer/sweep/forward.hpp"
 
+#include <unistd.h>
+
 #include <deque>
 #include <limits>
 #include <unordered_map>
@@ -257,15 +259,20 @@ ForwardSweep::ForwardSweep(const Context& context, StepWriter steps, const Forwa
     : sweep_(context, steps.steps) {
   constexpr std::uint64_t worth_a_thread = 1 << 16;
   const Exchange& exchange = context.exchange;
-  const bool runs_beside = exchange.processes() == 1 && exchange.threads() > 1 && steps.steps > worth_a_thread;
-  jumps_ = std::async(runs_beside && exchange.is_first() ? std::launch::async : std::launch::deferred,
-                      [this, rules, origin = steps.origin(), lanes = sweep_.collect(std::move(steps.lanes))]() mutable {
-                        ForwardWalker walker(sweep_, std::move(lanes), rules, origin, defects_);
-                        sweep_.run(walker);
-                        return std::move(walker).jumps();
-                      });
+  const bool is_beside =
+      exchange.is_first() && exchange.processes() == 1 && exchange.threads() > 1 && sweep_.size() > worth_a_thread;
+  jumps_ = std::async(
+      is_beside ? std::launch::async : std::launch::deferred,
+      [this, rules, is_beside, origin = steps.origin(), lanes = sweep_.collect(std::move(steps.lanes))]() mutable {
+        // It fills the gaps in which workers wait for each other, above all during the backward sweep.
+        if (is_beside) [[maybe_unused]]
+          const int priority = nice(10);
+        ForwardWalker walker(sweep_, std::move(lanes), rules, origin, defects_);
+        sweep_.run(walker);
+        return std::move(walker).jumps();
+      });
   // A failure must show now, while the other processes are still in the sweep.
-  if (!runs_beside || !exchange.is_first()) found_ = jumps_.get();
+  if (!is_beside) found_ = jumps_.get();
 }
 
 Slice<Jump> ForwardSweep::finish(DefectLog& defects) {

@@ -57,7 +57,7 @@ class Sweep {
   /// Decides where the graph goes, of which this worker has about `nodes`.
   Sweep(const Context& context, std::uint64_t nodes);
 
-  [[nodiscard]] bool is_empty() const { return nodes_ == 0; }
+  [[nodiscard]] std::uint64_t size() const { return nodes_; }
   /// Owners are the leaders of the processes, or only the first.
   [[nodiscard]] WorkerId owner(WorkerId worker) const { return is_spread_ ? exchange_.leader_of(worker) : WorkerId{0}; }
   [[nodiscard]] WorkerId owner(Rank rank) const { return is_spread_ ? owner(context_.owner(rank)) : WorkerId{0}; }

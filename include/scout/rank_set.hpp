@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "scout/ids.hpp"
@@ -15,7 +16,7 @@ struct RankSet {
     std::uint64_t index;
     std::uint64_t bits;
 
-    auto operator<=>(const Block&) const = default;
+    bool operator<(const Block& other) const { return std::pair(index, bits) < std::pair(other.index, other.bits); }
   };
 
   /// In ascending order only.
@@ -32,7 +33,9 @@ struct RankSet {
       for (; bits != 0; bits &= bits - 1) visit(Rank{64 * index + static_cast<unsigned>(std::countr_zero(bits))});
     }
   }
-  bool operator<(const RankSet& other) const { return blocks < other.blocks; }
+  bool operator<(const RankSet& other) const {
+    return std::lexicographical_compare(blocks.begin(), blocks.end(), other.blocks.begin(), other.blocks.end());
+  }
 
   std::vector<Block> blocks;
 };
