@@ -56,11 +56,12 @@ struct Outline {
   struct Entry {
     Load load;
     Rank slowest_rank;
-    Rank causing_rank;        ///< the one that causes most
-    std::string wait_name;    ///< the main kind of its waiting, such as "late sender"
-    std::string where;        ///< for a function, its heaviest call path
-    std::string source;       ///< such as "solver.c:120"; may be empty
-    bool is_sampled = false;  ///< only samples know it, so that it may be missing by chance
+    Rank causing_rank;            ///< the one that causes most
+    std::string wait_name;        ///< the main kind of its waiting, such as "late sender"
+    std::string where;            ///< for a function, its heaviest call path
+    std::string source;           ///< such as "solver.c:120"; may be empty
+    bool is_sampled = false;      ///< only samples know it, so that it may be missing by chance
+    bool is_rest_of_gap = false;  ///< what is left between two MPI calls, without the sampled functions
   };
 
   std::string name;

@@ -135,7 +135,7 @@ void explain(Check& check, const Outline& run, const Baseline& baseline, double 
                           .pairs = pairs,
                           .has_threads = run.threads > run.ranks,
                           .only_growth = true,
-                          .least = excess / 20,
+                          .least = std::max(excess / 20, 3 * run.sampling_period),
                           .most = 3};
   check.causes = changed_causes(query);
   check.waits = changed_waits(query);
@@ -162,12 +162,15 @@ Baseline learn_baseline(std::span<const Outline> runs) {
 }
 
 double allowance(const Baseline& baseline, const Noisy<double>& quantity, std::optional<double> tolerance) {
+  // Whatever delays a rank by chance makes the others wait, so the waiting is at least as noisy as the run time.
+  const double deviation = std::max(quantity.deviation, baseline.run_time.deviation);
   // Of normally distributed runs, one in 200 exceeds the mean of five others by five of their standard deviations.
-  constexpr double deviations = 5;
+  // But one disturbed run among the five must not hide a large loss, so beyond a tenth of the run time three will do.
+  const double noise = std::clamp(0.1 * baseline.run_time.mean, 3 * deviation, 5 * deviation);
   // A few runs can agree by luck, and one tells nothing of the noise.
   constexpr std::array by_runs{0.1, 0.05, 0.02, 0.01, 0.001};
   const double by_default = by_runs.at(std::min(baseline.runs, by_runs.size()) - 1);
-  return std::max(deviations * quantity.deviation, tolerance.value_or(by_default) * baseline.run_time.mean);
+  return std::max(noise, tolerance.value_or(by_default) * baseline.run_time.mean);
 }
 
 std::vector<Check> check_baseline(const Measurement& run, const Baseline& baseline, std::optional<double> tolerance) {

@@ -214,7 +214,8 @@ class Auditor {
     if (const auto found = quantities_.find(budget.metric); found != quantities_.end()) return found->second;
     if (std::ranges::count(metric_table(), budget.metric, &MetricRow::name) > 0 || budget.metric == "waiting") {
       refuse_budget(budget, fmt::format("the rule matches nothing: `{}` {}", budget.metric,
-                                        run_.has_waits ? "cannot occur in this run" : "is not in a profile"));
+                                        run_.has_waits ? "cannot occur in this run, or was not analysed"
+                                                       : "is not in a profile"));
     }
     Suggestion suggestion(budget.metric);
     for (const auto& [name, quantity] : quantities_) suggestion.consider(name, name);

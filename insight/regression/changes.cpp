@@ -12,10 +12,10 @@ using Part = double Load::*;
 
 double growth(const Counterparts& pair, Part part) { return pair.after.load.*part - pair.before.load.*part; }
 
-/// The size of a difference beyond the noise, if it is one that the query asks for.
+/// The size of a difference, if it is beyond the noise and of the sign that the query asks for.
 double weight(const ChangeQuery& query, const Counterparts& pair, Part part) {
   const double difference = query.only_growth ? growth(pair, part) : std::abs(growth(pair, part));
-  return std::max(difference - pair.noise.*part, 0.0);
+  return difference > pair.noise.*part ? difference : 0;
 }
 
 /// A change of one rank shows in the slowest time. If that rank is not the slowest, it shows in the mean, diluted, and
@@ -69,6 +69,9 @@ Change describe_cause(const ChangeQuery& query, PathId path, Part part) {
                                    has_grown ? "longer" : "less", ranks);
   change.details.push_back(fmt::format("{} on the slowest {}, {} on average", from_to(pair, &Load::slowest), peer,
                                        from_to(pair, &Load::mean)));
+  if (pair.after.is_rest_of_gap) {
+    change.details.emplace_back("No sample fell in this time: it is mostly I/O, sleep, or other jobs on the core");
+  }
   if (std::abs(growth(pair, &Load::caused)) >= 0.05 * std::abs(change.seconds)) {
     change.details.push_back(fmt::format("{} of waiting caused, per {}", from_to(pair, &Load::caused), peer));
   }

@@ -20,7 +20,7 @@ struct ChangeQuery {
   std::span<const Counterparts> pairs;  ///< by path
   bool has_threads = false;
   bool only_growth = false;
-  double least = 0;  ///< seconds beyond the noise
+  double least = 0;  ///< in seconds
   std::size_t most = 0;
 };
 

@@ -89,11 +89,12 @@ Comparison compare(Outline before, Outline after, Scaling scaling) {
   const double ideal = ideal_factor(before, after, scaling);
   for (Counterparts& pair : pairs) {
     for (const auto part : load_parts) pair.before.load.*part *= ideal;
+    // A profile has the waiting in its times. For the slowest thread of a trace, that sum is not known.
+    const bool has_hidden_waits =
+        before.has_waits != after.has_waits && pair.before.load.waiting + pair.after.load.waiting > 0;
     for (Load* load : {&pair.before.load, &pair.after.load}) {
       if (!before.has_causes || !after.has_causes) load->caused = 0;
-      if (before.has_waits && after.has_waits) continue;
-      load->mean += std::exchange(load->waiting, 0);
-      load->slowest = std::max(load->slowest, load->mean);
+      if (has_hidden_waits) load->slowest = load->mean += std::exchange(load->waiting, 0);
     }
   }
   const ChangeQuery query{.tree = result.tree,

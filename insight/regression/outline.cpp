@@ -162,6 +162,7 @@ class Outliner {
   Outline::Entry& enter(PathId path, PathId entry) {
     details_[path].entry = entry;
     outline_.entries.resize(std::max<std::size_t>(outline_.entries.size(), entry + 1));
+    outline_.entries[entry].is_rest_of_gap |= details_[path].is_split;
     return outline_.entries[entry];
   }
 

@@ -39,7 +39,8 @@ std::string comparison_table(const Comparison& comparison) {
     text += fmt::format("{:28}{:>10}{:>10}{}\n", label, first, second, more);
   };
   const auto times = [&](std::string_view label, double first, double second) {
-    const std::string change = fmt::format("   {}{}", second < first ? "" : "+", format_percent(second / first - 1));
+    const double growth = std::abs(second / first - 1) < 0.0005 ? 0 : second / first - 1;
+    const std::string change = fmt::format("   {}{}", growth > 0 ? "+" : "", format_percent(growth));
     row(label, format_seconds(first), format_seconds(second), first > 0 ? change : "");
   };
   const auto ratios = [&](std::string_view label, std::optional<double> first, std::optional<double> second) {

@@ -36,7 +36,7 @@ class Checks : public RegressionTest {
 };
 
 TEST_F(Checks, TellANoisyRunFromASlowFunction) {
-  const auto measure = [&](std::uint64_t seed, std::optional<generator::PlantedCause> cause) {
+  const auto measure = [&](std::uint64_t seed, const std::optional<generator::PlantedCause>& cause) {
     const fs::path run = directory / std::to_string(seed);
     generator::generate({.shape = "halo", .ranks = 4, .events = 20'000, .seed = seed, .noise = 0.03, .cause = cause},
                         run);
@@ -76,6 +76,12 @@ TEST_F(Checks, AllowFiveDeviations) {
   EXPECT_EQ(in_junit("//testcase[@name='run time']/failure/@message"), "`work` takes 11.0 s (16%) longer on rank 1");
   EXPECT_EQ(run_scout({"check", slow, "--baseline", baseline, "--tolerance", "12%"}).status, 0);
   EXPECT_TRUE(ended_with(run_scout({"check", slow, "--baseline", baseline, "--tolerance", "12"}), 2, "percentage"));
+}
+
+TEST_F(Checks, SeeALargeLossThoughOneRunOfTheBaselineWasDisturbed) {
+  learn({record({}), record({}), record({}), record({}), record({.seconds = 80})});  // 102 s, give or take 4.5
+  EXPECT_EQ(check(record({.seconds = 85})).status, 0);
+  EXPECT_EQ(check(record({.seconds = 86})).status, 1);
 }
 
 TEST_F(Checks, KeepOddNamesAsText) {

@@ -51,6 +51,13 @@ TEST_F(Diff, FindsNothingBetweenATraceAndItsReports) {
   }
 }
 
+TEST_F(Diff, TakesAProfilesWaitingForNoChange) {
+  const Json json = diff_of(data_directory / "omp-barriers/profile.cubex", data_directory / "omp-barriers");
+  // They differ only in where the 0.35 ms of starting a team count. The waits are up to 31 ms.
+  for (const Json& cause : json["causes"]) EXPECT_NEAR(cause["seconds"], 0, 0.0004) << cause;
+  EXPECT_THAT(json["notes"][0], HasSubstr("is a profile"));
+}
+
 TEST_F(Diff, GivesTheScalingTable) {
   const std::string small = record({.seconds = 60});
   const std::string large = record({.seconds = 60, .ranks = 4});
@@ -68,7 +75,7 @@ TEST_F(Diff, GivesTheScalingTable) {
 
 TEST_F(Diff, SplitsAGapAmongItsSampledFunctions) {
   const auto sampled = [&](Ticks seconds, std::uint64_t in_refine) {
-    const std::string run = record({.seconds = seconds, .work = "gap"});
+    std::string run = record({.seconds = seconds, .work = "gap"});
     const PathId solve{0};
     const PathId gap{1};
     write_samples(run, {.period = 1,
