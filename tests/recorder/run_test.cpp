@@ -98,9 +98,10 @@ TEST_F(Recording, NamesTheSlowFunctionOfAFortranProgram) {
 }
 
 TEST_F(Recording, FindsTheCallersOfAPythonProgram) {
-  if (run({"sh", "-c", "/usr/bin/python3 -c 'import mpi4py'"}).status != 0) GTEST_SKIP() << "there is no mpi4py";
+  const Words probe{"-c", "from mpi4py import MPI; assert MPI.COMM_WORLD.size == 2"};
+  if (run(on_ranks(2, "/usr/bin/python3", probe), launch()).status != 0)
+    GTEST_SKIP() << "there is no mpi4py for this MPI";
   const Outcome outcome = record(on_ranks(2, "/usr/bin/python3", {program_sources / "planted.py"}));
-  if (outcome.err.find("another MPI") != std::string::npos) GTEST_SKIP() << "mpi4py uses another MPI";
   expect_planted_wait(outcome, "mpi_latesender", "planted.py/collect/MPI_Mprobe");
 }
 
