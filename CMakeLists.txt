@@ -17,7 +17,8 @@ target_link_libraries(scout PUBLIC Boost::headers fmt::fmt Threads::Threads PRIV
 target_link_libraries(scout PRIVATE HDF5::HDF5 LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
 target_link_libraries(scout PRIVATE tomlplusplus::tomlplusplus)
 target_link_options(scout INTERFACE LINKER:--as-needed)
-set_property(SOURCE model/version.cpp PROPERTY COMPILE_DEFINITIONS SCOUT_VERSION="${PROJECT_VERSION}")
+configure_file(cmake/version.cpp.in version.cpp)
+target_sources(scout PRIVATE ${PROJECT_BINARY_DIR}/version.cpp)
 compile_by_folder(scout)
 # Rows are filled field by field. Gathering the fields in vector registers first only delays the next load.
 target_compile_options(scout PRIVATE -fno-tree-slp-vectorize)

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "scout/hierarchy.hpp"
+
 namespace scout::insight {
 namespace {
 
@@ -144,3 +146,7 @@ bool has_idle_threads(const Dimensions& dimensions) {
 std::span<const WaitingMetric> waiting_metrics() { return waiting; }
 
 }  // namespace scout::insight
+
+bool scout::is_computation(const Region& region) {
+  return insight::purpose_of(region).activity == insight::Activity::computation;
+}

@@ -106,16 +106,4 @@ void classify(std::span<Region> regions) {
   }
 }
 
-bool is_computation(const Region& region) {
-  switch (region.region_class) {
-    case RegionClass::mpi: return region.name == "PARALLEL";
-    case RegionClass::pthread: return false;
-    case RegionClass::internal: return !lists("TRACE BUFFER FLUSH,TRACING", region.name);
-    case RegionClass::openmp:
-      return !lists("barrier,implicit barrier,critical,atomic,ordered,taskwait,flush", region.role) &&
-             !(region.key.starts_with("omp_") && region.key.ends_with("_lock"));
-    default: return !lists("cuda,opencl,openacc", region.paradigm) || region.file.ends_with("_KERNEL");
-  }
-}
-
 }  // namespace scout

@@ -62,5 +62,4 @@ add_dependencies(scout-cli ${parts})
 install(TARGETS ${parts} RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR}/scout LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/scout)
 
 file(RELATIVE_PATH parts_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/scout)
-set_property(SOURCE ${PROJECT_SOURCE_DIR}/analyzer/cli/run_parts.cpp DIRECTORY ${PROJECT_SOURCE_DIR}
-             PROPERTY COMPILE_DEFINITIONS SCOUT_PARTS_FOLDER="${parts_folder}")
+target_compile_definitions(scout-cli PRIVATE SCOUT_PARTS_FOLDER="${parts_folder}")

@@ -15,6 +15,8 @@ install_packages() {
   for package in $(packages_through "$1") "${@:2}"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || missing+=("$package")
   done
+  # The checks of the page need Node.js, which often comes from elsewhere than the distribution.
+  [[ $1 == Libraries ]] || command -v npm > /dev/null || missing+=(npm)
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing ${missing[*]}" >&2

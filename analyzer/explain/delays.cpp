@@ -148,7 +148,11 @@ class DelayAnalysis {
       return costs_.row(metric, result.location).add(waiting_path, factor, wait);
     }
     const Costs::Row row = costs_.row(wait_kinds_[index(*result.kind)].long_term, cause);
-    components_.for_each(note, [&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
+    if (std::exchange(unpacked_note_, note) != note) {  // the kinds of one wait follow each other
+      unpacked_delays_ = 0;
+      components_.for_each(note, [&](PathId path, Ticks ticks) { delay_[unpacked_delays_++] = {path, ticks}; });
+    }
+    for (const auto& [path, ticks] : std::span(delay_).first(unpacked_delays_)) row.add(path, factor, ticks);
   }
 
   const Context& context_;
@@ -158,6 +162,8 @@ class DelayAnalysis {
   Activity activity_;
   Acquaintances acquaintances_;
   std::vector<std::pair<PathId, Ticks>> delay_;
+  const std::byte* unpacked_note_ = nullptr;
+  std::size_t unpacked_delays_ = 0;
   Costs costs_;
   Column<std::byte> notes_;
   Column<Edge> edge_column_;

@@ -99,7 +99,7 @@ class BackwardWalker {
         if (state_of(node).blockers == finished || edge.ratio == 0) return;
         stuck_.push_back({-edge.time, edges_.first + node.lane, -std::int64_t{node.index}});
       });
-      std::sort(stuck_.begin(), stuck_.end(), std::greater());
+      std::sort(stuck_.begin(), stuck_.end(), [](const Stuck& a, const Stuck& b) { return b < a; });
     }
     while (!stuck_.empty() && state_of(node_of(stuck_.back())).blockers == finished)
       stuck_.truncate_at(stuck_.end() - 1);

@@ -40,10 +40,10 @@ class PairwiseWaits {
         if (others_.back().wait != 0) visit(others_.back());
       }
     };
-    for (auto receive = receives_.rbegin(); receive != receives_.rend(); ++receive) {
-      if (receive->origin.wait == 0) continue;
-      visit_others_from(position_of(*receive));
-      visit(candidate_of(*receive));
+    for (; !receives_.empty(); receives_ = receives_.first(receives_.size() - 1)) {
+      if (receives_.back().origin.wait == 0) continue;
+      visit_others_from(position_of(receives_.back()));
+      visit(candidate_of(receives_.back()));
     }
     visit_others_from(0);
   }

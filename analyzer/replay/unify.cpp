@@ -1,4 +1,5 @@
 #include "analyzer/replay/assemble.hpp"
+#include "scout/hierarchy.hpp"
 #include "scout/limits.hpp"
 
 namespace scout {
@@ -114,9 +115,9 @@ class Placement {
   std::vector<Node> pending_;
 };
 
-PathInfo describe_path(PathId path, const Region& region) {
+PathInfo describe_region(const Region& region) {
   const bool is_mpi = region.region_class == RegionClass::mpi;
-  return {.path = path,
+  return {.path = {},
           .kind = region.kind,
           .is_mpi = is_mpi,
           .is_file_access = is_mpi && region.key.starts_with("file_"),
@@ -149,9 +150,12 @@ void unify_paths(const Context& context, Share& share, std::span<const Replayed>
 
   TreeBuilder global(definitions);
   global.add(*share.paths);
+  boost::unordered_flat_map<std::uint32_t, PathInfo> by_region;
   std::vector<PathInfo> by_own_path;
   for (const PathId path : global.add(own_paths)) {
-    by_own_path.push_back(describe_path(path, share.region_of(definitions, path)));
+    const auto [known, is_new] = by_region.try_emplace(share.paths->tree[path].region);
+    if (is_new) known->second = describe_region(share.region_of(definitions, path));
+    by_own_path.emplace_back(known->second).path = path;
   }
   for (const Thread& thread : share.threads) {
     for (PathInfo& info : thread.paths) info = info.path.valid() ? by_own_path[info.path] : PathInfo();

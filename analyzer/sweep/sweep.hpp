@@ -5,6 +5,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
+#include <tuple>
 
 #include "analyzer/share.hpp"
 
@@ -26,7 +27,10 @@ struct Stuck {
   std::uint32_t location;
   std::int64_t place;
 
-  auto operator<=>(const Stuck&) const = default;
+  bool operator==(const Stuck&) const = default;
+  bool operator<(const Stuck& other) const {
+    return std::tie(priority, location, place) < std::tie(other.priority, other.location, other.place);
+  }
 };
 
 /// What an owner has to tell the others. Signals with the same `key()` are merged, so a collective costs one for each
@@ -132,7 +136,7 @@ Lanes<Node> Sweep::collect(std::vector<Slice<Node>> own) const {
   });
   constexpr std::size_t chunk_nodes = 4096;
   for (LocationId location = context_.partition.first_locations[self()]; Slice<Node> & lane : own) {
-    if (lanes->holds(location)) lanes->lanes[location - lanes->first] = std::move(lane);
+    if (lanes->holds(location)) std::swap(lanes->lanes[location - lanes->first], lane);
     for (std::size_t i = 0; i < lane.size(); lane.consumed(i += chunk_nodes)) {
       const auto bytes = std::as_bytes(lane.rows().subspan(i, std::min(chunk_nodes, lane.size() - i)));
       const bool is_last = i + chunk_nodes >= lane.size();

@@ -48,7 +48,4 @@ struct Region {
 /// got wrong.
 void classify(std::span<Region> regions);
 
-/// Whether the time in a region is useful work, and not that of a runtime or of the measurement.
-bool is_computation(const Region& region);
-
 }  // namespace scout

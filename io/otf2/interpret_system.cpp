@@ -2,6 +2,7 @@
 #include <otf2/OTF2_Definitions.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "io/otf2/interpret.hpp"
 
@@ -29,7 +30,7 @@ struct Candidate {
   bool is_outside_world;
   std::uint64_t id;
 
-  auto operator<=>(const Candidate&) const = default;
+  [[nodiscard]] auto order() const { return std::tie(world_rank, process, is_accelerator, is_outside_world, id); }
 };
 
 std::vector<Candidate> ordered_locations(Raw& raw, std::span<const std::uint64_t> world) {
@@ -55,7 +56,7 @@ std::vector<Candidate> ordered_locations(Raw& raw, std::span<const std::uint64_t
     candidates.push_back({0, process, is_accelerator, listed == world_ranks.end(), id});
   }
   for (Candidate& candidate : candidates) candidate.world_rank = process_ranks[candidate.process];
-  std::sort(candidates.begin(), candidates.end());
+  std::ranges::sort(candidates, {}, &Candidate::order);
   return candidates;
 }
 
