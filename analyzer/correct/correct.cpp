@@ -17,7 +17,8 @@ struct Bound {
   Ticks time;
 };
 
-/// A step at a gate that has many. Its namer collects them, and tells each logical send the earliest logical receive.
+/// A step at the gate of a collective. Its namer collects them, and tells each logical send the earliest logical
+/// receive.
 struct Visit {
   std::uint64_t gate;
   Ticks bound;  ///< unbounded if the step is silent
@@ -92,6 +93,11 @@ class Corrector {
       if (!jumps_on(thread).empty()) std::fill_n(bounds.extend(thread.positions), thread.positions, unbounded);
       bounds_.push_back(bounds.cut());
     }
+    for (const TracedProcess& process : share_.processes) {
+      const std::size_t gates = 2 * process.teams.size() + process.barrier_instances;
+      std::fill_n(bounds.extend(gates), gates, unbounded);
+      team_bounds_.push_back(bounds.cut());
+    }
     Column<Visit> visits;
     Mailbox<Bound, Visit> mail(context_.exchange, Overloaded{[&](const Visit& visit) { visits.push_back(visit); },
                                                              [&](const Bound& bound) {
@@ -102,13 +108,14 @@ class Corrector {
     for_each_thread([&](const Steps& steps, const Thread& thread) {
       for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool) {
         const Gate gate = step.gate;
-        const Ticks bound = step.time + shift - (gate.kind == Gate::Kind::team ? 0 : rules_.latency);
-        if (gate.kind != Gate::Kind::message) {
-          const WorkerId namer = gate.kind == Gate::Kind::team ? context_.exchange.self() : WorkerId{gate.namer};
+        const Ticks bound = step.time + shift - rules_.latency;
+        if (gate.kind == Gate::Kind::team) {
+          if (step.action == Step::Action::pass) bound_of(gate) = std::min(bound_of(gate), step.time + shift);
+        } else if (gate.kind == Gate::Kind::collective) {
           mail.post(
-              namer,
+              WorkerId{gate.namer},
               Visit{gate.key(), step.is_silent ? unbounded : bound, {thread.location, step.position}, step.action});
-        } else if (gate.kind == Gate::Kind::message && step.action == Step::Action::pass) {
+        } else if (step.action == Step::Action::pass) {
           mail.post(context_.owner(LocationId{gate.namer}), Bound{{LocationId{gate.namer}, gate.number}, bound});
         }
       });
@@ -132,14 +139,19 @@ class Corrector {
     mail.finish();
   }
 
+  Ticks& bound_of(Gate team_gate) {
+    return team_bounds_[context_.rank_of(LocationId{team_gate.namer}) - share_.first_rank][team_gate.number];
+  }
+
   void smooth(const Steps& steps, const Thread& thread, Column<Knot>& knots) {
     const Slice<Ticks> bounds = std::move(bounds_[thread.location - share_.first_location]);
     smoothing_.start(thread.calls[0].enter);
     for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool is_jump) {
       if (is_jump) {
         smoothing_.add_jump(step.position, step.time, shift);
-      } else if (step.action != Step::Action::pass && bounds[step.position] != unbounded) {
-        smoothing_.add_send(step.position, step.time, bounds[step.position]);
+      } else if (step.action != Step::Action::pass) {
+        const Ticks bound = step.gate.kind == Gate::Kind::team ? bound_of(step.gate) : bounds[step.position];
+        if (bound != unbounded) smoothing_.add_send(step.position, step.time, bound);
       }
     });
     smoothing_.finish(knots);
@@ -152,7 +164,8 @@ class Corrector {
   ForwardRules rules_;
   Column<std::uint64_t> scratch_;
   Slice<Jump> jumps_;
-  std::vector<Slice<Ticks>> bounds_;  ///< by thread and position, on threads that jump
+  std::vector<Slice<Ticks>> bounds_;       ///< by thread and position, on threads that jump
+  std::vector<Slice<Ticks>> team_bounds_;  ///< by process and gate
   Smoothing smoothing_;
 };
 
