@@ -63,7 +63,8 @@ Share replay(const Context& context, ClockCorrection correction) {
     share.tally.flush(share.values);
     for (Replayed& location : locations) location = {};
   }
-  malloc_trim(0);  // the definitions and the readers leave many small holes
+  // The definitions and the readers leave many small holes. One call serves the whole process.
+  if (context.exchange.is_leader()) malloc_trim(0);
   return share;
 }
 

@@ -28,6 +28,7 @@ std::vector<std::string> command_line(const std::vector<std::string>& command, c
   };
   if (!launch.directory.empty()) append({"-C", launch.directory});
   append(open_mpi_settings);
+  append({"LSAN_OPTIONS=print_suppressions=0:suppressions=" SCOUT_SOURCE_DIR "/tests/support/leaks.txt"});
   if (launch.processes > 0) append({"ASAN_OPTIONS=detect_leaks=0"});  // MPI libraries leak
   append(launch.environment);
   if (launch.processes > 0) append({SCOUT_MPIEXEC, "-np", std::to_string(launch.processes)});
