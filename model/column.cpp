@@ -22,6 +22,13 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t release_unit = std::size_t{256} << 10;
 constexpr std::size_t smallest_file = std::size_t{256} << 10;
 
+// ThreadSanitizer does not follow mremap, and would take the next user of an address for a rival of the last.
+#ifdef __SANITIZE_THREAD__
+constexpr bool can_remap = false;
+#else
+constexpr bool can_remap = true;
+#endif
+
 std::filesystem::path scratch_directory;
 
 constexpr std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -68,7 +75,7 @@ void Pages::grow(std::size_t capacity) {
   if (moves_to_file) file_ = create_scratch_file();
   if (file_ >= 0) claim_blocks(file_, moves_to_file ? 0 : size_, size);
 
-  if (data_ == nullptr || moves_to_file) {
+  if (data_ == nullptr || moves_to_file || !can_remap) {
     const int backing = file_ < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
     std::byte* mapping = checked(mmap(nullptr, size, PROT_READ | PROT_WRITE, backing, file_, 0));
     if (data_ != nullptr) {
