@@ -78,6 +78,7 @@ class AccountWriter {
     std::byte* out = written_.room(5 * varint::longest + activity_.time.size_bound() * Components::longest);
     const std::byte* head = out;
     varint::put(out, static_cast<std::uint64_t>(waiting));
+    // Decided as the reader will: the sum from a damaged trace may not fit a varint.
     if (varint::get(head) > 0) {
       varint::put(out, start.spot.point);
       varint::put(out, end.point - start.spot.point);

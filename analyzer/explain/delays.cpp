@@ -41,8 +41,7 @@ class DelayAnalysis {
     const std::uint32_t idle_workers = process.largest_team - 1;
     charge_idleness(thread, idle_workers);
 
-    Column<Edge>& edges = edge_column_;
-    edges.extend(thread.points.size());
+    edge_column_.extend(thread.points.size());
     note_offset_column_.extend(thread.points.size());
     std::span<const PointRange> upstream = accounts.upstream_on(thread);
     std::span<const Stretch> serial = thread.serial_stretches.rows();
@@ -63,12 +62,12 @@ class DelayAnalysis {
         notes_.truncate_at(notes_.begin() + note);  // nothing later can depend on this wait
       }
       if (!is_upstream && !is_serial && account.waiting == 0) return;
-      edges[spot.point] = edge;
+      edge_column_[spot.point] = edge;
       ++active_edges_;
     };
     acquaintances_.walk(
         thread, meetings_of(share_, thread), [](const Meeting&, Spot) {}, at_point);
-    edges_.push_back(edges.cut());
+    edges_.push_back(edge_column_.cut());
     note_offsets_.push_back(note_offset_column_.cut());
     thread.calls = {};
     thread.timeline = {};
@@ -148,11 +147,7 @@ class DelayAnalysis {
       return costs_.row(metric, result.location).add(waiting_path, factor, wait);
     }
     const Costs::Row row = costs_.row(wait_kinds_[index(*result.kind)].long_term, cause);
-    if (std::exchange(unpacked_note_, note) != note) {  // the kinds of one wait follow each other
-      unpacked_delays_ = 0;
-      components_.for_each(note, [&](PathId path, Ticks ticks) { delay_[unpacked_delays_++] = {path, ticks}; });
-    }
-    for (const auto& [path, ticks] : std::span(delay_).first(unpacked_delays_)) row.add(path, factor, ticks);
+    components_.for_each(note, [&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
   }
 
   const Context& context_;
@@ -162,8 +157,6 @@ class DelayAnalysis {
   Activity activity_;
   Acquaintances acquaintances_;
   std::vector<std::pair<PathId, Ticks>> delay_;
-  const std::byte* unpacked_note_ = nullptr;
-  std::size_t unpacked_delays_ = 0;
   Costs costs_;
   Column<std::byte> notes_;
   Column<Edge> edge_column_;
