@@ -78,14 +78,21 @@ string_view key_of(string_view name) {
   return name;
 }
 
-RegionKind kind_of(RegionClass region_class, string_view key) {
+RegionKind kind_of(const Region& region) {
+  const RegionClass region_class = region.region_class;
+  const string_view key = region.key;
+  const string_view role = region.role;
   if (region_class == RegionClass::mpi && (key.starts_with("neighbor_") || key.starts_with("ineighbor_"))) {
     return RegionKind::neighbourhood_collective;
   }
   for (const KindRule& rule : kind_rules) {
     if (rule.region_class == region_class && lists(rule.keys, key)) return rule.kind;
   }
-  return RegionKind::other;
+  // The names of OpenMP constructs change from one writer and version to the next.
+  if (region.paradigm != "openmp") return RegionKind::other;
+  if (role == "barrier") return RegionKind::explicit_barrier;
+  if (role == "implicit barrier") return RegionKind::implicit_barrier;
+  return role == "parallel" ? RegionKind::parallel_region : RegionKind::other;
 }
 
 }  // namespace
@@ -98,7 +105,7 @@ void classify(std::span<Region> regions) {
     const std::string name = lower_case(region.canonical_name.empty() ? region.name : region.canonical_name);
     region.region_class = class_of(region, name, prefixes_count);
     region.key = key_of(name);
-    region.kind = kind_of(region.region_class, region.key);
+    region.kind = kind_of(region);
     if (region.region_class != RegionClass::mpi) continue;
     for (const RoleRepair& repair : role_repairs) {
       if (region.role == repair.recorded && lists(repair.keys, region.key)) region.role = repair.right;

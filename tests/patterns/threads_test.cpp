@@ -119,5 +119,25 @@ TEST(PosixThreads, HangUnderThreadsBelowTheProgram) {
                                           {"app/THREADS/worker@0.1", 30}}));
 }
 
+TEST(OpenMp, ConstructsAreKnownByTheirRoles) {
+  TraceBuilder trace(1);
+  const OTF2_CommRef team = trace.definitions.team(0, 2);
+  const auto define = [&](const char* name, OTF2_RegionRole role) {
+    trace.definitions.define_region({.name = name, .paradigm = OTF2_PARADIGM_OPENMP, .role = role});
+    return name;
+  };
+  const char* region = define("!$omp parallel (teams)", OTF2_REGION_ROLE_PARALLEL);
+  const char* implicit = define("!$omp implementation barrier", OTF2_REGION_ROLE_IMPLICIT_BARRIER);
+  const char* barrier = define("!$omp barrier (teams)", OTF2_REGION_ROLE_BARRIER);
+  trace.rank(0).fork(0).parallel(1, team, region).call(implicit, 10, 31).call(barrier, 45, 46);
+  trace.thread(0, 1).parallel(2, team, region).call(implicit, 30, 31).call(barrier, 40, 46);
+  trace.rank(0).end_parallel(50, 51).join(51);
+  trace.thread(0, 1).end_parallel(50, 51);
+  const Result result = analyze(trace);
+  EXPECT_EQ(result.total("omp_ibarrier_wait"), 20);
+  EXPECT_EQ(result.total("omp_ebarrier_wait"), 5);
+  EXPECT_EQ(result.total("omp_fork"), 3);
+}
+
 }  // namespace
 }  // namespace scout::test
