@@ -8,6 +8,7 @@
 
 #include "scout/memory.hpp"
 #include "scout/network.hpp"
+#include "scout/numbers.hpp"
 
 namespace scout {
 namespace {
@@ -178,7 +179,9 @@ void Exchange::converse(const std::function<bool()>& work, const Receiver& recei
 
 void run_workers(Network& network, unsigned threads, const std::function<void(Exchange&)>& work) {
   Hub hub(network, network.agree_on_threads(threads));
+  WideValues wide_values;
   const auto run = [&](unsigned thread) {
+    const WideValues::Use use(wide_values);
     Exchange exchange(hub, thread);
     std::optional<Error>& error = hub.desks[thread].error;
     try {

@@ -191,7 +191,7 @@ void InstanceOwner::take_statistics(PointKind kind) {
     Ticks sum = 0;
     for (std::size_t i = 0; i < roles_.size(); ++i) {
       share_.statistics.sample(*metric, roles_[i].*value);
-      sum += roles_[i].*value;
+      sum += std::min(roles_[i].*value, std::numeric_limits<Ticks>::max() - sum);
       const Ticks lead = roles_[i].*value - roles_[largest].*value;
       if (lead > 0 || (lead == 0 && participants_[i].rank < participants_[largest].rank)) largest = i;
     }
