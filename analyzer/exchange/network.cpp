@@ -43,11 +43,11 @@ bool is_done(MPI_Request& request) {
   return done != 0;
 }
 
-std::optional<Network::Message> receive(int tag) {
+std::optional<Network::Message> receive(MPI_Comm world, int tag) {
   int found = 0;
   MPI_Message handle = MPI_MESSAGE_NULL;
   MPI_Status status;
-  MPI_Improbe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &found, &handle, &status);
+  MPI_Improbe(MPI_ANY_SOURCE, tag, world, &found, &handle, &status);
   if (found == 0) return std::nullopt;
   int count = 0;
   MPI_Get_count(&status, MPI_BYTE, &count);
@@ -77,12 +77,13 @@ struct Network::State {
   void start_sending(Message message, int tag) {
     Sending& sending = under_way.emplace_back(Sending{MPI_REQUEST_NULL, std::move(message.bytes)});
     MPI_Isend(sending.bytes.data(), checked_count(sending.bytes), MPI_BYTE, static_cast<int>(message.process), tag,
-              MPI_COMM_WORLD, &sending.request);
+              world, &sending.request);
   }
   void forget_sent() {
     while (!under_way.empty() && is_done(under_way.front().request)) under_way.pop_front();
   }
 
+  MPI_Comm world = MPI_COMM_NULL;  ///< a duplicate: the program around the library has messages of its own
   bool owns_mpi = false;
   std::uint64_t rounds = 0;
   bool has_alarmed = false;
@@ -106,13 +107,14 @@ Network::Network(bool use_mpi) {
   MPI_Initialized(&number);
   state_->owns_mpi = number == 0;
   if (state_->owns_mpi) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &number);
-  MPI_Comm_rank(MPI_COMM_WORLD, &number);
+  MPI_Comm_dup(MPI_COMM_WORLD, &state_->world);
+  MPI_Comm_rank(state_->world, &number);
   process_ = static_cast<std::uint32_t>(number);
-  MPI_Comm_size(MPI_COMM_WORLD, &number);
+  MPI_Comm_size(state_->world, &number);
   processes_ = static_cast<std::uint32_t>(number);
 
   MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  MPI_Comm_split_type(state_->world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_size(node, &number);
   neighbours_ = static_cast<std::uint32_t>(number);
   MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
@@ -121,12 +123,14 @@ Network::Network(bool use_mpi) {
 }
 
 Network::~Network() {
-  if (state_ && state_->owns_mpi) MPI_Finalize();
+  if (!state_) return;
+  MPI_Comm_free(&state_->world);
+  if (state_->owns_mpi) MPI_Finalize();
 }
 
 unsigned Network::agree_on_threads(unsigned wanted) const {
   unsigned threads = wanted > 0 ? wanted : cores_;
-  if (processes_ > 1) MPI_Allreduce(MPI_IN_PLACE, &threads, 1, MPI_UNSIGNED, MPI_MIN, MPI_COMM_WORLD);
+  if (processes_ > 1) MPI_Allreduce(MPI_IN_PLACE, &threads, 1, MPI_UNSIGNED, MPI_MIN, state_->world);
   return threads;
 }
 
@@ -137,17 +141,17 @@ Network::Flags Network::round(std::vector<Message>& messages, Flags flags) {
   std::vector<MPI_Request> sends(messages.size());
   for (std::size_t i = 0; i < messages.size(); ++i) {
     MPI_Issend(messages[i].bytes.data(), checked_count(messages[i].bytes), MPI_BYTE,
-               static_cast<int>(messages[i].process), tag, MPI_COMM_WORLD, &sends[i]);
+               static_cast<int>(messages[i].process), tag, state_->world, &sends[i]);
   }
 
   std::vector<Message> received;
   std::array<int, 2> votes{flags.has_more, flags.has_failed};
   MPI_Request reduction = MPI_REQUEST_NULL;
   for (Patience patience;; patience.wait()) {
-    for (; auto message = receive(tag); patience = {}) received.push_back(std::move(*message));
+    for (; auto message = receive(state_->world, tag); patience = {}) received.push_back(std::move(*message));
     while (!sends.empty() && is_done(sends.back())) sends.pop_back();
     if (sends.empty() && reduction == MPI_REQUEST_NULL) {
-      MPI_Iallreduce(MPI_IN_PLACE, votes.data(), 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &reduction);
+      MPI_Iallreduce(MPI_IN_PLACE, votes.data(), 2, MPI_INT, MPI_MAX, state_->world, &reduction);
     }
     if (sends.empty() && is_done(reduction)) break;
     // The others may be deep in work that is now in vain.
@@ -162,25 +166,25 @@ Network::Flags Network::round(std::vector<Message>& messages, Flags flags) {
 
 bool Network::is_alarmed() {
   if (processes_ == 1) return false;
-  while (receive(alarm)) ++state_->alarms_heard;
+  while (receive(state_->world, alarm)) ++state_->alarms_heard;
   return state_->alarms_heard > 0;
 }
 
 Error Network::agree_on_error(const std::optional<Error>& own) {
   if (processes_ == 1) return own.value();
   int alarms = state_->has_alarmed ? 1 : 0;
-  MPI_Allreduce(MPI_IN_PLACE, &alarms, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  MPI_Allreduce(MPI_IN_PLACE, &alarms, 1, MPI_INT, MPI_SUM, state_->world);
   for (; state_->alarms_heard < alarms || !state_->under_way.empty(); state_->forget_sent()) is_alarmed();
   state_->has_alarmed = false;
   state_->alarms_heard = 0;
 
   int speaker = own ? static_cast<int>(process_) : INT_MAX;
-  MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+  MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, state_->world);
   std::string text = own ? own->what() : "";
   std::array<int, 2> head{own ? static_cast<int>(own->status()) : 0, static_cast<int>(text.size())};
-  MPI_Bcast(head.data(), 2, MPI_INT, speaker, MPI_COMM_WORLD);
+  MPI_Bcast(head.data(), 2, MPI_INT, speaker, state_->world);
   text.resize(static_cast<std::size_t>(head[1]));
-  MPI_Bcast(text.data(), head[1], MPI_CHAR, speaker, MPI_COMM_WORLD);
+  MPI_Bcast(text.data(), head[1], MPI_CHAR, speaker, state_->world);
   return Error(text, static_cast<ExitStatus>(head[0]));
 }
 
@@ -192,7 +196,7 @@ void Network::tell(Message message) {
 std::optional<Network::Message> Network::listen() {
   if (processes_ == 1) return std::nullopt;
   state_->forget_sent();
-  std::optional<Message> message = receive(talk);
+  std::optional<Message> message = receive(state_->world, talk);
   if (message) {
     ++state_->talk[1];
     state_->patience = {};
@@ -209,7 +213,7 @@ bool Network::is_silent() {
     if (state.patience.waited() < std::chrono::microseconds(100) * state.census_delay)
       return state.patience.wait(), false;
     state.counted = state.talk;
-    MPI_Iallreduce(MPI_IN_PLACE, state.counted.data(), 2, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD, &state.census);
+    MPI_Iallreduce(MPI_IN_PLACE, state.counted.data(), 2, MPI_UINT64_T, MPI_SUM, state_->world, &state.census);
   }
   if (!is_done(state.census)) {
     state.patience.wait();

@@ -140,7 +140,7 @@ void follow_critical_path(const Context& context, Share& share) {
   Slice<Leg> found;
   {
     PathWalker walker(sweep, sweep.collect(std::move(lanes)), end.at);
-    sweep.run(walker);
+    static_cast<void>(sweep.run(walker));  // it is never stuck
     found = std::move(walker).legs();
   }
   Column<Leg> legs;

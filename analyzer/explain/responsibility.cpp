@@ -48,8 +48,8 @@ class BackwardWalker {
     Debt debt;
   };
 
-  BackwardWalker(const Sweep& sweep, Lanes<Edge> edges, DefectLog& defects)
-      : sweep_(sweep), edges_(std::move(edges)), defects_(defects) {
+  BackwardWalker(const Sweep& sweep, const Lanes<Edge>& edges, DefectLog& defects)
+      : sweep_(sweep), edges_(edges), defects_(defects) {
     for (const Slice<Edge>& lane : edges_.lanes) {
       first_states_.push_back(states_.size());
       for (std::size_t size = lane.size(); size > 0; size /= block) {
@@ -256,7 +256,7 @@ class BackwardWalker {
   }
 
   const Sweep& sweep_;
-  Lanes<Edge> edges_;
+  const Lanes<Edge>& edges_;
   DefectLog& defects_;
   Column<State> states_;  ///< by lane, then level
   std::vector<std::size_t> first_states_;
@@ -277,15 +277,18 @@ class BackwardWalker {
 
 void sweep_backward(const Context& context, Share& share, std::vector<Slice<Edge>> edges, std::uint64_t active,
                     const std::function<void(const Responsibility&)>& receive) {
-  const Sweep sweep(context, active);
+  Sweep sweep(context, active);
   if (sweep.size() == 0) return;
   Slice<Responsibility> results;
-  {
-    BackwardWalker walker(sweep, sweep.collect(std::move(edges)), share.defects);
-    sweep.run(walker);
+  for (Lanes<Edge> held = sweep.collect(std::move(edges));; held = sweep.gather(std::move(held))) {
+    DefectLog defects;
+    BackwardWalker walker(sweep, held, defects);
+    static_cast<void>(sweep.run(walker));  // announcing is never stuck
     walker.turn_around();
-    sweep.run(walker);
+    if (!sweep.run(walker)) continue;
     results = std::move(walker).results();
+    share.defects.merge(defects);
+    break;
   }
   sweep.hand_back(std::move(results), receive);
 }

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <limits>
+#include <set>
 #include <unordered_map>
 
 #include "analyzer/sort.hpp"
@@ -51,8 +52,9 @@ class ForwardWalker {
     Kind kind;
   };
 
-  ForwardWalker(const Sweep& sweep, Lanes<std::byte> lanes, const ForwardRules& rules, Ticks origin, DefectLog& defects)
-      : sweep_(sweep), bytes_(std::move(lanes)), rules_(rules), defects_(defects), lanes_(bytes_.lanes.size()) {
+  ForwardWalker(const Sweep& sweep, const Lanes<std::byte>& lanes, const ForwardRules& rules, Ticks origin,
+                DefectLog& defects)
+      : sweep_(sweep), bytes_(lanes), rules_(rules), defects_(defects), lanes_(bytes_.lanes.size()) {
     for (std::uint32_t i = 0; i < lanes_.size(); ++i) {
       lanes_[i] = {.next = bytes_.lanes[i].begin(), .end = bytes_.lanes[i].end(), .time = origin};
       ready_.push_back(i);
@@ -87,21 +89,22 @@ class ForwardWalker {
     count_passers(gate, signal.arrivals.count, signal.total);
   }
 
-  [[nodiscard]] std::optional<Stuck> stuck() const {
-    std::optional<Stuck> earliest;
-    for (std::uint32_t i = 0; i < lanes_.size(); ++i) {
-      const Stuck lane{lanes_[i].time, bytes_.first + i, 0};
-      if (lanes_[i].is_waiting && (!earliest || lane < *earliest)) earliest = lane;
+  /// The earliest lane that waits.
+  std::optional<Stuck> stuck() {
+    for (std::uint32_t i = 0; i < lanes_.size() && !has_stalled_; ++i) {
+      if (lanes_[i].is_waiting) list_as_stuck(i);
     }
-    return earliest;
+    has_stalled_ = true;
+    while (!stuck_.empty() && !lanes_[stuck_.begin()->location - bytes_.first].is_waiting) stuck_.erase(stuck_.begin());
+    return stuck_.empty() ? std::nullopt : std::optional(*stuck_.begin());
   }
 
   void force(Stuck stuck) {
     const std::uint32_t index = stuck.location - bytes_.first;
     Lane& lane = lanes_[index];
-    std::uint32_t* link = &gates_[lane.gate].first_waiter;
-    while (*link != index) link = &lanes_[*link].next_waiter;
-    *link = lane.next_waiter;
+    std::uint32_t& first = gates_[lane.gate].first_waiter;
+    (first == index ? first : lanes_[lane.previous_waiter].next_waiter) = lane.next_waiter;
+    if (lane.next_waiter != absent) lanes_[lane.next_waiter].previous_waiter = lane.previous_waiter;
     lane.is_waiting = false;
     ready_.push_back(index);
     defects_.note(DefectKind::broken_cycle, LocationId{stuck.location}, std::nullopt);
@@ -121,11 +124,13 @@ class ForwardWalker {
     Ticks time = 0;  ///< of the current step
     Ticks shift = 0;
     Ticks shifted_at = 0;
+    Ticks listed_at = 0;  ///< its time in `stuck_`
 
     std::uint64_t gate = 0;
     std::uint32_t steps = 0;
     Position send = 0;
     std::uint32_t next_waiter = absent;
+    std::uint32_t previous_waiter = absent;
     bool is_silent = false;
     bool is_waiting = false;
   };
@@ -202,9 +207,18 @@ class ForwardWalker {
     } else {
       lane.is_waiting = true;
       lane.next_waiter = std::exchange(gate->second.first_waiter, index);
+      if (lane.next_waiter != absent) lanes_[lane.next_waiter].previous_waiter = index;
+      if (has_stalled_) [[unlikely]]
+        list_as_stuck(index);
     }
     if (home == sweep_.self()) return count_passers(gate, 1, total);
     signals.send(home, {lane.gate, {.count = 1}, total, sweep_.self(), Signal::Kind::subscription});
+  }
+
+  [[gnu::noinline]] void list_as_stuck(std::uint32_t index) {
+    Lane& lane = lanes_[index];
+    stuck_.erase({lane.listed_at, bytes_.first + index, 0});
+    stuck_.insert({lane.listed_at = lane.time, bytes_.first + index, 0});
   }
 
   void count_passers(Gates::iterator gate, std::uint32_t count, std::uint32_t total) {
@@ -236,7 +250,7 @@ class ForwardWalker {
   }
 
   const Sweep& sweep_;
-  Lanes<std::byte> bytes_;
+  const Lanes<std::byte>& bytes_;
   ForwardRules rules_;
   DefectLog& defects_;
   std::vector<Lane> lanes_;
@@ -244,6 +258,8 @@ class ForwardWalker {
   Gates gates_;
   std::unordered_multimap<std::uint64_t, WorkerId> subscribers_;
   Column<Jump> jumps_;
+  bool has_stalled_ = false;
+  std::set<Stuck> stuck_;  ///< from the first stall on, all lanes that wait and some that no longer do
 };
 
 }  // namespace
@@ -267,9 +283,10 @@ ForwardSweep::ForwardSweep(const Context& context, StepWriter steps, const Forwa
         // It fills the gaps in which workers wait for each other, above all during the backward sweep.
         if (is_beside) [[maybe_unused]]
           const int priority = nice(10);
-        ForwardWalker walker(sweep_, std::move(lanes), rules, origin, defects_);
-        sweep_.run(walker);
-        return std::move(walker).jumps();
+        for (Lanes<std::byte> held = std::move(lanes);; held = sweep_.gather(std::move(held))) {
+          ForwardWalker walker(sweep_, held, rules, origin, defects_ = {});
+          if (sweep_.run(walker)) return std::move(walker).jumps();
+        }
       });
   // A failure must show now, while the other processes are still in the sweep.
   if (!is_beside) found_ = jumps_.get();

@@ -70,14 +70,24 @@ class Sweep {
 
   /// Hands the lanes of this worker's threads to their owner. Other workers get no lanes.
   template <class Node>
-  Lanes<Node> collect(std::vector<Slice<Node>> own) const;
+  Lanes<Node> collect(std::vector<Slice<Node>> own) const {
+    return hand_over(Lanes<Node>{context_.partition.first_locations[self()], std::move(own)});
+  }
+  /// Makes the first worker the only owner.
+  template <class Node>
+  Lanes<Node> gather(Lanes<Node> held) {
+    is_spread_ = false;
+    return hand_over(std::move(held));
+  }
 
   /// Runs a walker on each owner until none has work. A walker has:
   ///   bool advance(Signals<Signal>&)        does a bounded amount of work, and returns whether there is more
   ///   void receive(Signal, Signals<Signal>&)
   ///   optional<Stuck> stuck(), void force(Stuck)
+  /// Each cycle in a spread graph costs a global round. If it has too many, this gives up and returns false: the graph
+  /// must then be gathered.
   template <class Walker>
-  void run(Walker& walker) const;
+  [[nodiscard]] bool run(Walker& walker) const;
 
   /// Brings results from the owners to the workers of their locations.
   template <class Result>
@@ -112,6 +122,8 @@ class Sweep {
     bool is_last;
   };
 
+  template <class Node>
+  Lanes<Node> hand_over(Lanes<Node> own) const;
   /// The first location of this process's lanes, and their number.
   [[nodiscard]] std::pair<LocationId, std::size_t> extent() const;
   void note_shares(std::uint64_t held) const;
@@ -123,7 +135,7 @@ class Sweep {
 };
 
 template <class Node>
-Lanes<Node> Sweep::collect(std::vector<Slice<Node>> own) const {
+Lanes<Node> Sweep::hand_over(Lanes<Node> own) const {
   const auto lanes = exchange_.share_within_process<Lanes<Node>>([&] {
     const auto [first, count] = extent();
     return std::make_shared<Lanes<Node>>(Lanes<Node>{first, std::vector<Slice<Node>>(count)});
@@ -135,7 +147,7 @@ Lanes<Node> Sweep::collect(std::vector<Slice<Node>> own) const {
     if (chunk.is_last) lanes->lanes[chunk.location - lanes->first] = lane.cut();
   });
   constexpr std::size_t chunk_nodes = 4096;
-  for (LocationId location = context_.partition.first_locations[self()]; Slice<Node> & lane : own) {
+  for (LocationId location = own.first; Slice<Node> & lane : own.lanes) {
     if (lanes->holds(location)) std::swap(lanes->lanes[location - lanes->first], lane);
     for (std::size_t i = 0; i < lane.size(); lane.consumed(i += chunk_nodes)) {
       const auto bytes = std::as_bytes(lane.rows().subspan(i, std::min(chunk_nodes, lane.size() - i)));
@@ -156,7 +168,7 @@ Lanes<Node> Sweep::collect(std::vector<Slice<Node>> own) const {
 }
 
 template <class Walker>
-void Sweep::run(Walker& walker) const {
+bool Sweep::run(Walker& walker) const {
   using Signal = typename Walker::Signal;
   const bool is_alone = !is_spread_ || exchange_.processes() == 1;
   Signals<Signal> signals;
@@ -174,15 +186,18 @@ void Sweep::run(Walker& walker) const {
   // A sole owner needs nobody, so it may also run on a thread of its own.
   while (is_alone && work()) {
   }
-  while (!is_alone) {
+  if (is_alone) return true;
+  constexpr std::uint64_t nodes_worth_a_round = 4096;
+  for (std::uint64_t cycles = 0; cycles < 16 + nodes_ / nodes_worth_a_round; ++cycles) {
     exchange_.converse(work, receive);
     const std::optional<Stuck> own = walker.stuck();
     const std::optional<Stuck> least = exchange_.all_reduce(own, [](auto& sofar, const auto& other) {
       if (other && (!sofar || *other < *sofar)) sofar = other;
     });
-    if (!least) return;
+    if (!least) return true;
     if (own == least) walker.force(*own);
   }
+  return false;
 }
 
 }  // namespace scout
