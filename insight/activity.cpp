@@ -28,7 +28,7 @@ constexpr RegionClass in_pthread = RegionClass::pthread;
 
 // The first match counts.
 // clang-format off
-constexpr std::array<PurposeRule, 32> purpose_rules{{
+constexpr std::array<PurposeRule, 33> purpose_rules{{
     {in_mpi, "parallel", "", {}},
     {in_mpi, "*errhandler,*_c2f,*_f2c", "", {mpi, "mpi"}},
     {in_mpi, "init,init_thread,initialized,finalize,finalized", "", {startup, "mpi_init_exit"}},
@@ -41,6 +41,7 @@ constexpr std::array<PurposeRule, 32> purpose_rules{{
     {in_mpi, "file_*write*_all*,file_write_ordered*", "", {file_io, "mpi_io_collective", "mpi_file_cwops"}},
     {in_mpi, "file_read*,file_iread*", "", {file_io, "mpi_io_individual", "mpi_file_irops"}},
     {in_mpi, "file_write*,file_iwrite*", "", {file_io, "mpi_io_individual", "mpi_file_iwops"}},
+    {in_mpi, "file request", "", {file_io, "mpi_io_individual"}},
     {in_mpi, "win_fence,win_post,win_start,win_complete,win_wait,win_test", "",
      {mpi, "mpi_rma_sync_active", "syncs_rma_active"}},
     {in_mpi, "win_lock*,win_unlock*,win_flush*,win_sync", "", {mpi, "mpi_rma_sync_passive", "syncs_rma_passive"}},

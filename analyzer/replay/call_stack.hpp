@@ -113,6 +113,8 @@ class CallStack {
   [[nodiscard]] Node& node(LocalPath path) { return nodes_[path]; }
   /// The innermost open call of the current task, or else path 0.
   [[nodiscard]] LocalPath enclosing_path() const { return top_->is_floor ? 0 : top_->path; }
+  /// The time of the last Enter or Leave.
+  [[nodiscard]] Ticks last_switch() const { return last_; }
   [[nodiscard]] Position positions() const { return positions_; }
 
   void finish(Replayed& out);

@@ -1,4 +1,4 @@
-// Which record does what. All records that are not named here are ignored.
+// Which record does what. Those that are not named here mean nothing to the analysis.
 #include "analyzer/replay/location_replay.hpp"
 
 namespace scout {
@@ -80,6 +80,34 @@ struct Callbacks {
     OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(c, on_mpi<&MpiReplay::start_receive>());
     OTF2_EvtReaderCallbacks_SetMpiRequestTestCallback(c, on_mpi<&MpiReplay::test>());
     OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(c, on_mpi<&MpiReplay::cancel>());
+#if OTF2_VERSION_MAJOR > 3 || OTF2_VERSION_MINOR >= 2
+    OTF2_EvtReaderCallbacks_SetMpiProbeCallback(
+        c, on_mpi([](MpiReplay& mpi, Ticks now, Id peer, Id comm, Id tag, Size message) {
+          mpi.probe(now, {peer, comm, tag, 0}, message);
+        }));
+    OTF2_EvtReaderCallbacks_SetMpiMrecvCallback(c, on_mpi<&MpiReplay::receive_matched>());
+    OTF2_EvtReaderCallbacks_SetMpiImrecvRequestCallback(c, on_mpi<&MpiReplay::start_matched_receive>());
+    OTF2_EvtReaderCallbacks_SetMpiImrecvCallback(c, on_mpi<&MpiReplay::complete_matched_receive>());
+#endif
+  }
+
+  // These take no time of their own, so that the rest of the analysis is the same with and without them.
+  static void add_file_requests(Table* c) {
+    const auto note = [](auto, auto, auto, void* data, auto...) {
+      return otf2::Guard::run([&] { static_cast<Replay*>(data)->note_file_request(); });
+    };
+    OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback(c, note);
+    OTF2_EvtReaderCallbacks_SetIoOperationTestCallback(c, note);
+  }
+
+  static void add_obsolete(Table* c) {
+    const auto ignore = on([](Replay& r, Ticks now, auto...) { r.scene_.note(DefectKind::obsolete_record, now); });
+    OTF2_EvtReaderCallbacks_SetOmpForkCallback(c, ignore);
+    OTF2_EvtReaderCallbacks_SetOmpJoinCallback(c, ignore);
+    OTF2_EvtReaderCallbacks_SetOmpAcquireLockCallback(c, ignore);
+    OTF2_EvtReaderCallbacks_SetOmpReleaseLockCallback(c, ignore);
+    OTF2_EvtReaderCallbacks_SetOmpTaskSwitchCallback(c, ignore);
+    OTF2_EvtReaderCallbacks_SetOmpTaskCompleteCallback(c, ignore);
   }
 
   static void add_collectives(Table* c) {
@@ -167,8 +195,8 @@ struct Callbacks {
 const OTF2_EvtReaderCallbacks* LocationReplay::callbacks(bool is_accelerator) {
   using C = Callbacks;
   static const auto for_streams = C::table({C::add_calls});
-  static const auto for_threads =
-      C::table({C::add_calls, C::add_messages, C::add_collectives, C::add_windows, C::add_threads, C::add_counters});
+  static const auto for_threads = C::table({C::add_calls, C::add_messages, C::add_collectives, C::add_windows,
+                                            C::add_threads, C::add_counters, C::add_file_requests, C::add_obsolete});
   return (is_accelerator ? for_streams : for_threads).get();
 }
 

@@ -87,8 +87,9 @@ class RequestJoiner {
       posting_of(completed) = posting_of(row);
       row = completed;
     };
-    if (start.type != end.type) return;
-    if (start.type == Type::send) {
+    if (start.type != end.type) {
+      share_.defects.note(DefectKind::unknown_request, process_.threads[end.thread].location, end.time);
+    } else if (start.type == Type::send) {
       to.sends[start.row].completion = end.row + process_.threads[end.thread].first_position;
     } else if (start.type == Type::receive) {
       take_over(to.receives[start.row], from.receives[end.row]);

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "scout/limits.hpp"
+#include "scout/point_to_point.hpp"
 
 namespace scout {
 
@@ -53,8 +54,27 @@ bool LocationReplay::prepare_to_leave(Ticks now) {
   if (const CallStack::Node& node = stack_.node(stack_.top().path); node.is_watched) {
     node.is_mpi ? mpi_.leaving(now, node.kind) : threads_.leaving(node.kind);
   }
+  if (has_file_request_) [[unlikely]]
+    charge_file_request(now);
   stack_.close_rows(now);
   return true;
+}
+
+void LocationReplay::note_file_request() {
+  const RegionKind kind = stack_.node(stack_.enclosing_path()).kind;
+  if (!is_wait(kind) && kind != RegionKind::test) return;
+  has_file_request_ = true;
+  stack_.top().is_plain = false;
+}
+
+// The same call path may also wait for messages, so the time goes to a callee. With both in one call, messages count.
+void LocationReplay::charge_file_request(Ticks now) {
+  has_file_request_ = false;
+  if (stack_.top().row != absent) return;
+  Region region = artificial_region("FILE REQUEST", "FILE REQUEST", "mpi");
+  region.role = "file io";
+  enter_region(stack_.last_switch(), stack_.create_region(std::move(region)));
+  stack_.leave(now);
 }
 
 void LocationReplay::close_calls(Ticks now) {
@@ -109,6 +129,7 @@ void LocationReplay::unwind(Ticks now, std::uint32_t context, std::uint32_t chan
   if (found == definitions.context_ids.end()) return scene_.note(DefectKind::undefined_reference, now);
   const CallingContext* frame = &definitions.contexts[found->second];
   const std::uint32_t depth = frame->depth;
+  if (!enters && open_frames_ < depth) scene_.note(DefectKind::surplus_leave, now);
   for (; open_frames_ > depth - std::min(depth, changed_frames); --open_frames_) leave(now);
   if (!enters) return;
   for (; open_frames_ < depth; ++open_frames_, frame = &definitions.contexts[frame->parent]) {

@@ -52,6 +52,8 @@ class LocationReplay {
   [[gnu::noinline]] RegionId defined(Ticks now, RegionId region);
   [[gnu::noinline]] void entered_watched(const CallStack::Node& node);
   bool prepare_to_leave(Ticks now);
+  void note_file_request();
+  [[gnu::noinline]] void charge_file_request(Ticks now);
   void close_calls(Ticks now);
 
   [[gnu::noinline]] void begin_program(Ticks now, std::uint32_t name, std::span<const std::uint32_t> arguments);
@@ -79,6 +81,7 @@ class LocationReplay {
   std::uint64_t unsteady_records_ = 0;
   bool has_program_root_ = false;
   bool is_measurement_off_ = false;
+  bool has_file_request_ = false;  ///< whether the innermost call has completed or tested one
   std::vector<HeldFlush> held_flushes_;
   std::uint32_t open_frames_ = 0;  ///< of calling contexts
   std::vector<RegionId> new_frames_;

@@ -1,5 +1,6 @@
 #include "analyzer/replay/mpi_replay.hpp"
 
+#include "analyzer/sort.hpp"
 #include "scout/collectives.hpp"
 #include "scout/point_to_point.hpp"
 
@@ -60,9 +61,13 @@ void MpiReplay::loosen(Ticks now, std::uint64_t id, Type type, Event event, std:
 
 // A send that is never seen to complete ends with its last test. Only in a wait can that make a difference, so polling
 // costs no rows.
-void MpiReplay::test(Ticks, std::uint64_t request) {
+void MpiReplay::test(Ticks now, std::uint64_t request) {
   const auto found = requests_.find(request);
-  if (found == requests_.end() || found->second.type != Type::send) return;
+  if (found == requests_.end()) {
+    if (!has_fellow_threads_ && !matched_requests_.contains(request)) scene_.note(DefectKind::unknown_request, now);
+    return;
+  }
+  if (found->second.type != Type::send) return;
   Send& row = columns_.sends[found->second.row];
   row.completion = is_wait(stack_.node(stack_.top().path).kind) ? stack_.mark() : row.posting;
 }
@@ -100,7 +105,8 @@ void MpiReplay::start_send(Ticks now, const MessageFields& message, std::uint64_
 void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
   const std::optional<Request> started = end(request);
   if (!started) return loosen(now, request, Type::send, Event::completion, stack_.mark());
-  if (started->type == Type::send) columns_.sends[started->row].completion = stack_.mark();
+  if (started->type != Type::send) return scene_.note(DefectKind::unknown_request, now);
+  columns_.sends[started->row].completion = stack_.mark();
 }
 
 // Receives
@@ -110,16 +116,21 @@ void MpiReplay::post_receive() {
   Receive& row = *columns_.receives.extend(1);
   row.completion = row.posted.posting = position;
   row.posted.envelope.link = absent;
-  for (; attached_probes_ < columns_.probes.size(); ++attached_probes_) {
-    columns_.probes[attached_probes_].receive_posting = position;
-  }
+  for (const Position probe : unnamed_probes_) columns_.probes.push_back({probe, position});
+  unnamed_probes_.clear();
+}
+
+void MpiReplay::count_receive(LocalPath path, std::int64_t size, int sign) {
+  stack_.count(path, receive_count(size), sign);
+  stack_.count(path, Metric::bytes_rcvd, sign * static_cast<double>(size));
 }
 
 void MpiReplay::fill_receive(Ticks now, Receive& row, const MessageFields& message) {
   row.offset = scene_.offset(now);
   describe(message, row.posted.envelope);
-  stack_.count(stack_.top().path, receive_count(static_cast<std::int64_t>(message.size)), 1);
-  stack_.count(stack_.top().path, Metric::bytes_rcvd, static_cast<double>(static_cast<std::int64_t>(message.size)));
+  count_receive(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
+  if (!named_probes_.empty()) [[unlikely]]
+    attach_named_probes(row.posted);
 }
 
 void MpiReplay::receive(Ticks now, const MessageFields& message) {
@@ -141,6 +152,65 @@ void MpiReplay::complete_receive(Ticks now, const MessageFields& message, std::u
   Receive& row = columns_.receives[started->row];
   row.completion = stack_.mark();
   fill_receive(now, row, message);
+}
+
+// Probes that have records
+
+// A probe that matches a message takes it from its channel. It stands for the receive until that is seen, which may
+// be never if another thread makes it.
+void MpiReplay::probe(Ticks now, const MessageFields& found, std::uint64_t message) {
+  stack_.top().note = absent;
+  if (message == OTF2_UNDEFINED_UINT64) {
+    Envelope envelope{};
+    describe(found, envelope);
+    const bool can_wait = stack_.node(stack_.top().path).kind == RegionKind::probe;
+    if (can_wait) named_probes_.emplace(std::pair(envelope.link, envelope.tag), stack_.mark());
+  } else {
+    matched_messages_[message] = {now, next_row(columns_.receives), stack_.top().path, Type::receive};
+    receive(now, found);
+  }
+}
+
+void MpiReplay::attach_named_probes(const Posted& receive) {
+  auto [probe, end] = named_probes_.equal_range({receive.envelope.link, receive.envelope.tag});
+  for (; probe != end && probe->second < receive.posting; probe = named_probes_.erase(probe)) {
+    columns_.probes.push_back({probe->second, receive.posting});
+  }
+}
+
+std::optional<MpiReplay::Request> MpiReplay::take_matched(Ticks now, Matched& matched, std::uint64_t id) {
+  stack_.top().note = absent;
+  const auto found = matched.find(id);
+  if (found == matched.end()) {
+    if (!has_fellow_threads_) scene_.note(DefectKind::unknown_request, now);
+    return std::nullopt;
+  }
+  const Request probed = found->second;
+  matched.erase(found);
+  return probed;
+}
+
+void MpiReplay::complete_matched(Ticks now, const std::optional<Request>& probed, std::uint64_t size) {
+  if (!probed) return;
+  Receive& row = columns_.receives[probed->row];
+  if (stack_.node(probed->path).kind == RegionKind::probe) columns_.probes.push_back({row.completion, row.completion});
+  row.completion = stack_.mark();
+  row.offset = scene_.offset(now);
+  row.posted.envelope.size = static_cast<std::int64_t>(size);
+  count_receive(probed->path, 0, -1);
+  count_receive(stack_.top().path, static_cast<std::int64_t>(size), +1);
+}
+
+void MpiReplay::receive_matched(Ticks now, std::uint64_t message, std::uint64_t size) {
+  complete_matched(now, take_matched(now, matched_messages_, message), size);
+}
+
+void MpiReplay::start_matched_receive(Ticks now, std::uint64_t message, std::uint64_t request) {
+  if (const auto probed = take_matched(now, matched_messages_, message)) matched_requests_[request] = *probed;
+}
+
+void MpiReplay::complete_matched_receive(Ticks now, std::uint64_t request, std::uint64_t size) {
+  complete_matched(now, take_matched(now, matched_requests_, request), size);
 }
 
 // Collectives
@@ -207,7 +277,7 @@ void MpiReplay::complete_collective(Ticks now, const CollectiveFields& fields, s
   fill_collective(now, is_known ? columns_.collectives[started->row] : post_collective(false), fields, false);
 }
 
-// Calls without records
+// Calls without records. A record of a probe or a matched receive sets the note of its call to `absent`.
 
 void MpiReplay::entered(RegionKind kind) {
   CallStack::Frame& call = stack_.top();
@@ -219,11 +289,11 @@ void MpiReplay::entered(RegionKind kind) {
 
 void MpiReplay::leaving(Ticks now, RegionKind kind) {
   const std::uint32_t note = stack_.top().note;
-  if (kind == RegionKind::probe) {
-    columns_.probes.push_back({stack_.mark(), absent});
+  if (kind == RegionKind::probe && note != absent) {
+    unnamed_probes_.push_back(stack_.mark());
   } else if (kind == RegionKind::matched_receive && note == columns_.receives.size()) {
     columns_.blind_receives.push_back(stack_.mark());
-    columns_.probes.truncate_at(columns_.probes.begin() + attached_probes_);
+    unnamed_probes_.clear();
   } else if (kind == RegionKind::init || kind == RegionKind::finalize) {
     --setup_depth_;
     if (std::exchange(kind == RegionKind::init ? has_init_ : has_finalize_, true)) return;
@@ -235,7 +305,7 @@ void MpiReplay::leaving(Ticks now, RegionKind kind) {
 
 void MpiReplay::finish(Replayed& out) {
   for (const auto& [id, request] : requests_) loosen(request.started, id, request.type, Event::start, request.row);
-  columns_.probes.truncate_at(columns_.probes.begin() + attached_probes_);
+  sort_by(columns_.probes, [](const Probe& probe) { return std::pair(probe.receive_posting, probe.position); });
   out.loose_requests = columns_.loose_requests.cut();
   out.mpi = {columns_.links.cut(),         columns_.sends.cut(),  columns_.receives.cut(),
              columns_.collectives.cut(),   columns_.probes.cut(), columns_.blind_receives.cut(),

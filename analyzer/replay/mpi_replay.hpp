@@ -1,6 +1,7 @@
 // Turns the MPI records of a thread into rows, and counts them. Ids are as the records spell them.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "analyzer/replay/scene.hpp"
@@ -40,6 +41,12 @@ class MpiReplay {
   void test(Ticks now, std::uint64_t request);
   void cancel(Ticks now, std::uint64_t request);
 
+  /// `message` is undefined unless the probe also matches what it finds.
+  [[gnu::noinline]] void probe(Ticks now, const MessageFields& found, std::uint64_t message);
+  [[gnu::noinline]] void receive_matched(Ticks now, std::uint64_t message, std::uint64_t size);
+  [[gnu::noinline]] void start_matched_receive(Ticks now, std::uint64_t message, std::uint64_t request);
+  [[gnu::noinline]] void complete_matched_receive(Ticks now, std::uint64_t request, std::uint64_t size);
+
   void begin_collective(Ticks now);
   void end_collective(Ticks now, const CollectiveFields& fields);
   void start_collective(Ticks now, std::uint64_t request);
@@ -74,12 +81,19 @@ class MpiReplay {
     LocalPath call_path;
   };
 
+  /// Receives that a probe has matched, by message or by request.
+  using Matched = boost::unordered_flat_map<std::uint64_t, Request>;
+
   CommId communicator(std::uint32_t comm);
   [[gnu::noinline]] std::uint32_t add_link(const MessageFields& message);
   void describe(const MessageFields& message, Envelope& envelope);
   void count_send(LocalPath path, std::int64_t size, int sign);
   void post_receive();
   void fill_receive(Ticks now, Receive& row, const MessageFields& message);
+  void count_receive(LocalPath path, std::int64_t size, int sign);
+  [[gnu::noinline]] void attach_named_probes(const Posted& receive);
+  std::optional<Request> take_matched(Ticks now, Matched& matched, std::uint64_t id);
+  void complete_matched(Ticks now, const std::optional<Request>& probed, std::uint64_t size);
   Collective& post_collective(bool has_begin_record);
   void fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking);
   void start(Ticks now, std::uint64_t id, Type type, std::uint32_t row);
@@ -95,7 +109,10 @@ class MpiReplay {
   PairTable links_;  ///< by communicator and peer
   boost::unordered_flat_map<std::uint32_t, CommId> communicators_;
   std::vector<Begin> begins_;
-  std::size_t attached_probes_ = 0;
+  std::vector<Position> unnamed_probes_;                                           ///< they belong to the next receive
+  std::multimap<std::pair<std::uint32_t, std::uint32_t>, Position> named_probes_;  ///< by link and tag
+  Matched matched_messages_;
+  Matched matched_requests_;
   std::uint32_t setup_depth_ = 0;  ///< open calls of MPI_Init or MPI_Finalize
   bool has_init_ = false;
   bool has_finalize_ = false;

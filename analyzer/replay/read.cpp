@@ -98,6 +98,7 @@ class Reader {
 
     otf2::LocalDefinitions local;
     const bool is_defined = survives([&] { local = reader.read_local_definitions(location); });
+    share_.defects.note(DefectKind::unknown_record, location, std::nullopt, local.unknown_records);
     const Slice<Knot> correction = std::move(backlog_.corrections[slot]);
     Scene scene(context_.definitions, local, location, columns_, share_.defects);
     LocationReplay replay(scene, correction.rows(), forks);

@@ -20,7 +20,7 @@ void ThreadReplay::fork(Ticks now) {
 }
 
 void ThreadReplay::join(Ticks now) {
-  if (unjoined_.empty()) return;
+  if (unjoined_.empty()) return scene_.note(DefectKind::stray_record, now);
   Fork& fork = columns_.forks[unjoined_.back()];
   unjoined_.pop_back();
   fork.duration = now - fork.time;
@@ -56,7 +56,7 @@ bool ThreadReplay::is_worker() const {
 }
 
 void ThreadReplay::end_team(Ticks now) {
-  if (levels_.size() > 1) end_level(now);
+  levels_.size() > 1 ? end_level(now) : scene_.note(DefectKind::stray_record, now);
 }
 
 // A master goes on in its calls; all others end here.
@@ -178,7 +178,7 @@ void ThreadReplay::use_lock(Ticks now, std::uint8_t paradigm, std::uint32_t lock
                             bool is_release) {
   if (order == 0 || (paradigm != OTF2_PARADIGM_OPENMP && paradigm != OTF2_PARADIGM_PTHREAD)) return;
   const LocalPath path = stack_.enclosing_path();
-  if (!is_release && path == 0) return;
+  if (!is_release && path == 0) return scene_.note(DefectKind::stray_record, now);
   const Ticks offset = is_release ? 0 : scene_.offset(now);
   columns_.locks.push_back({now - offset, offset, lock, order, path, paradigm == OTF2_PARADIGM_PTHREAD, is_release});
 }

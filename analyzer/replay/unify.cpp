@@ -120,7 +120,7 @@ PathInfo describe_region(const Region& region) {
   return {.path = {},
           .kind = region.kind,
           .is_mpi = is_mpi,
-          .is_file_access = is_mpi && region.key.starts_with("file_"),
+          .is_file_access = is_mpi && region.key.starts_with("file"),
           .is_synchronous_send = is_mpi && (region.key == "ssend" || region.key == "issend"),
           .is_computation = is_computation(region)};
 }

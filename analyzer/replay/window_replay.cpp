@@ -35,11 +35,14 @@ void MpiReplay::synchronise_group(Ticks now, std::uint32_t window, std::uint32_t
   const std::optional<std::uint32_t> id = window_of(now, window);
   const auto& groups = scene_.definitions.group_ids;
   const auto members = groups.find(scene_.local.groups(group));
+  if (!id) return;
+  if (members == groups.end()) scene_.note(DefectKind::undefined_reference, now);
   for (const auto& [key, kind] : kinds) {
-    if (!id || key != stack_.region_of(stack_.top().path).key) continue;
-    columns_.window_records.push_back(
+    if (key != stack_.region_of(stack_.top().path).key) continue;
+    return columns_.window_records.push_back(
         {stack_.mark(), scene_.offset(now), *id, members == groups.end() ? absent : members->second, kind, false});
   }
+  scene_.note(DefectKind::stray_record, now);
 }
 
 void MpiReplay::access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target,

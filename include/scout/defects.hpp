@@ -26,6 +26,8 @@ enum class DefectKind : std::uint8_t {
   record_outside_mpi,
   unclosed_call,
   surplus_leave,
+  stray_record,
+  obsolete_record,
   undefined_reference,
   duplicate_definition,
   unknown_record,

@@ -119,6 +119,9 @@ LocalDefinitions EventReader::read_local_definitions(LocationId location) {
     OTF2_DefReaderCallbacks* made = checked(OTF2_DefReaderCallbacks_New());
     OTF2_DefReaderCallbacks_SetMappingTableCallback(made, on_mapping_table);
     OTF2_DefReaderCallbacks_SetClockOffsetCallback(made, on_clock_offset);
+    OTF2_DefReaderCallbacks_SetUnknownCallback(made, [](void* local) {
+      return Guard::run([&] { ++static_cast<LocalDefinitions*>(local)->unknown_records; });
+    });
     return made;
   }());
 

@@ -28,6 +28,7 @@ struct LocalDefinitions {
 
   IdMap strings, regions, contexts, comms, groups, windows, metrics;
   std::vector<ClockOffset> clock_offsets;
+  std::uint64_t unknown_records = 0;
 };
 
 /// Where the records of a location go.

@@ -1,3 +1,6 @@
+#include <fmt/core.h>
+#include <otf2/OTF2_GeneralDefinitions.h>
+
 #include <array>
 
 #include "io/otf2/interpret.hpp"
@@ -13,13 +16,13 @@ using Raw = RawDefinitions;
 constexpr std::array paradigm_names{
     "unknown", "user", "compiler", "openmp", "mpi", "cuda", "measurement", "pthread", "hmpp", "ompss", "hardware",
     "gaspi", "upc", "shmem", "winthread", "qtthread", "acethread", "tbbthread", "openacc", "opencl", "mtapi",
-    "sampling", "none", "hip", "kokkos"};
+    "sampling", "none", "hip", "kokkos", "openmp-target"};
 constexpr std::array role_names{
     "unknown", "function", "wrapper", "loop", "code", "parallel", "sections", "section", "workshare", "single",
     "single sblock", "master", "critical", "critical sblock", "atomic", "barrier", "implicit barrier", "flush",
     "ordered", "ordered sblock", "task", "task create", "taskwait", "one2all", "all2one", "all2all",
     "other collective", "file io", "point2point", "rma", "data transfer", "artificial", "thread create", "thread wait",
-    "untied task", "allocate", "deallocate", "reallocate", "file io metadata"};
+    "untied task", "allocate", "deallocate", "reallocate", "file io metadata", "cancel", "kernel"};
 // clang-format on
 
 const char* name_of(const auto& names, std::uint8_t value) { return names[value < names.size() ? value : 0]; }
@@ -65,13 +68,16 @@ RegionId require_artificial(Definitions& definitions, const char* name, const ch
   return entry->second;
 }
 
-void add_defined_paths(const Raw& raw, Definitions& definitions) {
+void add_defined_paths(Raw& raw, Definitions& definitions) {
   std::unordered_map<Raw::Ref, PathId> ids{{~Raw::Ref{0}, PathId()}};
   std::unordered_map<std::uint64_t, PathId> known;
   for (const auto& [id, path] : raw.call_paths) {
     const auto parent = ids.find(path.parent);
     const RegionId region = value_or_none(definitions.region_ids, path.region);
-    if (parent == ids.end() || !region.valid()) continue;
+    if (parent == ids.end() || !region.valid()) {
+      raw.defects.note(DefectKind::undefined_reference, fmt::format("call path {}", id));
+      continue;
+    }
     const auto [entry, is_new] = known.try_emplace(std::uint64_t{parent->second} << 32 | region, known.size());
     if (is_new) definitions.defined_paths.push_back({parent->second, region});
     ids.emplace(id, entry->second);
@@ -89,6 +95,9 @@ void interpret_code(RawDefinitions& raw, Definitions& definitions) {
   definitions.threads = require_artificial(definitions, "THREADS", "pthread");
   add_defined_paths(raw, definitions);
   definitions.context_ids = number_forest(raw.contexts, [&](Raw::Frame frame, std::optional<std::uint32_t> parent) {
+    if (!parent && frame.parent != OTF2_UNDEFINED_CALLING_CONTEXT) {
+      raw.defects.note(DefectKind::undefined_reference, fmt::format("calling context {}", frame.parent));
+    }
     const std::uint32_t depth = parent ? definitions.contexts[*parent].depth + 1 : 1;
     definitions.contexts.push_back({value_or_none(definitions.region_ids, frame.region), parent.value_or(0), depth});
   });

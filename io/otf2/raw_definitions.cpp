@@ -129,6 +129,8 @@ void read_records(OTF2_Reader* reader, const std::filesystem::path& file, Raw& r
   for (const auto add : {register_places, register_code, register_communication, register_measures}) {
     add(callbacks.get());
   }
+  OTF2_GlobalDefReaderCallbacks_SetUnknownCallback(
+      callbacks.get(), on([](Raw& all) { all.defects.note(DefectKind::unknown_record, "a global definition"); }));
   OTF2_GlobalDefReader* definitions = checked(OTF2_Reader_GetGlobalDefReader(reader));
   check(OTF2_Reader_RegisterGlobalDefCallbacks(reader, definitions, callbacks.get(), &raw));
   std::uint64_t count = 0;
