@@ -88,6 +88,9 @@ Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const 
   const Context context{exchange, progress, anchor, options, *definitions, *partition};
 
   Summary summary;
+  summary.program = definitions->program;
+  summary.fingerprint = exchange.reduce(fingerprint(anchor, *definitions, exchange.self(), exchange.size()),
+                                        [](auto& sum, auto part) { sum += part; });
   Share share = read_and_match(context, {});
   if (needs_correction(options.time_correction, share.overview)) summary.correction = correct(context, share);
   const std::function<Usage()> usage = measure_usage(context, share);

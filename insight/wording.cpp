@@ -138,8 +138,14 @@ std::string verdict_on(const Run& run, bool has_findings) {
       fmt::format("{} of its time {}{}", format_percent(run.lost_time / run.working_time),
                   run.threads > run.ranks() ? "waiting, in MPI or on threading" : "waiting or communicating",
                   run.working_time < 0.95 * run.allocation ? ", MPI's start and end aside" : "");
+  if (const Defect* failure = run.summary.find(DefectKind::failed_run)) {
+    return fmt::format("This run FAILED with {}. It spends {}.", failure->first_place, loss);
+  }
   if (has_findings) return fmt::format("This run spends {}.", loss);
-  if (!run.summary.damaged_files.empty()) return "Nothing stands out in the part of the run that could be read.";
+  if (run.summary.is_partial()) return "Nothing stands out in the part of the run that could be read.";
+  if (run.summary.find(DefectKind::unknown_call) != nullptr) {
+    return "Nothing stands out, but some of the run's communication is unknown.";
+  }
   return fmt::format("This run {} healthy: no cause stands out. It spends {}.", run.has_causes ? "is" : "looks", loss);
 }
 

@@ -124,7 +124,7 @@ std::string result_json(const Dimensions& dimensions, const Digest& digest, cons
   Json json;
   json["format_version"] = json_format_version;
   json["scout_version"] = version();
-  json["partial"] = !summary.damaged_files.empty();
+  json["partial"] = summary.is_partial();
   json["damaged_files"] = summary.damaged_files;
   json["skipped"] = summary.skipped;
   json["run"] = {{"ranks", dimensions.system.processes.size()},

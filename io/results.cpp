@@ -18,8 +18,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array result_names{"scout.cubex", "scout.partial.cubex", "trace.stat", "trace.cubex",
-                                  "scout.json",  "scout.html",          "scout.h5"};
+struct ResultFile {
+  std::string_view name;
+  Format format;
+};
+
+constexpr auto result_files = std::to_array<ResultFile>({{"trace.stat", Format::statistics},
+                                                         {"scout.cubex", Format::report},
+                                                         {"scout.partial.cubex", Format::report},
+                                                         {"trace.cubex", Format::report},
+                                                         {"scout.json", Format::json},
+                                                         {"scout.html", Format::page},
+                                                         {"scout.h5", Format::hdf5}});
+
+Format format_of_result(std::string_view name) {
+  const auto* result = std::ranges::find(result_files, name, &ResultFile::name);
+  return result == result_files.end() ? Format::other : result->format;
+}
 
 std::atomic<const char*> held_lock;
 
@@ -28,8 +43,16 @@ bool is_taken(const fs::path& name) {
   return fs::exists(fs::symlink_status(name, unknown));
 }
 
-bool has_results(const fs::path& directory) {
-  return std::ranges::any_of(result_names, [&](const char* name) { return is_taken(directory / name); });
+bool has_result_names(const fs::path& directory) {
+  return std::ranges::any_of(result_files, [&](const ResultFile& file) { return is_taken(directory / file.name); });
+}
+
+std::vector<fs::path> own_results(const fs::path& directory) {
+  std::vector<fs::path> files;
+  for (const auto& [name, format] : result_files) {
+    if (is_own_output(directory / name, format)) files.push_back(directory / name);
+  }
+  return files;
 }
 
 /// Each failure or partial result in a row leaves one: the directory itself, then numbered ones within it.
@@ -37,23 +60,15 @@ fs::path generation(const fs::path& directory, int number) {
   return number == 1 ? directory / "scout.previous" : directory / "scout.previous" / std::to_string(number);
 }
 
-/// Removes results only. Anything else that a user put there stays.
-void discard_earlier_results(const fs::path& directory) {
-  int count = 1;
-  while (is_taken(generation(directory, count + 1))) ++count;
-  for (; count > 0; --count) {
-    for (const char* name : result_names) unlink((generation(directory, count) / name).c_str());
-    rmdir(generation(directory, count).c_str());
-  }
-}
-
 /// Of an analysis that was killed.
 void remove_stale_drafts(const fs::path& directory) {
   std::error_code unreadable;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory, unreadable)) {
     const std::string file = entry.path().filename();
-    const auto is_draft_of = [&](const char* name) { return file.starts_with(fmt::format(".{}.", name)); };
-    if (file.ends_with(".draft") && std::ranges::any_of(result_names, is_draft_of)) unlink(entry.path().c_str());
+    const auto is_draft_of = [&](const ResultFile& result) {
+      return file.starts_with(fmt::format(".{}.", result.name));
+    };
+    if (file.ends_with(".draft") && std::ranges::any_of(result_files, is_draft_of)) unlink(entry.path().c_str());
   }
 }
 
@@ -67,7 +82,6 @@ ResultDirectory::ResultDirectory(fs::path directory)
   lock();
   try {
     remove_stale_drafts(directory_);
-    set_aside_earlier_results();
   } catch (...) {
     abandon();
     close(lock_);
@@ -104,27 +118,45 @@ void ResultDirectory::lock() {
 }
 
 void ResultDirectory::set_aside_earlier_results() const {
-  if (!has_results(directory_)) return;
+  const std::vector<fs::path> files = own_results(directory_);
+  if (files.empty()) return;
+  if (const fs::path first = generation(directory_, 1); is_taken(first) && !is_directory(symlink_status(first))) {
+    throw Error(first.string() + " is in the way of the earlier results. Move it, or choose another output");
+  }
   int number = 1;
-  while (has_results(generation(directory_, number))) ++number;
+  while (has_result_names(generation(directory_, number))) ++number;
   const fs::path previous = generation(directory_, number);
   if (mkdir(previous.c_str(), 0777) != 0 && errno != EEXIST) throw_system_error("cannot create " + previous.string());
-  for (const char* name : result_names) {
-    if (rename((directory_ / name).c_str(), (previous / name).c_str()) != 0 && errno != ENOENT) {
-      throw_system_error(fmt::format("cannot move {} to {}", (directory_ / name).string(), previous.string()));
+  for (const fs::path& file : files) {
+    if (rename(file.c_str(), (previous / file.filename()).c_str()) != 0) {
+      throw_system_error(fmt::format("cannot move {} to {}", file.string(), previous.string()));
     }
   }
 }
 
-const Draft& ResultDirectory::draft(const std::string& name) { return drafts_.emplace_front(directory_ / name); }
+void ResultDirectory::discard_earlier_results() const {
+  int count = 0;
+  for (std::error_code missing; is_directory(symlink_status(generation(directory_, count + 1), missing));) ++count;
+  for (; count > 0; --count) {
+    for (const fs::path& file : own_results(generation(directory_, count))) unlink(file.c_str());
+    rmdir(generation(directory_, count).c_str());
+  }
+}
 
-std::vector<std::string> ResultDirectory::publish(bool is_partial) {
+std::string ResultDirectory::why_kept(const std::string& name) const {
+  return scout::why_kept(directory_ / name, format_of_result(name));
+}
+
+const Draft& ResultDirectory::draft(const std::string& name) {
+  return drafts_.emplace_front(directory_ / name, format_of_result(name));
+}
+
+std::vector<std::string> ResultDirectory::publish() {
   std::vector<std::string> names;
   for (Draft& draft : drafts_) {
     draft.publish();
     names.insert(names.begin(), draft.destination().filename());
   }
-  if (!is_partial) discard_earlier_results(directory_);
   return names;
 }
 

@@ -85,7 +85,7 @@ void write_samples(const std::filesystem::path& experiment, const Samples& sampl
   for (const auto& [gap, rank, seconds] : samples.times) {
     text += fmt::format("time\t{}\t{}\t{:.6f}\n", gap.index(), rank.index(), seconds);
   }
-  write_file(experiment / samples_file, text);
+  write_file(experiment / samples_file, text, Format::samples);
 }
 
 Samples read_samples(const std::filesystem::path& experiment) {

@@ -81,6 +81,9 @@ class Screen {
                 fmt::format("This result is PARTIAL, because of damage to {}{}.", fmt::join(files.first(shown), ", "),
                             shown < files.size() ? " and " + format_count(files.size() - shown, "more file") : ""));
     }
+    if (summary_.find(DefectKind::incomplete_run) != nullptr) {
+      paragraph("", fmt::format("This result is PARTIAL: {}.", summary_.why_partial()));
+    }
     paragraph("", assessment_.verdict);
   }
 

@@ -12,6 +12,10 @@ namespace {
 constexpr std::array<DefectRow, defect_kind_count> rows{{
     {"damaged_files", "damaged files",
      "Only the records before the damage count. Waits for the missing part are not found."},
+    {"incomplete_runs", "incomplete runs", "The trace holds only a part of the run."},
+    {"failed_runs", "failed runs", "The program may not have done its usual work."},
+    {"unknown_calls", "MPI calls that the recorder does not understand",
+     "Their communication is missing, so waits may be missed or misplaced."},
     {"unmatched_sends", "unmatched sends", "They are counted, but have no wait state."},
     {"unmatched_receives", "unmatched receives", "They are counted, but have no wait state."},
     {"incomplete_collectives", "incomplete collectives", "Some member has no record, so no waiting is found in them."},

@@ -32,7 +32,7 @@ class AnalyzeCommand {
     const fs::path anchor = *exchange.share<std::string>([&] { return open(); });
     const auto hdf5 = arguments_.hdf5 ? std::make_unique<Hdf5Export>(exchange, directory_) : nullptr;
     const Analysis analysis = analyze(exchange, anchor, arguments_.options, progress_, hdf5.get());
-    const bool is_partial = *exchange.share<bool>([&] { return !analysis.summary.damaged_files.empty(); });
+    const bool is_partial = *exchange.share<bool>([&] { return analysis.summary.is_partial(); });
 
     progress_.begin(exchange, "write report");
     write_report(exchange, analysis, is_partial ? "scout.partial.cubex" : "scout.cubex");
@@ -46,11 +46,12 @@ class AnalyzeCommand {
     if (exchange.is_leader()) status_ = is_partial ? ExitStatus::partial : ExitStatus::success;
     if (!exchange.is_first()) return;
     if (hdf5) hdf5->publish();
-    std::vector<std::string> written = results_->publish(is_partial);
+    std::vector<std::string> written = results_->publish();
+    if (!is_partial) results_->discard_earlier_results();
     if (hdf5) written.emplace_back(Hdf5Export::file_name);
     screen_ += fmt::format("\nWrote {} in {}\n", fmt::join(written, ", "), printable(directory_.string()));
     if (arguments_.verbose) screen_ += "\n" + stage_table(costs, exchange.processes(), exchange.threads());
-    if (is_partial) warning_ = partial_warning(analysis.summary);
+    if (is_partial) warning_ = fmt::format("scout: the result is partial: {}\n", analysis.summary.why_partial());
   }
 
   ExitStatus finish() {
@@ -68,8 +69,21 @@ class AnalyzeCommand {
     const fs::path anchor = find_anchor(arguments_.experiment);
     directory_ = !arguments_.output.empty() ? arguments_.output : anchor.has_parent_path() ? anchor.parent_path() : ".";
     results_.emplace(directory_);
+    require_free_names();
+    results_->set_aside_earlier_results();
     if (!arguments_.quiet) display_.emplace(progress_);
     return anchor;
+  }
+
+  /// Now, rather than after a long analysis.
+  void require_free_names() const {
+    std::vector<std::string> names{"scout.cubex", "scout.partial.cubex", "scout.json", "scout.html"};
+    if (arguments_.options.statistics) names.emplace_back("trace.stat");
+    if (arguments_.hdf5) names.emplace_back(Hdf5Export::file_name);
+    for (const std::string& name : names) {
+      const std::string reason = results_->why_kept(name);
+      if (!reason.empty()) throw Error(reason + ". Move it, or analyse the trace with --output DIR");
+    }
   }
 
   /// The first worker writes the frame, and each fills in its own columns.
@@ -115,12 +129,6 @@ class AnalyzeCommand {
     if (!exchange.is_first()) return;
     results_->draft("scout.html")
         .write(html_page({anchor, dimensions, analysis.summary, assessment, breakdown, &analysis.pictures}));
-  }
-
-  static std::string partial_warning(const Summary& summary) {
-    const std::size_t others = summary.damaged_files.size() - 1;
-    return fmt::format("scout: the result is partial: {}{} damaged\n", summary.damaged_files.front(),
-                       others == 0 ? " is" : fmt::format(" and {} are", format_count(others, "other file")));
   }
 
   const AnalyzeArguments& arguments_;

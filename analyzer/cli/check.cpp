@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "analyzer/cli/commands.hpp"
 #include "analyzer/cli/measurement.hpp"
@@ -27,25 +28,28 @@ std::vector<Check> make_checks(const CheckArguments& arguments) {
   return checks;
 }
 
+void write_junit(const CheckArguments& arguments, std::string_view text) {
+  const std::array inputs{arguments.run, arguments.baseline.value_or(""), arguments.rules.value_or("")};
+  if (!arguments.junit.empty()) write_file(arguments.junit, text, Format::junit, inputs);
+}
+
 }  // namespace
 
+void fail_junit(const CheckArguments& arguments, const std::string& reason) {
+  write_junit(arguments, error_junit(arguments.run, reason));
+}
+
 ExitStatus check_command(const CheckArguments& arguments) {
-  const std::filesystem::path& junit = arguments.junit;
-  for (const auto& input : {arguments.baseline, arguments.rules, std::optional(arguments.run)}) {
-    if (std::error_code missing; input && equivalent(*input, junit, missing)) {
-      throw Error(fmt::format("--junit would replace {}", input->string()), ExitStatus::usage);
-    }
-  }
+  fail_junit(arguments, "the check did not finish");  // stays if it is killed
   std::vector<Check> checks;
   try {
     checks = make_checks(arguments);
   } catch (const std::exception& error) {
-    // Or a CI server would show the result of an earlier check.
-    if (!junit.empty()) write_file(junit, error_junit(arguments.run, error.what()));
+    fail_junit(arguments, error.what());
     throw;
   }
   fmt::print("{}", checks_screen(checks));
-  if (!junit.empty()) write_file(junit, checks_junit(arguments.run, checks));
+  write_junit(arguments, checks_junit(arguments.run, checks));
   return std::ranges::all_of(checks, &Check::has_passed) ? ExitStatus::success : ExitStatus::regression;
 }
 

@@ -4,7 +4,9 @@
 #include <span>
 
 #include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/signals.hpp"
 #include "scout/network.hpp"
+#include "scout/output.hpp"
 #include "scout/version.hpp"
 
 namespace scout::cli {
@@ -79,7 +81,8 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, Command& chosen, con
                                              const std::string& help, ExitStatus (*run)(const Arguments&)) {
   const auto arguments = std::make_shared<Arguments>();
   CLI::App& command = *app.add_subcommand(name, help)->group("Commands");
-  command.callback([&chosen, arguments, run] {
+  command.callback([&chosen, arguments, run, name] {
+    if (name != "run") end_cleanly_on_signals(false);  // a recorded program would inherit what is ignored
     chosen = [arguments, run] { return is_first_launched() ? run(*arguments) : ExitStatus::success; };
   });
   return {command, *arguments};
@@ -174,6 +177,21 @@ void add_check(CLI::App& app, Command& chosen) {
       ->type_name("PERCENT");
 }
 
+/// For a command line that the parser has refused, and so may not have read to its end.
+void fail_junit_in(std::span<char*> words, const std::string& reason) {
+  constexpr std::string_view joined = "--junit=";
+  CheckArguments arguments;
+  for (std::string_view previous; const std::string_view word : words) {
+    if (std::exchange(previous, word) == "--junit" && !word.starts_with('-')) arguments.junit = word;
+    if (word.starts_with(joined)) arguments.junit = word.substr(joined.size());
+  }
+  try {
+    if (is_own_output(arguments.junit, Format::junit)) fail_junit(arguments, reason);
+  } catch (const Error& error) {
+    report_failure(error);
+  }
+}
+
 /// Lists a switch as "--name, --no-name", without the value that the parser keeps for it.
 class HelpFormat : public CLI::Formatter {
  public:
@@ -215,6 +233,7 @@ ExitStatus run_command_line(int argc, char** argv) {
     // If the others failed too, a launcher might kill the first process before it has spoken.
     if (!is_first_launched()) return ExitStatus::success;
     if (error.get_exit_code() == 0) return static_cast<ExitStatus>(app.exit(error));
+    fail_junit_in(std::span(argv, argv + own_arguments), error.what());
     throw Error(std::string(error.what()) + ". See scout --help", ExitStatus::usage);
   }
 }

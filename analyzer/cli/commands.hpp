@@ -75,5 +75,7 @@ struct CheckArguments {
   std::optional<double> tolerance;  ///< a share of the run time
 };
 ExitStatus check_command(const CheckArguments& arguments);
+/// Writes the JUnit file of a check that cannot be made. A CI server would otherwise show that of an earlier one.
+void fail_junit(const CheckArguments& arguments, const std::string& reason);
 
 }  // namespace scout::cli

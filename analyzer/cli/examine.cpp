@@ -2,13 +2,14 @@
 #include <fmt/format.h>
 
 #include "analyzer/cli/commands.hpp"
+#include "scout/archive.hpp"
 #include "scout/attribution.hpp"
 #include "scout/cube_reader.hpp"
 #include "scout/cube_writer.hpp"
 #include "scout/hierarchy.hpp"
 #include "scout/html_writer.hpp"
 #include "scout/json_writer.hpp"
-#include "scout/output.hpp"
+#include "scout/results.hpp"
 #include "scout/stored_summary.hpp"
 #include "scout/terminal.hpp"
 
@@ -17,41 +18,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Where the results go, and which of the files there must stay.
-class ExamineOutput {
- public:
-  ExamineOutput(const fs::path& report, const fs::path& directory)
-      : report_(report), directory_(directory.empty() ? report.parent_path() : directory) {
-    std::error_code error;
-    if (!directory.empty()) fs::create_directories(directory, error);
-    if (error) throw Error(fmt::format("cannot create {}: {}", printable(directory.string()), error.message()));
+bool has_analysis(const fs::path& directory) {
+  return is_own_output(directory / "scout.cubex", Format::report) ||
+         is_own_output(directory / "scout.partial.cubex", Format::report);
+}
+
+/// The results in an experiment must all be of its own run.
+fs::path output_directory(const fs::path& report, const fs::path& wanted) {
+  fs::path own = report.has_parent_path() ? report.parent_path() : ".";
+  if (wanted.empty()) return own;
+  if (std::error_code missing; !equivalent(wanted, own, missing) && (has_trace(wanted) || has_analysis(wanted))) {
+    throw Error(fmt::format("{} belongs to another experiment: choose another --output", wanted.string()));
   }
-
-  /// The report is never replaced. Nor is what an analysis wrote, since it knew more than its report holds.
-  [[nodiscard]] bool may_write(const fs::path& name) const {
-    if (!has(name)) return true;
-    if (name.extension() == ".cubex") return !fs::equivalent(directory_ / name, report_);
-    return !has("scout.cubex") && !has("scout.partial.cubex");
-  }
-
-  /// Calls `fill(draft)`, unless the file must stay.
-  void write(const fs::path& name, auto fill) {
-    if (!may_write(name)) return;
-    Draft draft(directory_ / name);
-    fill(draft);
-    draft.publish();
-    written_.push_back(printable(draft.destination().string()));
-  }
-
-  [[nodiscard]] const std::vector<std::string>& written() const { return written_; }
-
- private:
-  [[nodiscard]] bool has(const fs::path& name) const { return fs::exists(directory_ / name); }
-
-  fs::path report_;
-  fs::path directory_;
-  std::vector<std::string> written_;
-};
+  return wanted;
+}
 
 }  // namespace
 
@@ -69,22 +49,34 @@ ExitStatus examine_command(const ExamineArguments& arguments) {
   Assessment assessment = assess(dimensions, digest, summary, look_up_in(dimensions, report.values));
   attribute_to_functions(assessment, dimensions, read_samples(file.parent_path()));
 
-  ExamineOutput output(file, arguments.output);
-  output.write("trace.cubex", [&](const Draft& draft) {
+  const fs::path directory = output_directory(file, arguments.output);
+  ResultDirectory results(directory);
+  const auto may_write = [&](const char* name) {
+    // The report stays. So does what an analysis wrote, since that knew more than its report holds.
+    std::error_code missing;
+    if (equivalent(directory / name, file, missing)) return false;
+    if (fs::path(name).extension() != ".cubex" && has_analysis(directory) && exists(directory / name)) return false;
+    const std::string reason = results.why_kept(name);
+    if (!reason.empty())
+      fmt::print(stderr, "scout: {}, so it stays. To get scout's, use --output DIR\n", printable(reason));
+    return reason.empty();
+  };
+  if (may_write("trace.cubex")) {
     const Report derived = derive_hierarchy(dimensions, report.values);
-    write_cube(draft.path(), derived.dimensions, derived.values);
-  });
-  output.write("scout.json",
-               [&](const Draft& draft) { draft.write(result_json(dimensions, digest, summary, assessment)); });
-  output.write("scout.html", [&](const Draft& draft) {
-    draft.write(html_page({file, dimensions, summary, assessment, Breakdown::of(dimensions, report.values)}));
-  });
+    write_cube(results.draft("trace.cubex").path(), derived.dimensions, derived.values);
+  }
+  if (may_write("scout.json")) results.draft("scout.json").write(result_json(dimensions, digest, summary, assessment));
+  if (may_write("scout.html")) {
+    results.draft("scout.html")
+        .write(html_page({file, dimensions, summary, assessment, Breakdown::of(dimensions, report.values)}));
+  }
+  const std::vector<std::string> written = results.publish();
 
   if (!arguments.quiet) {
     fmt::print("{}", terminal_screen(dimensions, summary, assessment));
-    if (!output.written().empty()) fmt::print("\nWrote {}\n", fmt::join(output.written(), ", "));
+    if (!written.empty()) fmt::print("\nWrote {} in {}\n", fmt::join(written, ", "), printable(directory.string()));
   }
-  return summary.damaged_files.empty() ? ExitStatus::success : ExitStatus::partial;
+  return summary.is_partial() ? ExitStatus::partial : ExitStatus::success;
 }
 
 }  // namespace scout::cli

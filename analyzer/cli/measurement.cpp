@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <optional>
 
 #include "analyzer/cli/run_parts.hpp"
 #include "scout/analysis.hpp"
@@ -15,13 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The remains of a trace count too: a profile beside them must not stand in for it.
-bool has_trace(const fs::path& run) {
-  const auto is_part = [](const fs::path& file) { return file.extension() == ".otf2" || file.filename() == "traces"; };
-  std::error_code unreadable;
-  return run.extension() == ".otf2" || std::any_of(fs::directory_iterator(run, unreadable), {}, is_part);
-}
-
 Measurement read_measurement(const fs::path& file, const MetricFilter& wanted) {
   Measurement run{{}, read_cube(file, wanted), {}, read_samples(file.parent_path())};
   normalise(run.report);
@@ -32,16 +25,20 @@ Measurement read_measurement(const fs::path& file, const MetricFilter& wanted) {
   return run;
 }
 
+/// The report beside an anchor, if it was made from the trace as that is now.
+std::optional<Measurement> stored_measurement(const fs::path& anchor, const MetricFilter& wanted) {
+  try {
+    Measurement run = read_measurement(anchor.parent_path() / "scout.cubex", wanted);
+    if (run.summary.fingerprint != fingerprint(anchor, read_definitions(anchor))) return std::nullopt;
+    return run;
+  } catch (const Error&) {
+    return std::nullopt;  // if the trace is at fault, its analysis will say so
+  }
+}
+
 Measurement load_experiment(const fs::path& experiment, const MetricFilter& wanted) {
   const fs::path anchor = find_anchor(experiment);
-  const fs::path report = anchor.parent_path() / "scout.cubex";
-  std::error_code missing;
-  const bool is_recent = fs::last_write_time(report, missing) >= fs::last_write_time(anchor) && !missing;
-  // Beside an anchor that is named, there may be the report of another.
-  if (is_recent && fs::is_directory(experiment)) {
-    Measurement run = read_measurement(report, wanted);
-    if (run.summary.events > 0) return run;
-  }
+  if (std::optional<Measurement> stored = stored_measurement(anchor, wanted)) return std::move(*stored);
   Analysis analysis = analyze(anchor);
   return {{},
           {*analysis.dimensions, std::move(analysis.values)},

@@ -8,8 +8,8 @@
 
 namespace scout::cli {
 
-/// A report, or an experiment. One whose report is missing, older than its trace or from another analyzer is analysed,
-/// and nothing is written there.
+/// A report, or an experiment. One that has no report of its trace as it is now is analysed, and nothing is written
+/// there.
 Measurement load_measurement(const std::filesystem::path& run, const MetricFilter& wanted = {});
 
 }  // namespace scout::cli

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "analyzer/cli/commands.hpp"
 #include "scout/cube_reader.hpp"
@@ -12,20 +13,6 @@
 
 namespace scout::cli {
 namespace {
-
-std::string read_filter_text(const std::filesystem::path& path) {
-  constexpr std::uint64_t largest = 64 << 20;
-  if (path.empty()) return {};
-  if (std::error_code error; exists(path, error) && (!is_regular_file(path) || file_size(path) > largest)) {
-    throw Error(fmt::format("{} is no filter: that is a text file of at most 64 MB", path.string()));
-  }
-  const File file(path, File::Mode::read);
-  std::string text(file.size(), '\0');
-  text.resize(file.read_at(0, text));
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  return text;
-}
 
 /// Runs a step, and names the file in its error.
 auto using_file(const std::filesystem::path& path, auto step) {
@@ -72,7 +59,7 @@ std::vector<RegionId> regions_with(RegionScore::Fate fate, const Score& score) {
 }  // namespace
 
 ExitStatus score_command(const ScoreArguments& arguments) {
-  const std::string filter_text = read_filter_text(arguments.filter);
+  const std::string filter_text = arguments.filter.empty() ? "" : read_text_file(arguments.filter);
   const Filter filter = using_file(arguments.filter, [&] { return Filter(filter_text); });
   std::filesystem::path file = arguments.profile / "profile.cubex";
   if (std::error_code ignored; !exists(file, ignored)) file = find_report(arguments.profile);
@@ -98,7 +85,9 @@ ExitStatus score_command(const ScoreArguments& arguments) {
                result.proposed.memory_mebibytes, rules);
   }
   if (!arguments.output.empty()) {
-    write_file(arguments.output, filter_text.empty() ? rules : filter_text + '\n' + rules);
+    const std::string_view heading = filter_text.starts_with(filter_heading) ? "" : filter_heading;
+    write_file(arguments.output, fmt::format("{}{}{}{}", heading, filter_text, filter_text.empty() ? "" : "\n", rules),
+               Format::filter, std::array{arguments.filter, file});
     fmt::print("\nWrote {}\n", printable(arguments.output.string()));
   }
   return ExitStatus::success;

@@ -72,7 +72,6 @@ std::vector<Check> check_budgets(const Measurement& run, std::span<const Budget>
 
 // The files, in TOML. docs/regression.md describes them.
 Baseline read_baseline(const std::filesystem::path& file);
-/// Replaces no file but a baseline.
 void write_baseline(const std::filesystem::path& file, const Baseline& baseline);
 std::vector<Budget> read_rules(const std::filesystem::path& file);
 

@@ -15,6 +15,9 @@ namespace scout {
 
 enum class DefectKind : std::uint8_t {
   damaged_file,
+  incomplete_run,
+  failed_run,
+  unknown_call,
   unmatched_send,
   unmatched_receive,
   incomplete_collective,

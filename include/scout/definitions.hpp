@@ -59,6 +59,9 @@ struct Definitions {
   [[nodiscard]] Rank resolve_peer(CommId comm, Rank user, std::uint32_t peer) const;
   [[nodiscard]] double seconds(Ticks ticks) const { return static_cast<double>(ticks) / ticks_per_second; }
 
+  std::uint64_t trace_id = 0;
+  std::string program;  ///< what `scout run` ran; empty for other traces
+
   double ticks_per_second = 1;
   std::uint64_t global_offset = 0;
   std::uint64_t event_chunk_size = 0;

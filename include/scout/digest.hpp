@@ -2,6 +2,7 @@
 // nothing grows with call paths × locations: first sums by call path, then a few chosen call paths by location.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <span>
@@ -36,6 +37,7 @@ struct Digest {
   std::vector<PathTime> times;               ///< by path
   double duration = 0;                       ///< the time of the longest thread
   double worker_gaps = 0;                    ///< by how much the other threads fall short of their masters' time
+  double shortest_finalize = HUGE_VAL;       ///< the least time that a rank spends in MPI_Finalize
   // Without MPI_Init and MPI_Finalize:
   double longest_master = 0;
   double max_useful = 0;

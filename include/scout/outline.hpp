@@ -21,7 +21,7 @@ struct Measurement {
   Samples samples;
 };
 
-/// Empty if the whole run is known.
+/// Empty if the whole run is known, and the program succeeded.
 std::string why_partial(const Measurement& run);
 
 /// Call paths in which equal names under one parent are one path. A parent comes before its children.
@@ -65,7 +65,8 @@ struct Outline {
   };
 
   std::string name;
-  std::string program;  ///< the names of its executables; empty if the trace does not tell
+  std::string executables;  ///< their names; empty if the trace does not tell
+  std::string program;      ///< what `scout run` ran, or else the executables
   std::size_t ranks = 0;
   std::size_t threads = 0;  ///< in all ranks
   double run_time = 0;      ///< of the longest rank, without MPI_Init and MPI_Finalize

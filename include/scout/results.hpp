@@ -1,4 +1,4 @@
-// The directory that an analysis writes to.
+// The directory that an analysis or an examination writes to.
 #pragma once
 
 #include <filesystem>
@@ -10,8 +10,7 @@
 
 namespace scout {
 
-/// While it exists, no other analysis can write there. Whatever has a result's name belongs to the trace as it is now:
-/// earlier results wait in `scout.previous` until whole new ones have taken their place.
+/// While it exists, no other scout can write results there.
 class ResultDirectory {
  public:
   /// Creates the directory if need be. Throws if it cannot be written, or is in use.
@@ -20,16 +19,22 @@ class ResultDirectory {
   ResultDirectory& operator=(const ResultDirectory&) = delete;
   ~ResultDirectory();
 
+  /// Why the result of this name cannot be written; empty if it can.
+  [[nodiscard]] std::string why_kept(const std::string& name) const;
   const Draft& draft(const std::string& name);
-  /// Gives all drafts their names, the first one last, and returns those. Earlier results outlive a partial one.
-  std::vector<std::string> publish(bool is_partial);
+  /// Gives all drafts their names, the first one last, and returns those.
+  std::vector<std::string> publish();
+
+  /// Moves scout's results to `scout.previous`, so that none can pass for that of a new analysis.
+  void set_aside_earlier_results() const;
+  /// For when whole new ones have taken their place.
+  void discard_earlier_results() const;
 
   /// Safe in a signal handler.
   static void abandon();
 
  private:
   void lock();
-  void set_aside_earlier_results() const;
 
   std::filesystem::path directory_;
   std::filesystem::path lock_file_;

@@ -63,6 +63,12 @@ struct CauseLink {
 };
 
 struct Summary {
+  /// Null if the trace does not have it.
+  [[nodiscard]] const Defect* find(DefectKind kind) const;
+  /// A clause, such as "traces/1.evt is damaged". Empty if the whole run is known.
+  [[nodiscard]] std::string why_partial() const;
+  [[nodiscard]] bool is_partial() const { return !why_partial().empty(); }
+
   std::uint64_t events = 0;
   double begin = 0;                        ///< the time of the first record, in seconds
   double end = 0;                          ///< and of the last
@@ -73,6 +79,8 @@ struct Summary {
   std::optional<Correction> correction;
   Usage usage;
   std::vector<CauseLink> cause_links;
+  std::string program = {};       ///< what `scout run` ran; empty for other traces
+  std::uint64_t fingerprint = 0;  ///< of the trace (archive.hpp); 0 if unknown
 };
 
 }  // namespace scout

@@ -92,7 +92,7 @@ void require_comparable(const Outline& run, const Baseline& baseline, std::strin
     if (!has_same_functions(run, baseline)) {
       refuse(fmt::format("is a run of another program: it lacks most functions of {}", other));
     }
-  } else if (run.program != baseline.program) {
+  } else if (run.program != baseline.program && run.executables != baseline.program) {  // as release 1.0 named it
     refuse(fmt::format("is a run of another program: `{}`, where {} has `{}`", run.program, other, baseline.program));
   }
   if (run.ranks != baseline.ranks || run.threads != baseline.threads) {

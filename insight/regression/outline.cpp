@@ -39,7 +39,7 @@ bool is_program_region(const Region& region, bool is_root) {
   return region.name != "TRACE BUFFER FLUSH" && region.name != "THREADS" && region.name != "TASKS";
 }
 
-std::string program_of(const Dimensions& dimensions) {
+std::string executables_of(const Dimensions& dimensions) {
   std::set<std::string_view> names;
   for (const auto [parent, region] : dimensions.tree) {
     if (!parent.valid() && is_program_region(dimensions.regions[region], true)) {
@@ -81,7 +81,8 @@ class Outliner {
   }
 
   Outline outline() && {
-    outline_.program = program_of(dimensions_);
+    outline_.executables = executables_of(dimensions_);
+    outline_.program = run_.summary.program.empty() ? outline_.executables : run_.summary.program;
     outline_.ranks = dimensions_.system.processes.size();
     outline_.threads = static_cast<std::size_t>(threads_);
     outline_.run_time = digest_.longest_master;
@@ -284,7 +285,8 @@ class Outliner {
 }  // namespace
 
 std::string why_partial(const Measurement& run) {
-  if (!run.summary.damaged_files.empty()) return run.summary.damaged_files.front() + " is damaged";
+  if (run.summary.is_partial()) return run.summary.why_partial();
+  if (const Defect* failure = run.summary.find(DefectKind::failed_run)) return "it failed with " + failure->first_place;
   return has_reached_its_end(run.report) ? "" : "not every rank reached MPI_Finalize";
 }
 

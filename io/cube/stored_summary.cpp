@@ -72,6 +72,8 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   store_list("scout.skipped", summary.skipped);
   store_defects(summary.defects, dimensions);
   attributes["scout.run"] = joined(fields_of_run(summary));
+  if (!summary.program.empty()) attributes["scout.program"] = summary.program;
+  attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
   attributes["scout.usage"] = joined(fields_of_usage(summary.usage));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
 
@@ -100,6 +102,8 @@ Summary stored_summary(const Dimensions& dimensions) {
   summary.skipped = split_list(text_of("scout.skipped"));
   summary.defects = stored_defects(dimensions);
   read("scout.run", fields_of_run(summary));
+  summary.program = text_of("scout.program");
+  read("scout.fingerprint", std::tie(summary.fingerprint));
   read("scout.usage", fields_of_usage(summary.usage));
   if (!text_of("scout.correction").empty())
     read("scout.correction", fields_of_correction(summary.correction.emplace()));

@@ -178,7 +178,7 @@ void Hdf5File::finish(const Dimensions& dimensions, const Summary& summary) {
   Handle& file = state_->file;
   for (std::vector<Handle>& table : state_->columns) std::ranges::for_each(table, &Handle::close);
   write_definitions(file, dimensions);
-  const std::int32_t is_partial = summary.damaged_files.empty() ? 0 : 1;
+  const std::int32_t is_partial = summary.is_partial() ? 1 : 0;
   const std::string release(version());
   const char* release_text = release.c_str();
   write_attribute(file, "format_version", H5T_NATIVE_INT32, &hdf5_format_version);

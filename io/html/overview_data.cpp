@@ -137,8 +137,7 @@ void add_overview(Json& page, const PageContent& content, const ShownPaths& show
                 {"meaning", shortened(defect.meaning)}};
   };
   page["events"] = summary.events;
-  page["damagedFiles"] = first_rows(summary.damaged_files, text, 3);
-  page["damagedFileCount"] = summary.damaged_files.size();
+  page["whyPartial"] = text(summary.why_partial());
   page["skipped"] = first_rows(summary.skipped, text);
   page["defects"] = first_rows(summary.defects, defect_json, defect_kind_count);
   page["correction"] = nullptr;

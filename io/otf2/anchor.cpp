@@ -70,6 +70,12 @@ fs::path anchor_in(const fs::path& directory) {
 
 }  // namespace
 
+bool has_trace(const fs::path& experiment) {
+  const auto is_part = [](const fs::path& file) { return file.extension() == ".otf2" || file.filename() == "traces"; };
+  std::error_code unreadable;
+  return experiment.extension() == ".otf2" || std::any_of(fs::directory_iterator(experiment, unreadable), {}, is_part);
+}
+
 fs::path find_anchor(const fs::path& experiment) {
   std::error_code failure;
   const fs::path anchor = fs::is_directory(experiment, failure) ? anchor_in(experiment) : experiment;

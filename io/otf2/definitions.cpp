@@ -4,6 +4,7 @@
 #include <set>
 
 #include "io/otf2/interpret.hpp"
+#include "io/otf2/properties.hpp"
 #include "scout/archive.hpp"
 #include "scout/error.hpp"
 #include "scout/limits.hpp"
@@ -139,6 +140,7 @@ Definitions read_definitions(const std::filesystem::path& anchor) {
   add_counters(raw, definitions);
   definitions.strings = std::move(raw.strings);
   definitions.defects = std::move(raw.defects);
+  otf2::read_properties(anchor, definitions);
   return definitions;
 }
 

@@ -31,13 +31,7 @@ std::string origin_of(const toml::source_region& source) {
 }
 
 toml::table parse_toml(const fs::path& path) {
-  constexpr std::uint64_t largest = 16 << 20;
-  const File file(path, File::Mode::read);
-  if (!fs::is_regular_file(path) || file.size() > largest) {
-    throw Error(fmt::format("cannot read {}: it is not a text file of at most 16 MiB", path.string()));
-  }
-  std::string text(file.size(), '\0');
-  text.resize(file.read_at(0, text));
+  const std::string text = read_text_file(path);
   try {
     return toml::parse(text, path.string());
   } catch (const toml::parse_error& error) {
@@ -103,8 +97,6 @@ void require_known_version(const toml::table& file) {
   if (version == nullptr || version->value_exact<std::int64_t>() == toml_format_version) return;
   refuse_at(version->source(), fmt::format("this scout reads only `format_version = {}`", toml_format_version));
 }
-
-bool is_baseline(const toml::table& file) { return file["format"] == "scout baseline"; }
 
 std::optional<Budget::Bound> read_bound(const Fields& rule, std::string_view key) {
   using enum Budget::Unit;
@@ -192,7 +184,7 @@ waiting = {}
 
 Baseline read_baseline(const fs::path& file) {
   const toml::table table = parse_toml(file);
-  if (!is_baseline(table)) {
+  if (table["format"] != "scout baseline") {
     throw Error(fmt::format(R"({} is not a baseline: it lacks `format = "scout baseline"`)", file.string()),
                 ExitStatus::usage);
   }
@@ -223,17 +215,7 @@ Baseline read_baseline(const fs::path& file) {
 }
 
 void write_baseline(const fs::path& file, const Baseline& baseline) {
-  const auto may_replace = [&] {
-    try {
-      return fs::is_regular_file(file) && (fs::is_empty(file) || is_baseline(parse_toml(file)));
-    } catch (const Error&) {
-      return false;
-    }
-  };
-  if (std::error_code unknown; fs::exists(file, unknown) && !may_replace()) {
-    throw Error(fmt::format("{} exists and is not a baseline. Remove it, or choose another --output", file.string()));
-  }
-  write_file(file, baseline_text(baseline));
+  write_file(file, baseline_text(baseline), Format::baseline);
 }
 
 std::vector<Budget> read_rules(const fs::path& file) {

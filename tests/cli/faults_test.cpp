@@ -14,18 +14,19 @@ class Fault : public ExperimentTest {
  protected:
   void leave_earlier_result() {
     create_directories(output);
-    write_text(output / "scout.cubex", "earlier");
+    write_text(output / "scout.cubex", earlier_report());
   }
 
   void expect_only_the_earlier_result() {
     EXPECT_THAT(list_directory(output), ElementsAre("scout.previous"));
-    EXPECT_EQ(read_text(output / "scout.previous/scout.cubex"), "earlier");
+    EXPECT_EQ(read_text(output / "scout.previous/scout.cubex"), earlier_report());
   }
 };
 
 TEST_F(Fault, AFullDiskLosesNothing) {
   create_directory(output);
-  const std::string on_a_small_disk = R"(mount -t tmpfs -o size=32k none "$1" && echo earlier > "$1/scout.cubex")";
+  write_text(directory / "earlier", earlier_report());
+  const std::string on_a_small_disk = R"(mount -t tmpfs -o size=32k none "$1" && cp "$1/../earlier" "$1/scout.cubex")";
   if (run({"unshare", "--map-root-user", "--mount", "sh", "-c", on_a_small_disk, "sh", output}).status != 0) {
     GTEST_SKIP() << "this user may not mount a file system";
   }
@@ -34,7 +35,7 @@ TEST_F(Fault, AFullDiskLosesNothing) {
            on_a_small_disk + R"(; "$2" --quiet --output "$1" "$3"; echo $?; ls -A "$1"; cat "$1"/scout.previous/*)",
            "sh", output, scout_program, experiment});
   EXPECT_THAT(outcome.err, HasSubstr("No space left"));
-  EXPECT_EQ(outcome.out, "3\nscout.previous\nearlier\n");
+  EXPECT_EQ(outcome.out, "3\nscout.previous\n" + earlier_report());
 }
 
 TEST_F(Fault, AQuotaLosesNothing) {
@@ -56,7 +57,7 @@ TEST_F(Fault, AKilledRankEndsTheOthersAndBlocksNoLaterRun) {
   kill(stopped, SIGKILL);
   EXPECT_NE(job->wait().status, 0);
   EXPECT_FALSE(exists(output / "scout.cubex"));
-  EXPECT_EQ(read_text(output / "scout.previous/scout.cubex"), "earlier");
+  EXPECT_EQ(read_text(output / "scout.previous/scout.cubex"), earlier_report());
 
   EXPECT_TRUE(ended_with(run_scout({"--output", output, experiment}), 0));
   EXPECT_THAT(list_directory(output), testing::Each(testing::Not(testing::StartsWith("."))));

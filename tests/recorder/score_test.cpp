@@ -78,7 +78,9 @@ TEST_F(ScoreCommand, ProposesOnlyShortFunctionsThatLeadToNoMpi) {
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("Estimated trace size:  208 MB"));  // 8 million visits of 26 bytes
   EXPECT_THAT(outcome.out, HasSubstr("SCOREP_TOTAL_MEMORY=105M"));
-  EXPECT_EQ(read_text(filter), "SCOREP_REGION_NAMES_BEGIN EXCLUDE MANGLED\n  tiny\nSCOREP_REGION_NAMES_END\n");
+  EXPECT_EQ(
+      read_text(filter),
+      "# Written by `scout score`.\nSCOREP_REGION_NAMES_BEGIN EXCLUDE MANGLED\n  tiny\nSCOREP_REGION_NAMES_END\n");
 
   const Outcome filtered = run_scout({"score", profile, "--filter", filter});
   EXPECT_THAT(filtered.out, HasSubstr("Estimated trace size:  156 MB"));

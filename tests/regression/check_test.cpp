@@ -119,13 +119,70 @@ TEST_F(Checks, KnowAnUnnamedProgramByItsFunctions) {
   EXPECT_TRUE(ended_with(check(other.write(directory / "other")), 2, "another program"));
 }
 
-TEST_F(Checks, IgnoreAReportThatIsOlderThanItsTrace) {
+TEST_F(Checks, IgnoreTheReportOfAnotherTrace) {
   const fs::path fast = record({});
   const fs::path slow = record({.seconds = 90});
   learn({fast});
   ASSERT_EQ(run_scout({fast, "--output", slow}).status, 0);
-  last_write_time(slow / "scout.cubex", last_write_time(slow / "traces.otf2") - std::chrono::seconds(1));
   EXPECT_EQ(check(slow).status, 1);
+
+  const fs::path older = record({.seconds = 90});
+  ASSERT_EQ(run_scout({fast}).status, 0);
+  ASSERT_EQ(run({"cp", "-a", older / ".", fast}).status, 0);
+  EXPECT_EQ(check(fast).status, 1);
+}
+
+TEST_F(Checks, IgnoreAReportWhoseTraceWasDamagedSince) {
+  learn({record({})});
+  for (const char* damage :
+       {"rm 1.evt", "truncate -s 40 1.evt", "dd if=/dev/zero of=1.evt bs=8 count=1 conv=notrunc"}) {
+    const fs::path experiment = record({});
+    ASSERT_EQ(run_scout({experiment}).status, 0);
+    ASSERT_EQ(run({"sh", "-c", damage}, {.directory = experiment / "traces"}).status, 0);
+    EXPECT_TRUE(ended_with(check(experiment), 4, "1.evt")) << damage;
+  }
+}
+
+TEST_F(Checks, RefuseARunThatFailedOrIsIncomplete) {
+  learn({record({})});
+  for (const auto& [line, reason] : {std::pair("SCOUT::EXIT_STATUS=5", "failed with exit status 5"),
+                                     std::pair("SCOUT::INCOMPLETE=a second job is missing", "second job")}) {
+    const fs::path run = record({});
+    write_text(run / "scout.run", line);
+    EXPECT_TRUE(ended_with(check(run), 4, reason));
+    run_scout({run, "--output", run / "results"});
+    EXPECT_TRUE(ended_with(check(run / "results"), 4, reason));
+    EXPECT_TRUE(ended_with(run_scout({"baseline", run, "-o", baseline}), 4, reason));
+  }
+}
+
+TEST_F(Checks, TellScriptsOfOneInterpreterApart) {
+  const auto script = [&](const std::string& name) {
+    const fs::path run = record({.program = "python3"});
+    write_text(run / "scout.run", "SCOUT::PROGRAM=" + name + '\n');
+    return run.string();
+  };
+  learn({script("a.py")});
+  EXPECT_EQ(check(script("a.py")).status, 0);
+  EXPECT_TRUE(ended_with(check(script("b.py")), 2, "another program: `b.py`"));
+  learn({record({.program = "python3"})});  // as release 1.0 recorded it
+  EXPECT_EQ(check(script("a.py")).status, 0);
+}
+
+TEST_F(Checks, LeaveNoPassingJunitFileAfterAUsageError) {
+  const std::string run = record({});
+  learn({run});
+  for (const char* slip : {"--tolerance=12", "--no-such-option", "--rules"}) {
+    ASSERT_EQ(check(run).status, 0);
+    EXPECT_EQ(run_scout({"check", run, "--baseline", baseline, "--junit", junit, slip}).status, 2);
+    EXPECT_EQ(in_junit("//testsuite/@errors"), "1") << slip;
+  }
+}
+
+TEST_F(Checks, ReadRulesFromAPipe) {
+  const char* script =
+      R"sh("$0" check "$1" --rules <(sleep 0.1; printf '[[rule]]\nmetric = "waiting"\nmax = "1 s"'))sh";
+  EXPECT_TRUE(ended_with(run({"bash", "-c", script, scout_program, record({})}), 1));
 }
 
 TEST_F(Checks, RefuseRunsThatMakeNoBaseline) {

@@ -29,13 +29,17 @@ testing::AssertionResult ended_with(const Outcome& outcome, int status, std::str
   return testing::AssertionFailure() << outcome;
 }
 
+std::string earlier_report() {
+  return read_text(source_directory / "tests/regression/version-1/scout.cubex").substr(0, 512);
+}
+
 std::unique_ptr<Job> ExperimentTest::catch_at_work(unsigned processes) {
   // On a busy machine the analysis can be over before this process runs again. Then a longer one gets a try.
   for (std::uint64_t events = 1'000'000; events <= 16'000'000; events *= 4) {
     const std::filesystem::path trace = directory / std::to_string(events);
     generator::generate({.shape = "ring", .events = events}, trace);
     create_directories(output);
-    write_text(output / "scout.cubex", "earlier");
+    write_text(output / "scout.cubex", earlier_report());
     auto job = std::make_unique<Job>(std::vector<std::string>{scout_program, "--output", output, trace},
                                      Launch{.processes = processes, .seconds = 30});
     if (!appears_soon(output / "scout.previous/scout.cubex")) continue;

@@ -17,6 +17,9 @@ inline constexpr bool can_limit_memory = std::string_view(SCOUT_SANITIZE).empty(
 /// That a command ended with this status, and said this on stderr exactly once.
 testing::AssertionResult ended_with(const Outcome& outcome, int status, std::string_view message = "");
 
+/// The start of a report of scout's, which is enough to be taken for an earlier result.
+std::string earlier_report();
+
 class ExperimentTest : public testing::Test {
  protected:
   static Result report(const std::filesystem::path& file) { return Result(read_cube(file)); }

@@ -40,9 +40,7 @@ function keysDialog() {
 }
 
 function partialBanner() {
-  const more = page.damagedFileCount - page.damagedFiles.length;
-  const files = page.damagedFiles.join(", ") + (more > 0 ? ` and ${count(more, "more file")}` : "");
-  const text = ` Parts of the trace are damaged or missing, so any figure here may be wrong: ${files}.`;
+  const text = ` Any figure here may be wrong: ${page.whyPartial}.`;
   return element("div", { class: "partial", role: "alert" }, element("strong", {}, "Partial result."), text);
 }
 
@@ -94,7 +92,7 @@ function start() {
   );
   document.title = `${page.title} – scout`;
   stage.tabIndex = -1;
-  fill(document.body, masthead, page.damagedFiles.length > 0 && partialBanner(), stage, dialog);
+  fill(document.body, masthead, page.whyPartial !== "" && partialBanner(), stage, dialog);
   onKeys(document.body, {
     ...Object.fromEntries(tabs.map((tab, index) => [index + 1, () => tab.click()])),
     t: switchTheme,

@@ -8,9 +8,8 @@ export interface Page {
   threads: number;
   /** 0 if unknown. */
   events: number;
-  /** The first few. If there are any, the result is partial. */
-  damagedFiles: string[];
-  damagedFileCount: number;
+  /** Empty if the whole run is known. */
+  whyPartial: string;
   skipped: string[];
   defects: { title: string; count: number; place: string; meaning: string }[];
   correction: { violations: number; left: number; largestShift: number } | null;
