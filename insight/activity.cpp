@@ -129,7 +129,11 @@ std::vector<Purpose> purposes(const Dimensions& dimensions) {
   for (const CallPath& path : dimensions.tree) {
     std::optional<Purpose>& purpose = by_region[path.region];
     if (!purpose) purpose = purpose_of(dimensions.regions[path.region]);
-    by_path.push_back(*purpose);
+    // Score-P can record the POSIX calls by which MPI does its work.
+    const bool serves_mpi =
+        path.parent.valid() && is_mpi(by_path[path.parent].activity) && purpose->activity == computation &&
+        (by_path[path.parent].activity == file_io || dimensions.regions[path.region].role.starts_with("file io"));
+    by_path.push_back(serves_mpi ? Purpose{by_path[path.parent].activity, by_path[path.parent].time} : *purpose);
   }
   return by_path;
 }

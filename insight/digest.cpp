@@ -51,6 +51,7 @@ void digest_threads(Digest& digest, const Dimensions& dimensions, const Values& 
     const bool is_master = locations[id].thread == 0;
     double all = 0;
     double startup = 0;
+    double finalize = 0;
     double outside_mpi = 0;
     double useful = -management[id];
     for (const Cell& cell : terms[id]) by_call_path.add(cell.path, cell.value);
@@ -60,9 +61,11 @@ void digest_threads(Digest& digest, const Dimensions& dimensions, const Values& 
       const Activity activity = by_path[path].activity;
       all += time;
       if (activity == Activity::startup) startup += time;
+      if (dimensions.region_of(PathId{path}).kind == RegionKind::finalize) finalize += time;
       if (activity == Activity::computation) useful += time;
       if (!is_mpi(activity)) outside_mpi += time;
     });
+    if (finalize > rounding) digest.shortest_finalize = std::min(digest.shortest_finalize, finalize);
     digest.duration = std::max(digest.duration, all);
     digest.max_useful = std::max(digest.max_useful, useful);
     digest.sum_useful += useful;
@@ -114,6 +117,7 @@ void Digest::merge(const Digest& other) {
     times[path] = {times[path].sum + time.sum, std::max(times[path].maximum, time.maximum),
                    times[path].is_threaded || time.is_threaded};
   }
+  shortest_finalize = std::min(shortest_finalize, other.shortest_finalize);
   for (const auto sum : {&Digest::worker_gaps, &Digest::sum_useful, &Digest::sum_outside_mpi}) this->*sum += other.*sum;
   for (const auto most : {&Digest::duration, &Digest::longest_master, &Digest::max_useful, &Digest::max_outside_mpi}) {
     this->*most = std::max(this->*most, other.*most);

@@ -218,7 +218,10 @@ bool is_same_place(const CallTree& tree, const Finding& first, const Finding& se
 /// The cases are in the order of their functions' losses, on whichever ranks.
 void rank_findings(Assessment& assessment, const Run& run, std::vector<Case>& cases) {
   // An inefficient run is not healthy just because its losses are scattered.
-  const bool needs_a_finding = run.lost_time >= inefficient * run.working_time;
+  // Work before MPI_Init can hide them in the run's time, but not in its efficiency.
+  const std::optional<Efficiency>& efficiency = assessment.efficiency;
+  const bool needs_a_finding =
+      run.lost_time >= inefficient * run.working_time || (efficiency && efficiency->mpi.parallel < 1 - inefficient);
   for (Case& closed : cases) {
     if (!(closed.finding.seconds > 0)) continue;
     const bool counts = closed.is_worth_fixing() || (needs_a_finding && assessment.findings.empty());
@@ -233,7 +236,11 @@ void rank_findings(Assessment& assessment, const Run& run, std::vector<Case>& ca
       assessment.minor_findings.push_back(std::move(closed.finding));
     }
   }
-  assessment.verdict = verdict_on(run, needs_a_finding || !assessment.findings.empty());
+  const bool loses_little = run.lost_time < inefficient * run.working_time;
+  const bool is_inefficient = efficiency && efficiency->overall.parallel < 1 - inefficient;
+  assessment.verdict =
+      verdict_on(run, needs_a_finding || !assessment.findings.empty(),
+                 loses_little && is_inefficient ? std::optional(efficiency->overall.parallel) : std::nullopt);
 }
 
 }  // namespace

@@ -55,4 +55,18 @@ inline std::vector<double> with_callees(std::vector<double> values, const CallTr
   return values;
 }
 
+/// Adds up values that are inclusive of callees by region. A recursive call is in its outermost one already.
+inline std::vector<double> sum_by_region(const std::vector<double>& inclusive, const Dimensions& dimensions) {
+  const CallTree& tree = dimensions.tree;
+  std::vector<double> sums(dimensions.regions.size());
+  std::vector<std::size_t> open_calls(sums.size());
+  PathId innermost;
+  for (const PathId path : depth_first(tree)) {
+    for (; innermost != tree[path].parent; innermost = tree[innermost].parent) --open_calls[tree[innermost].region];
+    if (open_calls[tree[path].region]++ == 0) sums[tree[path].region] += inclusive[path];
+    innermost = path;
+  }
+  return sums;
+}
+
 }  // namespace scout::insight

@@ -4,44 +4,31 @@
 #include <algorithm>
 
 #include "insight/wording.hpp"
+#include "scout/symbols.hpp"
 
 namespace scout {
-namespace {
 
-/// "void a::B<int>::run(int) const" becomes "B::run". Other names stay as they are.
-std::string without_signature(std::string_view name) {
-  const bool is_cpp = name.find("::") != std::string_view::npos || name.ends_with(')');
-  if (!is_cpp || name.find("operator") != std::string_view::npos || name.find('@') != std::string_view::npos) {
-    return std::string(name);
-  }
-  std::string bare;
-  int depth = 0;
-  for (const char c : name) {
-    if (c == '<' || c == '(') ++depth;
-    if (depth == 0) bare += c;
-    if (c == '>' || c == ')') --depth;
-  }
-  if (bare.ends_with(" const")) bare.erase(bare.rfind(' '));
-  if (depth != 0 || bare.empty() || bare.ends_with(' ') || std::ranges::count(bare, ' ') > 1) return std::string(name);
-  bare.erase(0, bare.rfind(' ') + 1);
-  const std::size_t last = bare.rfind("::");
-  const std::size_t before = last == std::string::npos || last == 0 ? std::string::npos : bare.rfind("::", last - 1);
-  return before == std::string::npos ? bare : bare.substr(before + 2);
-}
-
-std::string shortened(std::string_view full_name) {
+std::string insight::short_name(std::string_view full_name) {
   constexpr std::size_t longest = 60;
-  std::string name = without_signature(full_name);
+  std::string name = qualified_name(full_name);
+  // Only the innermost scope stays. A name with spaces is a label, unless it is that of an operator.
+  const std::size_t space = name.find(' ');
+  const bool is_label = space != name.npos && !name.substr(0, space).ends_with("operator");
+  if (const std::size_t last = name.rfind("::", space); !is_label && last != name.npos && last > 0) {
+    if (const std::size_t before = name.rfind("::", last - 1); before != name.npos) name.erase(0, before + 2);
+  }
   if (name.size() <= longest) return name;
   std::size_t end = longest - 3;
   while (end > 0 && (name[end] & 0xc0) == 0x80) --end;  // not within a character
   return name.substr(0, end) + "...";
 }
 
+namespace {
+
 /// `telling` counts from the end, and is a name that must be shown.
 std::string end_of_path(std::span<const std::string> names, std::size_t telling) {
   constexpr std::size_t enough = 40;
-  const auto from_end = [&](std::size_t place) { return shortened(names[names.size() - 1 - place]); };
+  const auto from_end = [&](std::size_t place) { return insight::short_name(names[names.size() - 1 - place]); };
   std::string text = from_end(0);
   for (std::size_t shown = 1; shown < names.size(); ++shown) {
     const std::string name = from_end(shown);
@@ -55,7 +42,7 @@ std::string end_of_path(std::span<const std::string> names, std::size_t telling)
 
 }  // namespace
 
-std::string insight::quoted_name(const Region& region) { return fmt::format("`{}`", shortened(region.name)); }
+std::string insight::quoted_name(const Region& region) { return fmt::format("`{}`", short_name(region.name)); }
 
 std::string format_path(const Dimensions& dimensions, PathId path, std::span<const PathId> rivals) {
   const CallTree& tree = dimensions.tree;

@@ -6,6 +6,15 @@
 namespace scout::insight {
 namespace {
 
+/// What ranks spend in MPI_Finalize beyond the shortest such call, they wait there for the last one.
+double estimate_wait_at_finalize(const Run& run) {
+  double seconds = 0;
+  for (PathId path{0}; path < run.busy.size(); ++path) {
+    if (run.dimensions.region_of(path).kind == RegionKind::finalize) seconds += run.busy[path];
+  }
+  return std::max(0.0, seconds - run.ranks() * run.digest.shortest_finalize);
+}
+
 /// Splits the allocation, and takes the waiting out of `run.busy`.
 void split_time(Run& run) {
   double mpi_waiting = 0;
@@ -22,6 +31,11 @@ void split_time(Run& run) {
   const auto in = [&](Activity activity) -> double& { return by_activity.at(static_cast<std::size_t>(activity)); };
   for (std::size_t path = 0; path < run.busy.size(); ++path) in(run.purposes[path].activity) += run.busy[path];
   in(Activity::threads) += run.total(Metric::omp_management);
+  if (!run.has_waits) {
+    const double waiting = estimate_wait_at_finalize(run);
+    in(Activity::startup) -= waiting;
+    in(Activity::mpi) += waiting;
+  }
 
   // The threads that idle while their master starts MPI count as part of that.
   const double gaps = run.has_idle_threads ? run.digest.worker_gaps : 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "insight/grouped.hpp"
 #include "scout/error.hpp"
 
 namespace scout {
@@ -186,11 +187,9 @@ Score score(const Report& profile, const Filter& filter) {
   }
   std::vector<double> seconds(dimensions.tree.size());
   for (const Cell& cell : profile.values[*time]) seconds[cell.path] += cell.value;
-  for (std::size_t path = seconds.size(); path-- > 0;) {
-    const auto [parent, region] = dimensions.tree[path];
-    regions[region].seconds += seconds[path];
-    if (parent.valid() && !dimensions.metrics[*time].is_inclusive) seconds[parent] += seconds[path];
-  }
+  if (!dimensions.metrics[*time].is_inclusive) seconds = insight::with_callees(std::move(seconds), dimensions.tree);
+  seconds = insight::sum_by_region(seconds, dimensions);
+  for (RegionScore& scored : regions) scored.seconds = seconds[scored.region];
   decide_fates(regions, dimensions, filter);
 
   const auto size_with = [&](auto is_recorded) {

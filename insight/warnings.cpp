@@ -43,14 +43,14 @@ std::vector<Calls> calls_by_region(const Run& run) {
     foreign[path] = region_class != RegionClass::user && region_class != RegionClass::internal ? 1 : 0;
   }
   foreign = with_callees(std::move(foreign), tree);
-  const std::vector<double> seconds = with_callees(run.busy, tree);
+  const std::vector<double> seconds = sum_by_region(with_callees(run.busy, tree), run.dimensions);
 
   std::vector<Calls> calls(run.dimensions.regions.size());
   for (const auto [path, visits] : run.sums(Metric::visits)) {
     Calls& sum = calls[tree[path].region];
     const bool is_needed = sum.is_needed || !can_be_filtered(run.dimensions.region_of(path)) || foreign[path] > 0 ||
                            run.purposes[path].time != "comp";
-    sum = {tree[path].region, sum.count + visits, sum.seconds + seconds[path], is_needed};
+    sum = {tree[path].region, sum.count + visits, seconds[tree[path].region], is_needed};
   }
   return calls;
 }

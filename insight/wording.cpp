@@ -132,7 +132,7 @@ void mention(Finding& finding, const Finding& lesser) {
   }
 }
 
-std::string verdict_on(const Run& run, bool has_findings) {
+std::string verdict_on(const Run& run, bool has_findings, std::optional<double> low_efficiency) {
   if (!(run.working_time > 0)) return "The run has no measured time to judge.";
   const std::string loss =
       fmt::format("{} of its time {}{}", format_percent(run.lost_time / run.working_time),
@@ -140,6 +140,10 @@ std::string verdict_on(const Run& run, bool has_findings) {
                   run.working_time < 0.95 * run.allocation ? ", MPI's start and end aside" : "");
   if (const Defect* failure = run.summary.find(DefectKind::failed_run)) {
     return fmt::format("This run FAILED with {}. It spends {}.", failure->first_place, loss);
+  }
+  if (low_efficiency) {
+    return fmt::format("This run has a parallel efficiency of only {:.2f}, though it spends just {}.", *low_efficiency,
+                       loss);
   }
   if (has_findings) return fmt::format("This run spends {}.", loss);
   if (run.summary.is_partial()) return "Nothing stands out in the part of the run that could be read.";

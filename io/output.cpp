@@ -98,7 +98,9 @@ std::string read_text_file(const std::filesystem::path& path) {
     throw Error(fmt::format("cannot read {}: it is not text in UTF-8 of at most 64 MiB", path.string()));
   }
   if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-  return boost::replace_all_copy(text, "\r\n", "\n");
+  boost::replace_all(text, "\r\n", "\n");
+  boost::replace_all(text, "\r", "\n");
+  return text;
 }
 
 Draft::Draft(std::filesystem::path destination, Format format, std::span<const std::filesystem::path> inputs)

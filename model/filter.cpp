@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <optional>
 
 #include "scout/error.hpp"
@@ -11,6 +12,20 @@
 
 namespace scout {
 namespace {
+
+std::string_view likely_slip(std::string_view pattern) {
+  const std::string upper = boost::to_upper_copy(std::string(pattern));
+  const bool is_keyword =
+      upper == "INCLUDE" || upper == "EXCLUDE" || upper == "MANGLED" || upper.starts_with("SCOREP_");
+  if (is_keyword && upper != pattern) {
+    return " Score-P knows its keywords only in capitals.";
+  }
+  if (pattern.find_first_of(",;") != pattern.npos) return " Score-P separates patterns by spaces only.";
+  if (pattern.find_first_of("\"'") != pattern.npos)
+    return " Score-P takes quotes for a part of the name; write a space as `\\ `.";
+  if (pattern.find("\u00a0") != pattern.npos) return " It has a no-break space.";
+  return {};
+}
 
 /// Words end at white space and at a comment, unless a backslash comes before.
 class FilterWords {
@@ -27,12 +42,16 @@ class FilterWords {
     while (length < rest_.size() && !ends_word(rest_[length])) length += rest_[length] == '\\' ? 2 : 1;
     const std::string_view word = rest_.substr(0, length);
     rest_.remove_prefix(word.size());
+    if (word.find('\n') != word.npos)
+      throw Error(fmt::format("line {} ends in a backslash, which Score-P refuses", line_));
     return word;
   }
 
+  [[nodiscard]] int line() const { return line_; }
+
   [[noreturn]] void reject(std::string_view word, std::string_view expected) const {
-    throw Error(
-        fmt::format("line {} has \"{}\" where Score-P expects {}", line_, printable(word.substr(0, 60)), expected));
+    throw Error(fmt::format("line {} has \"{}\" where Score-P expects {}.{}", line_, printable(word.substr(0, 60)),
+                            expected, likely_slip(word)));
   }
 
  private:
@@ -63,18 +82,41 @@ Filter::Filter(std::string_view text) {
         rule->field = word == "MANGLED" ? &Region::canonical_name : &Region::name;
       } else {
         rule->pattern = word;
+        rule->line = words.line();
         (of_files ? file_rules_ : name_rules_).push_back(*rule);
       }
     }
   }
 }
 
+bool Filter::Rule::matches(const Region& region) const {
+  const bool lacks_symbol = field == &Region::canonical_name && region.canonical_name.empty();
+  return fnmatch(pattern.c_str(), (lacks_symbol ? region.name : region.*field).c_str(), 0) == 0;
+}
+
+std::vector<std::string> Filter::idle_patterns(std::span<const Region> regions) const {
+  if (file_rules_.empty() && name_rules_.empty()) return {"it has no patterns."};
+  std::vector<std::string> sentences;
+  for (const std::vector<Rule>* rules : {&file_rules_, &name_rules_}) {
+    for (const Rule& rule : *rules) {
+      const auto matches = [&](const Region& region) { return rule.matches(region); };
+      if (std::ranges::any_of(regions,
+                              [&](const Region& region) { return can_be_filtered(region) && matches(region); }))
+        continue;
+      sentences.push_back(fmt::format(
+          "line {}: `{}` matches {}.{}", rule.line, printable(rule.pattern),
+          std::ranges::any_of(regions, matches) ? "only what Score-P cannot filter" : "nothing in this profile",
+          likely_slip(rule.pattern)));
+    }
+  }
+  return sentences;
+}
+
 bool Filter::excludes(const Region& region) const {
   // The last rule that matches decides.
   const auto decide = [&](const std::vector<Rule>& rules) {
-    const auto last = std::find_if(rules.rbegin(), rules.rend(), [&](const Rule& rule) {
-      return fnmatch(rule.pattern.c_str(), (region.*rule.field).c_str(), 0) == 0;
-    });
+    const auto last =
+        std::find_if(rules.rbegin(), rules.rend(), [&](const Rule& rule) { return rule.matches(region); });
     return last != rules.rend() && last->excludes;
   };
   return can_be_filtered(region) && ((!region.file.empty() && decide(file_rules_)) || decide(name_rules_));

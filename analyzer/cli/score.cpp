@@ -9,6 +9,7 @@
 #include "analyzer/cli/commands.hpp"
 #include "scout/cube_reader.hpp"
 #include "scout/output.hpp"
+#include "scout/symbols.hpp"
 #include "scout/text.hpp"
 
 namespace scout::cli {
@@ -43,7 +44,7 @@ void print_regions(const Score& score, const Dimensions& dimensions) {
     if (fate == RegionScore::Fate::filtered || shown++ >= most_shown) continue;
     fmt::print(row, format_bytes(bytes), format_percent(bytes / score.filtered.bytes), format_whole(visits),
                format_seconds(seconds / visits), fate == RegionScore::Fate::proposed ? "proposed" : "",
-               dimensions.regions[region].name);
+               demangled(dimensions.regions[region].name));
   }
   if (shown > most_shown) fmt::print("and {}\n", format_count(shown - most_shown, "smaller region"));
 }
@@ -66,6 +67,10 @@ ExitStatus score_command(const ScoreArguments& arguments) {
   const Report profile = read_cube(file, is_needed_for_score);
   const Score result = using_file(file, [&] { return score(profile, filter); });
 
+  for (const std::string& sentence : filter.idle_patterns(profile.dimensions.regions)) {
+    if (!arguments.filter.empty())
+      fmt::print(stderr, "scout: {}: {}\n", printable(arguments.filter.string()), sentence);
+  }
   print_size(result.filtered);
   if (!arguments.filter.empty()) {
     fmt::print("The filter leaves out {}. Without it, the trace takes {}.\n",

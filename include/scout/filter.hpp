@@ -19,12 +19,18 @@ class Filter {
   explicit Filter(std::string_view text);
 
   [[nodiscard]] bool excludes(const Region& region) const;
+  /// A sentence for each pattern that matches none of the regions that can be filtered, with the likely slip; or one if
+  /// there is no pattern.
+  [[nodiscard]] std::vector<std::string> idle_patterns(std::span<const Region> regions) const;
 
  private:
   struct Rule {
+    [[nodiscard]] bool matches(const Region& region) const;
+
     std::string Region::*field;
     std::string pattern;
     bool excludes;
+    int line = 0;
   };
 
   std::vector<Rule> file_rules_;

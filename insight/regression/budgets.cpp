@@ -8,9 +8,11 @@
 #include <numeric>
 
 #include "insight/run.hpp"
+#include "insight/wording.hpp"
 #include "scout/checks.hpp"
 #include "scout/error.hpp"
 #include "scout/hierarchy.hpp"
+#include "scout/symbols.hpp"
 
 namespace scout {
 namespace {
@@ -63,28 +65,52 @@ bool is_named(const Region& region, const std::string& pattern) {
   return region.name == pattern || matches(region.name) || matches(bare);
 }
 
+/// As the screen shows it, or with any more of its scopes.
+bool is_shown_as(const Region& region, const std::string& pattern) {
+  const std::string name = "::" + qualified_name(region.name);
+  return short_name(region.name) == pattern || fnmatch(("*::" + pattern).c_str(), name.c_str(), 0) == 0;
+}
+
+/// By region. A function that has the very name is not confused with others of which it is only the end.
+std::vector<bool> regions_named(const std::string& pattern, const Dimensions& dimensions) {
+  std::vector<bool> named(dimensions.regions.size());
+  for (const auto matches : {is_named, is_shown_as}) {
+    for (std::size_t region = 0; region < named.size(); ++region)
+      named[region] = matches(dimensions.regions[region], pattern);
+    if (std::ranges::count(named, true) > 0) break;
+  }
+  return named;
+}
+
+/// By step of a path such as "main/solve", the regions that it names.
+std::vector<std::vector<bool>> steps_of(const std::string& under, const Dimensions& dimensions) {
+  if (under.empty()) return {};
+  if (std::vector<bool> whole = regions_named(under, dimensions); std::ranges::count(whole, true) > 0) return {whole};
+  std::vector<std::string> names;
+  boost::split(names, under, [](char letter) { return letter == '/'; });
+  if (names.size() > 1) std::erase(names, "...");  // where the screen has left out callers
+  std::vector<std::vector<bool>> steps;
+  steps.reserve(names.size());
+  for (const std::string& name : names) steps.push_back(regions_named(name, dimensions));
+  return steps;
+}
+
 /// By path: whether it lies under the functions of a budget, each of which is somewhere below the one before.
 std::vector<bool> scope_of(const Budget& budget, const Dimensions& dimensions) {
-  const auto names_a_region = [&](const std::string& pattern) {
-    return std::ranges::any_of(dimensions.regions, [&](const Region& region) { return is_named(region, pattern); });
-  };
-  std::vector<std::string> steps;
-  if (!budget.under.empty()) steps = {budget.under};
-  if (!steps.empty() && !names_a_region(budget.under)) {
-    boost::split(steps, budget.under, [](char letter) { return letter == '/'; });
-  }
+  const std::vector<std::vector<bool>> steps = steps_of(budget.under, dimensions);
   std::vector<std::size_t> taken;
   std::vector<bool> scope;
   for (const auto [parent, region] : dimensions.tree) {
     std::size_t step = parent.valid() ? taken[parent] : 0;
-    if (step < steps.size() && is_named(dimensions.regions[region], steps[step])) ++step;
+    if (step < steps.size() && steps[step][region]) ++step;
     taken.push_back(step);
     scope.push_back(step == steps.size());
   }
   if (std::ranges::count(scope, true) > 0) return scope;
   Suggestion suggestion(budget.under);
   for (const CallPath& path : dimensions.tree) {
-    suggestion.consider(dimensions.regions[path.region].name, dimensions.regions[path.region].name);
+    const std::string name = short_name(dimensions.regions[path.region].name);
+    suggestion.consider(name, name);
   }
   refuse_budget(budget, fmt::format("the rule matches nothing: the run has no call path under `{}`{}", budget.under,
                                     suggestion.text()));

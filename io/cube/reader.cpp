@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <boost/endian/conversion.hpp>
+#include <cerrno>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -13,6 +14,7 @@
 #include <unordered_map>
 
 #include "io/cube/reader_anchor.hpp"
+#include "io/cube/tar.hpp"
 #include "scout/cube_reader.hpp"
 #include "scout/error.hpp"
 #include "scout/output.hpp"
@@ -31,9 +33,9 @@ constexpr std::size_t largest_definitions = std::size_t{1} << 31;  // those of a
 /// One pass over the members of a tar archive. What is not read is skipped.
 class Archive {
  public:
-  explicit Archive(const fs::path& file) {
+  explicit Archive(const fs::path& file) : file_(file, File::Mode::read) {
     archive_read_support_format_tar(handle_.get());
-    if (archive_read_open_filename(handle_.get(), file.c_str(), block_size) != ARCHIVE_OK) {
+    if (archive_read_open2(handle_.get(), this, nullptr, supply, skip, nullptr) != ARCHIVE_OK) {
       throw Error("it is not a tar archive, as every CUBE4 report is");
     }
   }
@@ -78,11 +80,39 @@ class Archive {
   }
 
  private:
+  /// Stands between the file and the library, which would refuse a wrong checksum.
+  static la_ssize_t supply(archive* handle, void* self, const void** bytes) {
+    Archive& archive = *static_cast<Archive*>(self);
+    try {
+      const std::span read = std::span(archive.block_).first(archive.file_.read_at(archive.offset_, archive.block_));
+      cube::mend_tar_checksums(read);
+      archive.offset_ += read.size();
+      *bytes = read.data();
+      return std::ssize(read);
+    } catch (const Error& error) {
+      archive_set_error(handle, EIO, "%s", error.what());
+      return ARCHIVE_FATAL;
+    }
+  }
+
+  /// By whole blocks, and not past the end, so that the library notices a cut.
+  static la_int64_t skip(archive*, void* self, la_int64_t wanted) {
+    Archive& archive = *static_cast<Archive*>(self);
+    const std::uint64_t left = archive.size_ - std::min(archive.size_, archive.offset_);
+    const std::uint64_t count = std::min(static_cast<std::uint64_t>(wanted), left) / cube::tar_block * cube::tar_block;
+    archive.offset_ += count;
+    return static_cast<la_int64_t>(count);
+  }
+
   [[noreturn]] void fail() const {
     const char* reason = archive_error_string(handle_.get());
     throw Error(fmt::format("it is cut short or damaged ({})", printable(reason == nullptr ? "no more data" : reason)));
   }
 
+  File file_;
+  std::uint64_t size_ = file_.size();
+  std::uint64_t offset_ = 0;
+  std::vector<char> block_ = std::vector<char>(block_size);
   std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};
   fs::path name_;
   std::uint64_t left_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
 #include <pugixml.hpp>
 #include <sstream>
@@ -80,6 +81,16 @@ void parse_metrics(Node metrics, Anchor& anchor) {
   });
 }
 
+/// Other writers have names of their own, such as `met_time`, for what Score-P calls `time` and `visits`.
+void adopt_metric(Dimensions& dimensions, const char* name, string_view unit) {
+  if (dimensions.find_metric(name)) return;
+  const auto found = std::ranges::find_if(dimensions.metrics, [&](const MetricDefinition& metric) {
+    return metric.unit.starts_with(unit) &&
+           (boost::iequals(metric.display_name, name) || boost::iequals(metric.name, name));
+  });
+  if (found != dimensions.metrics.end()) found->name = name;
+}
+
 Region parse_region(Node node) {
   const auto line = [&](const char* name) {
     return static_cast<std::uint32_t>(std::max(node.attribute(name).as_int(), 0));
@@ -138,6 +149,40 @@ struct Ranked {
 
 Ranked ranked(Node node, NodeId parent = {}) { return {number(node.child_value("rank"), node), node, parent}; }
 
+bool is_process(const Ranked& group) {
+  const string_view type = group.node.child_value("type");
+  return type != "accelerator" && type != "metrics";
+}
+
+/// For each process, its own location group and then those of its accelerators. Such a group belongs to the process
+/// that one of its attributes names. Otherwise the nearest processes in the system tree get one each in turn.
+std::vector<std::vector<Ranked>> groups_by_process(const std::vector<Ranked>& groups, const System& system) {
+  std::vector<std::vector<Ranked>> processes;
+  std::unordered_map<string_view, std::size_t> by_name;
+  std::vector<std::vector<std::size_t>> below(system.nodes.size());
+  for (const Ranked& group : groups) {
+    if (!is_process(group)) continue;
+    by_name.emplace(group.node.child_value("name"), processes.size());
+    below[group.parent].push_back(processes.size());
+    processes.push_back({group});
+  }
+  std::vector<std::size_t> turns(system.nodes.size());
+  const auto owner_of = [&](const Ranked& group) -> std::size_t {
+    for (const Node attribute : group.node.children("attr")) {
+      const auto named = by_name.find(attribute.attribute("value").value());
+      if (named != by_name.end()) return named->second;
+    }
+    for (NodeId node = group.parent; node.valid(); node = system.nodes[node].parent) {
+      if (!below[node].empty()) return below[node][turns[node]++ % below[node].size()];
+    }
+    return 0;
+  };
+  for (const Ranked& group : groups) {
+    if (!is_process(group) && !processes.empty()) processes[owner_of(group)].push_back(group);
+  }
+  return processes;
+}
+
 /// The elements `machine`, `node`, `process` and `thread` are those of CUBE 4.0 and 4.1.
 void parse_system(Node root, Anchor& anchor) {
   System& system = anchor.dimensions.system;
@@ -152,13 +197,17 @@ void parse_system(Node root, Anchor& anchor) {
 
   std::vector<std::uint32_t> columns;
   std::vector<Ranked> members;
-  for (const Ranked& group : groups) {
+  for (const std::vector<Ranked>& own_groups : groups_by_process(groups, system)) {
     members.clear();
-    for (const Node node : group.node) {
-      if (is(node, "location", "thread")) members.push_back(ranked(node));
+    for (const Ranked& group : own_groups) {
+      const std::ptrdiff_t first = std::ssize(members);
+      for (const Node node : group.node) {
+        if (is(node, "location", "thread")) members.push_back(ranked(node));
+      }
+      std::ranges::stable_sort(members.begin() + first, members.end(), {}, &Ranked::rank);
     }
     if (members.empty()) continue;
-    std::ranges::stable_sort(members, {}, &Ranked::rank);
+    const Ranked& group = own_groups.front();
     const Rank rank{system.processes.size()};
     system.processes.push_back({text_of(group.node, "name"), group.parent, LocationId{system.locations.size()},
                                 static_cast<std::uint32_t>(members.size())});
@@ -217,6 +266,8 @@ Anchor parse_anchor(std::string xml) {
     anchor.dimensions.attributes[printable(node.attribute("key").value())] = printable(node.attribute("value").value());
   }
   parse_metrics(cube.child("metrics"), anchor);
+  adopt_metric(anchor.dimensions, "time", "s");
+  adopt_metric(anchor.dimensions, "visits", "");
   parse_program(cube.child("program"), anchor.dimensions);
   parse_system(cube.child("system"), anchor);
   for (const Node cart : cube.child("system").child("topologies").children("cart")) {

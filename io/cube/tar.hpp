@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -14,5 +15,8 @@ constexpr std::uint64_t tar_padded(std::uint64_t size) { return (size + tar_bloc
 
 /// What precedes the content of a member: a ustar header, and before it a pax header if the size needs one.
 std::string tar_header(std::string_view name, std::uint64_t size);
+
+/// CubeW 4.8 leaves one space out of the checksum of each header. Corrects those, and no other wrong one.
+void mend_tar_checksums(std::span<char> blocks);
 
 }  // namespace scout::cube

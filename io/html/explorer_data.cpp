@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "io/html/parts.hpp"
+#include "scout/symbols.hpp"
 
 namespace scout::html {
 namespace {
@@ -32,7 +33,7 @@ Json metrics_json(Block& block, const std::vector<MetricDefinition>& metrics) {
 }
 
 void add_call_tree(Json& page, Block& block, const Dimensions& dimensions, const ShownPaths& shown) {
-  std::vector<std::string_view> names{"All call paths"};
+  std::vector<std::string> names{"All call paths"};
   std::vector<std::string> sources{""};
   std::vector<std::size_t> numbers(dimensions.regions.size());
   const auto region_number = [&](PathId path) -> std::size_t {
@@ -41,7 +42,7 @@ void add_call_tree(Json& page, Block& block, const Dimensions& dimensions, const
     if (number == 0) {
       const Region& region = dimensions.region_of(path);
       number = names.size();
-      names.push_back(region.name);
+      names.push_back(demangled(region.name));
       const std::string_view file = std::string_view(region.file).substr(region.file.rfind('/') + 1);
       sources.push_back(region.first_line == 0 ? "" : fmt::format("{}:{}", file, region.first_line));
     }
@@ -50,7 +51,7 @@ void add_call_tree(Json& page, Block& block, const Dimensions& dimensions, const
   page["paths"]["region"] = block.column<std::uint16_t>(shown.paths, region_number);
   page["paths"]["parent"] = block.column<Index>(shown.parents);
   page["paths"]["folded"] = shown.folded;
-  page["regions"]["name"] = fitted(names, 300'000);
+  page["regions"]["name"] = fitted({names.begin(), names.end()}, 300'000);
   page["regions"]["source"] = fitted({sources.begin(), sources.end()}, 120'000);
 }
 

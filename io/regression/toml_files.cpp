@@ -95,7 +95,8 @@ class Fields {
 void require_known_version(const toml::table& file) {
   const toml::node* version = file.get("format_version");
   if (version == nullptr || version->value_exact<std::int64_t>() == toml_format_version) return;
-  refuse_at(version->source(), fmt::format("this scout reads only `format_version = {}`", toml_format_version));
+  refuse_at(version->source(),
+            fmt::format("this scout reads only `format_version = {}`, without quotes", toml_format_version));
 }
 
 std::optional<Budget::Bound> read_bound(const Fields& rule, std::string_view key) {

@@ -186,6 +186,84 @@ TEST(Efficiency, IsEstimatedFromAReportAlone) {
   EXPECT_FALSE(efficiency.transfer);
 }
 
+TEST(Findings, NeverCallALowEfficiencyHealthy) {
+  TraceBuilder trace(2);
+  for (std::uint32_t rank = 0; rank < 2; ++rank) {
+    trace.rank(rank).compute(0, 1000).init(1000, 1010).compute(1010, 1011).barrier(1011, 1030).finalize(1030, 1031);
+  }
+  const Assessed run(trace);
+  EXPECT_THAT(run.verdict, AllOf(HasSubstr("parallel efficiency of only 0.05"), Not(HasSubstr("healthy"))));
+  ASSERT_EQ(run.findings.size(), 1);
+  EXPECT_EQ(run.function(run.findings[0].cause), "MPI_Barrier");
+}
+
+/// Knows only the times and visits of a trace.
+Assessment assess_as_profile(const TraceBuilder& trace) {
+  const Result result = analyze(trace);
+  Dimensions dimensions = result.dimensions();
+  for (MetricDefinition& metric : dimensions.metrics) {
+    if (metric.name != "time" && metric.name != "visits") metric.name.insert(0, "other_");
+  }
+  return assess(dimensions, result.analysis().values, {});
+}
+
+TEST(Profile, ShowsTheLossOfRanksThatWaitInFinalize) {
+  TraceBuilder trace(4);
+  for (std::uint32_t rank = 0; rank < 4; ++rank) {
+    const Ticks done = rank == 3 ? 99 : 19;
+    trace.rank(rank).init(0, 1).compute(1, done).finalize(done, 100);
+  }
+  const Assessment profile = assess_as_profile(trace);
+  ASSERT_EQ(profile.findings.size(), 1);
+  EXPECT_EQ(profile.findings[0].kind, FindingKind::imbalance);
+  EXPECT_EQ(profile.findings[0].seconds, 240);
+  EXPECT_THAT(profile.time, testing::Contains(FieldsAre("mpi_startup", testing::_, 8)));
+}
+
+TEST(Profile, CountsPosixCallsBelowMpiAsFileIo) {
+  TraceBuilder trace(2);
+  trace.rank(0).compute(0, 10).enter(10, "MPI_File_write").call("fcntl", 10, 49).leave(50);
+  trace.rank(1).compute(0, 10).barrier(10, 50);
+  const Assessment profile = assess_as_profile(trace);
+  EXPECT_THAT(profile.time, testing::Contains(FieldsAre("mpi_file_io", testing::_, 40)));
+  EXPECT_THAT(profile.findings, testing::Each(testing::Field(&Finding::kind, testing::Ne(FindingKind::imbalance))));
+}
+
+TEST(Profile, WarnsOfATinyFunctionThatCallsItself) {
+  TraceBuilder trace(1);
+  trace.definitions.ticks_per_second = 10'000'000;
+  constexpr Ticks depth = 100;
+  for (Ticks time = 0; time < 200 * depth;) {
+    for (Ticks call = 0; call < depth; ++call) trace.rank(0).enter(time++, "descend");
+    for (Ticks call = 0; call < depth; ++call) trace.rank(0).leave(time++);
+  }
+  const Assessment profile = assess_as_profile(trace);
+  ASSERT_EQ(profile.warnings.size(), 1);
+  EXPECT_THAT(profile.warnings[0].text, HasSubstr("`descend` ran 10,000 times"));
+}
+
+TEST(Screen, ShowsTheNameOfAFunctionHoweverItIsSpelled) {
+  const std::vector<std::pair<std::string, std::string>> names{
+      {"std::map<unsigned long, std::vector<double> > const& mesh::Halo::neighbours_by_level(int) const",
+       "Halo::neighbours_by_level"},
+      {"Foam::tmp<Foam::GeometricField<double, Foam::fvPatchField, Foam::volMesh> > Foam::operator*<double>(double)",
+       "Foam::operator*"},
+      {"unsigned long hash(char const*)", "hash"},
+      {"decltype (({parm#1}->size)()) a::b::length<T>(T)", "b::length"},
+      {"void (*a::handler<int>(int))(b::c)", "a::handler"},
+      {"double solve(T) [with T = la::Matrix]", "solve"},
+      {"my_operator()", "my_operator"},
+      {"a::B::operator new(unsigned long)", "B::operator new"},
+      {"_ZN9LAMMPS_NS6Verlet3runEi", "Verlet::run"},
+      {"_ZN4heat6solver4step17h0123456789abcdefE.llvm.42", "solver::step"},
+      {"heat::step::h0123456789abcdef", "heat::step"},
+      {"_ZN55_$LT$heat..Grid$LT$T$GT$$u20$as$u20$core..ops..Drop$GT$4drop17h0123456789abcdefE", "Grid::drop"},
+      {"Kokkos::View::initialization [u] via memset", "Kokkos::View::initialization [u] via memset"},
+      {"phase 1 (setup)", "phase 1 (setup)"},
+      {"_Zebra", "_Zebra"}};
+  for (const auto& [name, shown] : names) EXPECT_EQ(format_path(std::span(&name, 1)), shown);
+}
+
 TEST(Screen, ShortensPathsButKeepsThemApart) {
   TraceBuilder trace(2);
   for (Ticks time = 0; const char* solver : {"void Foam::la::GAMG::cycle<std::pair<a, b> >(int) const", "smooth"}) {

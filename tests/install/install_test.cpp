@@ -71,6 +71,15 @@ TEST_F(Installation, HasAManualPageWithEveryOption) {
   }
 }
 
+TEST_F(Installation, HasTheLicencesOfTheLibrariesInIt) {
+  if (!fs::exists("/usr/share/doc/libcli11-dev/copyright")) GTEST_SKIP() << "they come from Debian's packages";
+  for (const char* package : {"scout", "libscout-dev"}) {
+    const fs::path licences = prefix / "share/doc" / package / "licences";
+    EXPECT_THAT(list_directory(licences), testing::IsSupersetOf({"libarchive-dev", "libcli11-dev", "libhdf5-dev"}));
+    EXPECT_THAT(read_text(licences / "libarchive-dev"), HasSubstr("Redistribution"));
+  }
+}
+
 TEST_F(Installation, BuildsAnAnalysisOfOnesOwn) {
   if (!std::string_view(SCOUT_SANITIZE).empty()) GTEST_SKIP() << "the library needs its sanitizers";
   const Launch launch{

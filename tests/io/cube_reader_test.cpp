@@ -1,9 +1,11 @@
 #include "scout/cube_reader.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <random>
 
 #include "io/cube/tar.hpp"
@@ -185,6 +187,51 @@ TEST_F(CubeReader, ReadsBackAVeryDeepTreeAndItsSummary) {
   EXPECT_EQ(summary.correction.value_or(Correction()).largest_shift, 1e-7);
   EXPECT_EQ(summary.usage.max_outside_mpi, 1.0 / 3);
   EXPECT_THAT(summary.cause_links, ElementsAre(testing::FieldsAre(3, true, 2, WaitKind::scan, 1.5)));
+}
+
+TEST_F(CubeReader, ForgivesOnlyTheChecksumsOfCubeW48) {
+  Members members = Dialect().report();
+  members["1.skipped"] = std::string(200'000, 'x');
+  const auto with_checksums_less = [&](int error) {
+    std::string tar = tar_of(members);
+    for (std::size_t magic = tar.find("ustar"); magic != tar.npos; magic = tar.find("ustar", magic + 1)) {
+      const std::size_t field = magic - 257 + 148;
+      tar.replace(field, 6, fmt::format("{:06o}", std::stoi(tar.substr(field, 6), nullptr, 8) - error));
+    }
+    return tar;
+  };
+  EXPECT_EQ(Result(read(with_checksums_less(32))).total("visits"), 18);
+  expect_error(with_checksums_less(31), "not a tar archive");
+}
+
+TEST_F(CubeReader, KnowsTimeAndVisitsByTheirTitles) {
+  Members members = Dialect().report();
+  boost::replace_first(members["anchor.xml"], "<uniq_name>time", "<disp_name>Time</disp_name><uniq_name>met_time");
+  boost::replace_first(members["anchor.xml"], "<uniq_name>visits",
+                       "<disp_name>Visits</disp_name><uniq_name>met_visits");
+  const Dimensions dimensions = read(tar_of(members)).dimensions;
+  EXPECT_EQ(dimensions.find_metric("time"), 0);
+  EXPECT_EQ(dimensions.find_metric("visits"), 1);
+}
+
+TEST_F(CubeReader, TakesNoAcceleratorForARank) {
+  const auto ranks_with = [&](const std::string& attribute) {
+    std::string xml(foreign_anchor);
+    boost::replace_first(xml, "<rank>1</rank>", "<name>second</name><rank>1</rank>");
+    boost::replace_first(
+        xml, "</systemtreenode>",
+        R"(<systemtreenode Id="1"><name>GPU</name><locationgroup Id="2"><rank>0</rank><type>accelerator</type>)" +
+            attribute +
+            R"(<location Id="2"><rank>0</rank><type>accelerator stream</type></location></locationgroup></systemtreenode></systemtreenode>)");
+    const System system = read(tar_of({{"anchor.xml", xml}})).dimensions.system;
+    EXPECT_EQ(system.processes.size(), 2);
+    std::string ranks;
+    for (const Location& location : system.locations)
+      ranks += std::to_string(location.rank) + (location.is_accelerator ? "a " : " ");
+    return ranks;
+  };
+  EXPECT_EQ(ranks_with(""), "0 0a 1 ");
+  EXPECT_EQ(ranks_with(R"(<attr key="creator" value="second"/>)"), "0 1 1a ");
 }
 
 TEST_F(CubeReader, NamesTheDamage) {

@@ -19,6 +19,9 @@ TEST(FunctionName, DropsWhatTheCompilerAdded) {
   EXPECT_EQ(function_name("_ZN4FoamlsIdEERNS_7OstreamES2_RKT_", false), "Foam::operator<<");
   EXPECT_EQ(function_name("_ZZ4mainENKUliE_clEi", false), "main::{lambda#1}::operator()");
   EXPECT_EQ(function_name("_ZN4Mesh4nameB5cxx11Ev", false), "Mesh::name");
+  EXPECT_EQ(function_name("_Z5twiceIiEDTplfp_fp_ET_", false), "twice");
+  EXPECT_EQ(function_name("_ZN4heat4main28_$u7b$$u7b$closure$u7d$$u7d$17h0123456789abcdefE", false),
+            "heat::main::{{closure}}");
   EXPECT_EQ(function_name("__solver_MOD_refine", true), "refine");
   EXPECT_EQ(function_name("refine_", true), "refine");
   EXPECT_EQ(function_name("refine_", false), "refine_");

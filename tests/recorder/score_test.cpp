@@ -92,11 +92,36 @@ TEST_F(ScoreCommand, CannotFilterMpi) {
   EXPECT_THAT(run_scout({"score", profile, "--filter", filter}).out, HasSubstr("Estimated trace size:  52.0 MB"));
 }
 
+TEST_F(ScoreCommand, EndsACommentAtAnyEndOfLine) {
+  write_text(filter, "# all\rSCOREP_REGION_NAMES_BEGIN\rEXCLUDE *\rSCOREP_REGION_NAMES_END\r");
+  EXPECT_THAT(run_scout({"score", profile, "--filter", filter}).out, HasSubstr("Estimated trace size:  52.0 MB"));
+  write_text(filter, "# nothing yet");
+  EXPECT_THAT(run_scout({"score", profile, "--filter", filter}).err, HasSubstr("it has no patterns"));
+}
+
 TEST_F(ScoreCommand, NamesTheLineAtFault) {
   write_text(filter, "SCOREP_REGION_NAMES_BEGIN\n  exclude tiny\nSCOREP_REGION_NAMES_END\n");
   const Outcome outcome = run_scout({"score", profile, "--filter", filter});
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.err, HasSubstr("my.filter: line 2 has \"exclude\" where Score-P expects EXCLUDE or INCLUDE"));
+}
+
+TEST_F(ScoreCommand, SaysWhichPatternsMatchNothing) {
+  write_text(
+      filter,
+      "SCOREP_REGION_NAMES_BEGIN\nEXCLUDE large, tiny\n\"wrapper\"\ninclude\nMPI_* absent\nSCOREP_REGION_NAMES_END");
+  const Outcome outcome = run_scout({"score", profile, "--filter", filter});
+  EXPECT_THAT(outcome.out, HasSubstr("The filter leaves out 1 region."));
+  for (const char* slip :
+       {"line 2: `large,` matches nothing.*by spaces", "line 3: `\"wrapper\"` matches nothing.*quotes",
+        "line 4: `include` matches nothing.*capitals", "line 5: `MPI_.` matches only what Score-P cannot",
+        "line 5: `absent` matches nothing"}) {
+    EXPECT_THAT(outcome.err, testing::ContainsRegex(slip));
+  }
+  EXPECT_THAT(outcome.err, Not(HasSubstr("tiny")));
+
+  write_text(filter, "SCOREP_REGION_NAMES_BEGIN EXCLUDE large \\\n tiny SCOREP_REGION_NAMES_END");
+  EXPECT_THAT(run_scout({"score", profile, "--filter", filter}).err, HasSubstr("line 1 ends in a backslash"));
 }
 
 TEST(ScoreEstimate, IsALittleAboveTheSizeOfRealTraces) {

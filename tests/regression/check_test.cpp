@@ -222,6 +222,20 @@ TEST_F(Checks, BoundAShareOfTheTimeUnderAFunction) {
   EXPECT_EQ(in_junit("//testcase[failure]/@name"), "mpi_latesender under `solve`");
 }
 
+TEST_F(Checks, KnowAFunctionAsTheScreenShowsIt) {
+  for (const char* work :
+       {"LAMMPS_NS::Verlet::run", "void LAMMPS_NS::Verlet::run<a, b>(int)", "_ZN9LAMMPS_NS6Verlet3runEi"}) {
+    usual = record({.work = work});
+    for (const std::string under : {"Verlet::run", "LAMMPS_NS::Verlet::run", ".../solve/Verlet::run"}) {
+      EXPECT_EQ(rule("metric = 'comp'\nmin = '130 s'\nmax = '130 s'\nunder = '" + under + "'").status, 0)
+          << work << under;
+    }
+    EXPECT_TRUE(ended_with(rule("metric = 'comp'\nmax = '1 s'\nunder = 'erlet::run'"), 2, "mean `Verlet::run`?"));
+  }
+  usual = record({.work = "other::setup"});
+  EXPECT_EQ(rule("metric = 'comp'\nmax = '40 s'\nunder = 'setup'").status, 0);
+}
+
 TEST_F(Checks, BoundEveryKindOfMetric) {
   const auto is_between = [&](const std::string& keys, const std::string& below, const std::string& above) {
     EXPECT_EQ(rule(keys + "\nmin = " + below + "\nmax = " + above).status, 0) << keys;
