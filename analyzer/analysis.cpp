@@ -3,11 +3,11 @@
 
 #include <fmt/core.h>
 
+#include "analyzer/comm/network.hpp"
 #include "analyzer/hdf5_export.hpp"
 #include "analyzer/stages.hpp"
-#include "scout/archive.hpp"
-#include "scout/network.hpp"
-#include "scout/stored_summary.hpp"
+#include "io/cube/stored_summary.hpp"
+#include "io/otf2/archive.hpp"
 #include "scout/version.hpp"
 
 namespace scout {
@@ -93,13 +93,13 @@ Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const 
                                         [](auto& sum, auto part) { sum += part; });
   Share share = read_and_match(context, {});
   if (needs_correction(options.time_correction, share.overview)) summary.correction = correct(context, share);
-  const std::function<Usage()> usage = measure_usage(context, share);
+  const std::function<EfficiencyTimes()> usage = measure_usage(context, share);
   choose_details(context, share);
   share.keeps_untraced_waits = hdf5 != nullptr;
   detect(context, share);
   if (hdf5 != nullptr) hdf5->write_waits(context, share);
   if (options.critical_path) follow_critical_path(context, share);
-  Pictures pictures = draw_pictures(context, share);
+  Views views = draw_pictures(context, share);
   if (options.root_causes) summary.cause_links = charge_delays(context, share);
 
   progress.begin(exchange, "summarise");
@@ -109,7 +109,7 @@ Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const 
               [&] { return dimensions_of(*definitions, *share.paths, summary); }),
           std::move(share.values),
           std::move(summary),
-          std::move(pictures),
+          std::move(views),
           share.first_location,
           share.threads.size()};
 }

@@ -2,13 +2,13 @@
 
 #include <numeric>
 
-#include "analyzer/share.hpp"
-#include "scout/exchange.hpp"
+#include "analyzer/comm/exchange.hpp"
+#include "analyzer/local_trace.hpp"
 
 namespace scout {
 namespace {
 
-Metric metric_of_wait(const Point& point, const Call& call) {
+Metric metric_of_wait(const SyncPoint& point, const Call& call) {
   if (call.kind == RegionKind::explicit_barrier) return Metric::omp_ebarrier_wait;
   return describe(point.sync.wait_kind()).wait.value_or(Metric::time);  // only idling has none, and that is no point
 }
@@ -44,7 +44,7 @@ void Hdf5Export::write_table(std::uint64_t own_rows, auto for_each_row) {
 
 void Hdf5Export::write_waits(const Context& context, const Share& share) {
   context.progress.begin(exchange_, "export waits");
-  const auto is_wait = [](const Point& point) { return point.wait > 0; };
+  const auto is_wait = [](const SyncPoint& point) { return point.wait > 0; };
   std::uint64_t count = share.untraced_waits.size();
   for (const Thread& thread : share.threads)
     count += static_cast<std::uint64_t>(std::ranges::count_if(thread.points, is_wait));
@@ -56,7 +56,7 @@ void Hdf5Export::write_waits(const Context& context, const Share& share) {
                definitions.seconds(wait.enter), definitions.seconds(wait.wait)});
     };
     for (const Thread& thread : share.threads) {
-      for (const Point& point : thread.points) {
+      for (const SyncPoint& point : thread.points) {
         if (!is_wait(point)) continue;
         const Call call = thread.call_at(point.position);
         add({metric_of_wait(point, call), call.path, thread.location, call.enter, point.wait}, point.cause.location);

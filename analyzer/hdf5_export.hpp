@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <optional>
 
+#include "io/hdf5/writer.hpp"
+#include "io/output.hpp"
 #include "scout/analysis.hpp"
-#include "scout/hdf5_writer.hpp"
-#include "scout/output.hpp"
 
 namespace scout {
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "scout/archive.hpp"
+#include "io/otf2/archive.hpp"
 
 namespace scout {
 namespace {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "scout/definitions.hpp"
-#include "scout/exchange.hpp"
+#include "analyzer/comm/exchange.hpp"
+#include "model/definitions.hpp"
 
 namespace scout {
 

@@ -1,10 +1,10 @@
-#include "scout/progress.hpp"
+#include "analyzer/progress.hpp"
 
 #include <sys/resource.h>
 
 #include <algorithm>
 
-#include "scout/exchange.hpp"
+#include "analyzer/comm/exchange.hpp"
 
 namespace scout {
 namespace {

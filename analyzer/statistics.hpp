@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scout/definitions.hpp"
+#include "model/definitions.hpp"
 #include "scout/summary.hpp"
 
 namespace scout {

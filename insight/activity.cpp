@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "scout/hierarchy.hpp"
+#include "insight/hierarchy.hpp"
 
 namespace scout::insight {
 namespace {

@@ -1,4 +1,4 @@
-#include "scout/attribution.hpp"
+#include "insight/attribution.hpp"
 
 #include <fmt/core.h>
 

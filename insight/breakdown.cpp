@@ -1,4 +1,4 @@
-#include "scout/breakdown.hpp"
+#include "insight/breakdown.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -177,8 +177,8 @@ LocalBreakdown::LocalBreakdown(const Dimensions& dimensions, const Values& value
   own.flush(keep);
 }
 
-Band<float> LocalBreakdown::by_group(const std::vector<MetricAtPath>& kept) const {
-  auto band = Band<float>::zeros(first_group_, first_group_ + group_count_, kept.size());
+MatrixRows<float> LocalBreakdown::by_group(const std::vector<MetricAtPath>& kept) const {
+  auto band = MatrixRows<float>::zeros(first_group_, first_group_ + group_count_, kept.size());
   const auto rests = std::lower_bound(kept.begin(), kept.end(), MetricAtPath{PathId(), 0});
   auto next = kept.begin();
   for (const float* from = by_total_.data(); const Totals::Row& row : totals_.rows) {

@@ -80,14 +80,14 @@ class CauseGraph {
 
 }  // namespace
 
-std::array<Chain, wait_kind_count> heaviest_chains(std::span<const CauseLink> links, std::span<const PathId> causes) {
+std::array<Chain, most_wait_kinds> heaviest_chains(std::span<const CauseLink> links, std::span<const PathId> causes) {
   struct Arrival {
     double flow = 0;
     double largest_flow = 0;
     const CauseLink* largest = nullptr;
   };
   const CauseGraph graph(links, causes);
-  std::array<std::map<std::uint32_t, Arrival>, wait_kind_count> arrivals;
+  std::array<std::map<std::uint32_t, Arrival>, most_wait_kinds> arrivals;
   for (const CauseLink& link : links) {
     const double flow = graph.flow(link);
     if (!(flow > 0)) continue;
@@ -96,8 +96,8 @@ std::array<Chain, wait_kind_count> heaviest_chains(std::span<const CauseLink> li
     if (flow > arrival.largest_flow) arrival = {arrival.flow, flow, &link};
   }
 
-  std::array<Chain, wait_kind_count> chains;
-  for (std::size_t kind = 0; kind < wait_kind_count; ++kind) {
+  std::array<Chain, most_wait_kinds> chains;
+  for (std::size_t kind = 0; kind < most_wait_kinds; ++kind) {
     const auto most = std::ranges::max_element(arrivals[kind], {}, [](const auto& entry) { return entry.second.flow; });
     if (most != arrivals[kind].end()) chains[kind] = graph.chain_through(*most->second.largest);
   }

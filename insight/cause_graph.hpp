@@ -19,6 +19,6 @@ using Chain = std::vector<Hop>;
 
 /// For each kind of waiting, the chain that carries most of the delay from work in `causes` to the call path where most
 /// waiting of that kind ends up. Empty for the kinds that it does not reach.
-std::array<Chain, wait_kind_count> heaviest_chains(std::span<const CauseLink> links, std::span<const PathId> causes);
+std::array<Chain, most_wait_kinds> heaviest_chains(std::span<const CauseLink> links, std::span<const PathId> causes);
 
 }  // namespace scout::insight

@@ -1,10 +1,10 @@
-#include "scout/digest.hpp"
+#include "insight/digest.hpp"
 
 #include <algorithm>
 #include <functional>
 
 #include "insight/activity.hpp"
-#include "insight/grouped.hpp"
+#include "model/grouped.hpp"
 
 namespace scout {
 namespace {

@@ -7,7 +7,7 @@ Efficiency::Factors factors(double mean, double maximum, double window) {
   return {.parallel = mean / window, .load_balance = mean / maximum, .communication = maximum / window};
 }
 
-Usage estimate_usage(const Run& run) {
+EfficiencyTimes estimate_usage(const Run& run) {
   const Digest& digest = run.digest;
   return {.window = digest.longest_master,
           .mean_useful = digest.sum_useful / run.threads,
@@ -21,7 +21,7 @@ Usage estimate_usage(const Run& run) {
 std::optional<Efficiency> efficiency_of(const Run& run) {
   Efficiency efficiency;
   efficiency.is_estimate = run.summary.usage.window <= 0;
-  const Usage& usage = efficiency.usage = efficiency.is_estimate ? estimate_usage(run) : run.summary.usage;
+  const EfficiencyTimes& usage = efficiency.usage = efficiency.is_estimate ? estimate_usage(run) : run.summary.usage;
   if (!(usage.window > 0 && usage.mean_useful > 0 && usage.mean_outside_mpi > 0)) return std::nullopt;
 
   const auto& overall = efficiency.overall = factors(usage.mean_useful, usage.max_useful, usage.window);

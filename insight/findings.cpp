@@ -1,5 +1,5 @@
 // Turns suspects into findings: first asks for their values by location, then judges them.
-#include "scout/findings.hpp"
+#include "insight/findings.hpp"
 
 #include <algorithm>
 #include <map>

@@ -1,10 +1,10 @@
 // Derives one call path at a time, as dense rows over the locations.
-#include "scout/hierarchy.hpp"
+#include "insight/hierarchy.hpp"
 
 #include <algorithm>
 
-#include "insight/grouped.hpp"
 #include "insight/hierarchy_plan.hpp"
+#include "model/grouped.hpp"
 
 namespace scout {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "insight/grouped.hpp"
+#include "model/grouped.hpp"
 
 namespace scout {
 namespace insight {

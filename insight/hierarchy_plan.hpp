@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "insight/activity.hpp"
+#include "insight/hierarchy.hpp"
 #include "insight/hierarchy_table.hpp"
-#include "scout/hierarchy.hpp"
 
 namespace scout::insight {
 

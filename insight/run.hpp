@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "insight/activity.hpp"
-#include "scout/findings.hpp"
+#include "insight/findings.hpp"
 
 namespace scout::insight {
 

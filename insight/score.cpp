@@ -1,10 +1,10 @@
-#include "scout/score.hpp"
+#include "insight/score.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <string_view>
 
-#include "insight/grouped.hpp"
+#include "model/grouped.hpp"
 #include "scout/error.hpp"
 
 namespace scout {

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "insight/grouped.hpp"
 #include "insight/run.hpp"
 #include "insight/wording.hpp"
-#include "scout/filter.hpp"
+#include "model/filter.hpp"
+#include "model/grouped.hpp"
 
 namespace scout::insight {
 namespace {

@@ -1,4 +1,4 @@
-#include "scout/output.hpp"
+#include "io/output.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/output.hpp"
 #include "scout/error.hpp"
-#include "scout/output.hpp"
 
 namespace scout {
 namespace {

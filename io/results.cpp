@@ -1,4 +1,4 @@
-#include "scout/results.hpp"
+#include "io/results.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

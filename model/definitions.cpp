@@ -1,4 +1,4 @@
-#include "scout/definitions.hpp"
+#include "model/definitions.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "scout/filter.hpp"
+#include "model/filter.hpp"
 
 #include <fmt/core.h>
 #include <fnmatch.h>

@@ -1,4 +1,4 @@
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
 
 #include "scout/error.hpp"
 #include "scout/text.hpp"

@@ -1,4 +1,4 @@
-#include "scout/memory.hpp"
+#include "model/memory.hpp"
 
 #include <fmt/core.h>
 #include <sys/resource.h>

@@ -1,8 +1,8 @@
-#include "scout/numbers.hpp"
+#include "model/numbers.hpp"
 
 #include <utility>
 
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
 
 namespace scout {
 namespace {

@@ -1,4 +1,4 @@
-#include "scout/collectives.hpp"
+#include "patterns/collectives.hpp"
 
 #include <otf2/OTF2_Events.h>
 
@@ -35,12 +35,13 @@ std::optional<WaitKind> class_of(std::uint8_t operation) {
 /// instance is analysed.
 class Instance {
  public:
-  Instance(std::span<const Participant> members, std::span<Role> roles) : members_(members), roles_(roles) {}
+  Instance(std::span<const Participant> members, std::span<MemberResult> results)
+      : members_(members), results_(results) {}
 
   /// All wait for the last.
   bool barrier() {
     const std::uint32_t cause = last([](const Participant&) { return true; });
-    for (Role& role : roles_) role = {.cause = cause, .is_awaited = true, .awaits = true};
+    for (MemberResult& role : results_) role = {.cause = cause, .is_awaited = true, .awaits = true};
     return true;
   }
 
@@ -50,7 +51,7 @@ class Instance {
     if (synchronises) {
       barrier();
     } else if (const std::uint32_t cause = last(&Participant::sends); cause != absent) {
-      roles_[cause].cause = cause;
+      results_[cause].cause = cause;
       add_early_receivers(cause);
     }
     depend_on_data();
@@ -62,7 +63,7 @@ class Instance {
     if (root == absent || !members_[root].sends) return false;
     add_early_receivers(root);
     depend_on_data();
-    for (std::uint32_t i = 0; i < size(); ++i) roles_[i].is_awaited = i == root;
+    for (std::uint32_t i = 0; i < size(); ++i) results_[i].is_awaited = i == root;
     return true;
   }
 
@@ -71,8 +72,8 @@ class Instance {
     if (root == absent || !members_[root].receives) return false;
     wait_if_early(root, last(&Participant::sends));
     depend_on_data();
-    for (std::uint32_t i = 0; i < size(); ++i) roles_[i].awaits = i == root;
-    roles_[root].is_awaited = false;
+    for (std::uint32_t i = 0; i < size(); ++i) results_[i].awaits = i == root;
+    results_[root].is_awaited = false;
     return true;
   }
 
@@ -93,16 +94,17 @@ class Instance {
     for (std::uint32_t begin = 0, end = 0; begin < size(); begin = end) {
       std::uint32_t cause = absent;
       Ticks first_exit = std::numeric_limits<Ticks>::max();
-      for (; end < size() && (roles_[end].cause == absent || cause == absent || roles_[end].cause == cause); ++end) {
-        if (roles_[end].cause == absent) continue;
-        cause = roles_[end].cause;
+      for (; end < size() && (results_[end].cause == absent || cause == absent || results_[end].cause == cause);
+           ++end) {
+        if (results_[end].cause == absent) continue;
+        cause = results_[end].cause;
         if (!is_one_way || end != cause) first_exit = std::min(first_exit, members_[end].end);
       }
       for (std::uint32_t i = begin; i < end; ++i) {
-        if (roles_[i].cause == absent) continue;
+        if (results_[i].cause == absent) continue;
         const Ticks released = std::min(members_[cause].begin, members_[i].end);
-        roles_[i].wait = can_wait ? std::max<Ticks>(0, released - members_[i].begin) : 0;
-        roles_[i].completion = std::max<Ticks>(0, members_[i].end - std::max(first_exit, released));
+        results_[i].wait = can_wait ? std::max<Ticks>(0, released - members_[i].begin) : 0;
+        results_[i].completion = std::max<Ticks>(0, members_[i].end - std::max(first_exit, released));
       }
     }
   }
@@ -128,7 +130,7 @@ class Instance {
 
   void wait_if_early(std::uint32_t member, std::uint32_t cause) {
     if (cause != absent && members_[member].begin < members_[cause].begin)
-      roles_[member].cause = roles_[cause].cause = cause;
+      results_[member].cause = results_[cause].cause = cause;
   }
   void add_early_receivers(std::uint32_t cause) {
     for (std::uint32_t i = 0; i < size(); ++i) {
@@ -137,13 +139,13 @@ class Instance {
   }
   void depend_on_data() {
     for (std::uint32_t i = 0; i < size(); ++i) {
-      roles_[i].is_awaited = members_[i].sends && takes_part(members_[i]);
-      roles_[i].awaits = members_[i].receives && takes_part(members_[i]);
+      results_[i].is_awaited = members_[i].sends && takes_part(members_[i]);
+      results_[i].awaits = members_[i].receives && takes_part(members_[i]);
     }
   }
 
   std::span<const Participant> members_;
-  std::span<Role> roles_;
+  std::span<MemberResult> results_;
 };
 
 /// The member that the first participant names.
@@ -158,48 +160,48 @@ std::uint32_t root_of(std::span<const Participant> members, const Definitions& d
 
 }  // namespace
 
-Verdict judge(Sequence sequence, std::span<const Participant> members, const Definitions& definitions, CommId comm,
-              std::span<Role> roles) {
-  Verdict verdict;
-  verdict.last_begin = std::ranges::max(members, {}, &Participant::begin).begin;
-  verdict.synchronises = std::ranges::min(members, {}, &Participant::end).end > verdict.last_begin;
+InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> members, const Definitions& definitions,
+                                CommId comm, std::span<MemberResult> results) {
+  InstanceResult instance;
+  instance.last_begin = std::ranges::max(members, {}, &Participant::begin).begin;
+  instance.synchronises = std::ranges::min(members, {}, &Participant::end).end > instance.last_begin;
   const std::uint8_t operation = members.front().operation;
   const auto all = [&](auto holds) { return std::ranges::all_of(members, holds); };
   if (sequence == Sequence::window) {
     const std::optional<Metric> metric = window_metric(operation);
-    verdict.is_consistent = metric && all([&](const Participant& m) { return window_metric(m.operation) == metric; });
-    return verdict;
+    instance.is_consistent = metric && all([&](const Participant& m) { return window_metric(m.operation) == metric; });
+    return instance;
   }
 
-  Instance instance(members, roles);
+  Instance instance(members, results);
   if (sequence == Sequence::init || sequence == Sequence::finalize) {
     instance.barrier();
     instance.measure(false, sequence == Sequence::finalize);
-    verdict.kind = sequence == Sequence::init ? PointKind::init : point_kind(WaitKind::finalize);
-    return verdict;
+    instance.kind = sequence == Sequence::init ? PointKind::init : point_kind(WaitKind::finalize);
+    return instance;
   }
 
   const std::optional<WaitKind> kind = class_of(operation);
-  verdict.is_consistent = kind && all([&](const Participant& m) { return m.operation == operation; });
-  verdict.is_inferred = kind == WaitKind::handle || operation == OTF2_COLLECTIVE_OP_ALLTOALLV ||
-                        operation == OTF2_COLLECTIVE_OP_ALLTOALLW;
-  if (!kind || !verdict.is_consistent || (verdict.is_inferred && !verdict.synchronises) ||
+  instance.is_consistent = kind && all([&](const Participant& m) { return m.operation == operation; });
+  instance.is_inferred = kind == WaitKind::handle || operation == OTF2_COLLECTIVE_OP_ALLTOALLV ||
+                         operation == OTF2_COLLECTIVE_OP_ALLTOALLW;
+  if (!kind || !instance.is_consistent || (instance.is_inferred && !instance.synchronises) ||
       std::ranges::any_of(members, &Participant::is_neighbourhood)) {
-    return verdict;
+    return instance;
   }
   const bool is_analysed = [&] {
     switch (*kind) {
-      case WaitKind::n_to_n: return instance.n_to_n(verdict.synchronises);
+      case WaitKind::n_to_n: return instance.n_to_n(instance.synchronises);
       case WaitKind::one_to_n: return instance.one_to_n(root_of(members, definitions, comm));
       case WaitKind::n_to_one: return instance.n_to_one(root_of(members, definitions, comm));
       case WaitKind::scan: return !definitions.communicators[comm].is_inter && instance.scan();
       default: return instance.barrier();
     }
   }();
-  if (!is_analysed) return verdict;
-  verdict.kind = point_kind(*kind);
-  instance.measure(verdict.is_one_way(), true);
-  return verdict;
+  if (!is_analysed) return instance;
+  instance.kind = point_kind(*kind);
+  instance.measure(instance.is_one_way(), true);
+  return instance;
 }
 
 std::optional<Metric> wait_metric(PointKind kind) {

@@ -241,7 +241,7 @@ constexpr std::array<MetricRow, metric_count> metrics{{
      "The waiting for non-blocking collectives that this activity causes through other waits."},
 }};
 
-constexpr std::array<WaitKindRow, wait_kind_count> wait_kinds{{
+constexpr std::array<WaitKindRow, most_wait_kinds> wait_kinds{{
     {WaitKind::late_sender, "late sender", mpi_latesender,
      delay_latesender, delay_latesender_longterm},
     {WaitKind::late_receiver, "late receiver", mpi_latereceiver,

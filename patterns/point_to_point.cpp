@@ -1,4 +1,4 @@
-#include "scout/point_to_point.hpp"
+#include "patterns/point_to_point.hpp"
 
 namespace scout {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "scout/recording.hpp"
+#include "recorder/recording.hpp"
 
 namespace {
 

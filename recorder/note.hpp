@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "scout/recording.hpp"
+#include "recorder/recording.hpp"
 
 namespace scout::recorder {
 

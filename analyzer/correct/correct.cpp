@@ -2,9 +2,9 @@
 #include <limits>
 
 #include "analyzer/correct/smoothing.hpp"
-#include "analyzer/sort.hpp"
 #include "analyzer/stages.hpp"
 #include "analyzer/sweep/forward.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -20,7 +20,7 @@ struct Bound {
 /// A step at the gate of a collective. Its namer collects them, and tells each logical send the earliest logical
 /// receive.
 struct Visit {
-  std::uint64_t gate;
+  std::uint64_t dependency;
   Ticks bound;  ///< unbounded if the step is silent
   Ref at;
   Step::Action action;
@@ -45,12 +45,12 @@ class Corrector {
     find_bounds();
 
     ClockCorrection correction;
-    Column<Knot> knots;
+    Column<CorrectionPoint> points;
     double largest = 0;
     for_each_thread([&](const Steps& steps, const Thread& thread) {
-      if (!jumps_on(thread).empty()) smooth(steps, thread, knots);
-      for (const Knot& knot : knots) largest = std::max(largest, knot.shift);
-      correction.push_back(knots.cut());
+      if (!jumps_on(thread).empty()) smooth(steps, thread, points);
+      for (const CorrectionPoint& point : points) largest = std::max(largest, point.shift);
+      correction.push_back(points.cut());
     });
     return {std::move(correction),
             context_.exchange.all_reduce(static_cast<Ticks>(largest),
@@ -94,8 +94,8 @@ class Corrector {
       bounds_.push_back(bounds.cut());
     }
     for (const TracedProcess& process : share_.processes) {
-      const std::size_t gates = 2 * process.teams.size() + process.barrier_instances;
-      std::fill_n(bounds.extend(gates), gates, unbounded);
+      const std::size_t dependencies = 2 * process.teams.size() + process.barrier_instances;
+      std::fill_n(bounds.extend(dependencies), dependencies, unbounded);
       team_bounds_.push_back(bounds.cut());
     }
     Column<Visit> visits;
@@ -107,27 +107,30 @@ class Corrector {
                                                              }});
     for_each_thread([&](const Steps& steps, const Thread& thread) {
       for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool) {
-        const Gate gate = step.gate;
+        const Dependency dependency = step.dependency;
         const Ticks bound = step.time + shift - rules_.latency;
-        if (gate.kind == Gate::Kind::team) {
-          if (step.action == Step::Action::pass) bound_of(gate) = std::min(bound_of(gate), step.time + shift);
-        } else if (gate.kind == Gate::Kind::collective) {
+        if (dependency.kind == Dependency::Kind::team) {
+          if (step.action == Step::Action::pass)
+            bound_of(dependency) = std::min(bound_of(dependency), step.time + shift);
+        } else if (dependency.kind == Dependency::Kind::collective) {
           mail.post(
-              WorkerId{gate.namer},
-              Visit{gate.key(), step.is_silent ? unbounded : bound, {thread.location, step.position}, step.action});
+              WorkerId{dependency.owner},
+              Visit{
+                  dependency.key(), step.is_silent ? unbounded : bound, {thread.location, step.position}, step.action});
         } else if (step.action == Step::Action::pass) {
-          mail.post(context_.owner(LocationId{gate.namer}), Bound{{LocationId{gate.namer}, gate.number}, bound});
+          mail.post(context_.owner(LocationId{dependency.owner}),
+                    Bound{{LocationId{dependency.owner}, dependency.number}, bound});
         }
       });
     });
     mail.finish();
 
     // From the last gate to the first, because a gate that relays has the bound of the next one too.
-    sort_by(visits, [](const Visit& visit) { return visit.gate; });
+    sort_by(visits, [](const Visit& visit) { return visit.dependency; });
     Ticks bound = unbounded;
     for (std::size_t end = visits.size(), begin = end; end > 0; end = begin) {
       const Ticks of_next = std::exchange(bound, unbounded);
-      for (; begin > 0 && visits[begin - 1].gate == visits[end - 1].gate; --begin) {
+      for (; begin > 0 && visits[begin - 1].dependency == visits[end - 1].dependency; --begin) {
         if (visits[begin - 1].action == Step::Action::pass) bound = std::min(bound, visits[begin - 1].bound);
         if (visits[begin - 1].action == Step::Action::relay) bound = std::min(bound, of_next);
       }
@@ -139,22 +142,23 @@ class Corrector {
     mail.finish();
   }
 
-  Ticks& bound_of(Gate team_gate) {
-    return team_bounds_[context_.rank_of(LocationId{team_gate.namer}) - share_.first_rank][team_gate.number];
+  Ticks& bound_of(Dependency of_team) {
+    return team_bounds_[context_.rank_of(LocationId{of_team.owner}) - share_.first_rank][of_team.number];
   }
 
-  void smooth(const Steps& steps, const Thread& thread, Column<Knot>& knots) {
+  void smooth(const Steps& steps, const Thread& thread, Column<CorrectionPoint>& points) {
     const Slice<Ticks> bounds = std::move(bounds_[thread.location - share_.first_location]);
     smoothing_.start(thread.calls[0].enter);
     for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool is_jump) {
       if (is_jump) {
         smoothing_.add_jump(step.position, step.time, shift);
       } else if (step.action != Step::Action::pass) {
-        const Ticks bound = step.gate.kind == Gate::Kind::team ? bound_of(step.gate) : bounds[step.position];
+        const Ticks bound =
+            step.dependency.kind == Dependency::Kind::team ? bound_of(step.dependency) : bounds[step.position];
         if (bound != unbounded) smoothing_.add_send(step.position, step.time, bound);
       }
     });
-    smoothing_.finish(knots);
+    smoothing_.finish(points);
   }
 
   static constexpr Ticks unbounded = std::numeric_limits<Ticks>::max();

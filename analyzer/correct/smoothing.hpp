@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analyzer/replay/knot.hpp"
+#include "analyzer/replay/clock_correction.hpp"
 
 namespace scout {
 
@@ -14,7 +14,7 @@ class Smoothing {
   /// A logical send must not move past `bound`.
   void add_send(Position position, Ticks time, Ticks bound);
   void add_jump(Position position, Ticks time, Ticks shift);
-  void finish(Column<Knot>& knots);
+  void finish(Column<CorrectionPoint>& points);
 
  private:
   struct Mark {

@@ -4,8 +4,8 @@
 #include <tuple>
 
 #include "analyzer/detect/epochs.hpp"
-#include "analyzer/sort.hpp"
-#include "scout/collectives.hpp"
+#include "model/sort.hpp"
+#include "patterns/collectives.hpp"
 
 namespace scout {
 namespace {
@@ -28,7 +28,7 @@ struct Word {
 };
 
 /// All that one epoch was told.
-struct Heard {
+struct PartnerTimes {
   Ticks enter = never;
   Ticks last_transfer = never;
   std::int64_t origins = 0;  ///< that had transfers for it
@@ -53,17 +53,17 @@ class ActiveTarget {
     for (const TracedProcess& process : share_.processes) {
       const Epochs& epochs = all[process.rank - share_.first_rank];
       std::unordered_map<Position, std::size_t> collective_at;
-      for (std::size_t row = 0; row < process.outcomes.size(); ++row) {
+      for (std::size_t row = 0; row < process.collective_waits.size(); ++row) {
         if (process.mpi.collectives[row].sequence == Sequence::window)
           collective_at[process.mpi.collectives[row].completion] = row;
       }
       numbers_.clear();
       for (const Epoch& epoch : epochs.epochs) {
-        const Heard heard = listen(process, epoch);
+        const PartnerTimes partners = listen(process, epoch);
         if (epoch.closing == absent) continue;
-        if (epoch.kind == Kind::collective) end_collective(process, epoch, collective_at.at(epoch.closing), heard);
-        if (epoch.kind == Kind::access) end_access(process, epoch, epochs.transfers_of(epoch), heard);
-        if (epoch.kind == Kind::exposure) end_exposure(process, epoch, heard);
+        if (epoch.kind == Kind::collective) end_collective(process, epoch, collective_at.at(epoch.closing), partners);
+        if (epoch.kind == Kind::access) end_access(process, epoch, epochs.transfers_of(epoch), partners);
+        if (epoch.kind == Kind::exposure) end_exposure(process, epoch, partners);
       }
     }
   }
@@ -98,20 +98,20 @@ class ActiveTarget {
     }
   }
 
-  Heard listen(const TracedProcess& process, const Epoch& epoch) {
-    Heard heard;
+  PartnerTimes listen(const TracedProcess& process, const Epoch& epoch) {
+    PartnerTimes partners;
     const auto hear = [&](std::uint32_t from, std::uint32_t number) {
       const Word wanted{process.rank, epoch.kind, epoch.window, from, number, 0, 0};
       for (const Word& word : rows_with(words_.rows(), wanted.address(), &Word::address)) {
-        heard.enter = std::max(heard.enter, word.enter);
-        heard.last_transfer = std::max(heard.last_transfer, word.last_transfer);
-        heard.origins += word.last_transfer != never ? 1 : 0;
+        partners.enter = std::max(partners.enter, word.enter);
+        partners.last_transfer = std::max(partners.last_transfer, word.last_transfer);
+        partners.origins += word.last_transfer != never ? 1 : 0;
       }
     };
     if (epoch.kind == Kind::collective) hear(absent, epoch.scope);
     for (const Group::Member& partner : partners_of(epoch))
       hear(partner.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++);
-    return heard;
+    return partners;
   }
 
   void charge(const TracedProcess& process, Position position, Metric metric, std::int64_t value) {
@@ -129,25 +129,26 @@ class ActiveTarget {
            static_cast<std::int64_t>(partners) - needed);
   }
 
-  void end_collective(const TracedProcess& process, const Epoch& epoch, std::size_t index, const Heard& heard) {
+  void end_collective(const TracedProcess& process, const Epoch& epoch, std::size_t index,
+                      const PartnerTimes& partners) {
     const Collective& row = process.mpi.collectives[index];
-    const Outcome& outcome = process.outcomes[index];
+    const CollectiveWait& result = process.collective_waits[index];
     const std::optional<Metric> metric = window_metric(row.operation);
-    if (!row.ruled.is_complete || !metric) return;
-    charge(process, epoch.closing, *metric, outcome.wait);
+    if (!row.role.is_complete || !metric) return;
+    charge(process, epoch.closing, *metric, result.wait);
     if (metric != Metric::mpi_rma_wait_at_fence) return;
     const Definitions& definitions = context_.definitions;
     const std::optional<std::uint32_t> group = definitions.communicators[definitions.windows.at(epoch.window)].group;
-    count_pairs(process, epoch, group ? definitions.groups[*group].ranks.size() : 1, heard.origins);
-    if (heard.origins == 0) return;
+    count_pairs(process, epoch, group ? definitions.groups[*group].ranks.size() : 1, partners.origins);
+    if (partners.origins == 0) return;
     const Ticks begin = process.call_at(row.posting).enter + row.begin_offset;
     charge(process, epoch.closing, Metric::mpi_rma_early_fence,
-           std::min<Ticks>(heard.last_transfer - begin, outcome.wait));
+           std::min<Ticks>(partners.last_transfer - begin, result.wait));
   }
 
   /// MPI may wait for the last post in any call of the epoch.
   void end_access(const TracedProcess& process, const Epoch& epoch, std::span<const Transfer> transfers,
-                  const Heard& heard) {
+                  const PartnerTimes& partners) {
     std::vector<std::uint32_t> targets;
     for (const Transfer& transfer : transfers) targets.push_back(transfer.target);
     std::ranges::sort(targets);
@@ -158,8 +159,8 @@ class ActiveTarget {
 
     const auto waited = [&](Position position, Metric metric) {
       const Call call = process.call_at(position);
-      const bool holds_post = call.enter < heard.enter && heard.enter < call.leave;
-      if (holds_post) charge(process, position, metric, heard.enter - call.enter);
+      const bool holds_post = call.enter < partners.enter && partners.enter < call.leave;
+      if (holds_post) charge(process, position, metric, partners.enter - call.enter);
       return holds_post;
     };
     if (waited(epoch.opening, Metric::mpi_rma_sync_late_post) || waited(epoch.closing, Metric::mpi_rma_sync_late_post))
@@ -169,13 +170,14 @@ class ActiveTarget {
     }
   }
 
-  void end_exposure(const TracedProcess& process, const Epoch& epoch, const Heard& heard) {
-    count_pairs(process, epoch, partners_of(epoch).size(), heard.origins);
-    if (!epoch.ends_in_wait || heard.enter == never) return;
+  void end_exposure(const TracedProcess& process, const Epoch& epoch, const PartnerTimes& partners) {
+    count_pairs(process, epoch, partners_of(epoch).size(), partners.origins);
+    if (!epoch.ends_in_wait || partners.enter == never) return;
     const Call call = process.call_at(epoch.closing);
-    const Ticks released = std::min(heard.enter, call.leave);
+    const Ticks released = std::min(partners.enter, call.leave);
     charge(process, epoch.closing, Metric::mpi_rma_early_wait, released - call.enter);
-    charge(process, epoch.closing, Metric::mpi_rma_late_complete, released - std::max(call.enter, heard.last_transfer));
+    charge(process, epoch.closing, Metric::mpi_rma_late_complete,
+           released - std::max(call.enter, partners.last_transfer));
   }
 
   const Context& context_;

@@ -9,7 +9,7 @@ namespace scout {
 void detect_pairwise(const Context& context, Share& share, const TracedProcess& process, const Thread& thread);
 
 /// The points of forks and barriers, by thread and position. Also finds the master's serial stretches.
-std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process, Column<Stretch>& stretches);
+std::vector<Slice<SyncPoint>> detect_in_teams(Share& share, const TracedProcess& process, Column<Stretch>& stretches);
 
 void detect_lock_contention(const Context& context, Share& share, const TracedProcess& process);
 

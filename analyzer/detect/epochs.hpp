@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "analyzer/share.hpp"
+#include "analyzer/local_trace.hpp"
 
 namespace scout {
 

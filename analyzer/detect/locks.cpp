@@ -2,7 +2,7 @@
 #include <tuple>
 
 #include "analyzer/detect/detect.hpp"
-#include "analyzer/sort.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {

@@ -2,13 +2,13 @@
 #include <tuple>
 
 #include "analyzer/detect/epochs.hpp"
-#include "analyzer/sort.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
 
 /// Goes to the worker of the target.
-struct Claim {
+struct LockEpoch {
   [[nodiscard]] auto lock() const { return std::pair(target.index(), window); }
 
   Rank target;
@@ -21,7 +21,7 @@ struct Claim {
 };
 
 /// Comes back.
-struct Grant {
+struct PriorRelease {
   [[nodiscard]] auto address() const { return std::tuple(origin.index(), epoch, target.index()); }
 
   Rank origin;
@@ -31,19 +31,19 @@ struct Grant {
 };
 
 /// The latest claim, and the latest of another origin.
-class LatestClaims {
+class LatestEpochs {
  public:
-  void add(const Claim& claim) {
-    if (latest_ != nullptr && latest_->origin != claim.origin) other_ = latest_;
-    latest_ = &claim;
+  void add(const LockEpoch& lock_epoch) {
+    if (latest_ != nullptr && latest_->origin != lock_epoch.origin) other_ = latest_;
+    latest_ = &lock_epoch;
   }
-  [[nodiscard]] const Claim* not_of(Rank origin) const {
+  [[nodiscard]] const LockEpoch* not_of(Rank origin) const {
     return latest_ != nullptr && latest_->origin != origin ? latest_ : other_;
   }
 
  private:
-  const Claim* latest_ = nullptr;
-  const Claim* other_ = nullptr;
+  const LockEpoch* latest_ = nullptr;
+  const LockEpoch* other_ = nullptr;
 };
 
 /// Only where somebody locks exclusively can anybody wait. So MPI_Win_lock_all need not claim every member.
@@ -63,12 +63,13 @@ std::vector<std::uint64_t> contested_locks(Exchange& exchange, std::span<const E
   return exchange.all_reduce(own, unite);
 }
 
-Column<Grant> find_grants(const Context& context, Share& share, std::span<const Epochs> all) {
+Column<PriorRelease> find_prior_releases(const Context& context, Share& share, std::span<const Epochs> all) {
   const std::vector<std::uint64_t> contested = contested_locks(context.exchange, all);
-  Column<Claim> claims;
-  Column<Grant> grants;
-  Mailbox<Claim, Grant> mail(context.exchange, Overloaded{[&](const Claim& claim) { claims.push_back(claim); },
-                                                          [&](const Grant& grant) { grants.push_back(grant); }});
+  Column<LockEpoch> lock_epochs;
+  Column<PriorRelease> releases;
+  Mailbox<LockEpoch, PriorRelease> mail(
+      context.exchange, Overloaded{[&](const LockEpoch& lock_epoch) { lock_epochs.push_back(lock_epoch); },
+                                   [&](const PriorRelease& release) { releases.push_back(release); }});
   for (const TracedProcess& process : share.processes) {
     const Slice<Epoch>& epochs = all[process.rank - share.first_rank].epochs;
     for (std::uint32_t i = 0; i < epochs.size(); ++i) {
@@ -79,31 +80,32 @@ Column<Grant> find_grants(const Context& context, Share& share, std::span<const 
       for (; lock != contested.end() && *lock <= (window | epoch.scope); ++lock) {
         const Rank target{*lock};
         mail.post(context.owner(target),
-                  Claim{target, epoch.window, epoch.closed_at, process.thread_at(epoch.closing).location, process.rank,
-                        i, epoch.is_exclusive});
+                  LockEpoch{target, epoch.window, epoch.closed_at, process.thread_at(epoch.closing).location,
+                            process.rank, i, epoch.is_exclusive});
       }
     }
   }
   mail.finish();
 
-  sort_by(claims, [](const Claim& claim) {
-    return std::tuple(claim.lock(), claim.released, claim.location.index(), claim.epoch);
+  sort_by(lock_epochs, [](const LockEpoch& lock_epoch) {
+    return std::tuple(lock_epoch.lock(), lock_epoch.released, lock_epoch.location.index(), lock_epoch.epoch);
   });
-  for (std::span<Claim> rest = claims.rows(); !rest.empty();) {
-    LatestClaims any;
-    LatestClaims exclusive;
-    for (const Claim& claim :
-         take_while(rest, [lock = rest.front().lock()](const Claim& c) { return c.lock() == lock; })) {
-      if (const Claim* before = (claim.is_exclusive ? any : exclusive).not_of(claim.origin)) {
-        mail.post(context.owner(claim.origin), Grant{claim.origin, claim.epoch, claim.target, before->released});
+  for (std::span<LockEpoch> rest = lock_epochs.rows(); !rest.empty();) {
+    LatestEpochs any;
+    LatestEpochs exclusive;
+    for (const LockEpoch& lock_epoch :
+         take_while(rest, [lock = rest.front().lock()](const LockEpoch& c) { return c.lock() == lock; })) {
+      if (const LockEpoch* before = (lock_epoch.is_exclusive ? any : exclusive).not_of(lock_epoch.origin)) {
+        mail.post(context.owner(lock_epoch.origin),
+                  PriorRelease{lock_epoch.origin, lock_epoch.epoch, lock_epoch.target, before->released});
       }
-      any.add(claim);
-      if (claim.is_exclusive) exclusive.add(claim);
+      any.add(lock_epoch);
+      if (lock_epoch.is_exclusive) exclusive.add(lock_epoch);
     }
   }
   mail.finish();
-  sort_by(grants, std::mem_fn(&Grant::address));
-  return grants;
+  sort_by(releases, std::mem_fn(&PriorRelease::address));
+  return releases;
 }
 
 struct LockWait {
@@ -120,27 +122,28 @@ struct LockWait {
 
 // MPI may block in any call of an epoch. A call that belongs to several waits only once.
 void detect_passive_target(const Context& context, Share& share, std::span<const Epochs> epochs) {
-  const Column<Grant> grants = find_grants(context, share, epochs);
+  const Column<PriorRelease> releases = find_prior_releases(context, share, epochs);
   Column<LockWait> waits;
-  for (std::span<Grant> rest = grants.rows(); !rest.empty();) {
-    const Grant first = rest.front();
+  for (std::span<PriorRelease> rest = releases.rows(); !rest.empty();) {
+    const PriorRelease first = rest.front();
     const auto own =
-        take_while(rest, [&](const Grant& g) { return g.origin == first.origin && g.epoch == first.epoch; });
+        take_while(rest, [&](const PriorRelease& g) { return g.origin == first.origin && g.epoch == first.epoch; });
     const TracedProcess& process = share.process(first.origin);
     const Epochs& of_process = epochs[first.origin - share.first_rank];
     const Epoch& epoch = of_process.epochs[first.epoch];
-    const auto add = [&](Position position, Metric metric, Ticks granted) {
+    const auto add = [&](Position position, Metric metric, Ticks released) {
       const Call call = process.call_at(position);
-      const Ticks wait = std::min(granted, call.leave) - call.enter;
+      const Ticks wait = std::min(released, call.leave) - call.enter;
       if (wait > 0) waits.push_back({metric, process.thread_at(position).location, call.path, call.enter, wait});
     };
     for (const Position position : {epoch.opening, epoch.closing}) {
-      add(position, Metric::mpi_rma_sync_lock_competition, std::ranges::max(own, {}, &Grant::time).time);
+      add(position, Metric::mpi_rma_sync_lock_competition, std::ranges::max(own, {}, &PriorRelease::time).time);
     }
     for (const Transfer& transfer : of_process.transfers_of(epoch)) {
-      const auto grant = std::ranges::partition_point(own, [&](const Grant& g) { return g.target < transfer.target; });
-      if (grant != own.end() && grant->target == transfer.target)
-        add(transfer.position, Metric::mpi_rma_comm_lock_competition, grant->time);
+      const auto release =
+          std::ranges::partition_point(own, [&](const PriorRelease& g) { return g.target < transfer.target; });
+      if (release != own.end() && release->target == transfer.target)
+        add(transfer.position, Metric::mpi_rma_comm_lock_competition, release->time);
     }
   }
   sort_by(waits, [](const LockWait& wait) { return std::pair(wait.call(), -wait.wait); });

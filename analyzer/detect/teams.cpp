@@ -1,7 +1,7 @@
 #include <limits>
 
 #include "analyzer/detect/detect.hpp"
-#include "analyzer/sort.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -46,7 +46,7 @@ Ticks wait_at_barrier(const Call& barrier, Ticks last_enter, std::span<TaskRun> 
 
 /// Takes the memberships whose parallel region is entered before `end`.
 void add_fork_points(const TracedProcess& process, const Thread& thread, std::span<const Membership>& rest,
-                     Position end, Column<Point>& points) {
+                     Position end, Column<SyncPoint>& points) {
   for (; !rest.empty() && (rest.front().region < end || rest.front().region == absent); rest = rest.subspan(1)) {
     const Membership& member = rest.front();
     if (member.region == absent) continue;
@@ -80,11 +80,11 @@ void find_serial_stretches(Thread& master, const ThreadRecords& records, Column<
 
 }  // namespace
 
-std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& process, Column<Stretch>& stretches) {
+std::vector<Slice<SyncPoint>> detect_in_teams(Share& share, const TracedProcess& process, Column<Stretch>& stretches) {
   if (process.teams.empty()) return {};
   if (process.largest_team > 1) find_serial_stretches(process.threads.front(), process.records.front(), stretches);
-  std::vector<Slice<Point>> by_thread;
-  Column<Point> points;
+  std::vector<Slice<SyncPoint>> by_thread;
+  Column<SyncPoint> points;
   const Column<BarrierInstance> instances = find_last_arrivals(process);
   for (std::size_t i = 0; i < process.threads.size(); ++i) {
     const Thread& thread = process.threads[i];
@@ -113,7 +113,7 @@ std::vector<Slice<Point>> detect_in_teams(Share& share, const TracedProcess& pro
         std::tie(instance.largest_wait, instance.metric, instance.whole.path) = std::tuple(wait, metric, call.path);
     }
     add_fork_points(process, thread, forks, absent, points);
-    sort_by(points, [](const Point& point) { return point.position; });  // barriers can nest
+    sort_by(points, [](const SyncPoint& point) { return point.position; });  // barriers can nest
     by_thread.push_back(points.cut());
   }
   for (BarrierInstance& instance : instances) {

@@ -16,7 +16,7 @@ struct Channel {
 /// The channels that have a send to spare, by the age of their first.
 class SpareChannels {
  public:
-  explicit SpareChannels(std::span<const Sent> sends) : sends_(sends) {}
+  explicit SpareChannels(std::span<const SendEntry> sends) : sends_(sends) {}
 
   void offer(Channel& channel) {
     if (channel.spare > 0) by_age_.insert(age(channel));
@@ -34,17 +34,17 @@ class SpareChannels {
   using Age = std::tuple<Ticks, std::uint64_t, Channel*>;
 
   [[nodiscard]] Age age(Channel& channel) const {
-    const Sent& first = sends_[channel.sends[channel.used]];
+    const SendEntry& first = sends_[channel.sends[channel.used]];
     return {first.time, first.posting.key(), &channel};
   }
 
-  std::span<const Sent> sends_;
+  std::span<const SendEntry> sends_;
   std::set<Age> by_age_;
 };
 
 }  // namespace
 
-std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::span<const Sent> sends) {
+std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::span<const SendEntry> sends) {
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, Channel> channels;
   const auto channel_of = [&](const Receive& receive) -> Channel& {
     const Link& link = process.mpi.links[receive.posted.envelope.link];

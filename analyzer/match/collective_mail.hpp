@@ -5,7 +5,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "analyzer/match/match.hpp"
-#include "scout/collectives.hpp"
+#include "patterns/collectives.hpp"
 
 namespace scout {
 
@@ -21,7 +21,7 @@ struct InstanceKey {
 };
 
 /// From a member.
-struct Attendance {
+struct CollectiveEntry {
   Participant participant;
   InstanceKey instance;
   std::uint32_t place;  ///< in the communicator
@@ -32,12 +32,12 @@ struct Attendance {
 };
 
 /// To a member.
-struct Ruling {
+struct CollectiveResult {
   Rank rank;
   std::uint32_t row;
-  GateName gate;
-  GateSizes gate_sizes;
-  Ruled ruled;
+  DependencyId dependency;
+  DependencySizes dependency_sizes;
+  DependencyRole role;
   Synchronisation sync;
   Ref cause;
   Ticks wait;
@@ -52,7 +52,7 @@ struct Subset {
   std::size_t size;
 };
 
-using CollectiveMail = Mailbox<Attendance, Ruling, Subset>;
+using CollectiveMail = Mailbox<CollectiveEntry, CollectiveResult, Subset>;
 
 /// A communicator and its group, which is absent if it holds only whoever uses it. MPI_Init and MPI_Finalize have only
 /// the group.
@@ -69,28 +69,28 @@ class InstanceOwner {
   InstanceOwner(const Context& context, Share& share, CollectiveMail& mail)
       : context_(context), share_(share), mail_(mail) {}
 
-  void admit(const Attendance& attendance);
+  void admit(const CollectiveEntry& entry);
   /// Counts the instances that stay incomplete.
   void close();
 
  private:
-  void rule(const Scope& scope, std::span<const Attendance> attendances);
+  void rule(const Scope& scope, std::span<const CollectiveEntry> entries);
 
-  void send_rulings(const Scope& scope, const Verdict& verdict, Sequence sequence);
+  void send_results(const Scope& scope, const InstanceResult& instance, Sequence sequence);
   void send_subset(WorkerId to, std::uint32_t cause);
   void take_statistics(PointKind kind);
 
   const Context& context_;
   Share& share_;
   CollectiveMail& mail_;
-  boost::unordered_flat_map<InstanceKey, std::vector<Attendance>> open_;
-  std::vector<std::vector<Attendance>> spare_;
-  std::uint32_t gates_ = 0;
+  boost::unordered_flat_map<InstanceKey, std::vector<CollectiveEntry>> open_;
+  std::vector<std::vector<CollectiveEntry>> spare_;
+  std::uint32_t dependencies_ = 0;
 
   // Of the instance at hand, in the order of its communicator.
-  std::vector<const Attendance*> members_;
+  std::vector<const CollectiveEntry*> members_;
   std::vector<Participant> participants_;
-  std::vector<Role> roles_;
+  std::vector<MemberResult> results_;
 
   std::vector<RankSet> sets_;  ///< by cause: its participants
 };

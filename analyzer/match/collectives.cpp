@@ -2,7 +2,7 @@
 #include <map>
 
 #include "analyzer/match/collective_mail.hpp"
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
 
 namespace scout {
 namespace {
@@ -13,29 +13,30 @@ class CollectiveMatcher {
       : context_(context),
         share_(share),
         candidates_(candidates),
-        mail_(context.exchange, Overloaded{[this](const Attendance& attendance) { owner_.admit(attendance); },
+        mail_(context.exchange, Overloaded{[this](const CollectiveEntry& entry) { owner_.admit(entry); },
                                            [this](const auto&... record) { receive(record...); }}),
         owner_(context, share, mail_) {}
 
   void run() {
-    Column<Outcome> outcomes;
-    Column<GateSizes> gate_sizes;
+    Column<CollectiveWait> collective_waits;
+    Column<DependencySizes> dependency_sizes;
     std::vector<const TracedProcess*> unfinished;
     for (TracedProcess& process : share_.processes) {
       const std::size_t rows = process.mpi.collectives.size();
-      std::fill_n(outcomes.extend(rows), rows, Outcome{});
-      process.outcomes = outcomes.cut();
-      number_rows(process, gate_sizes);
+      std::fill_n(collective_waits.extend(rows), rows, CollectiveWait{});
+      process.collective_waits = collective_waits.cut();
+      number_rows(process, dependency_sizes);
       unfinished.push_back(&process);
     }
     // Taking the ranks in turn lets instances complete, and leave their owners' memory, while others are posted.
     const std::size_t turn = std::max<std::size_t>(2, 16384 / (unfinished.size() + 1));
     for (std::size_t begin = 0; !unfinished.empty(); begin += turn) {
       for (const TracedProcess* process : unfinished) {
-        for (std::size_t row = begin; row < std::min(begin + turn, process->outcomes.size()); ++row)
+        for (std::size_t row = begin; row < std::min(begin + turn, process->collective_waits.size()); ++row)
           attend(*process, row);
       }
-      std::erase_if(unfinished, [&](const TracedProcess* process) { return process->outcomes.size() <= begin + turn; });
+      std::erase_if(unfinished,
+                    [&](const TracedProcess* process) { return process->collective_waits.size() <= begin + turn; });
     }
     mail_.finish();
     owner_.close();
@@ -43,10 +44,10 @@ class CollectiveMatcher {
 
  private:
   /// Until its ruling comes, the arrivals of a row stand in for its number in its sequence.
-  void number_rows(TracedProcess& process, Column<GateSizes>& gate_sizes) {
+  void number_rows(TracedProcess& process, Column<DependencySizes>& dependency_sizes) {
     for (const Collective& row : process.mpi.collectives)
-      gate_sizes.push_back({counts_[{row.operands.scope, 0, row.sequence}]++, 0});
-    process.gate_sizes = gate_sizes.cut();
+      dependency_sizes.push_back({counts_[{row.operands.scope, 0, row.sequence}]++, 0});
+    process.dependency_sizes = dependency_sizes.cut();
     reset(counts_);
   }
 
@@ -74,12 +75,12 @@ class CollectiveMatcher {
                                   row.sends,
                                   row.receives,
                                   posting.kind == RegionKind::neighbourhood_collective};
-    const InstanceKey instance{row.operands.scope, process.gate_sizes[index].arrivals, row.sequence};
+    const InstanceKey instance{row.operands.scope, process.dependency_sizes[index].arrivals, row.sequence};
     const std::uint64_t turn =
         std::uint64_t{row.operands.scope} * 0x9e3779b1 + instance.number + static_cast<unsigned>(row.sequence);
     mail_.post(group != nullptr ? WorkerId{turn % context_.exchange.size()} : context_.exchange.self(),
-               Attendance{participant, instance, *place, static_cast<std::uint32_t>(index), completion.path, record,
-                          posting.leave});
+               CollectiveEntry{participant, instance, *place, static_cast<std::uint32_t>(index), completion.path,
+                               record, posting.leave});
   }
 
   void receive(const Subset& subset, const std::byte* blocks) {
@@ -91,23 +92,23 @@ class CollectiveMatcher {
     last_subset_ = entry->second;
   }
 
-  void receive(const Ruling& ruling) {
-    const TracedProcess& process = share_.process(ruling.rank);
-    Collective& row = process.mpi.collectives[ruling.row];
-    row.gate = ruling.gate;
-    row.ruled = ruling.ruled;
-    process.gate_sizes[ruling.row] = ruling.gate_sizes;
-    Outcome& outcome = process.outcomes[ruling.row] = {ruling.sync, ruling.cause, ruling.wait, ruling.completion};
-    if (!outcome.cause.location.valid()) return;
-    if (outcome.sync.partners() == Partners::subset)
-      outcome.sync = {outcome.sync.kind(), Partners::subset, last_subset_};
+  void receive(const CollectiveResult& result) {
+    const TracedProcess& process = share_.process(result.rank);
+    Collective& row = process.mpi.collectives[result.row];
+    row.dependency = result.dependency;
+    row.role = result.role;
+    process.dependency_sizes[result.row] = result.dependency_sizes;
+    CollectiveWait& result =
+        process.collective_waits[result.row] = {result.sync, result.cause, result.wait, result.completion};
+    if (!result.cause.location.valid()) return;
+    if (result.sync.partners() == Partners::subset) result.sync = {result.sync.kind(), Partners::subset, last_subset_};
 
     if (is_blocking(row.sequence)) return;
-    const Ref cause = std::exchange(outcome.cause, {});
+    const Ref cause = std::exchange(result.cause, {});
     const Call waiting = process.call_at(row.completion);
-    const Ticks wait = waiting_for(waiting, ruling.cause_begin);
+    const Ticks wait = waiting_for(waiting, result.cause_begin);
     if (wait == 0 || context_.rank_of(cause.location) == process.rank) return;
-    candidates_.push_back({process.ref_at(row.completion), cause, wait, waiting.leave - ruling.cause_leave, 0,
+    candidates_.push_back({process.ref_at(row.completion), cause, wait, waiting.leave - result.cause_leave, 0,
                            row.end_offset, WaitKind::nonblocking_collective, false});
   }
 

@@ -1,7 +1,7 @@
 #include "analyzer/match/match.hpp"
 
 #include "analyzer/match/pairwise_waits.hpp"
-#include "analyzer/sort.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -11,7 +11,7 @@ void lower(std::optional<Ticks>& bound, std::optional<Ticks> time) {
 }
 
 /// A call of MPI_Wait or its like waits only once. The waiting times of its other candidates become 0.
-class Rivals {
+class OneWaitPerCall {
  public:
   [[gnu::flatten]] void settle(PairwiseWaits waits, const Thread& thread) {
     for (Call last; waits.first_position() != absent;) {
@@ -53,7 +53,7 @@ void survey(Share& share) {
   }
   for (const TracedProcess& process : share.processes) {
     for (const Collective& row : process.mpi.collectives) {
-      if ((row.sequence != Sequence::init && row.sequence != Sequence::finalize) || !row.ruled.is_complete) continue;
+      if ((row.sequence != Sequence::init && row.sequence != Sequence::finalize) || !row.role.is_complete) continue;
       const Call call = process.call_at(row.completion);
       if (row.sequence == Sequence::init) {
         lower(overview.first_init_exit, call.leave);
@@ -86,7 +86,7 @@ void match(const Context& context, Share& share) {
   match_collectives(context, share, candidates);
   sort_by(candidates, [](const Candidate& candidate) { return candidate.waiter.key(); });
   share.candidates = candidates.cut();
-  Rivals rivals;
+  OneWaitPerCall rivals;
   for (const TracedProcess& process : share.processes) {
     for (const Thread& thread : process.threads) rivals.settle({share, process, thread}, thread);
   }

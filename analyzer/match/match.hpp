@@ -9,7 +9,7 @@ void match_messages(const Context& context, Share& share, Column<Candidate>& can
 void match_collectives(const Context& context, Share& share, Column<Candidate>& candidates);
 
 /// A send on its way to the worker of its receiver.
-struct Sent {
+struct SendEntry {
   Rank receiver;
   Rank sender;
   CommId comm;
@@ -28,6 +28,6 @@ struct Sent {
 };
 
 /// A receive that left no record still takes a send. For each send to a process, in order of arrival: whether one does.
-std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::span<const Sent> sends);
+std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::span<const SendEntry> sends);
 
 }  // namespace scout

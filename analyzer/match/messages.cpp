@@ -1,7 +1,7 @@
 // Sends stream to the workers of their receivers, and are evaluated as they arrive.
-#include "analyzer/match/inbox.hpp"
+#include "analyzer/match/receive_queues.hpp"
 #include "analyzer/replay/mpi_replay.hpp"
-#include "analyzer/sort.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -23,12 +23,12 @@ class MessageMatcher {
       : context_(context),
         share_(share),
         candidates_(candidates),
-        inbox_(share),
+        queues_(share),
         mail_(context.exchange, [this](const auto& record) { receive(record); }) {}
 
   void run() {
     for (TracedProcess& process : share_.processes) {
-      if (process.mpi.blind_receives.empty()) inbox_.open(process);
+      if (process.mpi.blind_receives.empty()) queues_.open(process);
     }
     constexpr std::size_t side_by_side = 16;
     for (std::span<TracedProcess> rest = share_.processes; !rest.empty();) {
@@ -39,7 +39,7 @@ class MessageMatcher {
     evaluate_held();
     mail_.finish();
 
-    inbox_.close();
+    queues_.close();
     for (TracedProcess& process : share_.processes) process.mpi.links = {};
     sort_by(handshakes_, [](const Handshake& handshake) { return handshake.at.key(); });
     share_.handshakes = handshakes_.cut();
@@ -53,8 +53,8 @@ class MessageMatcher {
     std::size_t turns = 1;
     for (TracedProcess& process : processes) {
       turns = std::max(turns, process.mpi.sends.size() / sends_in_turn);
-      departures_.extend(process.mpi.sends.size());
-      process.departures = departures_.cut();
+      posted_sends_.extend(process.mpi.sends.size());
+      process.posted_sends = posted_sends_.cut();
     }
     for (std::size_t turn = 0; turn < turns; ++turn) {
       for (TracedProcess& process : processes) {
@@ -64,7 +64,7 @@ class MessageMatcher {
     }
     for (TracedProcess& process : processes) {
       process.mpi.sends = {};
-      sort_by(process.departures, [](const Departure& departure) { return departure.posting; });
+      sort_by(process.posted_sends, [](const PostedSend& send) { return send.posting; });
     }
   }
 
@@ -72,7 +72,7 @@ class MessageMatcher {
     process.mpi.sends.consumed(begin);
     for (std::size_t i = begin; i < end; ++i) {
       const Send& send = process.mpi.sends[i];
-      process.departures[i].posting = absent;
+      process.posted_sends[i].posting = absent;
       if (send.envelope.link == absent) continue;
       const Link link = process.mpi.links[send.envelope.link];
       const Thread& thread = process.thread_at(send.posting);
@@ -86,19 +86,19 @@ class MessageMatcher {
       const bool is_immediate = send.completion == send.posting;
       const Call completion = is_immediate ? posting : process.call_at(send.completion);
       const bool is_seen_to_complete = !is_immediate || posting.kind == RegionKind::blocking_send;
-      process.departures[i] = {send.posting, send.offset, link.peer};
+      process.posted_sends[i] = {send.posting, send.offset, link.peer};
       mail_.post(context_.owner(link.peer),
-                 Sent{link.peer, process.rank, link.comm, send.envelope.tag, at, process.ref_at(send.completion),
-                      posting.enter + send.offset, send.envelope.size, posting.enter, posting.leave, completion.enter,
-                      completion.leave, static_cast<Position>(i), completion.kind,
-                      is_seen_to_complete && thread.paths[thread.calls[row].path].is_synchronous_send});
+                 SendEntry{link.peer, process.rank, link.comm, send.envelope.tag, at, process.ref_at(send.completion),
+                           posting.enter + send.offset, send.envelope.size, posting.enter, posting.leave,
+                           completion.enter, completion.leave, static_cast<Position>(i), completion.kind,
+                           is_seen_to_complete && thread.paths[thread.calls[row].path].is_synchronous_send});
     }
   }
 
-  [[gnu::flatten]] void receive(const Sent& sent) {
+  [[gnu::flatten]] void receive(const SendEntry& sent) {
     const TracedProcess& process = share_.process(sent.receiver);
     // Which sends the blind receives take is known only when all have come.
-    process.mpi.blind_receives.empty() ? evaluate(process, sent, inbox_.take(process, sent)) : held_.push_back(sent);
+    process.mpi.blind_receives.empty() ? evaluate(process, sent, queues_.take(process, sent)) : held_.push_back(sent);
   }
 
   void receive(const LateReceiver& late) {
@@ -109,20 +109,22 @@ class MessageMatcher {
   void receive(const Handshake& handshake) { handshakes_.push_back(handshake); }
 
   void evaluate_held() {
-    sort_by(held_, [](const Sent& sent) { return std::tuple(sent.receiver.index(), sent.sender.index(), sent.order); });
-    std::span<Sent> rest = held_.rows();
+    sort_by(held_,
+            [](const SendEntry& sent) { return std::tuple(sent.receiver.index(), sent.sender.index(), sent.order); });
+    std::span<SendEntry> rest = held_.rows();
     for (TracedProcess& process : share_.processes) {
       if (process.mpi.blind_receives.empty()) continue;
-      const std::span<Sent> sends = take_while(rest, [&](const Sent& sent) { return sent.receiver == process.rank; });
+      const std::span<SendEntry> sends =
+          take_while(rest, [&](const SendEntry& sent) { return sent.receiver == process.rank; });
       const std::vector<bool> is_taken = taken_by_blind_receives(process, sends);
-      inbox_.open(process);
+      queues_.open(process);
       for (std::size_t i = 0; i < sends.size(); ++i) {
-        evaluate(process, sends[i], is_taken[i] ? nullptr : inbox_.take(process, sends[i]));
+        evaluate(process, sends[i], is_taken[i] ? nullptr : queues_.take(process, sends[i]));
       }
     }
   }
 
-  void evaluate(const TracedProcess& process, const Sent& sent, Receive* receive) {
+  void evaluate(const TracedProcess& process, const SendEntry& sent, Receive* receive) {
     if (receive == nullptr) return share_.defects.note(DefectKind::unmatched_send, sent.posting.location, sent.time);
     const Ref completion = process.ref_at(receive->completion);
     const Call receiving = process.call_at(receive->completion);
@@ -152,7 +154,7 @@ class MessageMatcher {
     }
   }
 
-  [[gnu::noinline]] void evaluate_probes(const TracedProcess& process, const Sent& sent, Position posting) {
+  [[gnu::noinline]] void evaluate_probes(const TracedProcess& process, const SendEntry& sent, Position posting) {
     for (const Probe& probe : rows_with(process.mpi.probes.rows(), posting, &Probe::receive_posting)) {
       const Call probing = process.call_at(probe.position);
       const Ticks wait = late_sender(probing, {sent.posting_enter, sent.posting_leave, {}});
@@ -180,12 +182,12 @@ class MessageMatcher {
   const Context& context_;
   Share& share_;
   Column<Candidate>& candidates_;
-  Inbox inbox_;
-  Column<Departure> departures_;
-  Column<Sent> held_;
+  ReceiveQueues queues_;
+  Column<PostedSend> posted_sends_;
+  Column<SendEntry> held_;
   Column<Handshake> handshakes_;
   bool has_recounted_ = false;
-  Mailbox<Sent, LateReceiver, Handshake> mail_;
+  Mailbox<SendEntry, LateReceiver, Handshake> mail_;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analyzer/share.hpp"
+#include "analyzer/local_trace.hpp"
 
 namespace scout {
 
@@ -55,7 +55,7 @@ class PairwiseWaits {
     return receive.completion - thread_.first_position;
   }
   [[nodiscard]] Candidate candidate_of(const Receive& receive) const {
-    const Origin& origin = receive.origin;
+    const MatchedSend& origin = receive.origin;
     return {{thread_.location, position_of(receive)}, origin.send,    std::abs(origin.wait), origin.lag,
             receive.offset - origin.flight,           receive.offset, WaitKind::late_sender, origin.wait > 0};
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
 
 namespace scout {
 namespace {
@@ -19,15 +19,15 @@ CallStack::CallStack(const Definitions& definitions, ReplayColumns& columns)
     : readings_(definitions.counters.size()), definitions_(definitions), columns_(columns), frames_(16) {
   top_ = frames_.data();
   frames_end_ = top_ + frames_.size();
-  *top_ = {.is_floor = true, .is_plain = false};
-  add_node({0, absent, Mount::none});
+  *top_ = {.is_base = true, .is_plain = false};
+  add_node({0, absent, Attachment::none});
   columns_.calls.push_back({0, 0, 0, 0});
 }
 
 LocalPath CallStack::add_node(LocalNode local) {
   limits::call_paths.check(nodes_.size());
   Node node;
-  if (local.mount == Mount::none && local.region != absent) {
+  if (local.attachment == Attachment::none && local.region != absent) {
     const Region& called = region(RegionId{local.region});
     node.is_mpi = called.region_class == RegionClass::mpi;
     node.is_watched = is_watched(called.kind);
@@ -45,15 +45,15 @@ LocalPath CallStack::add_node(LocalNode local) {
 
 LocalPath CallStack::child(LocalPath parent, RegionId region) {
   const auto [entry, is_new] = children_.try_emplace(std::uint64_t{parent} << 32 | region);
-  if (is_new) entry->second = add_node({parent, region, Mount::none});
+  if (is_new) entry->second = add_node({parent, region, Attachment::none});
   return entry->second;
 }
 
 LocalPath CallStack::resolved_top() {
   if (top_->path != absent) return top_->path;
-  const std::uint64_t no_parent = absent - static_cast<std::uint32_t>(top_->mount);
+  const std::uint64_t no_parent = absent - static_cast<std::uint32_t>(top_->attachment);
   const auto [entry, is_new] = children_.try_emplace(no_parent << 32 | top_->note);
-  if (is_new) entry->second = add_node({0, top_->note, top_->mount});
+  if (is_new) entry->second = add_node({0, top_->note, top_->attachment});
   return top_->path = entry->second;
 }
 
@@ -148,29 +148,29 @@ void CallStack::switch_at(Ticks now) {
   spend(top_->owner, now);
 }
 
-void CallStack::push_floor(Mount mount, std::uint32_t index, bool keeps_owner) {
+void CallStack::push_base(Attachment attachment, std::uint32_t index, bool keeps_owner) {
   const LocalPath owner = keeps_owner ? top_->owner : 0;
   if (++top_ == frames_end_) grow_frames();
-  *top_ = {.path = absent, .owner = owner, .note = index, .mount = mount, .is_floor = true, .is_plain = false};
+  *top_ = {.path = absent, .owner = owner, .note = index, .attachment = attachment, .is_base = true, .is_plain = false};
   is_row_open_ = false;
 }
 
-void CallStack::pop_floor() {
+void CallStack::pop_base() {
   --top_;
   is_row_open_ = false;
 }
 
-void CallStack::mount_floor(Mount mount) {
+void CallStack::attach_base(Attachment attachment) {
   Frame* floor = top_;
-  while (!floor->is_floor) --floor;
+  while (!floor->is_base) --floor;
   floor->path = absent;
   floor->note = 0;
-  floor->mount = mount;
+  floor->attachment = attachment;
 }
 
 std::vector<CallStack::Frame> CallStack::suspend(Ticks now) {
   Frame* end = top_ + 1;
-  for (; !top_->is_floor; --top_) account(top_->path, now, +1);
+  for (; !top_->is_base; --top_) account(top_->path, now, +1);
   return {top_ + 1, end};
 }
 

@@ -7,7 +7,7 @@
 
 #include "analyzer/replay/pair_table.hpp"
 #include "analyzer/replay/replayed.hpp"
-#include "scout/definitions.hpp"
+#include "model/definitions.hpp"
 
 namespace scout {
 
@@ -32,8 +32,8 @@ class CallStack {
     LocalPath owner = 0;         ///< who gets the time
     std::uint32_t row = absent;  ///< its latest call row
     std::uint32_t note = 0;      ///< the watcher's; of a floor, the mount's index
-    Mount mount = Mount::none;
-    bool is_floor = false;
+    Attachment attachment = Attachment::none;
+    bool is_base = false;
     bool is_plain = true;  ///< whether `leave` is all there is to leaving it
   };
 
@@ -83,9 +83,9 @@ class CallStack {
   Position mark_at(Ticks now);
 
   // Tasks and teams put their calls on top of those of the thread.
-  void push_floor(Mount mount, std::uint32_t index, bool keeps_owner);
-  void pop_floor();
-  void mount_floor(Mount mount);
+  void push_base(Attachment attachment, std::uint32_t index, bool keeps_owner);
+  void pop_base();
+  void attach_base(Attachment attachment);
   /// Time passes to another task without an Enter or a Leave.
   void switch_at(Ticks now);
   /// Takes the calls above the floor off the stack, and stops their clocks.
@@ -112,7 +112,7 @@ class CallStack {
   [[nodiscard]] Frame& top() const { return *top_; }
   [[nodiscard]] Node& node(LocalPath path) { return nodes_[path]; }
   /// The innermost open call of the current task, or else path 0.
-  [[nodiscard]] LocalPath enclosing_path() const { return top_->is_floor ? 0 : top_->path; }
+  [[nodiscard]] LocalPath enclosing_path() const { return top_->is_base ? 0 : top_->path; }
   /// The time of the last Enter or Leave.
   [[nodiscard]] Ticks last_switch() const { return last_; }
   [[nodiscard]] Position positions() const { return positions_; }

@@ -59,7 +59,7 @@ struct Callbacks {
         c, on([](Replay& r, Ticks now, Id context) { r.unwind(now, context, 1, false); }));
     OTF2_EvtReaderCallbacks_SetUnknownCallback(c, [](auto, auto, auto, void* data, auto) {
       const Replay& r = *static_cast<Replay*>(data);
-      return otf2::Guard::run([&] { r.scene_.note(DefectKind::unknown_record, r.now_); });
+      return otf2::Guard::run([&] { r.context_.note(DefectKind::unknown_record, r.now_); });
     });
   }
 
@@ -101,7 +101,7 @@ struct Callbacks {
   }
 
   static void add_obsolete(Table* c) {
-    const auto ignore = on([](Replay& r, Ticks now, auto...) { r.scene_.note(DefectKind::obsolete_record, now); });
+    const auto ignore = on([](Replay& r, Ticks now, auto...) { r.context_.note(DefectKind::obsolete_record, now); });
     OTF2_EvtReaderCallbacks_SetOmpForkCallback(c, ignore);
     OTF2_EvtReaderCallbacks_SetOmpJoinCallback(c, ignore);
     OTF2_EvtReaderCallbacks_SetOmpAcquireLockCallback(c, ignore);
@@ -169,7 +169,7 @@ struct Callbacks {
     OTF2_EvtReaderCallbacks_SetThreadTaskCompleteCallback(
         c, on([](Replay& r, Ticks now, auto...) { r.threads_.complete_task(now); }));
     OTF2_EvtReaderCallbacks_SetThreadBeginCallback(
-        c, on([](Replay& r, Ticks, auto...) { r.stack_.mount_floor(Mount::threads); }));
+        c, on([](Replay& r, Ticks, auto...) { r.stack_.attach_base(Attachment::threads); }));
     OTF2_EvtReaderCallbacks_SetThreadEndCallback(c, on([](Replay&, Ticks, auto...) {}));
     OTF2_EvtReaderCallbacks_SetThreadAcquireLockCallback(
         c, on([](Replay& r, Ticks now, auto... lock) { r.threads_.use_lock(now, lock..., false); }));

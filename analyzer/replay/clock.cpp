@@ -24,13 +24,13 @@ Ticks LocationClock::uncorrected(std::uint64_t raw) {
   return linear(raw);
 }
 
-void LocationClock::pass_knots(Ticks time, Position passed) {
-  const auto is_passed = [&](const Knot& knot) {
-    return time > knot.time || (time == knot.time && knot.position < passed);
+void LocationClock::pass_points(Ticks time, Position passed) {
+  const auto is_passed = [&](const CorrectionPoint& point) {
+    return time > point.time || (time == point.time && point.position < passed);
   };
-  while (knots_.size() > 1 && is_passed(knots_[1])) knots_ = knots_.subspan(1);
-  const Ticks length = knots_.size() > 1 ? knots_[1].time - knots_[0].time : 0;
-  knot_slope_ = length > 0 ? (knots_[1].shift - knots_[0].shift) / static_cast<double>(length) : 0;
+  while (points_.size() > 1 && is_passed(points_[1])) points_ = points_.subspan(1);
+  const Ticks length = points_.size() > 1 ? points_[1].time - points_[0].time : 0;
+  correction_slope_ = length > 0 ? (points_[1].shift - points_[0].shift) / static_cast<double>(length) : 0;
 }
 
 }  // namespace scout

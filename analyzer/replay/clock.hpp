@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "analyzer/replay/knot.hpp"
+#include "analyzer/replay/clock_correction.hpp"
 #include "io/otf2/events.hpp"
 
 namespace scout {
@@ -15,8 +15,8 @@ class LocationClock {
  public:
   using Offset = otf2::LocalDefinitions::ClockOffset;
 
-  LocationClock(std::uint64_t global_offset, std::span<const Offset> offsets, std::span<const Knot> knots)
-      : offsets_(offsets), knots_(knots), global_offset_(global_offset), base_(-global_offset) {
+  LocationClock(std::uint64_t global_offset, std::span<const Offset> offsets, std::span<const CorrectionPoint> points)
+      : offsets_(offsets), points_(points), global_offset_(global_offset), base_(-global_offset) {
     if (offsets.size() > 1) start_segment();
   }
 
@@ -30,20 +30,21 @@ class LocationClock {
   /// For any record. Throws `Damage` if the time is impossible.
   Ticks uncorrected(std::uint64_t raw);
 
-  [[nodiscard]] bool is_corrected() const { return !knots_.empty(); }
+  [[nodiscard]] bool is_corrected() const { return !points_.empty(); }
   /// `passed` counts the positions up to this record.
   Ticks corrected(Ticks time, Position passed) {
-    if (knots_.size() > 1 && time >= knots_[1].time) pass_knots(time, passed);
+    if (points_.size() > 1 && time >= points_[1].time) pass_points(time, passed);
     // The small addition keeps a whole shift from being rounded down.
-    return time + static_cast<Ticks>(knots_[0].shift + 1e-4 + knot_slope_ * static_cast<double>(time - knots_[0].time));
+    return time + static_cast<Ticks>(points_[0].shift + 1e-4 +
+                                     correction_slope_ * static_cast<double>(time - points_[0].time));
   }
 
  private:
   void start_segment();
-  void pass_knots(Ticks time, Position passed);
+  void pass_points(Ticks time, Position passed);
 
-  std::span<const Offset> offsets_;  ///< from the current segment on
-  std::span<const Knot> knots_;      ///< likewise
+  std::span<const Offset> offsets_;          ///< from the current segment on
+  std::span<const CorrectionPoint> points_;  ///< likewise
   std::uint64_t global_offset_;
   std::uint64_t base_;
   std::uint64_t segment_begin_ = 0;
@@ -51,7 +52,7 @@ class LocationClock {
   std::uint64_t last_ = 0;
   std::uint64_t horizon_ = 0;
   double slope_ = 0;
-  double knot_slope_ = 0;
+  double correction_slope_ = 0;
 };
 
 }  // namespace scout

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "scout/tables.hpp"
+#include "model/tables.hpp"
 
 namespace scout {
 

@@ -3,7 +3,7 @@
 
 #include "analyzer/replay/assemble.hpp"
 #include "analyzer/replay/mpi_replay.hpp"
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
 
 namespace scout {
 namespace {

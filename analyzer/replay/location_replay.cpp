@@ -2,18 +2,18 @@
 
 #include <limits>
 
-#include "scout/limits.hpp"
-#include "scout/point_to_point.hpp"
+#include "model/limits.hpp"
+#include "patterns/point_to_point.hpp"
 
 namespace scout {
 
-LocationReplay::LocationReplay(Scene& scene, std::span<const Knot> correction, ForkLog* forks)
-    : stack_(scene.stack),
-      clock_(scene.definitions.global_offset, scene.local.clock_offsets, correction),
-      scene_(scene),
-      mpi_(scene),
-      threads_(scene, forks, [this](Ticks now) { close_calls(now); }),
-      first_readings_(scene.definitions.counters.size()) {}
+LocationReplay::LocationReplay(ReplayContext& context, std::span<const CorrectionPoint> correction, ForkLog* forks)
+    : stack_(context.stack),
+      clock_(context.definitions.global_offset, context.local.clock_offsets, correction),
+      context_(context),
+      mpi_(context),
+      threads_(context, forks, [this](Ticks now) { close_calls(now); }),
+      first_readings_(context.definitions.counters.size()) {}
 
 Ticks LocationReplay::unsteady_time_of(std::uint64_t raw, Position positions) {
   const Ticks time = clock_.uncorrected(raw);
@@ -27,12 +27,13 @@ Ticks LocationReplay::unsteady_time_of(std::uint64_t raw, Position positions) {
 
 RegionId LocationReplay::defined(Ticks now, RegionId region) {
   if (region.valid()) return region;
-  scene_.note(DefectKind::undefined_reference, now);
+  context_.note(DefectKind::undefined_reference, now);
   return stack_.create_region(artificial_region("UNKNOWN", "UNKNOWN", "unknown"));
 }
 
 LocalPath LocationReplay::learn_callee(Ticks now, std::uint32_t otf2_region) {
-  const RegionId region = defined(now, value_or_none(scene_.definitions.region_ids, scene_.local.regions(otf2_region)));
+  const RegionId region =
+      defined(now, value_or_none(context_.definitions.region_ids, context_.local.regions(otf2_region)));
   if (threads_.needs_stub()) threads_.entering(region);
   return stack_.learn_callee(otf2_region, region);
 }
@@ -47,8 +48,8 @@ void LocationReplay::entered_watched(const CallStack::Node& node) {
 }
 
 bool LocationReplay::prepare_to_leave(Ticks now) {
-  if (stack_.top().is_floor) {
-    scene_.note(DefectKind::surplus_leave, now);
+  if (stack_.top().is_base) {
+    context_.note(DefectKind::surplus_leave, now);
     return false;
   }
   if (const CallStack::Node& node = stack_.node(stack_.top().path); node.is_watched) {
@@ -78,9 +79,9 @@ void LocationReplay::charge_file_request(Ticks now) {
 }
 
 void LocationReplay::close_calls(Ticks now) {
-  while (!stack_.top().is_floor) {
+  while (!stack_.top().is_base) {
     // The frames of the last sample are open by nature.
-    if (open_frames_ == 0) scene_.note(DefectKind::unclosed_call, now);
+    if (open_frames_ == 0) context_.note(DefectKind::unclosed_call, now);
     leave(now);
   }
 }
@@ -89,20 +90,20 @@ void LocationReplay::close_calls(Ticks now) {
 
 void LocationReplay::begin_program(Ticks now, std::uint32_t name, std::span<const std::uint32_t> arguments) {
   const auto text = [&](std::uint32_t id) {
-    return value_or_none(scene_.definitions.strings, scene_.local.strings(id));
+    return value_or_none(context_.definitions.strings, context_.local.strings(id));
   };
   const std::string program = text(name);
   std::string command = program;
   limits::name_length.check(command.size());
   for (const std::uint32_t argument : arguments) limits::name_length.check(command.append(" " + text(argument)).size());
-  has_program_root_ |= unsteady_records_ == 1 && scene_.columns.nodes.size() == 1;
+  has_program_root_ |= unsteady_records_ == 1 && context_.columns.nodes.size() == 1;
   enter_region(now,
                stack_.create_region(artificial_region(program.substr(program.rfind('/') + 1), command, "measurement")));
 }
 
 void LocationReplay::switch_measurement(Ticks now, bool is_off) {
   if (std::exchange(is_measurement_off_, is_off) == is_off) return;
-  is_off ? enter_region(now, scene_.definitions.measurement_off) : leave(now);
+  is_off ? enter_region(now, context_.definitions.measurement_off) : leave(now);
 }
 
 void LocationReplay::flush_buffer(Ticks now, std::uint64_t raw_stop) {
@@ -116,7 +117,7 @@ void LocationReplay::flush_buffer(Ticks now, std::uint64_t raw_stop) {
 void LocationReplay::release_flushes(Ticks before) {
   auto held = held_flushes_.begin();
   for (; held != held_flushes_.end() && held->time < before; ++held) {
-    held->is_enter ? enter_region(held->time, scene_.definitions.buffer_flush) : leave(held->time);
+    held->is_enter ? enter_region(held->time, context_.definitions.buffer_flush) : leave(held->time);
     now_ = std::max(now_, held->time);
   }
   held_flushes_.erase(held_flushes_.begin(), held);
@@ -124,12 +125,12 @@ void LocationReplay::release_flushes(Ticks before) {
 }
 
 void LocationReplay::unwind(Ticks now, std::uint32_t context, std::uint32_t changed_frames, bool enters) {
-  const Definitions& definitions = scene_.definitions;
-  const auto found = definitions.context_ids.find(scene_.local.contexts(context));
-  if (found == definitions.context_ids.end()) return scene_.note(DefectKind::undefined_reference, now);
+  const Definitions& definitions = context_.definitions;
+  const auto found = definitions.context_ids.find(context_.local.contexts(context));
+  if (found == definitions.context_ids.end()) return context_.note(DefectKind::undefined_reference, now);
   const CallingContext* frame = &definitions.contexts[found->second];
   const std::uint32_t depth = frame->depth;
-  if (!enters && open_frames_ < depth) scene_.note(DefectKind::surplus_leave, now);
+  if (!enters && open_frames_ < depth) context_.note(DefectKind::surplus_leave, now);
   for (; open_frames_ > depth - std::min(depth, changed_frames); --open_frames_) leave(now);
   if (!enters) return;
   for (; open_frames_ < depth; ++open_frames_, frame = &definitions.contexts[frame->parent]) {
@@ -147,8 +148,8 @@ void LocationReplay::end_team(Ticks now) {
 // Readings count from the first, so that they stay exact as doubles.
 void LocationReplay::read_counters(std::uint32_t metric_class, std::span<const OTF2_Type> types,
                                    const OTF2_MetricValue* values) {
-  const auto& classes = scene_.definitions.counters_of_class;
-  const auto found = classes.find(scene_.local.metrics(metric_class));
+  const auto& classes = context_.definitions.counters_of_class;
+  const auto found = classes.find(context_.local.metrics(metric_class));
   if (found == classes.end()) return;
   for (std::size_t i = 0; i < std::min(types.size(), found->second.size()); ++i) {
     const std::optional<std::uint32_t> counter = found->second[i];

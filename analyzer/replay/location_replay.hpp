@@ -9,7 +9,7 @@ namespace scout {
 
 class LocationReplay {
  public:
-  LocationReplay(Scene& scene, std::span<const Knot> correction, ForkLog* forks);
+  LocationReplay(ReplayContext& context, std::span<const CorrectionPoint> correction, ForkLog* forks);
 
   /// They take a pointer to this object.
   static const OTF2_EvtReaderCallbacks* callbacks(bool is_accelerator);
@@ -67,7 +67,7 @@ class LocationReplay {
   /// MPI records count only within MPI calls.
   bool is_in_mpi(Ticks now) {
     if (stack_.node(stack_.enclosing_path()).is_mpi) return true;
-    scene_.note(DefectKind::record_outside_mpi, now);
+    context_.note(DefectKind::record_outside_mpi, now);
     return false;
   }
 
@@ -75,7 +75,7 @@ class LocationReplay {
   LocationClock clock_;
   Ticks now_ = 0;
   bool is_steady_ = false;  ///< whether the first record has come, and no flush is held
-  Scene& scene_;
+  ReplayContext& context_;
   MpiReplay mpi_;
   ThreadReplay threads_;
   std::uint64_t unsteady_records_ = 0;

@@ -1,28 +1,28 @@
 #include "analyzer/replay/mpi_replay.hpp"
 
-#include "analyzer/sort.hpp"
-#include "scout/collectives.hpp"
-#include "scout/point_to_point.hpp"
+#include "model/sort.hpp"
+#include "patterns/collectives.hpp"
+#include "patterns/point_to_point.hpp"
 
 namespace scout {
 
 using Event = LooseRequest::Event;
 
-MpiReplay::MpiReplay(Scene& scene)
-    : scene_(scene),
-      stack_(scene.stack),
-      columns_(scene.columns),
-      has_fellow_threads_(scene.definitions.system.processes[scene.rank].location_count > 1) {}
+MpiReplay::MpiReplay(ReplayContext& context)
+    : context_(context),
+      stack_(context.stack),
+      columns_(context.columns),
+      has_other_threads_(context.definitions.system.processes[context.rank].location_count > 1) {}
 
 CommId MpiReplay::communicator(std::uint32_t comm) {
   const auto [entry, is_new] = communicators_.try_emplace(comm);
-  if (is_new) entry->second = value_or_none(scene_.definitions.communicator_ids, scene_.local.comms(comm));
+  if (is_new) entry->second = value_or_none(context_.definitions.communicator_ids, context_.local.comms(comm));
   return entry->second;
 }
 
 std::uint32_t MpiReplay::add_link(const MessageFields& message) {
   const CommId comm = communicator(message.comm);
-  columns_.links.push_back({comm, scene_.definitions.resolve_peer(comm, scene_.rank, message.peer)});
+  columns_.links.push_back({comm, context_.definitions.resolve_peer(comm, context_.rank, message.peer)});
   links_.insert(message.comm, message.peer, next_row(columns_.links) - 1);
   return next_row(columns_.links) - 1;
 }
@@ -52,10 +52,10 @@ std::optional<MpiReplay::Request> MpiReplay::end(std::uint64_t id) {
 }
 
 void MpiReplay::loosen(Ticks now, std::uint64_t id, Type type, Event event, std::uint32_t row) {
-  if (has_fellow_threads_) {
+  if (has_other_threads_) {
     columns_.loose_requests.push_back({now, id, row, type, event});
   } else if (event != Event::start) {
-    scene_.note(DefectKind::unknown_request, now);
+    context_.note(DefectKind::unknown_request, now);
   }
 }
 
@@ -64,7 +64,7 @@ void MpiReplay::loosen(Ticks now, std::uint64_t id, Type type, Event event, std:
 void MpiReplay::test(Ticks now, std::uint64_t request) {
   const auto found = requests_.find(request);
   if (found == requests_.end()) {
-    if (!has_fellow_threads_ && !matched_requests_.contains(request)) scene_.note(DefectKind::unknown_request, now);
+    if (!has_other_threads_ && !matched_requests_.contains(request)) context_.note(DefectKind::unknown_request, now);
     return;
   }
   if (found->second.type != Type::send) return;
@@ -92,7 +92,7 @@ void MpiReplay::send(Ticks now, const MessageFields& message) {
   const Position position = stack_.mark();
   Send& row = *columns_.sends.extend(1);
   row.posting = row.completion = position;
-  row.offset = scene_.offset(now);
+  row.offset = context_.offset(now);
   describe(message, row.envelope);
   count_send(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
 }
@@ -105,7 +105,7 @@ void MpiReplay::start_send(Ticks now, const MessageFields& message, std::uint64_
 void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
   const std::optional<Request> started = end(request);
   if (!started) return loosen(now, request, Type::send, Event::completion, stack_.mark());
-  if (started->type != Type::send) return scene_.note(DefectKind::unknown_request, now);
+  if (started->type != Type::send) return context_.note(DefectKind::unknown_request, now);
   columns_.sends[started->row].completion = stack_.mark();
 }
 
@@ -126,7 +126,7 @@ void MpiReplay::count_receive(LocalPath path, std::int64_t size, int sign) {
 }
 
 void MpiReplay::fill_receive(Ticks now, Receive& row, const MessageFields& message) {
-  row.offset = scene_.offset(now);
+  row.offset = context_.offset(now);
   describe(message, row.posted.envelope);
   count_receive(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
   if (!named_probes_.empty()) [[unlikely]]
@@ -182,7 +182,7 @@ std::optional<MpiReplay::Request> MpiReplay::take_matched(Ticks now, Matched& ma
   stack_.top().note = absent;
   const auto found = matched.find(id);
   if (found == matched.end()) {
-    if (!has_fellow_threads_) scene_.note(DefectKind::unknown_request, now);
+    if (!has_other_threads_) context_.note(DefectKind::unknown_request, now);
     return std::nullopt;
   }
   const Request probed = found->second;
@@ -195,7 +195,7 @@ void MpiReplay::complete_matched(Ticks now, const std::optional<Request>& probed
   Receive& row = columns_.receives[probed->row];
   if (stack_.node(probed->path).kind == RegionKind::probe) columns_.probes.push_back({row.completion, row.completion});
   row.completion = stack_.mark();
-  row.offset = scene_.offset(now);
+  row.offset = context_.offset(now);
   row.posted.envelope.size = static_cast<std::int64_t>(size);
   count_receive(probed->path, 0, -1);
   count_receive(stack_.top().path, static_cast<std::int64_t>(size), +1);
@@ -238,7 +238,7 @@ Collective& MpiReplay::post_collective(bool has_begin_record) {
 
 void MpiReplay::fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking) {
   row.completion = stack_.mark();
-  row.end_offset = scene_.offset(now);
+  row.end_offset = context_.offset(now);
   row.operands = {communicator(fields.comm), fields.root};
   row.operation = fields.operation;
   row.sends = fields.sent > 0;
@@ -257,7 +257,7 @@ void MpiReplay::fill_collective(Ticks now, Collective& row, const CollectiveFiel
   }
   if (row.operands.scope == absent) {
     row.sequence = Sequence::none;
-    scene_.note(DefectKind::undefined_reference, now);
+    context_.note(DefectKind::undefined_reference, now);
   }
 }
 
@@ -299,7 +299,7 @@ void MpiReplay::leaving(Ticks now, RegionKind kind) {
     if (std::exchange(kind == RegionKind::init ? has_init_ : has_finalize_, true)) return;
     const Sequence sequence = kind == RegionKind::init ? Sequence::init : Sequence::finalize;
     columns_.collectives.push_back(
-        {note, stack_.mark(), 0, scene_.offset(now), {Operands{0, absent}}, sequence, 0, false, false, {}});
+        {note, stack_.mark(), 0, context_.offset(now), {Operands{0, absent}}, sequence, 0, false, false, {}});
   }
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "analyzer/replay/scene.hpp"
+#include "analyzer/replay/replay_context.hpp"
 
 namespace scout {
 
@@ -30,7 +30,7 @@ constexpr Metric receive_count(std::int64_t size) { return size == 0 ? Metric::s
 /// Every function is for a record within an MPI call.
 class MpiReplay {
  public:
-  explicit MpiReplay(Scene& scene);
+  explicit MpiReplay(ReplayContext& context);
 
   void send(Ticks now, const MessageFields& message);
   void start_send(Ticks now, const MessageFields& message, std::uint64_t request);
@@ -101,10 +101,10 @@ class MpiReplay {
   [[gnu::noinline]] void loosen(Ticks now, std::uint64_t id, Type type, LooseRequest::Event event, std::uint32_t row);
   std::optional<std::uint32_t> window_of(Ticks now, std::uint32_t window);
 
-  Scene& scene_;
+  ReplayContext& context_;
   CallStack& stack_;
   ReplayColumns& columns_;
-  bool has_fellow_threads_;
+  bool has_other_threads_;
   boost::unordered_flat_map<std::uint64_t, Request> requests_;
   PairTable links_;  ///< by communicator and peer
   boost::unordered_flat_map<std::uint32_t, CommId> communicators_;

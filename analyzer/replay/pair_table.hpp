@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "scout/tables.hpp"
+#include "model/tables.hpp"
 
 namespace scout {
 

@@ -3,7 +3,7 @@
 
 #include "analyzer/replay/assemble.hpp"
 #include "analyzer/replay/location_replay.hpp"
-#include "scout/memory.hpp"
+#include "model/memory.hpp"
 #include "scout/text.hpp"
 
 namespace scout {
@@ -16,8 +16,8 @@ struct Batch {
 };
 
 /// The locations of all workers of a process.
-struct Backlog {
-  explicit Backlog(const Context& context)
+struct ReadQueue {
+  explicit ReadQueue(const Context& context)
       : first(context.partition.first_locations[context.exchange.self()]),
         replayed(context.partition.first_locations[context.exchange.self() + context.exchange.threads()] - first),
         corrections(replayed.size()),
@@ -66,42 +66,41 @@ struct Backlog {
 
 class Reader {
  public:
-  Reader(const Context& context, Share& share, Backlog& backlog)
-      : context_(context), share_(share), backlog_(backlog) {}
+  Reader(const Context& context, Share& share, ReadQueue& queue) : context_(context), share_(share), queue_(queue) {}
 
   void work() try {
-    for (std::size_t next = 0; (next = backlog_.next_batch++) < backlog_.batches.size();) {
-      const std::vector<LocationId>& locations = backlog_.batches[next].locations;
+    for (std::size_t next = 0; (next = queue_.next_batch++) < queue_.batches.size();) {
+      const std::vector<LocationId>& locations = queue_.batches[next].locations;
       otf2::EventReader reader(context_.anchor, context_.definitions, locations);
       for (const LocationId location : locations) read(reader, location);
       share_.overview.events += reader.events();
     }
   } catch (...) {
-    for (auto& [rank, log] : backlog_.fork_logs) log.close();  // nobody must wait for a master that never comes
+    for (auto& [rank, log] : queue_.fork_logs) log.close();  // nobody must wait for a master that never comes
     throw;
   }
 
  private:
   void read(otf2::EventReader& reader, LocationId location) {
-    const std::size_t slot = location - backlog_.first;
+    const std::size_t slot = location - queue_.first;
     const auto survives = [&](auto step) {
       try {
         return step(), true;
       } catch (const otf2::Damage& damage) {
-        backlog_.damages[slot] = printable(damage.what());
+        queue_.damages[slot] = printable(damage.what());
         return false;
       }
     };
     const Location& place = context_.definitions.system.locations[location];
-    const auto log = backlog_.fork_logs.find(place.rank);
-    ForkLog* forks = log == backlog_.fork_logs.end() ? nullptr : &log->second;
+    const auto log = queue_.fork_logs.find(place.rank);
+    ForkLog* forks = log == queue_.fork_logs.end() ? nullptr : &log->second;
 
     otf2::LocalDefinitions local;
     const bool is_defined = survives([&] { local = reader.read_local_definitions(location); });
     share_.defects.note(DefectKind::unknown_record, location, std::nullopt, local.unknown_records);
-    const Slice<Knot> correction = std::move(backlog_.corrections[slot]);
-    Scene scene(context_.definitions, local, location, columns_, share_.defects);
-    LocationReplay replay(scene, correction.rows(), forks);
+    const Slice<CorrectionPoint> correction = std::move(queue_.corrections[slot]);
+    ReplayContext context(context_.definitions, local, location, columns_, share_.defects);
+    LocationReplay replay(context, correction.rows(), forks);
     std::uint64_t reported = 0;
     const auto on_progress = [&](double fraction) {
       const auto done =
@@ -114,7 +113,7 @@ class Reader {
       });
     }
 
-    Replayed& replayed = backlog_.replayed[slot];
+    Replayed& replayed = queue_.replayed[slot];
     replay.finish(replayed);
     replayed.thread.location = location;
     replayed.thread.is_accelerator = place.is_accelerator;
@@ -125,14 +124,14 @@ class Reader {
     constexpr std::uint64_t stride = 2 << 20;
     if ((unreported_ += bytes) < stride) return;
     context_.progress.advance(unreported_);
-    const std::uint64_t read = backlog_.bytes_read += std::exchange(unreported_, 0);
-    backlog_.forecast.check(static_cast<double>(read) / static_cast<double>(backlog_.bytes));
+    const std::uint64_t read = queue_.bytes_read += std::exchange(unreported_, 0);
+    queue_.forecast.check(static_cast<double>(read) / static_cast<double>(queue_.bytes));
     context_.exchange.check();
   }
 
   const Context& context_;
   Share& share_;
-  Backlog& backlog_;
+  ReadQueue& queue_;
   ReplayColumns columns_;
   std::uint64_t unreported_ = 0;
 };
@@ -141,21 +140,21 @@ class Reader {
 
 ReplayedRange read_locations(const Context& context, Share& share, ClockCorrection correction) {
   Exchange& exchange = context.exchange;
-  const auto backlog = exchange.share_within_process<Backlog>([&] { return std::make_shared<Backlog>(context); });
-  const std::size_t first = share.first_location - backlog->first;
+  const auto queue = exchange.share_within_process<ReadQueue>([&] { return std::make_shared<ReadQueue>(context); });
+  const std::size_t first = share.first_location - queue->first;
   const std::size_t count = context.partition.first_locations[exchange.self() + 1] - share.first_location;
-  std::ranges::move(correction, std::span(backlog->corrections).subspan(first).begin());
-  if (exchange.is_leader()) context.progress.expect(backlog->bytes);
+  std::ranges::move(correction, std::span(queue->corrections).subspan(first).begin());
+  if (exchange.is_leader()) context.progress.expect(queue->bytes);
   exchange.agree();
-  Reader(context, share, *backlog).work();
+  Reader(context, share, *queue).work();
   exchange.agree();
 
-  for (const std::string& damage : std::span(backlog->damages).subspan(first, count)) {
+  for (const std::string& damage : std::span(queue->damages).subspan(first, count)) {
     if (damage.empty()) continue;
     share.defects.note(DefectKind::damaged_file, damage);
     share.damaged_files.push_back(damage.substr(0, damage.find(": ", damage.find('/'))));
   }
-  return {backlog, std::span(backlog->replayed).subspan(first, count)};
+  return {queue, std::span(queue->replayed).subspan(first, count)};
 }
 
 }  // namespace scout

@@ -9,7 +9,7 @@ void add_amount(const Context& context, Share& share, const Replayed& replayed, 
   PathId path = thread.paths[amount.path].path;
   share.tally.add({amount.metric, path, thread.location}, amount.value);
   const bool is_inclusive = amount.metric == index(Metric::time) || amount.metric >= metric_count;
-  if (!is_inclusive || replayed.nodes[replayed.nodes[amount.path].parent].mount == Mount::none) return;
+  if (!is_inclusive || replayed.nodes[replayed.nodes[amount.path].parent].attachment == Attachment::none) return;
   // The program as a whole has the time of a task already, from where the task ran.
   const CallTree& tree = share.paths->tree;
   while (tree[path].region != context.definitions.tasks && (path = tree[path].parent).valid()) {

@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "scout/records.hpp"
+#include "model/records.hpp"
 
 namespace scout {
 
 /// What a thread's outermost calls hang under. It may lie on another thread, so it is looked up after the replay.
-enum class Mount : std::uint8_t {
+enum class Attachment : std::uint8_t {
   none,
   tasks,
   threads,
@@ -22,7 +22,7 @@ struct LocalNode {
   LocalPath parent;
   /// A region, where those past the definitions are the thread's `created_regions`; or the mount's index.
   std::uint32_t region;
-  Mount mount;
+  Attachment attachment;
 };
 
 /// A part of the profile. Times are in ticks.

@@ -2,8 +2,8 @@
 #include <limits>
 
 #include "analyzer/replay/assemble.hpp"
-#include "analyzer/sort.hpp"
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -102,7 +102,7 @@ void move_management_time(const Context& context, Share& share, TracedProcess& p
       const std::uint32_t row = thread.row_at(member.region);
       const LocalPath path = thread.calls[row].path;
       const LocalPath parent = replayed[i].nodes[path].parent;
-      const LocalPath caller = replayed[i].nodes[parent].mount == Mount::none ? parent : 0;
+      const LocalPath caller = replayed[i].nodes[parent].attachment == Attachment::none ? parent : 0;
       // The anchor of the region's Enter lies before the fork time.
       const std::array moves{Term{row - 1, caller, -fork}, Term{row, path, fork}, Term{member.leave_row, caller, -join},
                              Term{member.leave_row, path, join}};

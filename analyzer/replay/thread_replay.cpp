@@ -1,16 +1,16 @@
 #include "analyzer/replay/thread_replay.hpp"
 
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
 
 namespace scout {
 
-ThreadReplay::ThreadReplay(Scene& scene, ForkLog* forks, std::function<void(Ticks)> close_calls)
-    : scene_(scene),
-      stack_(scene.stack),
-      columns_(scene.columns),
+ThreadReplay::ThreadReplay(ReplayContext& context, ForkLog* forks, std::function<void(Ticks)> close_calls)
+    : context_(context),
+      stack_(context.stack),
+      columns_(context.columns),
       forks_(forks),
       close_calls_(std::move(close_calls)),
-      is_master_(scene.definitions.system.locations[scene.location].thread == 0),
+      is_master_(context.definitions.system.locations[context.location].thread == 0),
       levels_(1) {}
 
 // Teams
@@ -20,7 +20,7 @@ void ThreadReplay::fork(Ticks now) {
 }
 
 void ThreadReplay::join(Ticks now) {
-  if (unjoined_.empty()) return scene_.note(DefectKind::stray_record, now);
+  if (unjoined_.empty()) return context_.note(DefectKind::stray_record, now);
   Fork& fork = columns_.forks[unjoined_.back()];
   unjoined_.pop_back();
   fork.duration = now - fork.time;
@@ -28,7 +28,7 @@ void ThreadReplay::join(Ticks now) {
 }
 
 void ThreadReplay::begin_team(Ticks now, std::uint32_t comm) {
-  const std::uint32_t team = scene_.local.comms(comm);
+  const std::uint32_t team = context_.local.comms(comm);
   const std::uint32_t membership = next_row(columns_.memberships);
   const std::optional<Fork> fork = std::exchange(pending_fork_, std::nullopt);
   const Position position = stack_.next_position();
@@ -47,8 +47,8 @@ void ThreadReplay::begin_team(Ticks now, std::uint32_t comm) {
   }
   if (!is_master_ && k >= history.master_forks.size()) forks_->fetch(team, k, history.master_forks);
   const LocalPath path = k < history.master_forks.size() ? history.master_forks[k] : absent;
-  path == absent ? stack_.push_floor(Mount::team, membership, false)
-                 : stack_.push_floor(Mount::master_path, path, false);
+  path == absent ? stack_.push_base(Attachment::team, membership, false)
+                 : stack_.push_base(Attachment::master_path, path, false);
 }
 
 bool ThreadReplay::is_worker() const {
@@ -56,7 +56,7 @@ bool ThreadReplay::is_worker() const {
 }
 
 void ThreadReplay::end_team(Ticks now) {
-  levels_.size() > 1 ? end_level(now) : scene_.note(DefectKind::stray_record, now);
+  levels_.size() > 1 ? end_level(now) : context_.note(DefectKind::stray_record, now);
 }
 
 // A master goes on in its calls; all others end here.
@@ -69,7 +69,7 @@ void ThreadReplay::end_level(Ticks now) {
   }
   if (is_worker()) {
     close_calls_(now);
-    stack_.pop_floor();
+    stack_.pop_base();
   }
   if (level.membership != absent) {
     Membership& membership = columns_.memberships[level.membership];
@@ -112,7 +112,7 @@ void ThreadReplay::start_run(Ticks now, Level& level, std::uint64_t id) {
   level.running = id;
   needs_stub_ = !task.region.valid();
   task.runs.push_back({stack_.enclosing_path(), now, stack_.readings()});
-  stack_.push_floor(Mount::tasks, 0, true);
+  stack_.push_base(Attachment::tasks, 0, true);
   stack_.resume(now, task.suspended_calls);
 }
 
@@ -122,7 +122,7 @@ void ThreadReplay::end_run(Ticks now, Level& level) {
   level.running.reset();
   needs_stub_ = false;
   task.suspended_calls = stack_.suspend(now);
-  stack_.pop_floor();
+  stack_.pop_base();
 
   Run& run = task.runs.back();
   if (open_barriers_ > 0) {
@@ -178,8 +178,8 @@ void ThreadReplay::use_lock(Ticks now, std::uint8_t paradigm, std::uint32_t lock
                             bool is_release) {
   if (order == 0 || (paradigm != OTF2_PARADIGM_OPENMP && paradigm != OTF2_PARADIGM_PTHREAD)) return;
   const LocalPath path = stack_.enclosing_path();
-  if (!is_release && path == 0) return scene_.note(DefectKind::stray_record, now);
-  const Ticks offset = is_release ? 0 : scene_.offset(now);
+  if (!is_release && path == 0) return context_.note(DefectKind::stray_record, now);
+  const Ticks offset = is_release ? 0 : context_.offset(now);
   columns_.locks.push_back({now - offset, offset, lock, order, path, paradigm == OTF2_PARADIGM_PTHREAD, is_release});
 }
 

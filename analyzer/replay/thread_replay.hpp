@@ -6,14 +6,14 @@
 #include <optional>
 
 #include "analyzer/replay/fork_log.hpp"
-#include "analyzer/replay/scene.hpp"
+#include "analyzer/replay/replay_context.hpp"
 
 namespace scout {
 
 class ThreadReplay {
  public:
   /// `close_calls` leaves all calls of the current task. A process with a single location has no fork log.
-  ThreadReplay(Scene& scene, ForkLog* forks, std::function<void(Ticks)> close_calls);
+  ThreadReplay(ReplayContext& context, ForkLog* forks, std::function<void(Ticks)> close_calls);
 
   void fork(Ticks now);
   void join(Ticks now);
@@ -62,7 +62,7 @@ class ThreadReplay {
   void charge_stub(Task& task);
   void end_level(Ticks now);
 
-  Scene& scene_;
+  ReplayContext& context_;
   CallStack& stack_;
   ReplayColumns& columns_;
   ForkLog* forks_;

@@ -1,6 +1,6 @@
 #include "analyzer/replay/assemble.hpp"
-#include "scout/hierarchy.hpp"
-#include "scout/limits.hpp"
+#include "insight/hierarchy.hpp"
+#include "model/limits.hpp"
 
 namespace scout {
 namespace {
@@ -70,9 +70,9 @@ class Placement {
   /// The node that one hangs under or stands for.
   [[nodiscard]] Node base_of(Node node) const {
     const LocalNode& local = replayed_[node.thread].nodes[node.path];
-    if (local.mount == Mount::none) return {node.thread, local.parent};
-    if (local.mount == Mount::master_path) return {0, local.region};
-    if (local.mount != Mount::team) return {0, replayed_[0].has_program_root ? 1U : 0U};
+    if (local.attachment == Attachment::none) return {node.thread, local.parent};
+    if (local.attachment == Attachment::master_path) return {0, local.region};
+    if (local.attachment != Attachment::team) return {0, replayed_[0].has_program_root ? 1U : 0U};
     const Team& team = process_.teams[process_.records[node.thread].memberships[local.region].team];
     return team.master == absent ? Node{0, 0} : Node{team.master, process_.fork_of(team)->path};
   }
@@ -97,10 +97,10 @@ class Placement {
   PathId extend(PathId base, Node node) {
     const Replayed& thread = replayed_[node.thread];
     const LocalNode& local = thread.nodes[node.path];
-    switch (local.mount) {
-      case Mount::none: return tree_.child(base, tree_.adopt(RegionId{local.region}, thread.created_regions));
-      case Mount::tasks: return tree_.child(base, definitions_.tasks);
-      case Mount::threads: return tree_.child(base, definitions_.threads);
+    switch (local.attachment) {
+      case Attachment::none: return tree_.child(base, tree_.adopt(RegionId{local.region}, thread.created_regions));
+      case Attachment::tasks: return tree_.child(base, definitions_.tasks);
+      case Attachment::threads: return tree_.child(base, definitions_.threads);
       default: return base;
     }
   }

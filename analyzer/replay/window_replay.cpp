@@ -6,9 +6,9 @@
 namespace scout {
 
 std::optional<std::uint32_t> MpiReplay::window_of(Ticks now, std::uint32_t window) {
-  const std::uint32_t id = scene_.local.windows(window);
-  if (scene_.definitions.windows.contains(id)) return id;
-  scene_.note(DefectKind::undefined_reference, now);
+  const std::uint32_t id = context_.local.windows(window);
+  if (context_.definitions.windows.contains(id)) return id;
+  context_.note(DefectKind::undefined_reference, now);
   return std::nullopt;
 }
 
@@ -17,7 +17,7 @@ void MpiReplay::end_window_collective(Ticks now, std::uint8_t operation, std::ui
   const std::optional<std::uint32_t> id = window_of(now, window);
   if (!id) return;
   row.completion = stack_.mark();
-  row.end_offset = scene_.offset(now);
+  row.end_offset = context_.offset(now);
   row.operands.scope = *id;
   row.sequence = Sequence::window;
   row.operation = operation;
@@ -33,32 +33,32 @@ void MpiReplay::synchronise_group(Ticks now, std::uint32_t window, std::uint32_t
                                                                     {"win_wait", Kind::wait},
                                                                     {"win_test", Kind::test}}};
   const std::optional<std::uint32_t> id = window_of(now, window);
-  const auto& groups = scene_.definitions.group_ids;
-  const auto members = groups.find(scene_.local.groups(group));
+  const auto& groups = context_.definitions.group_ids;
+  const auto members = groups.find(context_.local.groups(group));
   if (!id) return;
-  if (members == groups.end()) scene_.note(DefectKind::undefined_reference, now);
+  if (members == groups.end()) context_.note(DefectKind::undefined_reference, now);
   for (const auto& [key, kind] : kinds) {
     if (key != stack_.region_of(stack_.top().path).key) continue;
     return columns_.window_records.push_back(
-        {stack_.mark(), scene_.offset(now), *id, members == groups.end() ? absent : members->second, kind, false});
+        {stack_.mark(), context_.offset(now), *id, members == groups.end() ? absent : members->second, kind, false});
   }
-  scene_.note(DefectKind::stray_record, now);
+  context_.note(DefectKind::stray_record, now);
 }
 
 void MpiReplay::access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target,
                               bool is_exclusive) {
   const std::optional<std::uint32_t> id = window_of(now, window);
   if (!id) return;
-  const Rank rank = scene_.definitions.resolve_peer(scene_.definitions.windows.at(*id), scene_.rank, target);
+  const Rank rank = context_.definitions.resolve_peer(context_.definitions.windows.at(*id), context_.rank, target);
   const bool means_all = target == OTF2_UNDEFINED_UINT32 && kind != WindowRecord::Kind::transfer;
   if (!rank.valid() && !means_all) return;  // MPI_PROC_NULL
-  columns_.window_records.push_back({stack_.mark(), scene_.offset(now), *id, rank, kind, is_exclusive});
+  columns_.window_records.push_back({stack_.mark(), context_.offset(now), *id, rank, kind, is_exclusive});
 }
 
 void MpiReplay::transfer(Ticks now, std::uint32_t window, std::uint32_t target, std::uint64_t sent,
                          std::uint64_t received) {
   access_window(now, WindowRecord::Kind::transfer, window, target, false);
-  if (!scene_.definitions.windows.contains(scene_.local.windows(window))) return;
+  if (!context_.definitions.windows.contains(context_.local.windows(window))) return;
   stack_.count(stack_.top().path, Metric::bytes_put, static_cast<double>(sent));
   stack_.count(stack_.top().path, Metric::bytes_get, static_cast<double>(received));
 }

@@ -7,7 +7,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "analyzer/sort.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -42,10 +42,10 @@ class ForwardWalker {
   struct Signal {
     enum class Kind : std::uint8_t { arrival, subscription, opening };
 
-    [[nodiscard]] std::uint64_t key() const { return gate | std::uint64_t(kind) << 60; }
+    [[nodiscard]] std::uint64_t key() const { return dependency | std::uint64_t(kind) << 60; }
     void merge(const Signal& other) { arrivals.add(other.arrivals); }
 
-    std::uint64_t gate;
+    std::uint64_t dependency;
     Arrivals arrivals;    ///< of a subscription, only their number: how many wait
     std::uint32_t total;  ///< of arrivals, or of those that pass
     WorkerId sender;
@@ -74,40 +74,41 @@ class ForwardWalker {
   }
 
   void receive(const Signal& signal, Signals<Signal>& signals) {
-    if (signal.kind == Signal::Kind::arrival) return arrive(signal.gate, signal.arrivals, signal.total, signals);
-    const auto gate = gates_.try_emplace(signal.gate).first;
+    if (signal.kind == Signal::Kind::arrival) return arrive(signal.dependency, signal.arrivals, signal.total, signals);
+    const auto dependency = dependencies_.try_emplace(signal.dependency).first;
     if (signal.kind == Signal::Kind::opening) {
-      gate->second.arrivals = signal.arrivals;
-      wake(gate->second);
-      return gates_.erase(gate);
+      dependency->second.arrivals = signal.arrivals;
+      wake(dependency->second);
+      return dependencies_.erase(dependency);
     }
-    if (gate->second.is_open) {
-      signals.send(signal.sender, {signal.gate, gate->second.arrivals, 0, {}, Signal::Kind::opening});
+    if (dependency->second.is_open) {
+      signals.send(signal.sender, {signal.dependency, dependency->second.arrivals, 0, {}, Signal::Kind::opening});
     } else {
-      subscribers_.emplace(signal.gate, signal.sender);
+      subscribers_.emplace(signal.dependency, signal.sender);
     }
-    count_passers(gate, signal.arrivals.count, signal.total);
+    count_receivers(dependency, signal.arrivals.count, signal.total);
   }
 
   /// The earliest lane that waits.
-  std::optional<Stuck> stuck() {
+  std::optional<Blocked> blocked() {
     for (std::uint32_t i = 0; i < lanes_.size() && !has_stalled_; ++i) {
-      if (lanes_[i].is_waiting) list_as_stuck(i);
+      if (lanes_[i].is_waiting) list_as_blocked(i);
     }
     has_stalled_ = true;
-    while (!stuck_.empty() && !lanes_[stuck_.begin()->location - bytes_.first].is_waiting) stuck_.erase(stuck_.begin());
-    return stuck_.empty() ? std::nullopt : std::optional(*stuck_.begin());
+    while (!blocked_.empty() && !lanes_[blocked_.begin()->location - bytes_.first].is_waiting)
+      blocked_.erase(blocked_.begin());
+    return blocked_.empty() ? std::nullopt : std::optional(*blocked_.begin());
   }
 
-  void force(Stuck stuck) {
-    const std::uint32_t index = stuck.location - bytes_.first;
+  void force(Blocked blocked) {
+    const std::uint32_t index = blocked.location - bytes_.first;
     Lane& lane = lanes_[index];
-    std::uint32_t& first = gates_[lane.gate].first_waiter;
+    std::uint32_t& first = dependencies_[lane.dependency].first_waiter;
     (first == index ? first : lanes_[lane.previous_waiter].next_waiter) = lane.next_waiter;
     if (lane.next_waiter != absent) lanes_[lane.next_waiter].previous_waiter = lane.previous_waiter;
     lane.is_waiting = false;
     ready_.push_back(index);
-    defects_.note(DefectKind::broken_cycle, LocationId{stuck.location}, std::nullopt);
+    defects_.note(DefectKind::broken_cycle, LocationId{blocked.location}, std::nullopt);
   }
 
   Slice<Jump> jumps() && {
@@ -124,9 +125,9 @@ class ForwardWalker {
     Ticks time = 0;  ///< of the current step
     Ticks shift = 0;
     Ticks shifted_at = 0;
-    Ticks listed_at = 0;  ///< its time in `stuck_`
+    Ticks listed_at = 0;  ///< its time in `blocked_`
 
-    std::uint64_t gate = 0;
+    std::uint64_t dependency = 0;
     std::uint32_t steps = 0;
     Position send = 0;
     std::uint32_t next_waiter = absent;
@@ -136,58 +137,58 @@ class ForwardWalker {
   };
 
   /// A gate exists from its first use to its last. One that another process owns only holds those that wait here.
-  struct GateState {
+  struct DependencyState {
     Arrivals arrivals;
     std::uint32_t first_waiter = absent;
-    std::uint32_t passers = 0;
+    std::uint32_t receivers = 0;
     bool is_open = false;
-    bool is_passed_by_all = false;
+    bool is_received_by_all = false;
   };
-  using Gates = boost::unordered_flat_map<std::uint64_t, GateState>;
+  using Dependencies = boost::unordered_flat_map<std::uint64_t, DependencyState>;
 
   void take_step(std::uint32_t index, Signals<Signal>& signals) {
     Lane& lane = lanes_[index];
     const std::uint32_t location = bytes_.first + index;
     const auto head = static_cast<unsigned>(*lane.next++);
     const auto action = static_cast<Action>(head & 3);
-    Gate gate{static_cast<Gate::Kind>(head >> 2 & 3), location, 0};
+    Dependency dependency{static_cast<Dependency::Kind>(head >> 2 & 3), location, 0};
     lane.is_silent = (head & StepWriter::silent_bit) != 0;
     lane.time += varint::get_signed(lane.next);
     ++lane.steps;
 
     WorkerId home = sweep_.self();
-    if (gate.kind == Gate::Kind::message && action == Action::arrive) {
-      gate.number = lane.send += varint::get<Position>(lane.next);
+    if (dependency.kind == Dependency::Kind::message && action == Action::arrive) {
+      dependency.number = lane.send += varint::get<Position>(lane.next);
       home = sweep_.owner(Rank{varint::get(lane.next)});
     } else {
-      const bool is_same = (head & StepWriter::same_gate_bit) != 0;
-      gate.namer =
-          is_same ? static_cast<std::uint32_t>(lane.gate >> 32 & 0xffffff) : varint::get<std::uint32_t>(lane.next);
-      gate.number = is_same ? static_cast<std::uint32_t>(lane.gate) : varint::get<std::uint32_t>(lane.next);
-      if (gate.kind == Gate::Kind::collective) home = sweep_.owner(WorkerId{gate.namer});
-      if (gate.kind == Gate::Kind::handshake) home = sweep_.owner(LocationId{gate.namer});
+      const bool is_same = (head & StepWriter::same_dependency_bit) != 0;
+      dependency.owner = is_same ? static_cast<std::uint32_t>(lane.dependency >> 32 & 0xffffff)
+                                 : varint::get<std::uint32_t>(lane.next);
+      dependency.number = is_same ? static_cast<std::uint32_t>(lane.dependency) : varint::get<std::uint32_t>(lane.next);
+      if (dependency.kind == Dependency::Kind::collective) home = sweep_.owner(WorkerId{dependency.owner});
+      if (dependency.kind == Dependency::Kind::handshake) home = sweep_.owner(LocationId{dependency.owner});
     }
-    const std::uint32_t total = StepWriter::is_counted(gate.kind) ? varint::get<std::uint32_t>(lane.next) : 1;
-    lane.gate = gate.key();
+    const std::uint32_t total = StepWriter::is_counted(dependency.kind) ? varint::get<std::uint32_t>(lane.next) : 1;
+    lane.dependency = dependency.key();
 
     if (action == Action::pass) return pass(index, home, total, signals);
     const Ticks now = lane.time + rules_.decayed(lane.shift, lane.time - lane.shifted_at);
     const Arrivals arrival{lane.is_silent ? no_time : now, no_time, location, 1, action == Action::relay};
-    if (home == sweep_.self()) return arrive(lane.gate, arrival, total, signals);
-    signals.send(home, {lane.gate, arrival, total, {}, Signal::Kind::arrival});
+    if (home == sweep_.self()) return arrive(lane.dependency, arrival, total, signals);
+    signals.send(home, {lane.dependency, arrival, total, {}, Signal::Kind::arrival});
   }
 
   void arrive(std::uint64_t key, Arrivals arrivals, std::uint32_t total, Signals<Signal>& signals) {
     for (;; ++key, total = 2) {  // the gates of a scan open one another
-      const auto gate = gates_.try_emplace(key).first;
-      GateState& state = gate->second;
+      const auto dependency = dependencies_.try_emplace(key).first;
+      DependencyState& state = dependency->second;
       state.arrivals.count == 0 ? void(state.arrivals = arrivals) : state.arrivals.add(arrivals);
       if (state.arrivals.count < total) return;
       state.is_open = true;
       wake(state);
       if (!subscribers_.empty()) tell_subscribers(key, state.arrivals, signals);
       arrivals = state.arrivals;
-      if (state.is_passed_by_all) gates_.erase(gate);
+      if (state.is_received_by_all) dependencies_.erase(dependency);
       if (!std::exchange(arrivals.relays, false)) return;
       arrivals.count = 1;
     }
@@ -201,36 +202,36 @@ class ForwardWalker {
 
   void pass(std::uint32_t index, WorkerId home, std::uint32_t total, Signals<Signal>& signals) {
     Lane& lane = lanes_[index];
-    const auto gate = gates_.try_emplace(lane.gate).first;
-    if (gate->second.is_open) {
-      follow(index, gate->second.arrivals);
+    const auto dependency = dependencies_.try_emplace(lane.dependency).first;
+    if (dependency->second.is_open) {
+      follow(index, dependency->second.arrivals);
     } else {
       lane.is_waiting = true;
-      lane.next_waiter = std::exchange(gate->second.first_waiter, index);
+      lane.next_waiter = std::exchange(dependency->second.first_waiter, index);
       if (lane.next_waiter != absent) lanes_[lane.next_waiter].previous_waiter = index;
       if (has_stalled_) [[unlikely]]
-        list_as_stuck(index);
+        list_as_blocked(index);
     }
-    if (home == sweep_.self()) return count_passers(gate, 1, total);
-    signals.send(home, {lane.gate, {.count = 1}, total, sweep_.self(), Signal::Kind::subscription});
+    if (home == sweep_.self()) return count_receivers(dependency, 1, total);
+    signals.send(home, {lane.dependency, {.count = 1}, total, sweep_.self(), Signal::Kind::subscription});
   }
 
-  [[gnu::noinline]] void list_as_stuck(std::uint32_t index) {
+  [[gnu::noinline]] void list_as_blocked(std::uint32_t index) {
     Lane& lane = lanes_[index];
-    stuck_.erase({lane.listed_at, bytes_.first + index, 0});
-    stuck_.insert({lane.listed_at = lane.time, bytes_.first + index, 0});
+    blocked_.erase({lane.listed_at, bytes_.first + index, 0});
+    blocked_.insert({lane.listed_at = lane.time, bytes_.first + index, 0});
   }
 
-  void count_passers(Gates::iterator gate, std::uint32_t count, std::uint32_t total) {
-    GateState& state = gate->second;
-    state.is_passed_by_all = (state.passers += count) >= total;
-    if (state.is_passed_by_all && state.is_open) gates_.erase(gate);
+  void count_receivers(Dependencies::iterator dependency, std::uint32_t count, std::uint32_t total) {
+    DependencyState& state = dependency->second;
+    state.is_received_by_all = (state.receivers += count) >= total;
+    if (state.is_received_by_all && state.is_open) dependencies_.erase(dependency);
   }
 
-  void wake(GateState& gate) {
-    for (std::uint32_t index = std::exchange(gate.first_waiter, absent); index != absent;
+  void wake(DependencyState& dependency) {
+    for (std::uint32_t index = std::exchange(dependency.first_waiter, absent); index != absent;
          index = lanes_[index].next_waiter) {
-      follow(index, gate.arrivals);
+      follow(index, dependency.arrivals);
       lanes_[index].is_waiting = false;
       ready_.push_back(index);
     }
@@ -241,7 +242,7 @@ class ForwardWalker {
     const LocationId location{bytes_.first + index};
     const Ticks latest = arrivals.seen_from(location);
     if (lane.is_silent || latest == no_time) return;
-    const Ticks latency = lane.gate >> 56 == std::uint64_t(Gate::Kind::team) ? 0 : rules_.latency;
+    const Ticks latency = lane.dependency >> 56 == std::uint64_t(Dependency::Kind::team) ? 0 : rules_.latency;
     const Ticks needed = latest + latency - lane.time;
     if (needed <= rules_.decayed(lane.shift, lane.time - lane.shifted_at)) return;
     lane.shift = needed;
@@ -255,11 +256,11 @@ class ForwardWalker {
   DefectLog& defects_;
   std::vector<Lane> lanes_;
   std::deque<std::uint32_t> ready_;
-  Gates gates_;
+  Dependencies dependencies_;
   std::unordered_multimap<std::uint64_t, WorkerId> subscribers_;
   Column<Jump> jumps_;
   bool has_stalled_ = false;
-  std::set<Stuck> stuck_;  ///< from the first stall on, all lanes that wait and some that no longer do
+  std::set<Blocked> blocked_;  ///< from the first stall on, all lanes that wait and some that no longer do
 };
 
 }  // namespace
@@ -268,7 +269,7 @@ void StepWriter::end_thread() {
   lanes.push_back(bytes_.cut());
   time_ = origin_;
   send_ = 0;
-  gate_ = 0;
+  dependency_ = 0;
 }
 
 ForwardSweep::ForwardSweep(const Context& context, StepWriter steps, const ForwardRules& rules)

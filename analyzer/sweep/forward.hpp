@@ -5,7 +5,7 @@
 
 #include "analyzer/sweep/steps.hpp"
 #include "analyzer/sweep/sweep.hpp"
-#include "scout/varint.hpp"
+#include "model/varint.hpp"
 
 namespace scout {
 
@@ -34,28 +34,30 @@ class StepWriter {
  public:
   // A step starts with a byte: two bits of its action, two of the kind of its gate, and these.
   static constexpr unsigned silent_bit = 16;
-  static constexpr unsigned same_gate_bit = 32;
+  static constexpr unsigned same_dependency_bit = 32;
 
-  static bool is_counted(Gate::Kind kind) { return kind == Gate::Kind::collective || kind == Gate::Kind::team; }
+  static bool is_counted(Dependency::Kind kind) {
+    return kind == Dependency::Kind::collective || kind == Dependency::Kind::team;
+  }
 
   /// Times are stored as differences, the first from `origin`. It must be the same on all workers.
   explicit StepWriter(Ticks origin) : origin_(origin), time_(origin) {}
 
   [[nodiscard]] Ticks origin() const { return origin_; }
   void add(const Step& step) {
-    const bool is_same = std::exchange(gate_, step.gate.key()) == step.gate.key();
+    const bool is_same = std::exchange(dependency_, step.dependency.key()) == step.dependency.key();
     std::byte* out = bytes_.room(1 + 4 * varint::longest);
-    *out++ = static_cast<std::byte>(unsigned(step.action) | unsigned(step.gate.kind) << 2 |
-                                    (step.is_silent ? silent_bit : 0) | (is_same ? same_gate_bit : 0));
+    *out++ = static_cast<std::byte>(unsigned(step.action) | unsigned(step.dependency.kind) << 2 |
+                                    (step.is_silent ? silent_bit : 0) | (is_same ? same_dependency_bit : 0));
     varint::put_signed(out, step.time - std::exchange(time_, step.time));
-    if (step.gate.kind == Gate::Kind::message && step.action == Step::Action::arrive) {
+    if (step.dependency.kind == Dependency::Kind::message && step.action == Step::Action::arrive) {
       varint::put(out, step.position - std::exchange(send_, step.position));
       varint::put(out, step.receiver);
     } else if (!is_same) {
-      varint::put(out, step.gate.namer);
-      varint::put(out, step.gate.number);
+      varint::put(out, step.dependency.owner);
+      varint::put(out, step.dependency.number);
     }
-    if (is_counted(step.gate.kind)) varint::put(out, step.count);
+    if (is_counted(step.dependency.kind)) varint::put(out, step.count);
     bytes_.truncate_at(out);
     ++steps;
   }
@@ -69,7 +71,7 @@ class StepWriter {
   Ticks origin_;
   Ticks time_;
   Position send_ = 0;
-  std::uint64_t gate_ = 0;
+  std::uint64_t dependency_ = 0;
 };
 
 class ForwardSweep {

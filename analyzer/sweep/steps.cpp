@@ -1,7 +1,7 @@
 #include "analyzer/sweep/steps.hpp"
 
-#include "analyzer/sort.hpp"
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -19,13 +19,13 @@ Steps::Steps(const Share& share, const TracedProcess& process, Purpose purpose, 
     scratch.push_back(std::uint64_t{position} << 32 | std::uint64_t(source) << row_bits | row);
   };
 
-  for (std::size_t i = 0; i < process.outcomes.size(); ++i) {
+  for (std::size_t i = 0; i < process.collective_waits.size(); ++i) {
     const Collective& row = process.mpi.collectives[i];
 
     const bool is_setup = row.sequence == Sequence::init || row.sequence == Sequence::finalize;
-    if (purpose == Purpose::ideal_network ? is_setup : row.ruled.is_inferred) continue;
-    const bool arrives = row.ruled.is_scan ? process.gate_sizes[i].arrivals > 0 : row.ruled.is_awaited;
-    const bool passes = row.ruled.is_scan ? process.gate_sizes[i].passers > 0 : row.ruled.awaits;
+    if (purpose == Purpose::ideal_network ? is_setup : row.role.is_inferred) continue;
+    const bool arrives = row.role.is_scan ? process.dependency_sizes[i].arrivals > 0 : row.role.is_awaited;
+    const bool passes = row.role.is_scan ? process.dependency_sizes[i].receivers > 0 : row.role.awaits;
     if (arrives) add(row.posting, Source::collective_begin, i);
     if (passes) add(row.completion, Source::collective_end, i);
   }
@@ -76,48 +76,49 @@ Step Steps::other_step(const Thread& thread, std::uint64_t other) const {
                   : Step{position,
                          0,
                          handshakes_[row].is_sender ? Step::Action::pass : Step::Action::arrive,
-                         {Gate::Kind::handshake, handshakes_[row].send.location, handshakes_[row].send.position}};
+                         {Dependency::Kind::handshake, handshakes_[row].send.location, handshakes_[row].send.position}};
   step.time += thread.call_at(position).enter;
   return step;
 }
 
 Step Steps::collective_step(Position position, Source source, std::size_t row) const {
   const Collective& collective = process_.mpi.collectives[row];
-  const Ruled ruled = collective.ruled;
-  const GateSizes sizes = process_.gate_sizes[row];
-  Gate gate{Gate::Kind::collective, collective.gate.owner, collective.gate.number};
+  const DependencyRole role = collective.role;
+  const DependencySizes sizes = process_.dependency_sizes[row];
+  Dependency dependency{Dependency::Kind::collective, collective.dependency.owner, collective.dependency.number};
   if (source == Source::collective_begin) {
-    const Step::Action action = ruled.relays ? Step::Action::relay : Step::Action::arrive;
-    return {position, collective.begin_offset, action, gate, sizes.arrivals, {}, !ruled.is_awaited};
+    const Step::Action action = role.relays ? Step::Action::relay : Step::Action::arrive;
+    return {position, collective.begin_offset, action, dependency, sizes.arrivals, {}, !role.is_awaited};
   }
-  gate.number = ruled.is_scan ? gate.number - 1 : ruled.is_inter ? gate.number ^ 1 : gate.number;
-  return {position, collective.end_offset, Step::Action::pass, gate, sizes.passers, {}, !ruled.awaits};
+  dependency.number = role.is_scan ? dependency.number - 1 : role.is_inter ? dependency.number ^ 1 : dependency.number;
+  return {position, collective.end_offset, Step::Action::pass, dependency, sizes.receivers, {}, !role.awaits};
 }
 
 // Each team has a gate for its fork and one for its join. Those of the barriers follow.
 Step Steps::team_step(const Thread& thread, Position position, Source source, std::size_t row) const {
   using enum Step::Action;
   const ThreadRecords& records = process_.records[thread.location - process_.threads.front().location];
-  const auto gate = [&](std::size_t number) {
-    return Gate{Gate::Kind::team, process_.threads.front().location, static_cast<std::uint32_t>(number)};
+  const auto dependency = [&](std::size_t number) {
+    return Dependency{Dependency::Kind::team, process_.threads.front().location, static_cast<std::uint32_t>(number)};
   };
   if (source == Source::barrier_enter || source == Source::barrier_leave) {
     const Barrier& barrier = records.barriers[row];
     const Call call = thread.call_at(position);
     const bool enters = source == Source::barrier_enter;
     return {position, enters ? call.enter : call.leave, enters ? arrive : pass,
-            gate(2 * process_.teams.size() + barrier.instance),
+            dependency(2 * process_.teams.size() + barrier.instance),
             process_.teams[records.memberships[barrier.membership].team].size};
   }
   const Membership& member = records.memberships[row];
   const Team& team = process_.teams[member.team];
   const Fork& fork = *process_.fork_of(team);
-  const std::size_t first_gate = std::size_t{2} * member.team;
+  const std::size_t first_number = std::size_t{2} * member.team;
   switch (source) {
-    case Source::fork: return {position, fork.time, arrive, gate(first_gate)};
-    case Source::team_begin: return {position, member.begin, pass, gate(first_gate), team.size};
-    case Source::team_end: return {position, member.begin + member.duration, arrive, gate(first_gate + 1), team.size};
-    default: return {position, fork.time + fork.duration, pass, gate(first_gate + 1)};
+    case Source::fork: return {position, fork.time, arrive, dependency(first_number)};
+    case Source::team_begin: return {position, member.begin, pass, dependency(first_number), team.size};
+    case Source::team_end:
+      return {position, member.begin + member.duration, arrive, dependency(first_number + 1), team.size};
+    default: return {position, fork.time + fork.duration, pass, dependency(first_number + 1)};
   }
 }
 

@@ -2,11 +2,11 @@
 // passes it once all have arrived.
 #pragma once
 
-#include "analyzer/share.hpp"
+#include "analyzer/local_trace.hpp"
 
 namespace scout {
 
-struct Gate {
+struct Dependency {
   enum class Kind : std::uint8_t {
     message,     ///< named by its send
     handshake,   ///< likewise
@@ -14,10 +14,10 @@ struct Gate {
     team,        ///< named by the master of the process
   };
 
-  [[nodiscard]] std::uint64_t key() const { return std::uint64_t(kind) << 56 | std::uint64_t{namer} << 32 | number; }
+  [[nodiscard]] std::uint64_t key() const { return std::uint64_t(kind) << 56 | std::uint64_t{owner} << 32 | number; }
 
   Kind kind;
-  std::uint32_t namer;
+  std::uint32_t owner;
   std::uint32_t number;
 };
 
@@ -31,7 +31,7 @@ struct Step {
   Position position;
   Ticks time;
   Action action;
-  Gate gate;
+  Dependency dependency;
   std::uint32_t count = 1;  ///< how many take the same action at the gate
   Rank receiver = {};       ///< of a message
   bool is_silent = false;   ///< it keeps the order, but neither gives nor takes a time
@@ -50,7 +50,7 @@ class Steps {
   /// Calls `visit(Step)` in the order of a thread's records.
   [[gnu::flatten]] void for_each(const Thread& thread, auto visit) const {
     const Position first = thread.first_position;
-    std::span<Departure> sends = TracedProcess::rows_on(thread, process_.departures, &Departure::posting);
+    std::span<PostedSend> sends = TracedProcess::rows_on(thread, process_.posted_sends, &PostedSend::posting);
     std::span<Receive> receives = TracedProcess::rows_on(thread, process_.mpi.receives, &Receive::completion);
     std::span<std::uint64_t> others = others_;
     take_while(others, [&](std::uint64_t other) { return position_of(other) < first; });
@@ -62,15 +62,17 @@ class Steps {
       const Position next = std::min({send, receive, other});
       if (next == absent || next - first >= thread.positions) return;
       if (next == send) {
-        const Gate gate{Gate::Kind::message, thread.location, send - first};
-        visit(Step{send - first, time_at(send) + sends[0].offset, Step::Action::arrive, gate, 1, sends[0].receiver});
+        const Dependency dependency{Dependency::Kind::message, thread.location, send - first};
+        visit(Step{send - first, time_at(send) + sends[0].offset, Step::Action::arrive, dependency, 1,
+                   sends[0].receiver});
         sends = sends.subspan(1);
       } else if (next == other) {
         visit(other_step(thread, others.front()));
         others = others.subspan(1);
       } else {
-        const Gate gate{Gate::Kind::message, receives[0].origin.send.location, receives[0].origin.send.position};
-        visit(Step{receive - first, time_at(receive) + receives[0].offset, Step::Action::pass, gate});
+        const Dependency dependency{Dependency::Kind::message, receives[0].origin.send.location,
+                                    receives[0].origin.send.position};
+        visit(Step{receive - first, time_at(receive) + receives[0].offset, Step::Action::pass, dependency});
         receives = receives.subspan(1);
       }
     }

@@ -7,7 +7,7 @@
 #include <map>
 #include <tuple>
 
-#include "analyzer/share.hpp"
+#include "analyzer/local_trace.hpp"
 
 namespace scout {
 
@@ -22,13 +22,13 @@ struct Lanes {
 };
 
 /// A point that cannot go on. If all are stuck, the input has a cycle, and the least of them is forced.
-struct Stuck {
+struct Blocked {
   Ticks priority;
   std::uint32_t location;
   std::int64_t place;
 
-  bool operator==(const Stuck&) const = default;
-  bool operator<(const Stuck& other) const {
+  bool operator==(const Blocked&) const = default;
+  bool operator<(const Blocked& other) const {
     return std::tie(priority, location, place) < std::tie(other.priority, other.location, other.place);
   }
 };
@@ -176,9 +176,9 @@ bool Sweep::run(Walker& walker) const {
     const bool has_more = walker.advance(signals);
     signals.flush(exchange_);
     if (has_more || !is_alone) return has_more;
-    const std::optional<Stuck> stuck = walker.stuck();
-    if (stuck) walker.force(*stuck);
-    return stuck.has_value();
+    const std::optional<Blocked> blocked = walker.blocked();
+    if (blocked) walker.force(*blocked);
+    return blocked.has_value();
   };
   const auto receive = [&](WorkerId, std::span<const std::byte> bytes) {
     for (const Signal& signal : unpacked<std::vector<Signal>>(bytes.data())) walker.receive(signal, signals);
@@ -190,8 +190,8 @@ bool Sweep::run(Walker& walker) const {
   constexpr std::uint64_t nodes_worth_a_round = 4096;
   for (std::uint64_t cycles = 0; cycles < 16 + nodes_ / nodes_worth_a_round; ++cycles) {
     exchange_.converse(work, receive);
-    const std::optional<Stuck> own = walker.stuck();
-    const std::optional<Stuck> least = exchange_.all_reduce(own, [](auto& sofar, const auto& other) {
+    const std::optional<Blocked> own = walker.blocked();
+    const std::optional<Blocked> least = exchange_.all_reduce(own, [](auto& sofar, const auto& other) {
       if (other && (!sofar || *other < *sofar)) sofar = other;
     });
     if (!least) return true;

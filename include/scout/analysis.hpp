@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "scout/pictures.hpp"
+#include "model/views.hpp"
 #include "scout/report.hpp"
 #include "scout/summary.hpp"
 
@@ -33,7 +33,7 @@ struct Analysis {
   std::shared_ptr<const Dimensions> dimensions;
   Values values;
   Summary summary;
-  Pictures pictures = {};
+  Views views = {};
   // The locations that `values` are for.
   LocationId first_location{0};
   std::size_t location_count = 0;

@@ -149,7 +149,7 @@ enum class WaitKind : std::uint8_t {
 };
 
 constexpr std::size_t index(WaitKind kind) { return static_cast<std::size_t>(kind); }
-inline constexpr std::size_t wait_kind_count = index(WaitKind::omp_idle) + 1;
+inline constexpr std::size_t most_wait_kinds = index(WaitKind::omp_idle) + 1;
 
 struct WaitKindRow {
   WaitKind id;

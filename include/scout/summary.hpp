@@ -44,7 +44,7 @@ struct Correction {
 
 /// The times behind the efficiencies, in seconds, within the window from the first exit of MPI_Init to the last entry
 /// of MPI_Finalize.
-struct Usage {
+struct EfficiencyTimes {
   double window = 0;
   double ideal_window = 0;  ///< its length on an ideal network
   double mean_useful = 0;   ///< computation, over the CPU threads
@@ -77,7 +77,7 @@ struct Summary {
   std::vector<Defect> defects;
   std::vector<PatternStatistics> statistics;
   std::optional<Correction> correction;
-  Usage usage;
+  EfficiencyTimes usage;
   std::vector<CauseLink> cause_links;
   std::string program = {};       ///< what `scout run` ran; empty for other traces
   std::uint64_t fingerprint = 0;  ///< of the trace (archive.hpp); 0 if unknown

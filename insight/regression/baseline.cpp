@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "insight/checks.hpp"
 #include "insight/regression/changes.hpp"
-#include "scout/checks.hpp"
 #include "scout/error.hpp"
 
 namespace scout {

@@ -7,11 +7,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "insight/checks.hpp"
+#include "insight/hierarchy.hpp"
 #include "insight/run.hpp"
 #include "insight/wording.hpp"
-#include "scout/checks.hpp"
 #include "scout/error.hpp"
-#include "scout/hierarchy.hpp"
 #include "scout/symbols.hpp"
 
 namespace scout {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "scout/comparison.hpp"
+#include "insight/comparison.hpp"
 
 namespace scout::insight {
 

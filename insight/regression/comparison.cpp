@@ -1,4 +1,4 @@
-#include "scout/comparison.hpp"
+#include "insight/comparison.hpp"
 
 #include <fmt/core.h>
 

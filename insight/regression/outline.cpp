@@ -1,12 +1,12 @@
-#include "scout/outline.hpp"
+#include "insight/outline.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
-#include "insight/grouped.hpp"
 #include "insight/run.hpp"
+#include "model/grouped.hpp"
 
 namespace scout {
 

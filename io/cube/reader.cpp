@@ -15,9 +15,9 @@
 
 #include "io/cube/reader_anchor.hpp"
 #include "io/cube/tar.hpp"
+#include "io/output.hpp"
 #include "scout/cube_reader.hpp"
 #include "scout/error.hpp"
-#include "scout/output.hpp"
 #include "scout/text.hpp"
 
 namespace scout {

@@ -1,4 +1,4 @@
-#include "scout/stored_summary.hpp"
+#include "io/cube/stored_summary.hpp"
 
 #include <fmt/format.h>
 
@@ -55,7 +55,7 @@ std::vector<CauseLink> parse_links(const std::string& text, std::size_t paths) {
     std::size_t kind = 0;
     const bool is_whole = read_fields(stream, std::tie(from, link.from_is_wait, to, kind, link.seconds));
     if (!is_whole || from >= paths || to >= paths || link.seconds < 0) throw_damaged("scout.cause_links");
-    if (kind >= wait_kind_count) continue;  // of a later version
+    if (kind >= most_wait_kinds) continue;  // of a later version
     links.push_back({PathId{from}, link.from_is_wait, PathId{to}, static_cast<WaitKind>(kind), link.seconds});
   }
   return links;

@@ -8,8 +8,8 @@
 
 #include "io/cube/anchor.hpp"
 #include "io/cube/tar.hpp"
-#include "scout/cube_writer.hpp"
-#include "scout/output.hpp"
+#include "io/cube/writer.hpp"
+#include "io/output.hpp"
 
 namespace scout {
 namespace {

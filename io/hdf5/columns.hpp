@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "scout/hdf5_writer.hpp"
+#include "io/hdf5/writer.hpp"
 
 namespace scout::hdf5 {
 

@@ -78,7 +78,7 @@ Json findings_json(const std::vector<Finding>& findings, const PageContent& cont
     json["metric"] = metric_of(finding);
     json["symptoms"] = waits_json(finding.symptoms, content.dimensions, shown);
     json["chain"] = waits_json(finding.chain, content.dimensions, shown);
-    json["instance"] = content.pictures ? instance_of(finding, content.dimensions, content.pictures->details) : Json();
+    json["instance"] = content.views ? instance_of(finding, content.dimensions, content.views->details) : Json();
     return json;
   });
 }

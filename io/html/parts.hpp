@@ -5,7 +5,7 @@
 
 #include "io/html/block.hpp"
 #include "io/html/shown_paths.hpp"
-#include "scout/html_writer.hpp"
+#include "io/html/writer.hpp"
 
 namespace scout::html {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "scout/breakdown.hpp"
+#include "insight/breakdown.hpp"
 
 namespace scout::html {
 

@@ -22,9 +22,8 @@ std::vector<PathId> named_paths(const PageContent& content) {
       add_waits(finding.chain);
     }
   }
-  if (content.pictures) {
-    for (const Details::Call& call : content.pictures->details.calls)
-      paths.insert(paths.end(), {call.path, call.before});
+  if (content.views) {
+    for (const Details::Call& call : content.views->details.calls) paths.insert(paths.end(), {call.path, call.before});
   }
   std::erase(paths, PathId());
   return paths;
@@ -73,18 +72,18 @@ Json instance_json(Block& block, const Details::Wait& wait, const ShownPaths& sh
   return json;
 }
 
-Json timeline_json(Block& block, const Pictures& pictures, const ShownPaths& shown) {
-  const Details& details = pictures.details;
+Json timeline_json(Block& block, const Views& views, const ShownPaths& shown) {
+  const Details& details = views.details;
   Json json;
-  json["begin"] = pictures.begin;
-  json["started"] = pictures.started;
-  json["end"] = pictures.end;
-  json["bins"] = pictures.timeline.width;
-  json["ranksEach"] = pictures.ranks_each;
+  json["begin"] = views.begin;
+  json["started"] = views.started;
+  json["end"] = views.end;
+  json["bins"] = views.timeline.width;
+  json["ranksEach"] = views.ranks_each;
   for (const auto share : {&TimeBin::computing, &TimeBin::mpi, &TimeBin::waiting, &TimeBin::critical}) {
     constexpr int step = TimeBin::whole / 255;
     const auto rounded = [&](const TimeBin& bin) { return std::min((bin.*share + step / 2) / step, 255); };
-    json["shares"].push_back(block.column<std::uint8_t>(pictures.timeline.values, rounded));
+    json["shares"].push_back(block.column<std::uint8_t>(views.timeline.values, rounded));
   }
   json["isComplete"] = details.is_complete;
   json["strips"] = stretches_json(block, details.strips);
@@ -96,8 +95,8 @@ Json timeline_json(Block& block, const Pictures& pictures, const ShownPaths& sho
   return json;
 }
 
-Json matrix_json(Block& block, const Pictures& pictures) {
-  const std::vector<Flow>& flows = pictures.matrix.values;
+Json matrix_json(Block& block, const Views& views) {
+  const std::vector<Flow>& flows = views.matrix.values;
   std::vector<std::size_t> cells;
   for (std::size_t cell = 0; cell < flows.size(); ++cell) {
     if (flows[cell].messages > 0 || flows[cell].waiting > 0) cells.push_back(cell);
@@ -106,7 +105,7 @@ Json matrix_json(Block& block, const Pictures& pictures) {
     return block.column<float>(cells, [&](std::size_t cell) { return flows[cell].*measure; });
   };
   Json json;
-  json["ranksEach"] = pictures.ranks_each;
+  json["ranksEach"] = views.ranks_each;
   json["cell"] = block.column<std::uint16_t>(cells);
   json["bytes"] = column(&Flow::bytes);
   json["messages"] = column(&Flow::messages);
@@ -121,7 +120,7 @@ std::string html_page(const PageContent& content) {
   using namespace html;
   const ShownPaths shown(content.dimensions.tree, content.breakdown, named_paths(content));
   const System& system = content.dimensions.system;
-  const Pictures* pictures = content.pictures;
+  const Views* views = content.views;
   Block block;
   Json data;
   data["title"] = shortened(
@@ -131,8 +130,8 @@ std::string html_page(const PageContent& content) {
   data["threads"] = std::ranges::count(system.locations, false, &Location::is_accelerator);
   add_overview(data, content, shown);
   add_explorer(data, block, content, shown);
-  data["timeline"] = pictures && pictures->end > pictures->begin ? timeline_json(block, *pictures, shown) : Json();
-  data["matrix"] = pictures && system.processes.size() > 1 ? matrix_json(block, *pictures) : Json();
+  data["timeline"] = views && views->end > views->begin ? timeline_json(block, *views, shown) : Json();
+  data["matrix"] = views && system.processes.size() > 1 ? matrix_json(block, *views) : Json();
 
   std::string page(page_head);
   std::move(block).append_element(page, data);

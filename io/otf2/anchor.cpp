@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "scout/archive.hpp"
+#include "io/otf2/archive.hpp"
 #include "scout/error.hpp"
 
 namespace scout {

@@ -3,11 +3,11 @@
 
 #include <set>
 
+#include "io/otf2/archive.hpp"
 #include "io/otf2/interpret.hpp"
 #include "io/otf2/properties.hpp"
-#include "scout/archive.hpp"
+#include "model/limits.hpp"
 #include "scout/error.hpp"
-#include "scout/limits.hpp"
 #include "scout/metrics.hpp"
 
 namespace scout {

@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "scout/archive.hpp"
-#include "scout/output.hpp"
+#include "io/otf2/archive.hpp"
+#include "io/output.hpp"
 
 namespace scout::otf2 {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/otf2/library.hpp"
-#include "scout/definitions.hpp"
+#include "model/definitions.hpp"
 
 namespace scout::otf2 {
 

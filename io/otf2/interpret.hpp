@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/otf2/raw_definitions.hpp"
-#include "scout/definitions.hpp"
+#include "model/definitions.hpp"
 
 namespace scout::otf2 {
 

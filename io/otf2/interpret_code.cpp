@@ -4,7 +4,7 @@
 #include <array>
 
 #include "io/otf2/interpret.hpp"
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
 
 namespace scout::otf2 {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "io/output.hpp"
 #include "scout/column.hpp"
-#include "scout/output.hpp"
 
 namespace scout::otf2 {
 namespace {

@@ -10,9 +10,9 @@
 #include <map>
 #include <sstream>
 
+#include "io/otf2/archive.hpp"
 #include "io/otf2/library.hpp"
-#include "scout/archive.hpp"
-#include "scout/output.hpp"
+#include "io/output.hpp"
 #include "scout/text.hpp"
 
 namespace scout {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "scout/definitions.hpp"
+#include "model/definitions.hpp"
 
 namespace scout::otf2 {
 

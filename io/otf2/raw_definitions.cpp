@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "io/otf2/library.hpp"
-#include "scout/limits.hpp"
-#include "scout/output.hpp"
+#include "io/output.hpp"
+#include "model/limits.hpp"
 #include "scout/text.hpp"
 
 namespace scout::otf2 {

@@ -1,7 +1,7 @@
 // What `scout diff --json` prints. docs/regression.md has its schema.
 #include <nlohmann/json.hpp>
 
-#include "scout/comparison.hpp"
+#include "insight/comparison.hpp"
 #include "scout/version.hpp"
 
 namespace scout {

@@ -6,7 +6,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "scout/checks.hpp"
+#include "insight/checks.hpp"
 
 namespace scout {
 namespace {

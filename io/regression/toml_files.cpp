@@ -9,9 +9,9 @@
 #include <cmath>
 #include <sstream>
 
-#include "scout/checks.hpp"
+#include "insight/checks.hpp"
+#include "io/output.hpp"
 #include "scout/error.hpp"
-#include "scout/output.hpp"
 
 namespace scout {
 namespace {

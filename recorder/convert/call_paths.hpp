@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "log_format.hpp"
+#include "model/samples.hpp"
 #include "scout/ids.hpp"
-#include "scout/samples.hpp"
 #include "symbols.hpp"
 
 namespace scout::recorder {

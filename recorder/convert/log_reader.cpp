@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "scout/output.hpp"
+#include "io/output.hpp"
 
 namespace scout::recorder {
 

@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "job.hpp"
-#include "scout/recording.hpp"
-#include "scout/samples.hpp"
+#include "model/samples.hpp"
+#include "recorder/recording.hpp"
 #include "scout/text.hpp"
 
 namespace scout::recorder {

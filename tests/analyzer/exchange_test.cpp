@@ -1,13 +1,13 @@
 // The tests of `Workers` run on threads, and once more on processes.
-#include "scout/exchange.hpp"
+#include "analyzer/comm/exchange.hpp"
 
 #include <mpi.h>
 
 #include <numeric>
 
+#include "analyzer/comm/network.hpp"
+#include "analyzer/progress.hpp"
 #include "scout/analysis.hpp"
-#include "scout/network.hpp"
-#include "scout/progress.hpp"
 #include "support/command.hpp"
 #include "support/trace_builder.hpp"
 

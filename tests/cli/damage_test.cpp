@@ -3,7 +3,7 @@
 
 #include "generator/generator.hpp"
 #include "generator/random.hpp"
-#include "scout/limits.hpp"
+#include "model/limits.hpp"
 #include "support/experiment.hpp"
 #include "support/trace_builder.hpp"
 

@@ -1,9 +1,9 @@
-#include "scout/findings.hpp"
+#include "insight/findings.hpp"
 
 #include <gmock/gmock.h>
 
 #include "generator/generator.hpp"
-#include "scout/terminal.hpp"
+#include "io/text/terminal.hpp"
 #include "support/files.hpp"
 #include "support/result.hpp"
 #include "support/trace_builder.hpp"

@@ -1,4 +1,4 @@
-#include "scout/hierarchy.hpp"
+#include "insight/hierarchy.hpp"
 
 #include <gmock/gmock.h>
 

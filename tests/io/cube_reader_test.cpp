@@ -8,13 +8,13 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <random>
 
+#include "insight/hierarchy.hpp"
+#include "io/cube/stored_summary.hpp"
 #include "io/cube/tar.hpp"
-#include "scout/cube_writer.hpp"
+#include "io/cube/writer.hpp"
+#include "io/text/json_writer.hpp"
+#include "io/text/terminal.hpp"
 #include "scout/error.hpp"
-#include "scout/hierarchy.hpp"
-#include "scout/json_writer.hpp"
-#include "scout/stored_summary.hpp"
-#include "scout/terminal.hpp"
 #include "support/files.hpp"
 #include "support/result.hpp"
 

@@ -1,12 +1,12 @@
-#include "scout/numbers.hpp"
+#include "model/numbers.hpp"
 
 #include <malloc.h>
 
 #include <random>
 #include <thread>
 
-#include "scout/timeline.hpp"
-#include "scout/varint.hpp"
+#include "model/timeline.hpp"
+#include "model/varint.hpp"
 
 namespace scout::test {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "io/html/shown_paths.hpp"
-#include "scout/html_writer.hpp"
+#include "io/html/writer.hpp"
 
 namespace scout::test {
 namespace {
@@ -72,7 +72,7 @@ TEST(Breakdown, IsTheSameWhenWorkersShareAGroup) {
   for (std::size_t row = 0; row < totals.rows.size(); ++row) {
     ASSERT_NEAR(totals.rows[row].value, whole.totals.rows[row].value, 1e-8);
   }
-  Band<float> by_group;
+  MatrixRows<float> by_group;
   for (const LocalBreakdown& worker : workers) by_group.merge(worker.by_group(whole.kept));
   EXPECT_THAT(by_group.values, testing::Pointwise(testing::FloatNear(0.1F), whole.by_group.values));
 }
@@ -101,16 +101,16 @@ TEST(Page, StaysUnderTenMegabytesWithEverythingAtItsLargest) {
     for (std::uint32_t metric = 0; metric < 9; ++metric) totals.rows.push_back({{path, metric}, 1.0 + path});
   }
   Breakdown breakdown = Breakdown::plan(dimensions, totals);
-  breakdown.by_group = Band<float>::zeros(0, breakdown.groups.size(), breakdown.kept.size());
+  breakdown.by_group = MatrixRows<float>::zeros(0, breakdown.groups.size(), breakdown.kept.size());
 
-  Pictures pictures{.end = 1};
-  pictures.timeline = Band<TimeBin>::zeros(0, Pictures::most_rows, Pictures::most_bins / Pictures::most_rows);
-  pictures.matrix = {0, Pictures::most_rows, std::vector(Pictures::most_rows * Pictures::most_rows, Flow{1, 1, 1})};
-  pictures.details.calls.resize(Details::most_calls);
-  pictures.details.messages.resize(Details::most_messages);
-  pictures.details.critical.resize(Details::most_stretches);
-  pictures.details.strips.resize(Details::most_waits * 16);
-  pictures.details.waits.resize(Details::most_waits, {.path = PathId{1}});
+  Views views{.end = 1};
+  views.timeline = MatrixRows<TimeBin>::zeros(0, Views::most_rows, Views::most_bins / Views::most_rows);
+  views.matrix = {0, Views::most_rows, std::vector(Views::most_rows * Views::most_rows, Flow{1, 1, 1})};
+  views.details.calls.resize(Details::most_calls);
+  views.details.messages.resize(Details::most_messages);
+  views.details.critical.resize(Details::most_stretches);
+  views.details.strips.resize(Details::most_waits * 16);
+  views.details.waits.resize(Details::most_waits, {.path = PathId{1}});
   Assessment assessment;
   const std::vector waits(20, Wait{.place = {PathId{1}}});
   assessment.findings.assign(
@@ -121,7 +121,7 @@ TEST(Page, StaysUnderTenMegabytesWithEverythingAtItsLargest) {
   summary.damaged_files.assign(1000, quotes);
   summary.defects.assign(1000, {quotes, quotes, 1, quotes, quotes});
 
-  const std::size_t size = html_page({"run/traces.otf2", dimensions, summary, assessment, breakdown, &pictures}).size();
+  const std::size_t size = html_page({"run/traces.otf2", dimensions, summary, assessment, breakdown, &views}).size();
   EXPECT_GT(size, 8'000'000);
   EXPECT_LT(size, 10'000'000);
 }

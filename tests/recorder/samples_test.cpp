@@ -1,8 +1,8 @@
 // From symbols and samples to the function that a finding names.
 #include <gmock/gmock.h>
 
+#include "insight/attribution.hpp"
 #include "recorder/convert/names.hpp"
-#include "scout/attribution.hpp"
 #include "scout/error.hpp"
 #include "support/files.hpp"
 

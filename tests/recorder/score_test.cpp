@@ -1,10 +1,10 @@
 // `scout score` and Score-P's filters.
-#include "scout/score.hpp"
+#include "insight/score.hpp"
 
 #include <gmock/gmock.h>
 
+#include "io/cube/writer.hpp"
 #include "scout/cube_reader.hpp"
-#include "scout/cube_writer.hpp"
 #include "scout/error.hpp"
 #include "support/command.hpp"
 

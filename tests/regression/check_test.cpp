@@ -1,8 +1,8 @@
 #include <pugixml.hpp>
 
 #include "generator/generator.hpp"
+#include "insight/checks.hpp"
 #include "regression/runs.hpp"
-#include "scout/checks.hpp"
 
 namespace scout::test {
 namespace {

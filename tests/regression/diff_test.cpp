@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "generator/generator.hpp"
+#include "model/samples.hpp"
 #include "regression/runs.hpp"
-#include "scout/samples.hpp"
 
 namespace scout::test {
 namespace {

@@ -1,0 +1,197 @@
+// Time vectors: what a thread did between two of its points.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/local_trace.hpp"
+
+namespace scout {
+
+/// Ticks by call path. It costs time only for the paths that it holds.
+class TimeVector {
+ public:
+  explicit TimeVector(std::size_t paths) : entries_(paths + 1), used_(paths + 2) {}
+
+  /// The time outside all calls may be added, and is never seen again.
+  void add(PathId path, Ticks ticks) {
+    add_all([&](auto add_one) { add_one(path, ticks); });
+  }
+  /// `source(add)` calls `add(PathId, Ticks)` any number of times. The state stays in registers meanwhile.
+  [[gnu::always_inline]] void add_all(auto source) {
+    Ticks* entries = entries_.data();
+    PathId* next = used_.data() + count_;
+    source([&](PathId path, Ticks ticks) {
+      Ticks& entry = entries[slot(path)];
+      if ((entry & 1) == 0) *next++ = path;
+      entry = (entry | 1) + 2 * ticks;
+    });
+    count_ = static_cast<std::size_t>(next - used_.data());
+  }
+  Ticks operator[](PathId path) const { return entries_[slot(path)] >> 1; }
+
+  /// Calls `visit(PathId, Ticks)` for the positive components.
+  void for_each(auto visit) const {
+    for (const PathId path : std::span(used_.data(), count_)) {
+      if (path.valid() && (*this)[path] > 0) visit(path, (*this)[path]);
+    }
+  }
+  [[nodiscard]] std::size_t size_bound() const { return count_; }
+  void clear() {
+    for (const PathId path : std::span(used_.data(), std::exchange(count_, 0))) entries_[slot(path)] = 0;
+  }
+
+ private:
+  static std::uint32_t slot(PathId path) { return path + 1; }
+
+  std::vector<Ticks> entries_;  ///< twice the ticks, and 1 if the path is in use
+  std::vector<PathId> used_;
+  std::size_t count_ = 0;
+};
+
+/// Sums by local path over ranges of a sequence. It scans the sequence directly. Only when long ranges have cost
+/// several scans of the whole, as on a master with many workers, does it build running sums at checkpoints.
+class RangeSums {
+ public:
+  void reset(std::size_t length, std::size_t paths) {
+    *this = {};
+    length_ = length;
+    paths_ = paths;
+  }
+
+  /// `scan(range, add)` calls `add(LocalPath, Ticks)` for the terms in a range.
+  /// Returns the part of the range that is left to scan.
+  Stretch shorten(Stretch range, auto scan, auto add) {
+    constexpr std::size_t short_range = 48;
+    const std::uint32_t length = range.end_row - range.begin_row;
+    return length > short_range && (scanned_ += length) > 4 * length_ ? skip(range, scan, add) : range;
+  }
+
+ private:
+  [[gnu::noinline]] Stretch skip(Stretch range, auto scan, auto add) {
+    if (checkpoints_.empty()) build(scan);
+    const auto first = std::ranges::lower_bound(checkpoints_, range.begin_row);
+    const auto last = std::ranges::upper_bound(checkpoints_, range.end_row) - 1;
+    if (first >= last) return range;
+    const Ticks* before = &sums_[static_cast<std::size_t>(first - checkpoints_.begin()) * paths_];
+    const Ticks* after = &sums_[static_cast<std::size_t>(last - checkpoints_.begin()) * paths_];
+    for (LocalPath path = 0; path < paths_; ++path) {
+      if (after[path] != before[path]) add(path, after[path] - before[path]);
+    }
+    scan({range.begin_row, *first}, add);
+    return {*last, range.end_row};
+  }
+
+  void build(auto scan) {
+    std::vector<Ticks> running(paths_);
+    // The sums stay smaller than the sequence, or than a few megabytes.
+    const std::size_t spacing = std::max<std::size_t>(32, length_ < 1 << 19 ? paths_ : 4 * paths_);
+    std::size_t work = spacing;
+    for (std::uint32_t index = 0; index < length_; ++index, ++work) {
+      if (work >= spacing) {
+        checkpoints_.push_back(index);
+        sums_.append(running);
+        work = 0;
+      }
+      scan({index, index + 1}, [&](LocalPath path, Ticks ticks) { running[path] += ticks, ++work; });
+    }
+  }
+
+  std::size_t length_ = 0;
+  std::size_t paths_ = 0;
+  std::size_t scanned_ = 0;
+  std::vector<std::uint32_t> checkpoints_;
+  Column<Ticks> sums_;
+};
+
+/// A place on a thread: a call row, and how many of its points lie before.
+struct Place {
+  std::uint32_t row = 0;
+  std::uint32_t point = 0;
+};
+
+/// A point at which an interval starts; or else the start of the timeline.
+struct IntervalStart {
+  Place place;              ///< just after the point
+  std::uint32_t order = 0;  ///< among all points of the thread, from 1
+  Ticks discount = 0;
+};
+
+/// The time of an interval without its waiting.
+class Activity {
+ public:
+  explicit Activity(std::size_t paths) : time(paths), waiting(paths) {}
+
+  void turn_to(const Thread& thread) {
+    thread_ = &thread;
+    terms_.reset(thread.last_row(), thread.paths.size());
+    waits_.reset(thread.points.size(), thread.paths.size());
+    part_shift_ = static_cast<int>(std::bit_width((thread.paths.size() - 1) / 64));
+    local_sums_.resize(std::size_t{64} << part_shift_);
+    paths_.resize(thread.paths.size());
+    std::ranges::transform(thread.paths, paths_.begin(), &PathInfo::path);
+  }
+
+  void measure_whole() {
+    time.clear();
+    for (LocalPath path = 0; path < paths_.size(); ++path) time.add(paths_[path], thread_->totals[path]);
+    for (const SyncPoint& point : thread_->points) time.add(paths_[point.path], -point.wait);
+  }
+
+  /// Also measures `waiting`, if asked to.
+  [[gnu::flatten]] void measure(const IntervalStart& start, Place end, bool with_waiting = false) {
+    const Thread& thread = *thread_;
+    const PathId* paths = paths_.data();
+    const auto scan_terms = [&](Stretch rows, auto add) { thread.for_each_term(rows, add); };
+    const auto scan_waits = [&](Stretch range, auto add) {
+      for (std::uint32_t i = range.begin_row; i < range.end_row; ++i) add(thread.points[i].path, thread.points[i].wait);
+    };
+    const auto add_time = [&](LocalPath path, Ticks ticks) { time.add(paths[path], ticks); };
+    const auto add_wait = [&](LocalPath path, Ticks ticks) {
+      time.add(paths[path], -ticks);
+      if (with_waiting) waiting.add(paths[path], ticks);
+    };
+    time.clear();
+    waiting.clear();
+    const Stretch rows = terms_.shorten({start.place.row, end.row}, scan_terms, add_time);
+    if (thread.calls[rows.end_row].anchor - thread.calls[rows.begin_row].anchor < paths_.size() / 4) {
+      time.add_all([&](auto add) { scan_terms(rows, [&](LocalPath path, Ticks ticks) { add(paths[path], ticks); }); });
+    } else {
+      add_densely(rows);
+    }
+    scan_waits(waits_.shorten({start.place.point, end.point}, scan_waits, add_wait), add_wait);
+    // Of the call that opens the interval, only its completion counts.
+    const PathId opening = paths[thread.calls[start.place.row].path];
+    time.add(opening, std::max<Ticks>(0, -time[opening]) - start.discount);
+  }
+
+  TimeVector time;
+  TimeVector waiting;
+
+ private:
+  /// For many terms it is quicker to note only roughly which paths they had: one bit for each 64th of them.
+  void add_densely(Stretch rows) {
+    Ticks* sums = local_sums_.data();
+    std::uint64_t parts = 0;
+    thread_->for_each_term(rows, [&parts, sums, shift = part_shift_](LocalPath path, Ticks ticks) {
+      sums[path] += ticks;
+      parts |= std::uint64_t{1} << (path >> shift);
+    });
+    time.add_all([&](auto add) {
+      for (; parts != 0; parts &= parts - 1) {
+        const auto part = static_cast<std::size_t>(std::countr_zero(parts));
+        for (std::size_t path = part << part_shift_; path < (part + 1) << part_shift_; ++path) {
+          if (sums[path] != 0) add(paths_[path], std::exchange(sums[path], 0));
+        }
+      }
+    });
+  }
+
+  const Thread* thread_ = nullptr;
+  std::vector<PathId> paths_;      ///< by local path
+  std::vector<Ticks> local_sums_;  ///< likewise; zeros between uses
+  int part_shift_ = 0;
+  RangeSums terms_;
+  RangeSums waits_;
+};
+
+}  // namespace scout

@@ -1,0 +1,37 @@
+// The backward sweep: how much later waiting each wait is responsible for.
+#pragma once
+
+#include "analyzer/causes/cause_intervals.hpp"
+
+namespace scout {
+
+/// One for each point. All zeros, unless the point is a wait that others depend on or that depends on others.
+struct Edge {
+  double ratio;  ///< of the waiting time to all that explains it; 0 if nothing does
+  Ticks time;
+  LocationId cause;
+  PointRange upstream;  ///< on the cause's thread
+  WaitKind kind;
+  bool is_message_wait;
+  std::uint16_t idle_workers;  ///< that its waiting keeps idle
+};
+
+/// The share of a wait that its edge explains. A message can be late for less than the delay; a collective cannot tell.
+inline double rate_of(WaitKind kind, double ratio) {
+  return kind <= WaitKind::late_receiver ? std::min(1.0, ratio) : ratio;
+}
+
+struct LongTermFactor {
+  LocationId location;
+  std::uint32_t point;
+  /// With a kind: the long-term cost of that kind for each tick of the wait's delay. Without: the share of the wait
+  /// that it passes on to a message.
+  double factor;
+  std::optional<WaitKind> kind;
+};
+
+/// Takes the edges by thread, `active` of which are not zero, and gives each worker the results for its own waits.
+void propagate_costs(const Context& context, Share& share, std::vector<Slice<Edge>> edges, std::uint64_t active,
+                     const std::function<void(const LongTermFactor&)>& receive);
+
+}  // namespace scout

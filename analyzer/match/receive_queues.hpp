@@ -1,0 +1,64 @@
+// Finds the receive that a send belongs to: the first open one with its communicator, sender and tag.
+#pragma once
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "analyzer/match/match.hpp"
+
+namespace scout {
+
+/// The open receives from one sender on one communicator form a list, through the field that named their link. Tags
+/// mostly come in order, so the head fits. Only receives that are passed over go into lists by tag; a program that
+/// never uses a tag twice thus costs no table of tags.
+class ReceiveQueues {
+ public:
+  explicit ReceiveQueues(Share& share) : share_(share) {}
+
+  void open(TracedProcess& process);
+
+  Receive* take(const TracedProcess& process, const SendEntry& sent) {
+    const auto found = queue_ids_.find({sent.receiver, sent.sender, sent.comm});
+    if (found == queue_ids_.end()) return nullptr;
+    Queue& queue = queues_[found->second];
+    if (queue.passed_over == 0 && queue.head != absent) {
+      Receive& head = process.mpi.receives[queue.head];
+      if (head.posted.envelope.tag == sent.tag) return queue.head = next(head), &head;
+    }
+    return search(process, found->second, sent.tag);
+  }
+
+  /// Gives up on the receives that are left, and drops them.
+  void close();
+
+ private:
+  struct Key {
+    Rank receiver;
+    Rank sender;
+    CommId comm;
+
+    bool operator==(const Key&) const = default;
+    friend std::size_t hash_value(Key key) {
+      return (std::uint64_t{key.receiver} << 40 | std::uint64_t{key.sender} << 16) + key.comm;
+    }
+  };
+  struct Queue {
+    Rank receiver;
+    std::uint32_t head = absent;
+    std::uint32_t passed_over = 0;
+  };
+  struct List {
+    std::uint32_t head;
+    std::uint32_t tail;
+  };
+
+  static std::uint32_t& next(Receive& receive) { return receive.posted.envelope.link; }
+  [[gnu::noinline]] Receive* search(const TracedProcess& process, std::uint32_t queue_id, std::uint32_t tag);
+  void give_up(Rank receiver, std::uint32_t head);
+
+  Share& share_;
+  boost::unordered_flat_map<Key, std::uint32_t> queue_ids_;
+  std::vector<Queue> queues_;
+  boost::unordered_flat_map<std::uint64_t, List> passed_over_;  ///< by queue and tag
+};
+
+}  // namespace scout

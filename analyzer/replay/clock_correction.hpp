@@ -1,0 +1,14 @@
+#pragma once
+
+#include "model/tables.hpp"
+
+namespace scout {
+
+/// A corner of the piecewise linear function that corrects a location's times.
+struct CorrectionPoint {
+  Ticks time;
+  double shift;
+  Position position;  ///< among records of equal time, it applies from this one on
+};
+
+}  // namespace scout

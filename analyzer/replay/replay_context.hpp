@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analyzer/replay/call_stack.hpp"
+#include "io/otf2/events.hpp"
+
+namespace scout {
+
+/// What all parts of the replay of one location work on.
+struct ReplayContext {
+  ReplayContext(const Definitions& all, const otf2::LocalDefinitions& own, LocationId id, ReplayColumns& tables,
+                DefectLog& log)
+      : stack(all, tables),
+        definitions(all),
+        local(own),
+        columns(tables),
+        defects(log),
+        location(id),
+        rank(all.system.locations[id].rank) {}
+
+  [[gnu::cold, gnu::noinline]] void note(DefectKind kind, Ticks now) const { defects.note(kind, location, now); }
+  /// The time of a record, from the Enter of its call.
+  [[nodiscard]] Ticks offset(Ticks now) const { return now - stack.top().enter; }
+
+  CallStack stack;
+  const Definitions& definitions;
+  const otf2::LocalDefinitions& local;
+  ReplayColumns& columns;
+  DefectLog& defects;
+  LocationId location;
+  Rank rank;
+};
+
+}  // namespace scout

@@ -1,0 +1,38 @@
+// `scout baseline`: learns from runs what is normal.
+#include <fmt/core.h>
+
+#include <set>
+
+#include "cli/commands.hpp"
+#include "cli/measurement.hpp"
+#include "insight/checks.hpp"
+
+namespace scout::cli {
+
+ExitStatus baseline_command(const BaselineArguments& arguments) {
+  std::vector<Outline> outlines;
+  std::set<std::filesystem::path> seen;
+  for (const std::filesystem::path& path : arguments.runs) {
+    const Measurement run = load_measurement(path, is_outlined);
+    if (!seen.insert(canonical(path)).second) {
+      throw Error(fmt::format("{} is given twice, which would hide the noise", run.name), ExitStatus::usage);
+    }
+    require_complete(run);
+    outlines.push_back(outline_of(run, Grain::functions));
+  }
+  const Baseline baseline = learn_baseline(outlines);
+  write_baseline(arguments.output, baseline);
+
+  const auto tell = [&](std::string_view label, const Noisy<double>& quantity) {
+    const double allowed = allowance(baseline, quantity);
+    fmt::print("{:10}{}; a check allows {} more, {} of the run time\n", label, format_seconds(quantity.mean),
+               format_seconds(allowed), format_percent(allowed / baseline.run_time.mean));
+  };
+  tell("Run time", baseline.run_time);
+  tell("Waiting", baseline.waiting);
+  fmt::print("\nWrote {} from {}.{}\n", printable(arguments.output.string()), format_count(baseline.runs, "run"),
+             baseline.runs < 5 ? " It takes five to learn the noise well." : "");
+  return ExitStatus::success;
+}
+
+}  // namespace scout::cli

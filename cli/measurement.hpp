@@ -1,0 +1,15 @@
+// What `diff`, `baseline` and `check` mean by a run.
+#pragma once
+
+#include <filesystem>
+
+#include "insight/outline.hpp"
+#include "scout/cube_reader.hpp"
+
+namespace scout::cli {
+
+/// A report, or an experiment. One that has no report of its trace as it is now is analysed, and nothing is written
+/// there.
+Measurement load_measurement(const std::filesystem::path& run, const MetricFilter& wanted = {});
+
+}  // namespace scout::cli

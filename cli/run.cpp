@@ -1,0 +1,190 @@
+// `scout run`: records a program, and analyses its trace.
+#include <elf.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+
+#include "cli/commands.hpp"
+#include "cli/run_parts.hpp"
+#include "recorder/recording.hpp"
+#include "scout/text.hpp"
+
+namespace scout::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Below the logs, since Score-P wants to create its directory itself.
+constexpr const char* score_p_folder = "score-p-experiment";
+
+/// The directory of a new experiment. Creating its folder of logs claims it.
+class NewExperiment {
+ public:
+  explicit NewExperiment(const fs::path& wanted) : path_(wanted) {
+    std::error_code error;
+    if (wanted.empty()) {
+      int number = 0;
+      do path_ = fmt::format("scout_run_{}", ++number);
+      while (exists(symlink_status(path_)) || (!create_directory(path_, error) && !error));
+    }
+    is_ours_ = wanted.empty() || create_directories(path_, error);
+    if (!error && !(fs::is_empty(path_, error) && create_directory(logs(), error)) && !error) {
+      throw Error(fmt::format("{} is not empty, and an experiment is never overwritten: choose another --output",
+                              path_.string()));
+    }
+    if (error) throw Error(fmt::format("cannot create {}: {}", path_.string(), error.message()));
+  }
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  [[nodiscard]] fs::path logs() const { return absolute(path_) / recording::logs_folder; }
+
+  /// Leaves things as they were before the run, except for what the program itself wrote there.
+  void discard() const {
+    std::error_code ignored;
+    remove_all(logs(), ignored);
+    if (is_ours_) remove(path_, ignored);
+  }
+
+ private:
+  fs::path path_;
+  bool is_ours_ = false;
+};
+
+/// The value of a variable that is a list, with one more item.
+std::string appended(const char* name, char separator, const std::string& item) {
+  const char* value = std::getenv(name);
+  return value == nullptr || *value == '\0' ? item : value + (separator + item);
+}
+
+/// Only the program can tell whether it has Score-P in it, so the variables serve both ways of recording.
+Environment recording_environment(const fs::path& logs) {
+  std::string folder = recorder_folder();
+  // Neither the loader nor Open MPI can quote a path. This other name of it is good on this node only.
+  const bool needs_alias = folder.find_first_of(" :") != std::string::npos;
+  if (needs_alias) folder = fmt::format("/proc/{}/fd/{}", getpid(), open(folder.c_str(), O_PATH | O_CLOEXEC));
+  const std::string preload = folder + "/libscout-preload.so";
+
+  Environment variables{{recording::logs_variable, logs},
+                        {"ASAN_OPTIONS", appended("ASAN_OPTIONS", ':', "verify_asan_link_order=0")},
+                        {"SCOREP_ENABLE_TRACING", "true"},
+                        {"SCOREP_EXPERIMENT_DIRECTORY", logs / score_p_folder}};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (text.starts_with("SCOREP_")) variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  variables.emplace("SCOREP_TOTAL_MEMORY", "256M");
+
+  // Other launchers pass all variables to all nodes. Open MPI needs an agent for that.
+  if (!needs_alias) {
+    const std::string prefix = recording::forwarded_prefix;
+    for (const auto& [name, value] : Environment(variables)) variables[prefix + name] = value;
+    variables[prefix + "LD_PRELOAD"] = preload;
+    variables["OMPI_MCA_orte_fork_agent"] = appended("OMPI_MCA_orte_fork_agent", ' ', folder + "/scout-agent");
+  }
+  variables["LD_PRELOAD"] = appended("LD_PRELOAD", ':', preload);
+  return variables;
+}
+
+/// An executable that names no loader.
+bool is_static(const std::string& file) {
+  if (std::error_code ignored; !fs::is_regular_file(file, ignored) || access(file.c_str(), X_OK) != 0) return false;
+  std::ifstream stream(file, std::ios::binary);
+  ElfW(Ehdr) header{};
+  stream.read(reinterpret_cast<char*>(&header), sizeof header).seekg(static_cast<std::streamoff>(header.e_phoff));
+  if (!std::equal(header.e_ident, header.e_ident + SELFMAG, ELFMAG)) return false;
+  ElfW(Phdr) segment{};
+  for (int i = 0; i < header.e_phnum && segment.p_type != PT_INTERP; ++i) {
+    stream.read(reinterpret_cast<char*>(&segment), sizeof segment);
+  }
+  return segment.p_type != PT_INTERP;
+}
+
+std::string why_nothing_was_recorded(const fs::path& logs, const std::vector<std::string>& command) {
+  const auto note = [&](const char* file) {
+    std::string text;
+    std::getline(std::ifstream(logs / file), text);
+    return text;
+  };
+  if (exists(logs / recording::score_p_file)) {
+    return "the program has Score-P in it, which writes its trace only when the program ends normally";
+  }
+  if (const std::string library = note(recording::other_mpi_file); !library.empty()) {
+    return fmt::format("the program uses another MPI ({}) than this scout was built with. Build scout with that one",
+                       library);
+  }
+  if (const std::string failure = note(recording::failure_file); !failure.empty()) {
+    return "the recorder could not start: " + failure;
+  }
+  if (const auto program = std::ranges::find_if(command, is_static); program != command.end()) {
+    return fmt::format("{} is linked statically, so the recorder cannot be loaded into it", *program);
+  }
+  if (const std::string count = note(recording::roll_file); !count.empty()) {
+    return fmt::format(
+        "only {} ranks had the recorder. Every node must see {} and {}, and `scout run` comes before the launcher",
+        count, recorder_folder().string(), logs.parent_path().string());
+  }
+  if (hard_link_count(logs / recording::roll_file) > 1) return "the program ended in MPI_Init";
+  return "the program never called MPI_Init, or has its MPI library linked in statically";
+}
+
+/// Leaves an ordinary experiment, or throws.
+ExitStatus collect_trace(const NewExperiment& experiment, const LogsLock& lock,
+                         const std::vector<std::string>& command) {
+  const fs::path logs = experiment.logs();
+  if (exists(logs / score_p_folder / "traces.otf2")) {
+    fmt::print(stderr, "scout: the program has Score-P in it, which recorded the trace\n");
+    for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(logs / score_p_folder), {})) {
+      rename(file, experiment.path() / file.filename());
+    }
+    remove_all(logs);
+    return ExitStatus::success;
+  }
+  if (std::error_code missing; !fs::is_empty(logs / "1", missing) && !missing)
+    return convert_logs(experiment.path(), lock);
+  const std::string reason = why_nothing_was_recorded(logs, command);
+  experiment.discard();
+  throw Error("nothing was recorded: " + reason);
+}
+
+ExitStatus conclude(const fs::path& experiment, const RunArguments& arguments) {
+  if (arguments.only_record) {
+    fmt::print(stderr, "scout: the experiment is {}\n", printable(experiment.string()));
+    return ExitStatus::success;
+  }
+  AnalyzeArguments analysis;
+  analysis.experiment = experiment;
+  analysis.use_mpi = false;
+  return analyze_command(analysis);
+}
+
+}  // namespace
+
+ExitStatus run_command(const RunArguments& arguments) {
+  const NewExperiment experiment(arguments.output);
+  std::optional<LogsLock> lock;
+  int program_status = 0;
+  try {
+    lock.emplace(experiment.path());
+    program_status = run_to_end(arguments.command, recording_environment(experiment.logs()));
+  } catch (const Error&) {
+    experiment.discard();
+    throw;
+  }
+
+  if (program_status != 0) fmt::print(stderr, "scout: the program ended with status {}\n", program_status);
+  try {
+    const ExitStatus recorded = collect_trace(experiment, *lock, arguments.command);
+    const ExitStatus analysed = conclude(experiment.path(), arguments);
+    return program_status != 0 ? static_cast<ExitStatus>(program_status) : std::max(recorded, analysed);
+  } catch (const std::exception& error) {
+    throw Error(error.what(), program_status != 0 ? static_cast<ExitStatus>(program_status) : ExitStatus::input_output);
+  }
+}
+
+}  // namespace scout::cli

@@ -1,0 +1,83 @@
+// Regression checks: a run against a baseline of earlier runs, and against budgets. What would let a check pass by
+// accident throws an `Error` instead.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "insight/comparison.hpp"
+
+namespace scout {
+
+/// A quantity over several runs.
+template <class T>
+struct Noisy {
+  T mean{};
+  T deviation{};  ///< the sample's standard deviation
+};
+
+struct Baseline {
+  std::string program;
+  std::size_t ranks = 0;
+  std::size_t threads = 0;
+  std::size_t runs = 0;
+  Noisy<double> run_time;
+  Noisy<double> waiting;
+  std::map<std::string, Noisy<Load>> functions;  ///< the heaviest
+};
+
+/// A bound on a metric.
+struct Budget {
+  enum class Unit : std::uint8_t { none, percent, seconds, bytes };
+  struct Bound {
+    double value = 0;  ///< a percentage is a share of 1
+    Unit unit = Unit::none;
+    std::string text;  ///< as written
+  };
+
+  std::string origin;  ///< such as "rules.toml:12"
+  std::string name;    ///< may be empty
+  std::string metric;
+  std::string under;  ///< empty for the whole run
+  std::optional<Bound> min;
+  std::optional<Bound> max;
+};
+
+struct Check {
+  std::string group;  ///< "baseline" or "rules"
+  std::string name;   ///< the same in every run
+  bool has_passed = false;
+  std::string result;          ///< the value and its limit
+  std::vector<Change> causes;  ///< of a failure
+  std::vector<Change> waits;   ///< where a failure shows
+};
+
+/// Throws unless the run is whole and fully analysed.
+void require_complete(const Measurement& run);
+
+/// From outlines by function.
+Baseline learn_baseline(std::span<const Outline> runs);
+/// By how many seconds a run may exceed the mean of the run time or of the waiting. `tolerance` is a share of the run
+/// time that is never a regression; by default it shrinks as the baseline has more runs.
+double allowance(const Baseline& baseline, const Noisy<double>& quantity, std::optional<double> tolerance = {});
+
+/// One check of the run time, and one of the waiting.
+std::vector<Check> check_baseline(const Measurement& run, const Baseline& baseline, std::optional<double> tolerance);
+/// One check for each budget.
+std::vector<Check> check_budgets(const Measurement& run, std::span<const Budget> budgets);
+
+// The files, in TOML. docs/regression.md describes them.
+Baseline read_baseline(const std::filesystem::path& file);
+void write_baseline(const std::filesystem::path& file, const Baseline& baseline);
+std::vector<Budget> read_rules(const std::filesystem::path& file);
+
+std::string checks_screen(std::span<const Check> checks);
+std::string checks_junit(const std::string& run, std::span<const Check> checks);
+/// For a check that could not be made.
+std::string error_junit(const std::string& run, const std::string& message);
+
+}  // namespace scout

@@ -1,0 +1,155 @@
+#include "io/text/json_writer.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "scout/version.hpp"
+
+namespace scout {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Keys may be added within a version, but none is removed or changes its meaning.
+constexpr int json_format_version = 1;
+
+Json array_of(const auto& range, auto convert) {
+  Json array = Json::array();
+  for (const auto& element : range) array.push_back(convert(element));
+  return array;
+}
+
+template <class T>
+Json null_or(const std::optional<T>& value, auto convert) {
+  return value ? Json(convert(*value)) : Json();
+}
+
+Json null_or(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json factors_json(const Efficiency::Factors& factors) {
+  return {
+      {"parallel", factors.parallel}, {"load_balance", factors.load_balance}, {"communication", factors.communication}};
+}
+
+Json efficiency_json(const Efficiency& efficiency) {
+  const EfficiencyTimes& usage = efficiency.usage;
+  Json json = factors_json(efficiency.overall);
+  json["serialisation"] = null_or(efficiency.serialisation, std::identity());
+  json["transfer"] = null_or(efficiency.transfer, std::identity());
+  json["mpi"] = factors_json(efficiency.mpi);
+  json["openmp"] = null_or(efficiency.openmp, factors_json);
+  json["is_estimate"] = efficiency.is_estimate;
+  json["seconds"] = {{"window", usage.window},
+                     {"ideal_window", efficiency.transfer ? Json(usage.ideal_window) : Json()},
+                     {"mean_useful", usage.mean_useful},
+                     {"max_useful", usage.max_useful},
+                     {"mean_outside_mpi", usage.mean_outside_mpi},
+                     {"max_outside_mpi", usage.max_outside_mpi}};
+  return json;
+}
+
+Json correction_json(const Correction& correction) {
+  return {{"violations", correction.violations},
+          {"violations_left", correction.violations_left},
+          {"largest_violation", correction.largest_violation},
+          {"largest_shift", correction.largest_shift}};
+}
+
+Json defect_json(const Defect& defect) {
+  return {
+      {"name", defect.name}, {"count", defect.count}, {"first_place", defect.first_place}, {"meaning", defect.meaning}};
+}
+
+Json warning_json(const Warning& warning) {
+  return {
+      {"name", warning.name}, {"text", warning.text}, {"advice", warning.advice}, {"filter", null_or(warning.filter)}};
+}
+
+Json metrics_json(const Dimensions& dimensions, const Digest& digest) {
+  Json json = Json::object();
+  for (std::size_t id = 0; const MetricDefinition& metric : dimensions.metrics) {
+    const double total = digest.total(id++);
+    json[metric.name] = metric.is_integer && std::abs(total) < 0x1p63 ? Json(std::llround(total)) : Json(total);
+  }
+  return json;
+}
+
+Json place_json(const Dimensions& dimensions, const Place& place) {
+  const auto pair = [](RankRange range) { return std::array{range.first.index(), range.last.index()}; };
+  Json json;
+  json["call_path"] = dimensions.names_of(place.path);
+  json["ranks"] = array_of(place.ranks, pair);
+  return json;
+}
+
+Json waits_json(const Dimensions& dimensions, const std::vector<Wait>& waits) {
+  return array_of(waits, [&](const Wait& wait) {
+    Json json = place_json(dimensions, wait.place);
+    json["metric"] = describe(wait.metric).name;
+    json["name"] = wait.name;
+    json["seconds"] = wait.seconds;
+    return json;
+  });
+}
+
+Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& findings) {
+  return array_of(findings, [&](const Finding& finding) {
+    Json json = {{"kind", name_of(finding.kind)},
+                 {"title", finding.title},
+                 {"detail", null_or(finding.detail)},
+                 {"advice", finding.advice},
+                 {"seconds", finding.seconds},
+                 {"share", finding.share},
+                 {"indirect_seconds", finding.indirect_seconds}};
+    json["cause"] = place_json(dimensions, finding.cause);
+    json["cause"]["source"] = null_or(finding.source);
+    json["cause"]["path_count"] = finding.path_count;
+    if (!finding.sampled.empty()) {
+      json["cause"]["gap"] = dimensions.names_of(finding.cause.path);
+      json["cause"]["call_path"] = finding.sampled[0].call_path;
+      json["cause"]["sampled"] = array_of(finding.sampled, [](const SampledFunction& function) {
+        return Json{{"call_path", function.call_path}, {"source", null_or(function.source)}, {"share", function.share}};
+      });
+    }
+    json["symptoms"] = waits_json(dimensions, finding.symptoms);
+    json["chain"] = waits_json(dimensions, finding.chain);
+    return json;
+  });
+}
+
+}  // namespace
+
+std::string result_json(const Dimensions& dimensions, const Digest& digest, const Summary& summary,
+                        const Assessment& assessment) {
+  Json json;
+  json["format_version"] = json_format_version;
+  json["scout_version"] = version();
+  json["partial"] = summary.is_partial();
+  json["damaged_files"] = summary.damaged_files;
+  json["skipped"] = summary.skipped;
+  json["run"] = {{"ranks", dimensions.system.processes.size()},
+                 {"locations", dimensions.system.locations.size()},
+                 {"events", summary.events > 0 ? Json(summary.events) : Json()},
+                 {"duration", assessment.duration},
+                 {"allocation", assessment.allocation},
+                 {"waiting", assessment.has_waits ? Json(assessment.waiting) : Json()}};
+  json["verdict"] = assessment.verdict;
+  json["time"] = Json::object();
+  for (const TimeShare& share : assessment.time) json["time"][share.name] = share.seconds;
+  json["efficiency"] = null_or(assessment.efficiency, efficiency_json);
+  json["metrics"] = metrics_json(dimensions, digest);
+  json["warnings"] = array_of(assessment.warnings, warning_json);
+  json["defects"] = array_of(summary.defects, defect_json);
+  json["correction"] = null_or(summary.correction, correction_json);
+  json["findings"] = findings_json(dimensions, assessment.findings);
+  json["minor_findings"] = findings_json(dimensions, assessment.minor_findings);
+  json["waits"] = waits_json(dimensions, assessment.waits);
+
+  // Indenting takes four lines for each range of ranks, and nobody reads thousands of those by eye.
+  constexpr std::size_t readable = 1 << 16;
+  const auto text = [&](int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n'; };
+  std::string compact = text(-1);
+  return compact.size() > readable ? std::move(compact) : text(2);
+}
+
+}  // namespace scout

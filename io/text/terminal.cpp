@@ -1,0 +1,222 @@
+#include "io/text/terminal.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+#include <utility>
+
+namespace scout {
+namespace {
+
+constexpr std::size_t screen_width = 100;
+constexpr std::size_t findings_in_full = 3;
+constexpr std::size_t waits_shown = 3;
+constexpr std::size_t items_shown = 5;  // of a list of files or functions
+
+class Screen {
+ public:
+  Screen(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment)
+      : dimensions_(dimensions), summary_(summary), assessment_(assessment) {
+    for (const Wait& wait : assessment.waits) paths_.push_back(wait.place.path);
+    for (const Finding& finding : assessment.findings) {
+      paths_.push_back(finding.cause.path);
+      for (const Wait& wait : finding.chain) paths_.push_back(wait.place.path);
+    }
+  }
+
+  std::string write() && {
+    write_heading();
+    write_findings();
+    text_ += '\n';
+    write_time();
+    write_efficiency();
+    write_waits();
+    write_caveats();
+    write_defects();
+    return std::move(text_);
+  }
+
+ private:
+  /// The text starts beside the label, and wraps below itself at a `gap`, which ends in a space.
+  void paragraph(std::string_view label, std::string_view text, std::string_view gap = " ") {
+    const std::size_t room = screen_width - label.size() - gap.size() + 1;
+    text_ += label;
+    while (text.size() > room) {
+      const std::size_t end = std::min(text.rfind(gap, room), text.find(gap, room));
+      if (end == std::string_view::npos) break;
+      text_.append(text.substr(0, end + gap.size() - 1)).append("\n").append(label.size(), ' ');
+      text.remove_prefix(end + gap.size());
+    }
+    text_.append(text).append("\n");
+  }
+
+  static std::string margin(std::string_view label) { return fmt::format("{:13}", label); }
+  void entry(std::string_view label, std::string_view text) { paragraph(margin(label), text); }
+
+  void amount(std::string_view label, double seconds, std::string_view text) {
+    paragraph(fmt::format("{}{:>7}  ", margin(label), format_seconds(seconds)), text);
+  }
+
+  [[nodiscard]] std::string share(double seconds) const { return format_percent(seconds / assessment_.allocation); }
+
+  [[nodiscard]] std::string describe_wait(const Wait& wait) const {
+    return fmt::format("{} in {} on {}", wait.name, format_path(dimensions_, wait.place.path, paths_),
+                       format_ranks(dimensions_, wait.place));
+  }
+
+  void write_heading() {
+    const System& system = dimensions_.system;
+    const auto threads = std::ranges::count(system.locations, false, &Location::is_accelerator);
+    text_ += format_count(system.processes.size(), "rank");
+    if (threads > std::ssize(system.processes))
+      text_ += ", " + format_count(static_cast<std::size_t>(threads), "thread");
+    text_ += ", " + format_seconds(assessment_.duration);
+    if (summary_.events > 0) text_ += ", " + format_count(summary_.events, "event");
+    text_ += fmt::format(": an allocation of {}.\n", format_seconds(assessment_.allocation));
+
+    if (const std::span files(summary_.damaged_files); !files.empty()) {
+      const std::size_t shown = std::min(files.size(), items_shown);
+      paragraph("",
+                fmt::format("This result is PARTIAL, because of damage to {}{}.", fmt::join(files.first(shown), ", "),
+                            shown < files.size() ? " and " + format_count(files.size() - shown, "more file") : ""));
+    }
+    if (summary_.find(DefectKind::incomplete_run) != nullptr) {
+      paragraph("", fmt::format("This result is PARTIAL: {}.", summary_.why_partial()));
+    }
+    paragraph("", assessment_.verdict);
+  }
+
+  /// Those that are much smaller than the first get one line each.
+  void write_findings() {
+    const std::vector<Finding>& findings = assessment_.findings;
+    bool follows_a_block = true;
+    for (std::size_t i = 0; i < findings.size(); ++i) {
+      const bool in_full = i < findings_in_full && findings[i].seconds >= findings[0].seconds / 3;
+      if (std::exchange(follows_a_block, in_full)) text_ += '\n';
+      text_ += fmt::format("{}. {}", i + 1, findings[i].title);
+      text_ += in_full ? "\n" : fmt::format(" ({})\n", format_seconds(findings[i].seconds));
+      if (in_full) write_finding(findings[i]);
+    }
+  }
+
+  void write_finding(const Finding& finding) {
+    const bool is_sampled = !finding.sampled.empty();
+    std::string place =
+        is_sampled ? format_path(finding.sampled[0].call_path) : format_path(dimensions_, finding.cause.path, paths_);
+    if (!finding.source.empty()) place += fmt::format(" ({})", finding.source.substr(finding.source.rfind('/') + 1));
+    if (finding.path_count > 1 && !is_sampled)
+      place += " and " + format_count(finding.path_count - 1, "other call path");
+    paragraph("   Cause:  ", finding.detail.empty() ? place : fmt::format("{}. {}", place, finding.detail));
+
+    std::string loss = fmt::format("{}{}, {} of the allocation", finding.kind == FindingKind::imbalance ? "up to " : "",
+                                   format_seconds(finding.seconds), format_percent(finding.share));
+    if (finding.indirect_seconds >= 0.1 * finding.seconds) {
+      loss += fmt::format("; {} of that as waiting ranks hold up others",
+                          format_percent(finding.indirect_seconds / finding.seconds));
+    }
+    paragraph("   Lost:   ", loss + ".");
+
+    if (finding.chain.size() > 1) {
+      for (std::size_t i = 0; i < finding.chain.size(); ++i) {
+        const bool is_left_out = i >= 2 && i + 1 < finding.chain.size();
+        if (!is_left_out) paragraph(i == 0 ? "   Shows:  " : "    then   ", describe_wait(finding.chain[i]));
+        if (is_left_out && i == 2) paragraph("    then   ", format_count(finding.chain.size() - 3, "other wait"));
+      }
+    } else if (!finding.symptoms.empty()) {
+      paragraph("   Shows:  ", describe_wait(finding.symptoms.front()));
+    }
+    if (!finding.advice.empty()) paragraph("   Try:    ", finding.advice);
+  }
+
+  void write_time() {
+    std::vector<TimeShare> shares = assessment_.time;
+    std::ranges::stable_sort(shares, std::greater(), &TimeShare::seconds);
+    std::vector<std::string> parts;
+    for (const TimeShare& part : shares) {
+      if (part.seconds >= 0.001 * assessment_.allocation) parts.push_back(share(part.seconds) + " " + part.title);
+    }
+    if (!parts.empty()) paragraph(margin("Time"), fmt::format("{}", fmt::join(parts, ", ")), ", ");
+  }
+
+  void write_efficiency() {
+    if (!assessment_.efficiency) return;
+    const Efficiency& efficiency = *assessment_.efficiency;
+    entry("Efficiency", fmt::format("{}{:.2f} = load balance {:.2f} x communication {:.2f} (0.8 or more is good)",
+                                    efficiency.is_estimate ? "about " : "", efficiency.overall.parallel,
+                                    efficiency.overall.load_balance, efficiency.overall.communication));
+    if (efficiency.openmp) {
+      entry("", fmt::format("{:.2f} = MPI {:.2f} x OpenMP {:.2f}", efficiency.overall.parallel, efficiency.mpi.parallel,
+                            efficiency.openmp->parallel));
+    }
+    if (efficiency.serialisation && efficiency.transfer && dimensions_.system.processes.size() > 1) {
+      entry("", fmt::format("{}communication {:.2f} = serialisation {:.2f} x transfer {:.2f}",
+                            efficiency.openmp ? "MPI " : "", efficiency.mpi.communication, *efficiency.serialisation,
+                            *efficiency.transfer));
+    }
+  }
+
+  void write_waits() {
+    for (std::size_t i = 0; i < std::min(assessment_.waits.size(), waits_shown); ++i) {
+      const Wait& wait = assessment_.waits[i];
+      if (i > 0 && wait.seconds < 0.001 * assessment_.allocation) break;
+      amount(i == 0 ? "Worst waits" : "", wait.seconds, describe_wait(wait));
+    }
+    if (assessment_.findings.empty() && !assessment_.minor_findings.empty()) {
+      const Finding& finding = assessment_.minor_findings.front();
+      amount("Largest loss", finding.seconds, finding.title);
+    }
+  }
+
+  void write_caveats() {
+    if (const std::optional<Correction>& correction = summary_.correction) {
+      entry("Clocks",
+            fmt::format("{} of up to {}. Times were corrected by up to {}, which left {}.",
+                        format_count(correction->violations, "clock violation"),
+                        format_seconds(correction->largest_violation), format_seconds(correction->largest_shift),
+                        correction->violations_left == 0 ? "none" : format_count(correction->violations_left, "")));
+    }
+    if (!summary_.skipped.empty()) entry("Skipped", fmt::format("{}", fmt::join(summary_.skipped, ", ")));
+    if (!assessment_.has_waits) entry("Note", "A profile does not show waiting or its causes. A trace would.");
+    for (const Warning& warning : assessment_.warnings) {
+      entry("Warning", fmt::format("{} {}", warning.text, warning.advice));
+      if (!warning.filter.empty()) write_filter(warning.filter);
+    }
+  }
+
+  /// Its first functions, which are the worst, between its first and its last line.
+  void write_filter(const std::string& filter) {
+    std::vector<std::string> lines;
+    std::istringstream stream(filter);
+    for (std::string line; std::getline(stream, line);) lines.push_back(line);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (i <= items_shown || i + 1 == lines.size()) {
+        text_ += fmt::format("{}  {}\n", margin(""), lines[i]);
+      } else if (i == items_shown + 1) {
+        text_ += fmt::format("{}    # and {} more: see scout.json\n", margin(""), lines.size() - 1 - i);
+      }
+    }
+  }
+
+  void write_defects() {
+    for (std::size_t i = 0; const Defect& defect : summary_.defects) {
+      const std::string place = defect.first_place.empty() ? "" : fmt::format(" (first: {})", defect.first_place);
+      entry(i++ == 0 ? "Defects" : "",
+            fmt::format("{}: {}{}. {}", defect.title, format_count(defect.count, ""), place, defect.meaning));
+    }
+  }
+
+  const Dimensions& dimensions_;
+  const Summary& summary_;
+  const Assessment& assessment_;
+  std::vector<PathId> paths_;  ///< those that may be shown, and must not look alike
+  std::string text_;
+};
+
+}  // namespace
+
+std::string terminal_screen(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment) {
+  return Screen(dimensions, summary, assessment).write();
+}
+
+}  // namespace scout

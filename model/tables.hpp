@@ -1,0 +1,167 @@
+// What is kept of a trace: tables, not events. A record that synchronises has a position on its thread, and rows refer
+// to each other by positions.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+#include "model/numbers.hpp"
+#include "model/timeline.hpp"
+#include "scout/column.hpp"
+#include "scout/ids.hpp"
+#include "scout/metrics.hpp"
+#include "scout/region.hpp"
+
+namespace scout {
+
+/// Counts the MPI and OpenMP records of a thread.
+using Position = std::uint32_t;
+
+/// A position or an index that is not there.
+inline constexpr std::uint32_t absent = std::numeric_limits<std::uint32_t>::max();
+
+/// A record anywhere in the trace.
+struct Ref {
+  LocationId location;
+  Position position = absent;
+
+  [[nodiscard]] std::uint64_t key() const { return std::uint64_t{location} << 32 | position; }
+};
+
+/// What the analysis needs to know about a thread's call path.
+struct PathInfo {
+  PathId path;  ///< not valid outside all calls
+  RegionKind kind = RegionKind::other;
+  bool is_mpi = false;
+  bool is_file_access = false;
+  bool is_synchronous_send = false;
+  bool is_computation = false;
+};
+
+/// A call that holds records. If it also holds other calls, each run of records between them has a row of its own.
+struct CallRow {
+  Unaligned enter;
+  Compact duration;
+  LocalPath path;
+  std::uint32_t anchor;  ///< where in the timeline the last Enter or Leave before its records lies
+};
+
+/// The call around a record.
+struct Call {
+  Ticks enter = 0;
+  Ticks leave = 0;
+  PathId path;
+  RegionKind kind = RegionKind::other;
+
+  [[nodiscard]] Ticks duration() const { return leave - enter; }
+  bool operator==(const Call&) const = default;
+};
+
+/// Finds the call rows of 32 positions.
+struct PositionBlock {
+  std::uint32_t last_row_before;
+  std::uint32_t row_starts;  ///< a bit for each position that starts a row
+};
+
+/// Who took part in a synchronisation.
+enum class Partners : std::uint8_t {
+  rank,          ///< one rank
+  rank_and_own,  ///< and the point's own
+  group,         ///< one of `Definitions::groups`
+  subset,        ///< one of `Share::subsets`
+  new_team,      ///< the threads of a team, which meet for the first time. The id is the team's depth of nesting
+  team,
+};
+
+/// A `WaitKind`, or one of these two.
+enum class PointKind : std::uint8_t { init = most_wait_kinds, fork };
+constexpr PointKind point_kind(WaitKind kind) { return static_cast<PointKind>(kind); }
+
+/// Kind and partners of a point, in one word.
+class Synchronisation {
+ public:
+  Synchronisation() = default;
+  Synchronisation(PointKind kind, Partners partners, std::uint32_t id)
+      : bits_(id << 8 | static_cast<std::uint32_t>(partners) << 4 | static_cast<std::uint32_t>(kind)) {}
+
+  [[nodiscard]] PointKind kind() const { return static_cast<PointKind>(bits_ & 15); }
+  /// For a point that waits.
+  [[nodiscard]] WaitKind wait_kind() const { return static_cast<WaitKind>(bits_ & 15); }
+  [[nodiscard]] Partners partners() const { return static_cast<Partners>(bits_ >> 4 & 15); }
+  [[nodiscard]] std::uint32_t id() const { return bits_ >> 8; }
+  [[nodiscard]] bool is_among_threads() const { return partners() >= Partners::new_team; }
+  /// Whether one call waited for one other.
+  [[nodiscard]] bool is_pairwise() const { return wait_kind() <= WaitKind::nonblocking_collective; }
+  bool operator==(const Synchronisation&) const = default;
+
+ private:
+  std::uint32_t bits_;
+};
+
+/// A record at which a thread waited, or took part in a collective, a fork or a barrier.
+struct SyncPoint {
+  Position position;
+  Synchronisation sync;
+  Ref cause;  ///< the record that ended the wait; in a collective, the cause's point names itself
+  Compact wait;
+  Compact discount;  ///< the part of its call that is not activity of the interval that starts here
+  LocalPath path;
+};
+
+/// A part of a timeline, from one call row's anchor to another's.
+struct Stretch {
+  std::uint32_t begin_row;
+  std::uint32_t end_row;
+};
+
+struct CriticalStretch {
+  Stretch rows;
+  std::uint32_t
+      point;  ///< that it begins with, whose waiting is not on the path; `absent` at the start of the timeline
+};
+
+struct Thread {
+  [[nodiscard]] std::uint32_t row_at(Position position) const {
+    const PositionBlock block = blocks[position / 32];
+    return block.last_row_before + static_cast<std::uint32_t>(std::popcount(block.row_starts << (31 - position % 32)));
+  }
+  [[nodiscard]] Call call_of(std::uint32_t row) const {
+    const CallRow& call = calls[row];
+    const PathInfo& info = paths[call.path];
+    return {call.enter, call.enter + call.duration, info.path, info.kind};
+  }
+  [[nodiscard]] Call call_at(Position position) const { return call_of(row_at(position)); }
+  [[nodiscard]] std::uint32_t last_row() const { return static_cast<std::uint32_t>(calls.size() - 1); }
+  [[nodiscard]] Stretch whole() const { return {0, last_row()}; }
+
+  /// Calls `add(LocalPath, Ticks)` for the time in a stretch. A path can come more than once, and after a fork a term
+  /// can be negative.
+  [[gnu::always_inline]] void for_each_term(Stretch stretch, auto&& add) const {
+    if (timeline.empty()) return;
+    timeline::for_each_term(&timeline[calls[stretch.begin_row].anchor], &timeline[calls[stretch.end_row].anchor], add);
+  }
+
+  LocationId location;
+  Position positions = 0;       ///< how many there are
+  Position first_position = 0;  ///< where they start among the positions of its process
+  bool is_accelerator = false;
+  bool has_calls = false;
+  Ticks last_record = 0;
+
+  Slice<PathInfo> paths;  ///< by local path
+  /// The first and the last row are no calls: they mark the beginning and the end of the timeline.
+  Slice<CallRow> calls;
+  Slice<PositionBlock> blocks;
+  /// Between two anchors, the time spent in each path.
+  Slice<timeline::Word> timeline;
+  Slice<Ticks> totals;  ///< of the whole timeline, by local path
+
+  Slice<SyncPoint> points;  ///< by position
+  /// On a master thread, the parts outside its teams.
+  Slice<Stretch> serial_stretches;
+  /// Its parts of the critical path, in order.
+  Slice<CriticalStretch> critical_path;
+};
+
+}  // namespace scout
