@@ -1,11 +1,15 @@
-// The whole analysis, stage by stage.
-#include "scout/analysis.hpp"
+// The whole analysis, stage by stage. A stage reads the tables that it takes by reference, and uses up those that are
+// moved into it.
+#include "analyzer/analysis.hpp"
 
 #include <fmt/core.h>
 
+#include "analyzer/causes/causes.hpp"
 #include "analyzer/comm/network.hpp"
+#include "analyzer/correct/correct.hpp"
 #include "analyzer/hdf5_export.hpp"
-#include "analyzer/stages.hpp"
+#include "analyzer/predict/ideal_network.hpp"
+#include "analyzer/views/views.hpp"
 #include "io/cube/stored_summary.hpp"
 #include "io/otf2/archive.hpp"
 #include "scout/version.hpp"
@@ -13,30 +17,36 @@
 namespace scout {
 namespace {
 
-/// Clean traces have a few violations of microseconds, which the patterns clamp. Drifting clocks give far more.
-bool needs_correction(TimeCorrection policy, const Overview& run) {
-  constexpr double tolerated_share = 1e-4;
-  if (policy != TimeCorrection::when_needed) return policy == TimeCorrection::always;
-  return run.violation_sum.value() > tolerated_share * run.thread_time.value();
+struct MatchedTrace {
+  LocalReport report;
+  LocalTrace trace;
+  ByRank<Threading> threading;
+  MatrixRows<Flow> matrix;
+  Matches matches;
+};
+
+MatchedTrace replay_and_match(const Context& context, ClockCorrection correction) {
+  LocalReport report(context.definitions);
+  auto [trace, mpi, threading] = replay(context, std::move(correction), report);
+  MatrixRows<Flow> matrix = count_messages(context, mpi);
+  Matches matches = match(context, trace, std::move(mpi), report);
+  return {std::move(report), std::move(trace), std::move(threading), std::move(matrix), std::move(matches)};
 }
 
-Share read_and_match(const Context& context, ClockCorrection correction) {
-  Share share = replay(context, std::move(correction));
-  count_messages(context, share);
-  match(context, share);
-  return share;
-}
-
-/// The timeline keeps no single events to move, so the trace is read again with the new clocks.
-Correction correct(const Context& context, Share& share) {
-  const Overview before = share.overview;
-  auto [correction, largest_shift] = correct_clocks(context, share);
-  if (largest_shift > 0) {
-    share = Share(context);
-    share = read_and_match(context, std::move(correction));
+/// The timeline keeps no single events to move, so a trace whose clocks must be corrected is read twice.
+std::pair<MatchedTrace, std::optional<Correction>> read_trace(const Context& context) {
+  std::optional<MatchedTrace> read = replay_and_match(context, {});
+  const Overview before = read->matches.overview;
+  if (!needs_correction(context.options.time_correction, before)) return {std::move(*read), std::nullopt};
+  CorrectedClocks clocks = correct_clocks(context, read->trace, read->matches, read->threading, read->report.defects);
+  if (clocks.largest_shift > 0) {
+    read.reset();
+    read = replay_and_match(context, std::move(clocks.correction));
   }
-  return {before.violations, share.overview.violations, context.definitions.seconds(before.largest_violation),
-          context.definitions.seconds(largest_shift)};
+  const Correction correction{before.violations, read->matches.overview.violations,
+                              context.definitions.seconds(before.largest_violation),
+                              context.definitions.seconds(clocks.largest_shift)};
+  return {std::move(*read), correction};
 }
 
 std::vector<std::string> skipped_by(const Options& options) {
@@ -49,86 +59,104 @@ std::vector<std::string> skipped_by(const Options& options) {
   return skipped;
 }
 
-void summarise(const Context& context, Share& share, Summary& summary) {
+/// The first worker gets the parts of all.
+Summary summarise(const Context& context, const Overview& overview, const LocalReport& report) {
   Exchange& exchange = context.exchange;
   const Definitions& definitions = context.definitions;
-  summary.events = share.overview.events;
-  summary.begin = definitions.seconds(share.overview.begin.value_or(0));
-  summary.end = definitions.seconds(share.overview.end.value_or(0));
+  Summary summary;
+  summary.program = definitions.program;
+  summary.fingerprint =
+      exchange.reduce(fingerprint(context.anchor, definitions, exchange.self(), exchange.size()), add_up);
+  summary.events = overview.events;
+  summary.begin = definitions.seconds(overview.begin.value_or(0));
+  summary.end = definitions.seconds(overview.end.value_or(0));
   summary.skipped = skipped_by(context.options);
-  summary.damaged_files = exchange.reduce(
-      share.damaged_files, [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); });
-  DefectLog defects = exchange.reduce(share.defects, std::mem_fn(&DefectLog::merge));
+  summary.damaged_files = exchange.reduce(report.damaged_files, concatenate);
+  DefectLog defects = exchange.reduce(report.defects, std::mem_fn(&DefectLog::merge));
   defects.merge(definitions.defects);
   summary.defects = defects.table(definitions.system, definitions.ticks_per_second);
-  if (!context.options.statistics) return;
-  summary.statistics = exchange.reduce(share.statistics, std::mem_fn(&Statistics::merge)).summarise(definitions);
+  if (!context.options.statistics) return summary;
+  summary.statistics = exchange.reduce(report.statistics, std::mem_fn(&Statistics::merge)).summarise(definitions);
+  return summary;
 }
 
-std::shared_ptr<const Dimensions> dimensions_of(const Definitions& definitions, const CallPaths& paths,
+std::shared_ptr<const Dimensions> dimensions_of(const Context& context, const CallPaths& paths,
                                                 const Summary& summary) {
-  Dimensions dimensions{{{"Creator", fmt::format("scout {}", version())}, {"CUBE_CT_AGGR", "SUM"}},
-                        metric_definitions(),
-                        definitions.regions,
-                        paths.tree,
-                        definitions.system};
-  std::ranges::copy(definitions.counters, std::back_inserter(dimensions.metrics));
-  std::ranges::copy(paths.created_regions, std::back_inserter(dimensions.regions));
-  store_summary(summary, dimensions);
-  return std::make_shared<const Dimensions>(std::move(dimensions));
+  return context.exchange.share_within_process<const Dimensions>([&] {
+    const Definitions& definitions = context.definitions;
+    Dimensions dimensions{{{"Creator", fmt::format("scout {}", version())}, {"CUBE_CT_AGGR", "SUM"}},
+                          metric_definitions(),
+                          definitions.regions,
+                          paths.tree,
+                          definitions.system};
+    concatenate(dimensions.metrics, definitions.counters);
+    concatenate(dimensions.regions, paths.created_regions);
+    store_summary(summary, dimensions);
+    return std::make_shared<const Dimensions>(std::move(dimensions));
+  });
+}
+
+LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
+  auto [read, correction] = read_trace(context);
+  auto& [report, trace, threading, matrix, matches] = read;
+  const Overview overview = matches.overview;
+  const std::shared_ptr<const CallPaths> paths = trace.paths;
+
+  IdealNetwork ideal(context, trace, matches, std::move(matches.dependencies), threading);
+  DetailChoice details = choose_details(context, trace, matches);
+  Waits waits = detect(context, trace, std::move(matches), std::move(threading), hdf5 != nullptr, report);
+  if (hdf5 != nullptr) hdf5->write_waits(context, trace, waits);
+  CriticalPath path = context.by_location<Slice<CriticalStretch>>();
+  if (context.options.critical_path) {
+    path = follow_critical_path(context, trace, waits);
+    measure_impact(context, trace, waits, path, report);
+  }
+  Views views = draw_views(context, trace, overview, waits, std::move(path), std::move(matrix), std::move(details));
+  std::vector<CauseLink> causes;
+  if (context.options.root_causes) causes = trace_back(context, std::move(trace), std::move(waits), report);
+
+  context.begin_stage("summarise");
+  const EfficiencyTimes times = ideal.finish(report.defects);
+  Summary summary = summarise(context, overview, report);
+  summary.correction = correction;
+  summary.usage = times;
+  summary.cause_links = std::move(causes);
+  const LocationId* first = &context.partition.first_locations[context.exchange.self()];
+  return {{dimensions_of(context, *paths, summary), std::move(report.values), std::move(summary)},
+          std::move(views),
+          first[0],
+          first[1] - first[0]};
 }
 
 }  // namespace
 
-Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options, Progress& progress,
-                 Hdf5Export* hdf5) {
+LocalAnalysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options,
+                      Progress& progress, Hdf5Export* hdf5) {
   progress.begin(exchange, "open");
   const auto definitions = exchange.share<Definitions>([&] { return read_definitions(anchor); });
   const auto partition = Partition::of(exchange, anchor, *definitions);
-  const Context context{exchange, progress, anchor, options, *definitions, *partition};
-
-  Summary summary;
-  summary.program = definitions->program;
-  summary.fingerprint = exchange.reduce(fingerprint(anchor, *definitions, exchange.self(), exchange.size()),
-                                        [](auto& sum, auto part) { sum += part; });
-  Share share = read_and_match(context, {});
-  if (needs_correction(options.time_correction, share.overview)) summary.correction = correct(context, share);
-  const std::function<EfficiencyTimes()> usage = measure_usage(context, share);
-  choose_details(context, share);
-  share.keeps_untraced_waits = hdf5 != nullptr;
-  detect(context, share);
-  if (hdf5 != nullptr) hdf5->write_waits(context, share);
-  if (options.critical_path) follow_critical_path(context, share);
-  Views views = draw_pictures(context, share);
-  if (options.root_causes) summary.cause_links = charge_delays(context, share);
-
-  progress.begin(exchange, "summarise");
-  summary.usage = usage();
-  summarise(context, share, summary);
-  return {exchange.share_within_process<const Dimensions>(
-              [&] { return dimensions_of(*definitions, *share.paths, summary); }),
-          std::move(share.values),
-          std::move(summary),
-          std::move(views),
-          share.first_location,
-          share.threads.size()};
+  return run_stages({exchange, progress, anchor, options, *definitions, *partition}, hdf5);
 }
 
-Analysis analyze(const std::filesystem::path& experiment, const Options& options, unsigned threads) {
+LocalAnalysis analyze_on_threads(const std::filesystem::path& experiment, const Options& options, unsigned threads) {
   const std::filesystem::path anchor = find_anchor(experiment);
   Network network(false);
   Progress progress;
-  std::vector<Analysis> parts(network.agree_on_threads(threads));
+  std::vector<LocalAnalysis> parts(network.agree_on_threads(threads));
   run_workers(network, threads,
               [&](Exchange& exchange) { parts[exchange.self()] = analyze(exchange, anchor, options, progress); });
 
-  Analysis& whole = parts.front();
-  for (const Analysis& part : std::span(parts).subspan(1)) {
+  LocalAnalysis& whole = parts.front();
+  for (const LocalAnalysis& part : std::span(parts).subspan(1)) {
     for (std::size_t metric = 0; metric < whole.values.size(); ++metric)
       whole.values[metric].append(part.values[metric].rows());
   }
   whole.location_count = whole.dimensions->system.locations.size();
   return std::move(whole);
+}
+
+Analysis analyze(const std::filesystem::path& experiment, const Options& options, unsigned threads) {
+  return analyze_on_threads(experiment, options, threads);
 }
 
 }  // namespace scout

@@ -2,28 +2,16 @@
 
 #include <numeric>
 
-#include "analyzer/comm/exchange.hpp"
-#include "analyzer/local_trace.hpp"
-
 namespace scout {
-namespace {
 
-Metric metric_of_wait(const SyncPoint& point, const Call& call) {
-  if (call.kind == RegionKind::explicit_barrier) return Metric::omp_ebarrier_wait;
-  return describe(point.sync.wait_kind()).wait.value_or(Metric::time);  // only idling has none, and that is no point
-}
-
-}  // namespace
-
-Hdf5Export::Hdf5Export(Exchange& exchange, const std::filesystem::path& directory) : exchange_(exchange) {
-  if (exchange.is_first()) file_.emplace(draft_.emplace(directory / file_name).path());
+Hdf5Export::Hdf5Export(Exchange& exchange, const std::filesystem::path& file) : exchange_(exchange) {
+  if (exchange.is_first()) file_.emplace(file);
 }
 
 /// The rows of each worker follow those of the one before.
 template <class Row>
 void Hdf5Export::write_table(std::uint64_t own_rows, auto for_each_row) {
-  const auto counts = exchange_.all_reduce(
-      std::vector{own_rows}, [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); });
+  const auto counts = exchange_.all_reduce(std::vector{own_rows}, concatenate);
   if (file_) file_->create_table(Row::table, std::reduce(counts.begin(), counts.end()));
 
   // Workers take turns in groups, so that the writer never holds a piece from each of them.
@@ -42,27 +30,26 @@ void Hdf5Export::write_table(std::uint64_t own_rows, auto for_each_row) {
   }
 }
 
-void Hdf5Export::write_waits(const Context& context, const Share& share) {
-  context.progress.begin(exchange_, "export waits");
+void Hdf5Export::write_waits(const Context& context, const LocalTrace& trace, const Waits& waits) {
+  context.begin_stage("export waits");
   const auto is_wait = [](const SyncPoint& point) { return point.wait > 0; };
-  std::uint64_t count = share.untraced_waits.size();
-  for (const Thread& thread : share.threads)
-    count += static_cast<std::uint64_t>(std::ranges::count_if(thread.points, is_wait));
+  std::uint64_t count = waits.untraced.size();
+  for (const auto& points : waits.points) count += static_cast<std::uint64_t>(std::ranges::count_if(points, is_wait));
 
   const Definitions& definitions = context.definitions;
   write_table<Hdf5Wait>(count, [&](auto add_row) {
     const auto add = [&](const UntracedWait& wait, LocationId cause) {
-      add_row({static_cast<std::uint32_t>(wait.metric), wait.path, wait.location, cause,
+      add_row({static_cast<std::uint32_t>(describe(wait.kind).metric.id), wait.path, wait.location, cause,
                definitions.seconds(wait.enter), definitions.seconds(wait.wait)});
     };
-    for (const Thread& thread : share.threads) {
-      for (const SyncPoint& point : thread.points) {
+    for (const Thread& thread : trace.threads) {
+      for (const SyncPoint& point : waits.points[thread.location]) {
         if (!is_wait(point)) continue;
         const Call call = thread.call_at(point.position);
-        add({metric_of_wait(point, call), call.path, thread.location, call.enter, point.wait}, point.cause.location);
+        add({point.sync.kind(), call.path, thread.location, call.enter, point.wait}, point.cause.location);
       }
     }
-    for (const UntracedWait& wait : share.untraced_waits) add(wait, LocationId());
+    for (const UntracedWait& wait : waits.untraced) add(wait, LocationId());
   });
 }
 
@@ -83,10 +70,6 @@ void Hdf5Export::finish(const Analysis& analysis, Progress& progress) {
     }
   });
   if (file_) file_->finish(dimensions, analysis.summary);
-}
-
-void Hdf5Export::publish() {
-  if (draft_) draft_->publish();
 }
 
 }  // namespace scout

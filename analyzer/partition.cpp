@@ -16,7 +16,7 @@ std::vector<std::uint64_t> measure_files(Exchange& exchange, const std::filesyst
     const std::uint64_t size = std::filesystem::file_size(event_file(anchor, streams[location]), missing);
     sizes.push_back(missing ? 0 : size);
   }
-  return exchange.reduce(sizes, [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); });
+  return exchange.reduce(sizes, concatenate);
 }
 
 /// Fills one worker after the other up to `capacity`, and leaves no worker idle while there are ranks to spare.

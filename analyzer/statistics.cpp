@@ -1,7 +1,6 @@
 #include "analyzer/statistics.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <tuple>
@@ -11,14 +10,18 @@ namespace {
 
 using Distribution = Statistics::Distribution;
 
-// clang-format off
-constexpr std::array listed_metrics{
-    Metric::mpi_latesender, Metric::mpi_latesender_wo, Metric::mpi_latereceiver, Metric::mpi_wait_nxn,
-    Metric::mpi_barrier_wait, Metric::mpi_earlyreduce, Metric::mpi_earlyscan, Metric::mpi_latebroadcast,
-    Metric::mpi_barrier_completion, Metric::mpi_nxn_completion, Metric::omp_ebarrier_wait, Metric::omp_ibarrier_wait,
-    Metric::omp_lock_contention_api, Metric::omp_lock_contention_critical, Metric::pthread_lock_contention_mutex_lock,
-    Metric::pthread_lock_contention_conditional, Metric::mpi_mgmt_wait, Metric::mpi_nbc_wait};
-// clang-format on
+std::vector<Metric> listed_metrics() {
+  using enum Metric;
+  // clang-format off
+  std::vector listed{mpi_latesender, mpi_latesender_wo, mpi_latereceiver, mpi_wait_nxn, mpi_barrier_wait,
+                     mpi_earlyreduce, mpi_earlyscan, mpi_latebroadcast, mpi_barrier_completion, mpi_nxn_completion,
+                     omp_ebarrier_wait, omp_ibarrier_wait, omp_lock_contention_api, omp_lock_contention_critical,
+                     pthread_lock_contention_mutex_lock, pthread_lock_contention_conditional, mpi_mgmt_wait,
+                     mpi_nbc_wait};
+  // clang-format on
+  for (const MetricRow& row : metric_table().subspan(named_metrics)) listed.push_back(row.id);
+  return listed;
+}
 
 // A value's bin is its leading eight bits and their place, so the middle of a bin is within 0.4% of all in it.
 constexpr int bin_bits = 7;
@@ -79,7 +82,7 @@ void Statistics::nominate(Metric metric, const Instance& instance) {
 }
 
 void Statistics::merge(const Statistics& other) {
-  for (const Metric metric : listed_metrics) {
+  for (const Metric metric : listed_metrics()) {
     const Distribution& more = other.by_metric[index(metric)];
     for (const Instance& instance : more.worst) nominate(metric, instance);
     if (more.count == 0) continue;
@@ -95,7 +98,7 @@ void Statistics::merge(const Statistics& other) {
 std::vector<PatternStatistics> Statistics::summarise(const Definitions& definitions) const {
   const auto seconds = [&](auto ticks) { return static_cast<double>(ticks) / definitions.ticks_per_second; };
   std::vector<PatternStatistics> patterns;
-  for (const Metric metric : listed_metrics) {
+  for (const Metric metric : listed_metrics()) {
     const Distribution& d = by_metric[index(metric)];
     if (d.count == 0) continue;
     const auto count = static_cast<double>(d.count);

@@ -41,10 +41,10 @@ struct Statistics {
   }
   void merge(const Statistics& other);
 
-  /// The patterns that `trace.stat` lists, in its order.
+  /// The patterns that `trace.stat` lists: those of Scalasca in its order, then those that have no name in `Metric`.
   [[nodiscard]] std::vector<PatternStatistics> summarise(const Definitions& definitions) const;
 
-  std::vector<Distribution> by_metric = std::vector<Distribution>(metric_count);
+  std::vector<Distribution> by_metric = std::vector<Distribution>(metric_table().size());
 };
 
 }  // namespace scout

@@ -9,7 +9,7 @@
 #include "cli/commands.hpp"
 #include "io/output.hpp"
 #include "scout/cube_reader.hpp"
-#include "scout/symbols.hpp"
+#include "model/symbols.hpp"
 #include "scout/text.hpp"
 
 namespace scout::cli {

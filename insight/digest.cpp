@@ -4,47 +4,25 @@
 #include <functional>
 
 #include "insight/activity.hpp"
-#include "model/grouped.hpp"
+#include "insight/exclusive_terms.hpp"
+#include "model/sparse_sums.hpp"
 
 namespace scout {
 namespace {
 
 using namespace insight;
 
-/// Adds up terms by a small index, in time that grows with the terms only.
-class SparseSums {
- public:
-  explicit SparseSums(std::size_t size) : sums_(size) {}
-
-  void add(std::uint32_t index, double value) {
-    if (sums_[index] == 0) touched_.push_back(index);
-    sums_[index] += value;
-  }
-
-  /// Calls `use(index, sum)` for the sums that are not zero, and starts afresh.
-  void drain(auto use) {
-    for (const std::uint32_t index : touched_) {
-      if (const double sum = std::exchange(sums_[index], 0); sum != 0) use(index, sum);
-    }
-    touched_.clear();
-  }
-
- private:
-  std::vector<double> sums_;
-  std::vector<std::uint32_t> touched_;
-};
-
 void digest_threads(Digest& digest, const Dimensions& dimensions, const Values& values) {
   const std::vector<Location>& locations = dimensions.system.locations;
   const std::vector<Purpose> by_path = purposes(dimensions);
-  const Grouped terms(locations.size(), std::mem_fn(&Cell::location),
-                      [&](auto use) { for_each_exclusive_term(dimensions, values, "time", use); });
+  const Grouped<Cell> terms(locations.size(), std::mem_fn(&Cell::location),
+                            [&](auto use) { for_each_exclusive_term(dimensions, values, "time", use); });
   std::vector<double> management(locations.size());
   for_each_exclusive_term(dimensions, values, "omp_management",
                           [&](const Cell& cell) { management[cell.location] += cell.value; });
 
   constexpr double rounding = 1e-9;  // what is left of a caller's inclusive time after its callees'
-  SparseSums by_call_path(by_path.size());
+  SparseSums<double> by_call_path(by_path.size());
   double master = 0;
   for (std::size_t id = 0; id < locations.size(); ++id) {
     if (locations[id].is_accelerator) continue;
@@ -58,11 +36,11 @@ void digest_threads(Digest& digest, const Dimensions& dimensions, const Values& 
     by_call_path.drain([&](std::uint32_t path, double time) {
       Digest::PathTime& sum = digest.times[path];
       sum = {sum.sum + time, std::max(sum.maximum, time), sum.is_threaded || (!is_master && time > rounding)};
-      const Activity activity = by_path[path].activity;
+      const Category activity = by_path[path].category;
       all += time;
-      if (activity == Activity::startup) startup += time;
+      if (activity == Category::startup) startup += time;
       if (dimensions.region_of(PathId{path}).kind == RegionKind::finalize) finalize += time;
-      if (activity == Activity::computation) useful += time;
+      if (activity == Category::computation) useful += time;
       if (!is_mpi(activity)) outside_mpi += time;
     });
     if (finalize > rounding) digest.shortest_finalize = std::min(digest.shortest_finalize, finalize);
@@ -132,7 +110,7 @@ double Digest::total(std::size_t metric) const {
 
 Answers Answers::of(const Dimensions& dimensions, const Values& values, std::span<const Question> questions) {
   Answers answers;
-  SparseSums by_location(dimensions.system.locations.size());
+  SparseSums<double> by_location(dimensions.system.locations.size());
   std::vector<char> is_asked(dimensions.tree.size());
   for (const Question& question : questions) {
     for (const PathId path : question.paths) is_asked[path] = 1;

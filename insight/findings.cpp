@@ -69,8 +69,8 @@ class Inquiry {
 
 std::vector<Wait> worst_waits(const Run& run, Inquiry& inquiry) {
   std::vector<std::pair<Metric, PathValue>> all;
-  for (const WaitingMetric& waiting : waiting_metrics()) {
-    for (const PathValue& entry : run.sums(waiting.metric)) all.emplace_back(waiting.metric, entry);
+  for (const Pattern& waiting : waiting_patterns()) {
+    for (const PathValue& entry : run.sums(waiting.metric.id)) all.emplace_back(waiting.metric.id, entry);
   }
   std::ranges::stable_sort(all, std::greater(), [](const auto& wait) { return wait.second.value; });
   all.resize(std::min(all.size(), most_waits));
@@ -129,7 +129,7 @@ class Case {
  private:
   /// One kind of waiting that the suspect causes.
   struct Trail {
-    const WaitKindRow* kind = nullptr;
+    const Pattern* kind = nullptr;
     std::vector<Wait> waits;  ///< the chain that ends where it shows; empty for idle threads
     bool is_traced = false;   ///< otherwise it is only the worst wait of that kind
   };
@@ -138,30 +138,28 @@ class Case {
 
   void find_trails(Inquiry& inquiry) {
     const auto chains = heaviest_chains(run_.summary.cause_links, suspect_.paths);
-    for (const WaitKindRow& kind : wait_kind_table()) {
-      if (!has_cost(kind.short_term) && !has_cost(kind.long_term)) continue;
+    for (const Pattern& kind : traced_patterns()) {
+      if (!has_cost(kind.delays.short_term) && !has_cost(kind.delays.long_term())) continue;
       Chain chain = chains.at(index(kind.id));
       Trail& trail = trails_.emplace_back(Trail{&kind, {}, !chain.empty()});
-      if (!kind.wait) continue;
+      if (!kind.has_metric()) continue;
       if (chain.empty()) chain = worst_of(kind.id);
       for (const Hop& hop : chain) {
-        if (const std::optional<Metric> metric = metric_of(hop))
-          trail.waits.push_back(inquiry.wait_at(*metric, hop.path));
+        if (describe(hop.kind).has_metric()) trail.waits.push_back(inquiry.wait_at(metric_of(hop), hop.path));
       }
     }
   }
 
-  [[nodiscard]] std::optional<Metric> metric_of(const Hop& hop) const {
+  [[nodiscard]] Metric metric_of(const Hop& hop) const {
     const bool is_explicit = hop.kind == WaitKind::omp_barrier && run_.sum(Metric::omp_ebarrier_wait, hop.path) > 0;
-    return is_explicit ? Metric::omp_ebarrier_wait : describe(hop.kind).wait;
+    return is_explicit ? Metric::omp_ebarrier_wait : describe(hop.kind).metric.id;
   }
 
   [[nodiscard]] Chain worst_of(WaitKind kind) const {
-    const Metric second = kind == WaitKind::omp_barrier ? Metric::omp_ebarrier_wait : Metric::time;
     PathValue worst;
-    for (const WaitingMetric& waiting : waiting_metrics()) {
-      if (waiting.metric != describe(kind).wait && waiting.metric != second) continue;
-      for (const PathValue& entry : run_.sums(waiting.metric)) worst = entry.value > worst.value ? entry : worst;
+    for (const Pattern& waiting : waiting_patterns()) {
+      if (waiting.traced_as != kind) continue;
+      for (const PathValue& entry : run_.sums(waiting.metric.id)) worst = entry.value > worst.value ? entry : worst;
     }
     return worst.path.valid() ? Chain{{kind, worst.path}} : Chain();
   }
@@ -180,8 +178,8 @@ class Case {
     std::vector<std::pair<double, Trail*>> by_size;
     finding.seconds = 0;
     for (Trail& trail : trails_) {
-      const double indirect = blamed_cost(inquiry, trail.kind->long_term);
-      const double seconds = blamed_cost(inquiry, trail.kind->short_term) + indirect;
+      const double indirect = blamed_cost(inquiry, trail.kind->delays.long_term());
+      const double seconds = blamed_cost(inquiry, trail.kind->delays.short_term) + indirect;
       finding.indirect_seconds += indirect;
       finding.seconds += seconds;
       if (seconds > 0) by_size.emplace_back(seconds, &trail);
@@ -195,7 +193,8 @@ class Case {
     }
     for (const auto& [seconds, trail] : by_size) {
       // Threads idle where their master waits.
-      const Wait idle{trail->kind->long_term, std::string(trail->kind->name), largest_wait.value_or(finding.cause)};
+      const Wait idle{trail->kind->delays.long_term(), std::string(trail->kind->name),
+                      largest_wait.value_or(finding.cause)};
       finding.symptoms.push_back(trail->waits.empty() ? idle : trail->waits.back());
       finding.symptoms.back().seconds = seconds;
       if (trail->is_traced && seconds >= main_share * finding.seconds && trail->waits.size() > finding.chain.size()) {

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "insight/exclusive_terms.hpp"
 #include "insight/hierarchy_plan.hpp"
-#include "model/grouped.hpp"
 
 namespace scout {
 namespace {
@@ -149,8 +149,8 @@ class Deriver {
     inputs_.resize(values.size());
     for (std::size_t metric = 0; metric < values.size(); ++metric) {
       if (values[metric].empty()) continue;
-      inputs_[metric] = Grouped(dimensions_.tree.size(), std::mem_fn(&Cell::path),
-                                [&](auto use) { for_each_exclusive_term(dimensions_, values, metric, use); });
+      inputs_[metric] = Grouped<Cell>(dimensions_.tree.size(), std::mem_fn(&Cell::path),
+                                      [&](auto use) { for_each_exclusive_term(dimensions_, values, metric, use); });
     }
   }
 
@@ -165,7 +165,7 @@ class Deriver {
     }
     if (!has_openmp_) return;
     const auto root_of = [&](const Cell& cell) { return openmp_root_[cell.path]; };
-    openmp_time_ = Grouped(dimensions_.tree.size(), root_of, [&](auto use) {
+    openmp_time_ = Grouped<Cell>(dimensions_.tree.size(), root_of, [&](auto use) {
       for_each_exclusive_term(dimensions_, values, "time", [&](const Cell& cell) {
         if (root_of(cell).valid()) use(cell);
       });
@@ -195,7 +195,7 @@ class Deriver {
   bool shows_idle_threads_ = plan_.find("omp_idle_threads").has_value();
   bool shows_imbalance_ = plan_.find("imbalance").has_value();
 
-  std::vector<Grouped> inputs_;  ///< by metric, then path
+  std::vector<Grouped<Cell>> inputs_;  ///< by metric, then path
   std::optional<std::size_t> time_ = dimensions_.find_metric("time");
   std::optional<std::size_t> visits_ = dimensions_.find_metric("visits");
   std::optional<std::size_t> critical_path_ = dimensions_.find_metric("critical_path");
@@ -203,7 +203,7 @@ class Deriver {
 
   std::vector<PathId> openmp_root_;      ///< by path: the outermost OpenMP construct around it, if any
   std::vector<bool> is_in_parallel_;     ///< by path
-  Grouped openmp_time_;                  ///< by root
+  Grouped<Cell> openmp_time_;            ///< by root
   std::vector<double> critical_excess_;  ///< by path: the share of its critical path beyond the mean activity
 
   std::vector<Row> rows_;  ///< by derived metric

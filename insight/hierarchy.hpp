@@ -10,9 +10,6 @@
 
 namespace scout {
 
-/// Whether the time in a region counts as computation, and not as that of a runtime or of the measurement.
-bool is_computation(const Region& region);
-
 /// Gives a report from elsewhere the form of an analysis: a profile gets separate metrics for the bytes of collectives,
 /// and a report that is derived already loses its derived metrics and its idle time.
 void normalise(Report& report);

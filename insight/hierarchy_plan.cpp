@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "model/grouped.hpp"
+#include "insight/exclusive_terms.hpp"
 
 namespace scout {
 namespace insight {
@@ -207,12 +207,12 @@ HierarchySums HierarchySums::of(const Dimensions& dimensions, const Values& valu
   };
   add("time", [](Path& path, double time) { path.activity += time; });
   for (std::size_t path = 0; path < paths.size(); ++path) {
-    if (by_path[path].activity == Activity::computation) paths[path].computation = paths[path].activity;
+    if (by_path[path].category == Category::computation) paths[path].computation = paths[path].activity;
     if (by_path[path].time == "omp_ordered") paths[path].activity = 0;
   }
   add("omp_management", [](Path& path, double time) { path.computation -= time, path.activity -= time; });
-  for (const WaitingMetric& waiting : waiting_metrics()) {
-    const std::string_view name = describe(waiting.metric).name;
+  for (const Pattern& waiting : waiting_patterns()) {
+    const std::string_view name = waiting.metric.name;
     if (!name.starts_with("pthread_")) add(name, [](Path& path, double time) { path.activity -= time; });
   }
   add("critical_path", [](Path& path, double time) { path.critical_path += time; });

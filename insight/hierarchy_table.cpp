@@ -1,14 +1,20 @@
 #include "insight/hierarchy_table.hpp"
 
-#include <array>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "patterns/registry.hpp"
 
 namespace scout::insight {
 namespace {
 
 using enum Rule;
 
-// clang-format off
-constexpr auto hierarchy_rows = std::to_array<HierarchyRow>({
+std::vector<HierarchyRow> categories() {
+  // clang-format off
+  return {
     {0, "time", "Time", computed, "The time of all threads, idle OpenMP threads included."},
     {1, "execution", "Execution", time_of, "Time in the program, without the measurement's own overhead."},
     {2, "comp", "Computation", time_of, "Time outside MPI and the runtimes of threads and accelerators."},
@@ -17,46 +23,18 @@ constexpr auto hierarchy_rows = std::to_array<HierarchyRow>({
     {2, "mpi", "MPI", time_of, "Time in MPI calls.", Needs::mpi},
     {3, "mpi_management", "Management", sum, "Time to set up and release MPI and its objects."},
     {4, "mpi_init_exit", "Init/Finalize", time_of, "Time to start and end MPI."},
-    {5, "mpi_init_completion", "Initialization Completion"},
-    {5, "mpi_finalize_wait", "Wait at Finalize"},
     {4, "mpi_mgmt_comm", "Communicator", time_of, "Time to create, query and free communicators."},
-    {5, "mpi_mgmt_wait", "Wait at Handle Management"},
     {4, "mpi_mgmt_file", "File", time_of, "Time in file calls that move no data."},
     {4, "mpi_mgmt_win", "Window", time_of, "Time to create, query and free windows."},
-    {5, "mpi_rma_wait_at_create", "Wait at Create"},
-    {5, "mpi_rma_wait_at_free", "Wait at Free"},
     {3, "mpi_synchronization", "Synchronization", sum, "Time in MPI calls that only synchronise."},
     {4, "mpi_sync_collective", "Collective", time_of, "Time in barriers."},
-    {5, "mpi_barrier_wait", "Wait at Barrier"},
-    {5, "mpi_barrier_completion", "Barrier Completion"},
     {4, "mpi_rma_synchronization", "One-sided", sum, "Time to open and close one-sided epochs."},
     {5, "mpi_rma_sync_active", "Active Target", time_of, "Time in fence, post, start, complete, wait and test."},
-    {6, "mpi_rma_sync_late_post", "Late Post"},
-    {6, "mpi_rma_early_wait", "Early Wait"},
-    {7, "mpi_rma_late_complete", "Late Complete"},
-    {6, "mpi_rma_wait_at_fence", "Wait at Fence"},
-    {7, "mpi_rma_early_fence", "Early Fence"},
     {5, "mpi_rma_sync_passive", "Passive Target", time_of, "Time to lock, unlock and flush windows."},
-    {6, "mpi_rma_sync_lock_competition", "Lock Contention"},
-    {6, "mpi_rma_sync_wait_for_progress", "Wait for Progress"},
     {3, "mpi_communication", "Communication", sum, "Time in MPI calls that move data between ranks."},
     {4, "mpi_point2point", "Point-to-point", time_of, "Time to send, receive and complete messages."},
-    {5, "mpi_latesender", "Late Sender"},
-    {6, "mpi_latesender_wo", "Messages in Wrong Order"},
-    {7, "mpi_lswo_different", "From different sources"},
-    {7, "mpi_lswo_same", "From same source"},
-    {5, "mpi_latereceiver", "Late Receiver"},
     {4, "mpi_collective", "Collective", time_of, "Time in collectives that move data."},
-    {5, "mpi_earlyreduce", "Early Reduce"},
-    {5, "mpi_earlyscan", "Early Scan"},
-    {5, "mpi_latebroadcast", "Late Broadcast"},
-    {5, "mpi_wait_nxn", "Wait at N x N"},
-    {5, "mpi_nxn_completion", "N x N Completion"},
-    {5, "mpi_nbc_wait", "Wait at Non-blocking Collective"},
     {4, "mpi_rma_communication", "One-sided", time_of, "Time in puts, gets and atomic operations."},
-    {5, "mpi_rma_comm_late_post", "Late Post"},
-    {5, "mpi_rma_comm_lock_competition", "Lock Contention"},
-    {5, "mpi_rma_comm_wait_for_progress", "Wait for Progress"},
     {3, "mpi_io", "File I/O", sum, "Time to read and write files through MPI."},
     {4, "mpi_io_individual", "Individual", time_of, "Time in reads and writes of single ranks."},
     {4, "mpi_io_collective", "Collective", time_of, "Time in collective reads and writes."},
@@ -66,13 +44,9 @@ constexpr auto hierarchy_rows = std::to_array<HierarchyRow>({
     {3, "omp_synchronization", "Synchronization", sum, "Time in which OpenMP threads synchronise."},
     {4, "omp_barrier", "Barrier", sum, "Time in OpenMP barriers."},
     {5, "omp_ebarrier", "Explicit", time_of, "Time in barrier constructs."},
-    {6, "omp_ebarrier_wait", "Wait at Barrier"},
     {5, "omp_ibarrier", "Implicit", time_of, "Time in the barriers that end other constructs."},
-    {6, "omp_ibarrier_wait", "Wait at Barrier"},
     {4, "omp_critical", "Critical", time_of, "Time to enter critical and atomic constructs."},
-    {5, "omp_lock_contention_critical", "Lock Contention"},
     {4, "omp_lock_api", "Lock API", time_of, "Time in OpenMP's lock functions."},
-    {5, "omp_lock_contention_api", "Lock Contention"},
     {4, "omp_ordered", "Ordered", time_of, "Time to enter ordered constructs."},
     {4, "omp_taskwait", "Task Wait", time_of, "Time in taskwait constructs."},
     {3, "omp_flush", "Flush", time_of, "Time in flush constructs."},
@@ -80,9 +54,7 @@ constexpr auto hierarchy_rows = std::to_array<HierarchyRow>({
     {3, "pthread_management", "Management", time_of, "Time to create, join and end threads."},
     {3, "pthread_synchronization", "Synchronization", sum, "Time in which POSIX threads synchronise."},
     {4, "pthread_lock_api", "Mutex", time_of, "Time in mutex functions."},
-    {5, "pthread_lock_contention_mutex_lock", "Lock Contention"},
     {4, "pthread_conditional", "Condition", time_of, "Time in the functions of condition variables."},
-    {5, "pthread_lock_contention_conditional", "Lock Contention"},
     {2, "openacc_time", "OpenACC", time_of, "Time in the OpenACC runtime.", Needs::use},
     {2, "opencl_time", "OpenCL", time_of, "Time in OpenCL calls, without kernels.", Needs::use},
     {2, "cuda_time", "CUDA", time_of, "Time in CUDA calls, without kernels.", Needs::use},
@@ -139,45 +111,9 @@ constexpr auto hierarchy_rows = std::to_array<HierarchyRow>({
     {0, "delay", "Delay costs", sum, "The waiting that this place causes elsewhere."},
     {1, "delay_mpi", "MPI", sum, "The waiting that it causes in MPI calls.", Needs::mpi},
     {2, "delay_p2p", "Point-to-point", sum, "The waiting that it causes for messages."},
-    {3, "delay_latesender_aggregate", "Late Sender", sum, "The waiting that it causes in receives."},
-    {4, "delay_latesender", "Short-term"},
-    {4, "delay_latesender_longterm", "Long-term"},
-    {3, "delay_latereceiver_aggregate", "Late Receiver", sum, "The waiting that it causes in sends."},
-    {4, "delay_latereceiver", "Short-term"},
-    {4, "delay_latereceiver_longterm", "Long-term"},
     {2, "delay_collective", "Collective", sum, "The waiting that it causes in collectives."},
-    {3, "delay_barrier_aggregate", "Wait at Barrier", sum, "The waiting that it causes in barriers."},
-    {4, "delay_barrier", "Short-term"},
-    {4, "delay_barrier_longterm", "Long-term"},
-    {3, "delay_n21_aggregate", "Early Reduce", sum, "The waiting that it causes in N-to-1 collectives."},
-    {4, "delay_n21", "Short-term"},
-    {4, "delay_n21_longterm", "Long-term"},
-    {3, "delay_scan_aggregate", "Early Scan", sum, "The waiting that it causes in scans."},
-    {4, "delay_scan", "Short-term"},
-    {4, "delay_scan_longterm", "Long-term"},
-    {3, "delay_12n_aggregate", "Late Broadcast", sum, "The waiting that it causes in 1-to-N collectives."},
-    {4, "delay_12n", "Short-term"},
-    {4, "delay_12n_longterm", "Long-term"},
-    {3, "delay_n2n_aggregate", "Wait at N x N", sum, "The waiting that it causes in N-to-N collectives."},
-    {4, "delay_n2n", "Short-term"},
-    {4, "delay_n2n_longterm", "Long-term"},
-    {3, "delay_nbc_aggregate", "Wait at Non-blocking Collective", sum, "The waiting that it causes for requests."},
-    {4, "delay_nbc", "Short-term"},
-    {4, "delay_nbc_longterm", "Long-term"},
     {2, "delay_management", "Management", sum, "The waiting that it causes in management calls."},
-    {3, "delay_finalize_aggregate", "Wait at Finalize", sum, "The waiting that it causes in MPI_Finalize."},
-    {4, "delay_finalize", "Short-term"},
-    {4, "delay_finalize_longterm", "Long-term"},
-    {3, "delay_mgmt_aggregate", "Wait at Handle Management", sum, "The waiting that it causes for new handles."},
-    {4, "delay_mgmt", "Short-term"},
-    {4, "delay_mgmt_longterm", "Long-term"},
     {1, "delay_omp", "OpenMP", sum, "The waiting that it causes among threads.", Needs::openmp},
-    {2, "delay_ompbarrier_aggregate", "Wait at Barrier", sum, "The waiting that it causes in OpenMP barriers."},
-    {3, "delay_ompbarrier", "Short-term"},
-    {3, "delay_ompbarrier_longterm", "Long-term"},
-    {2, "delay_ompidle_aggregate", "Idleness delay costs", sum, "The waiting that it causes among idle threads."},
-    {3, "delay_ompidle", "Short-term"},
-    {3, "delay_ompidle_longterm", "Long-term"},
     {0, "waitstates_propagating_vs_terminal", "MPI point-to-point wait states (propagating vs. terminal)", sum,
      "Waiting for messages, by whether it is passed on.", Needs::mpi},
     {1, "mpi_wait_propagating", "Propagating wait states", sum, "Waiting that makes other ranks wait for messages."},
@@ -215,11 +151,43 @@ constexpr auto hierarchy_rows = std::to_array<HierarchyRow>({
     {1, "imbalance_below", "Underload", computed, "Computation below the mean."},
     {2, "imbalance_below_bypass", "Non-participation", computed, "Underload of threads that never run this code."},
     {3, "imbalance_below_singularity", "Singularity", computed, "Underload because one thread alone runs this code."},
-});
-// clang-format on
+  };
+  // clang-format on
+}
+
+/// Makes `row` the last child of `parent`.
+void insert(std::vector<HierarchyRow>& rows, std::string_view parent, HierarchyRow row) {
+  const auto above = std::ranges::find(rows, parent, &HierarchyRow::name);
+  row.depth = above->depth + 1;
+  rows.insert(std::find_if(above + 1, rows.end(), [&](const auto& next) { return next.depth < row.depth; }), row);
+}
+
+/// The delay costs of a pattern have a sum of their own. These come in the order of their waits.
+void insert_delay_sums(std::vector<HierarchyRow>& rows) {
+  std::vector<Pattern> patterns(traced_patterns().begin(), traced_patterns().end());
+  std::ranges::sort(patterns, {}, [](const Pattern& each) { return std::pair(!each.has_metric(), each.metric.id); });
+  for (const Pattern& pattern : patterns) {
+    insert(rows, pattern.delays.category,
+           {.name = describe(pattern.delays.short_term).category,
+            .display_name = std::string(pattern.has_metric() ? pattern.metric.label : "Idleness delay costs"),
+            .rule = sum,
+            .description = fmt::format("The waiting that it causes {}.", pattern.delays.place)});
+  }
+}
 
 }  // namespace
 
-std::span<const HierarchyRow> hierarchy_table() { return hierarchy_rows; }
+std::span<const HierarchyRow> hierarchy_table() {
+  static const std::vector<HierarchyRow> table = [] {
+    std::vector<HierarchyRow> rows = categories();
+    insert_delay_sums(rows);
+    for (const MetricRow& metric : metric_table()) {
+      if (metric.label.empty()) continue;
+      insert(rows, metric.parent ? describe(*metric.parent).name : metric.category, {0, metric.name, metric.label});
+    }
+    return rows;
+  }();
+  return table;
+}
 
 }  // namespace scout::insight

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace scout::insight {
@@ -22,15 +23,15 @@ enum class Needs : std::uint8_t { nothing, mpi, openmp, pthread, use, idle_threa
 struct HierarchyRow {
   unsigned depth = 0;
   std::string_view name;
-  std::string_view display_name;
+  std::string display_name;
   Rule rule = Rule::copy;
-  std::string_view description = {};  ///< a copy keeps that of its source
+  std::string description = {};  ///< a copy keeps that of its source
   Needs needs = Needs::nothing;
   std::string_view minuend = {};
   std::string_view subtrahend = {};
 };
 
-/// In tree order.
+/// In tree order. It includes the waits and the delay costs of all patterns in the registry.
 std::span<const HierarchyRow> hierarchy_table();
 
 }  // namespace scout::insight

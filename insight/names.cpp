@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "insight/wording.hpp"
-#include "scout/symbols.hpp"
+#include "model/symbols.hpp"
 
 namespace scout {
 

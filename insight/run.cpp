@@ -19,45 +19,45 @@ double estimate_wait_at_finalize(const Run& run) {
 void split_time(Run& run) {
   double mpi_waiting = 0;
   double thread_waiting = 0;
-  for (const WaitingMetric& waiting : waiting_metrics()) {
-    for (const auto [path, seconds] : run.sums(waiting.metric)) {
+  for (const Pattern& waiting : waiting_patterns()) {
+    for (const auto [path, seconds] : run.sums(waiting.metric.id)) {
       run.busy[path] -= seconds;
-      (describe(waiting.metric).name.starts_with("mpi_") ? mpi_waiting : thread_waiting) += seconds;
+      (waiting.is_among_threads() ? thread_waiting : mpi_waiting) += seconds;
     }
   }
   for (const auto [path, seconds] : run.sums(Metric::omp_management)) run.busy[path] -= seconds;
 
-  std::array<double, static_cast<std::size_t>(Activity::measurement) + 1> by_activity{};
-  const auto in = [&](Activity activity) -> double& { return by_activity.at(static_cast<std::size_t>(activity)); };
-  for (std::size_t path = 0; path < run.busy.size(); ++path) in(run.purposes[path].activity) += run.busy[path];
-  in(Activity::threads) += run.total(Metric::omp_management);
+  std::array<double, static_cast<std::size_t>(Category::measurement) + 1> by_activity{};
+  const auto in = [&](Category activity) -> double& { return by_activity.at(static_cast<std::size_t>(activity)); };
+  for (std::size_t path = 0; path < run.busy.size(); ++path) in(run.purposes[path].category) += run.busy[path];
+  in(Category::threads) += run.total(Metric::omp_management);
   if (!run.has_waits) {
     const double waiting = estimate_wait_at_finalize(run);
-    in(Activity::startup) -= waiting;
-    in(Activity::mpi) += waiting;
+    in(Category::startup) -= waiting;
+    in(Category::mpi) += waiting;
   }
 
   // The threads that idle while their master starts MPI count as part of that.
   const double gaps = run.has_idle_threads ? run.digest.worker_gaps : 0;
-  const double idle_in_startup = std::min(gaps, in(Activity::startup) * (run.threads / run.ranks() - 1));
-  const double startup = in(Activity::startup) + idle_in_startup;
+  const double idle_in_startup = std::min(gaps, in(Category::startup) * (run.threads / run.ranks() - 1));
+  const double startup = in(Category::startup) + idle_in_startup;
   const double idle = gaps - idle_in_startup;
 
-  run.time = {{"computation", "computation", in(Activity::computation)},
+  run.time = {{"computation", "computation", in(Category::computation)},
               {"mpi_waiting", "waiting in MPI", mpi_waiting},
-              {"mpi", run.has_waits ? "MPI transfers" : "MPI", in(Activity::mpi)},
-              {"mpi_file_io", "MPI file I/O", in(Activity::file_io)},
+              {"mpi", run.has_waits ? "MPI transfers" : "MPI", in(Category::mpi)},
+              {"mpi_file_io", "MPI file I/O", in(Category::file_io)},
               {"mpi_startup", "MPI start and end", startup},
               {"thread_waiting", "waiting among threads", thread_waiting},
               {"idle_threads", "idle threads", idle},
-              {"thread_runtime", "thread runtime", in(Activity::threads)},
-              {"accelerator_runtime", "accelerator calls", in(Activity::accelerator)},
-              {"measurement", "measurement", in(Activity::measurement)}};
+              {"thread_runtime", "thread runtime", in(Category::threads)},
+              {"accelerator_runtime", "accelerator calls", in(Category::accelerator)},
+              {"measurement", "measurement", in(Category::measurement)}};
   std::erase_if(run.time, [](const TimeShare& share) { return share.seconds <= 0; });
   for (const TimeShare& share : run.time) run.allocation += share.seconds;
   run.waiting = mpi_waiting + thread_waiting + idle;
   run.working_time = run.allocation - startup;
-  run.lost_time = run.waiting + in(Activity::mpi) + in(Activity::file_io) + in(Activity::threads);
+  run.lost_time = run.waiting + in(Category::mpi) + in(Category::file_io) + in(Category::threads);
 }
 
 }  // namespace
@@ -66,7 +66,7 @@ Run::Run(const Dimensions& dimensions, const Digest& digest, const Summary& summ
     : dimensions(dimensions),
       digest(digest),
       summary(summary),
-      purposes(insight::purposes(dimensions)),
+      purposes(scout::purposes(dimensions)),
       has_idle_threads(insight::has_idle_threads(dimensions)) {
   for (const MetricRow& row : metric_table()) ids.push_back(dimensions.find_metric(row.name));
   for (const Digest::PathTime& path : digest.times) busy.push_back(path.sum);
@@ -74,10 +74,10 @@ Run::Run(const Dimensions& dimensions, const Digest& digest, const Summary& summ
   has_waits = id_of(Metric::mpi_latesender).has_value();
 
   // An analysis that skipped the root causes defines their metrics all the same.
-  const auto any_kind = [](auto test) { return std::ranges::any_of(wait_kind_table(), test); };
-  has_causes = any_kind([&](const WaitKindRow& kind) { return total(kind.short_term) > 0; }) ||
+  const auto any_kind = [](auto test) { return std::ranges::any_of(traced_patterns(), test); };
+  has_causes = any_kind([&](const Pattern& kind) { return total(kind.delays.short_term) > 0; }) ||
                (id_of(Metric::delay_latesender) &&
-                !any_kind([&](const WaitKindRow& kind) { return kind.wait && total(*kind.wait) > 0; }));
+                !any_kind([&](const Pattern& kind) { return kind.has_metric() && total(kind.metric.id) > 0; }));
   split_time(*this);
 }
 
@@ -98,11 +98,9 @@ double Run::total(Metric metric) const {
   return id ? digest.total(*id) : 0;
 }
 
-bool Run::explains(Metric waiting_metric) const {
-  if (waiting_metric == Metric::omp_ebarrier_wait) waiting_metric = Metric::omp_ibarrier_wait;
-  return has_causes && std::ranges::any_of(wait_kind_table(), [&](const WaitKindRow& kind) {
-           return kind.wait == waiting_metric && id_of(kind.short_term);
-         });
+bool Run::explains(const Pattern& waiting) const {
+  const Pattern& traced = describe(waiting.traced_as);
+  return has_causes && traced.has_delays() && id_of(traced.delays.short_term);
 }
 
 }  // namespace scout::insight

@@ -19,7 +19,7 @@ struct Run {
   [[nodiscard]] double sum(Metric metric, PathId path) const;
   [[nodiscard]] double total(Metric metric) const;
   /// Whether the root causes of that waiting are known.
-  [[nodiscard]] bool explains(Metric waiting_metric) const;
+  [[nodiscard]] bool explains(const Pattern& waiting) const;
   [[nodiscard]] double ranks() const { return static_cast<double>(dimensions.system.processes.size()); }
 
   const Dimensions& dimensions;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "model/grouped.hpp"
+#include "insight/exclusive_terms.hpp"
 #include "scout/error.hpp"
 
 namespace scout {

@@ -23,7 +23,7 @@ class Lineup {
     std::unordered_map<RegionId, std::size_t> pools;
     for (PathId path{0}; path < tree.size(); ++path) {
       const double loss = loss_of(path);
-      if (!(loss > 0) || run_.purposes[path].activity == Activity::startup) continue;
+      if (!(loss > 0) || run_.purposes[path].category == Category::startup) continue;
       std::size_t place = suspects_.size();
       if (loss < stands_alone * run_.working_time || loss < by_region[tree[path].region] * 2 / 3) {
         place = pools.emplace(tree[path].region, place).first->second;
@@ -47,8 +47,8 @@ class Lineup {
     add(kind, costs, [&](PathId path) { return losses[path]; });
   }
 
-  void add_activity(FindingKind kind, Activity activity) {
-    add(kind, {}, [&](PathId path) { return run_.purposes[path].activity == activity ? run_.busy[path] : 0; });
+  void add_activity(FindingKind kind, Category activity) {
+    add(kind, {}, [&](PathId path) { return run_.purposes[path].category == activity ? run_.busy[path] : 0; });
   }
 
   std::vector<Suspect> take() { return std::move(suspects_); }
@@ -67,9 +67,10 @@ class Lineup {
 void add_root_causes(Lineup& lineup) {
   // Waiting among threads that comes through other waits has started on another rank, as a rule.
   std::vector<Metric> across_ranks;
-  for (const WaitKindRow& kind : wait_kind_table()) {
-    if (kind.id != WaitKind::omp_barrier && kind.id != WaitKind::omp_idle) across_ranks.push_back(kind.short_term);
-    across_ranks.push_back(kind.long_term);
+  for (const Pattern& kind : traced_patterns()) {
+    if (kind.id != WaitKind::omp_barrier && kind.id != WaitKind::omp_idle)
+      across_ranks.push_back(kind.delays.short_term);
+    across_ranks.push_back(kind.delays.long_term());
   }
   lineup.add_metrics(FindingKind::late_ranks, across_ranks);
   lineup.add_metrics(FindingKind::late_threads, {Metric::delay_ompbarrier});
@@ -78,7 +79,7 @@ void add_root_causes(Lineup& lineup) {
 
 void add_estimates(Lineup& lineup, const Run& run) {
   const std::vector<Digest::PathTime>& times = run.digest.times;
-  const auto computes = [&](PathId path) { return run.purposes[path].activity == Activity::computation; };
+  const auto computes = [&](PathId path) { return run.purposes[path].category == Category::computation; };
   // Uneven work that is made up for elsewhere costs nothing, so it cannot cost more than all the waiting.
   const double at_most = run.has_waits ? run.waiting : run.lost_time;
   lineup.add(FindingKind::imbalance, {}, [&](PathId path) {
@@ -101,12 +102,12 @@ std::vector<Suspect> find_suspects(const Run& run) {
   } else {
     add_estimates(lineup, run);
   }
-  for (const WaitingMetric& waiting : waiting_metrics()) {
-    if (!run.explains(waiting.metric)) lineup.add_metrics(FindingKind::waiting, {waiting.metric});
+  for (const Pattern& waiting : waiting_patterns()) {
+    if (!run.explains(waiting)) lineup.add_metrics(FindingKind::waiting, {waiting.metric.id});
   }
-  lineup.add_activity(FindingKind::communication, Activity::mpi);
-  lineup.add_activity(FindingKind::file_io, Activity::file_io);
-  lineup.add_activity(FindingKind::thread_overhead, Activity::threads);
+  lineup.add_activity(FindingKind::communication, Category::mpi);
+  lineup.add_activity(FindingKind::file_io, Category::file_io);
+  lineup.add_activity(FindingKind::thread_overhead, Category::threads);
   lineup.add_metrics(FindingKind::thread_overhead, {Metric::omp_management});
   return lineup.take();
 }

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "insight/exclusive_terms.hpp"
 #include "insight/run.hpp"
 #include "insight/wording.hpp"
 #include "model/filter.hpp"
-#include "model/grouped.hpp"
 
 namespace scout::insight {
 namespace {

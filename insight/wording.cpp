@@ -72,10 +72,10 @@ std::string detail_of(const Finding& finding, const Run& run, const Blame& blame
 }
 
 std::string_view advice_on_lateness(const Finding& finding, const Run& run, const Blame& blame) {
-  switch (run.purposes[finding.cause.path].activity) {
-    case Activity::measurement: return "This is the measurement's own doing. Record again with larger buffers.";
-    case Activity::file_io: return "Spread the I/O over the ranks, make it collective, or overlap it with work.";
-    case Activity::mpi: return "The call itself is slow. Send less, or overlap it with work by non-blocking calls.";
+  switch (run.purposes[finding.cause.path].category) {
+    case Category::measurement: return "This is the measurement's own doing. Record again with larger buffers.";
+    case Category::file_io: return "Spread the I/O over the ranks, make it collective, or overlap it with work.";
+    case Category::mpi: return "The call itself is slow. Send less, or overlap it with work by non-blocking calls.";
     default: break;
   }
   if (finding.kind == FindingKind::late_threads)
@@ -104,8 +104,9 @@ std::string_view advice_on(const Finding& finding, const Run& run, const Suspect
 }  // namespace
 
 std::string name_of_waiting(Metric metric) {
-  const auto waiting = std::ranges::find(waiting_metrics(), metric, &WaitingMetric::metric);
-  return std::string(waiting == waiting_metrics().end() ? describe(WaitKind::omp_idle).name : waiting->name);
+  const auto waiting =
+      std::ranges::find(waiting_patterns(), metric, [](const Pattern& each) { return each.metric.id; });
+  return std::string(waiting == waiting_patterns().end() ? describe(WaitKind::omp_idle).name : waiting->name);
 }
 
 void put_in_words(Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {

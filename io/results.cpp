@@ -152,6 +152,8 @@ const Draft& ResultDirectory::draft(const std::string& name) {
 }
 
 std::vector<std::string> ResultDirectory::publish() {
+  const auto format_of = [](const Draft& draft) { return format_of_result(draft.destination().filename().string()); };
+  drafts_.sort([&](const Draft& a, const Draft& b) { return format_of(a) > format_of(b); });
   std::vector<std::string> names;
   for (Draft& draft : drafts_) {
     draft.publish();

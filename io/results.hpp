@@ -22,7 +22,7 @@ class ResultDirectory {
   /// Why the result of this name cannot be written; empty if it can.
   [[nodiscard]] std::string why_kept(const std::string& name) const;
   const Draft& draft(const std::string& name);
-  /// Gives all drafts their names, the first one last, and returns those.
+  /// Gives all drafts their names, the report last, and returns those.
   std::vector<std::string> publish();
 
   /// Moves scout's results to `scout.previous`, so that none can pass for that of a new analysis.

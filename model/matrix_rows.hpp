@@ -1,4 +1,4 @@
-// A worker's part of a picture whose rows stand for ranges of ranks.
+// A worker's part of a view whose rows stand for ranges of ranks.
 #pragma once
 
 #include <algorithm>

@@ -43,8 +43,8 @@ struct Receive {
   Position completion;
   Compact offset;  ///< the time of the completion record, from the Enter of its call
   union {
-    Posted posted;       ///< until the matching
-    MatchedSend origin;  ///< from then on
+    Posted posted;        ///< until the matching
+    MatchedSend matched;  ///< from then on
   };
 };
 
@@ -82,21 +82,21 @@ struct Operands {
   std::uint32_t root;
 };
 
-/// The members of a collective that are awaited arrive at a gate, which the others pass when all have.
+/// A dependency within a collective. Its logical receivers cannot end before all of its logical senders have begun.
 struct DependencyId {
-  WorkerId owner;  ///< of the instance; it numbers the gates
+  WorkerId owner;  ///< of the instance; it numbers the dependencies
   std::uint32_t number;
 };
 
-/// What the instance of a collective turned out to be for one member.
+/// The part that one member has in the dependencies of its collective.
 struct DependencyRole {
   bool is_complete : 1;
   bool is_inferred : 1;
   bool is_awaited : 1;
   bool awaits : 1;
-  bool is_inter : 1;  ///< it then passes the gate of the other side, whose number differs in the last bit
-  bool is_scan : 1;   ///< it then passes the gate of the member before it
-  bool relays : 1;    ///< whether its gate, once open, arrives at the next
+  bool is_inter : 1;  ///< it then awaits the dependency of the other side, whose number differs in the last bit
+  bool is_scan : 1;   ///< it then awaits the dependency of the member before it
+  bool relays : 1;    ///< whether its dependency, once met, is a logical sender of the next
 };
 
 struct Collective {
@@ -105,7 +105,7 @@ struct Collective {
   Compact begin_offset;  ///< from the Enter of the posting call
   Compact end_offset;    ///< from the Enter of the completing call
   union {
-    Operands operands;        ///< until the ruling
+    Operands operands;        ///< until the matching
     DependencyId dependency;  ///< from then on
   };
   Sequence sequence;

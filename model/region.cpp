@@ -1,57 +1,142 @@
+// The table of regions: all that is concluded from a region's name, paradigm and role.
 #include "scout/region.hpp"
+
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <array>
-#include <string_view>
+#include <unordered_map>
+
+#include "model/purpose.hpp"
 
 namespace scout {
 namespace {
 
 using std::string_view;
+using enum Category;
 
-struct KindRule {
+/// Each list holds shell patterns, separated by commas. A region needs to match only one of the two.
+struct Selector {
   RegionClass region_class;
-  RegionKind kind;
   string_view keys;
+  string_view roles = {};
 };
 
-constexpr std::array<KindRule, 13> kind_rules{{
-    {RegionClass::mpi, RegionKind::init, "init,init_thread"},
-    {RegionClass::mpi, RegionKind::finalize, "finalize"},
-    {RegionClass::mpi, RegionKind::blocking_send, "send,ssend"},
-    {RegionClass::mpi, RegionKind::single_wait, "wait,waitany"},
-    {RegionClass::mpi, RegionKind::multi_wait, "waitall,waitsome"},
-    {RegionClass::mpi, RegionKind::test, "test,testany,testall,testsome"},
-    {RegionClass::mpi, RegionKind::probe, "probe,mprobe"},
-    {RegionClass::mpi, RegionKind::matched_receive, "mrecv,imrecv"},
-    {RegionClass::openmp, RegionKind::parallel_region, "!$omp parallel"},
-    {RegionClass::openmp, RegionKind::explicit_barrier, "!$omp barrier"},
-    {RegionClass::openmp, RegionKind::implicit_barrier, "!$omp implicit barrier,!$omp ibarrier"},
-    {RegionClass::pthread, RegionKind::mutex_acquisition, "mutex_lock,mutex_trylock"},
-    {RegionClass::pthread, RegionKind::condition_wait, "cond_wait,cond_timedwait"},
-}};
+/// In each table, the first row that selects a region counts.
+template <class Value>
+struct Row {
+  Selector selector;
+  Value value;
+};
 
 struct RoleRepair {
   string_view recorded;
   string_view right;
-  string_view keys;
 };
 
-constexpr std::array<RoleRepair, 6> role_repairs{{
-    {"function", "point2point", "irecv,probe,iprobe,recv_init,send_init,bsend_init,rsend_init,ssend_init"},
-    {"function", "rma", "put,get"},
-    {"function", "atomic", "accumulate"},
-    {"function", "allocate", "alloc_mem"},
-    {"function", "deallocate", "free_mem"},
-    {"point2point", "function", "test,testall,testany,testsome,wait,waitall,waitany,waitsome"},
-}};
+constexpr RegionClass in_mpi = RegionClass::mpi;
+constexpr RegionClass in_openmp = RegionClass::openmp;
+constexpr RegionClass in_pthread = RegionClass::pthread;
+constexpr RegionClass in_internal = RegionClass::internal;
 
-bool lists(string_view keys, string_view key) {
-  for (std::size_t begin = 0, end = 0; end != string_view::npos; begin = end + 1) {
-    end = keys.find(',', begin);
-    if (keys.substr(begin, end - begin) == key) return true;
+// clang-format off
+constexpr auto role_repairs = std::to_array<Row<RoleRepair>>({
+    {{in_mpi, "irecv,probe,iprobe,recv_init,send_init,[brs]send_init"}, {"function", "point2point"}},
+    {{in_mpi, "put,get"}, {"function", "rma"}},
+    {{in_mpi, "accumulate"}, {"function", "atomic"}},
+    {{in_mpi, "alloc_mem"}, {"function", "allocate"}},
+    {{in_mpi, "free_mem"}, {"function", "deallocate"}},
+    {{in_mpi, "test,testall,testany,testsome,wait,waitall,waitany,waitsome"}, {"point2point", "function"}},
+});
+
+constexpr auto kinds = std::to_array<Row<RegionKind>>({
+    {{in_mpi, "init,init_thread"}, RegionKind::init},
+    {{in_mpi, "finalize"}, RegionKind::finalize},
+    {{in_mpi, "send,ssend"}, RegionKind::blocking_send},
+    {{in_mpi, "wait,waitany"}, RegionKind::single_wait},
+    {{in_mpi, "waitall,waitsome"}, RegionKind::multi_wait},
+    {{in_mpi, "test,testany,testall,testsome"}, RegionKind::test},
+    {{in_mpi, "probe,mprobe"}, RegionKind::probe},
+    {{in_mpi, "mrecv,imrecv"}, RegionKind::matched_receive},
+    {{in_mpi, "neighbor_*,ineighbor_*"}, RegionKind::neighbourhood_collective},
+    {{in_mpi, "win_start"}, RegionKind::window_start},
+    {{in_mpi, "win_complete"}, RegionKind::window_complete},
+    {{in_mpi, "win_post"}, RegionKind::window_post},
+    {{in_mpi, "win_wait"}, RegionKind::window_wait},
+    {{in_mpi, "win_test"}, RegionKind::window_test},
+    {{in_openmp, "!$omp parallel"}, RegionKind::parallel_region},
+    {{in_openmp, "!$omp barrier"}, RegionKind::explicit_barrier},
+    {{in_openmp, "!$omp implicit barrier,!$omp ibarrier"}, RegionKind::implicit_barrier},
+    {{in_openmp, "!$omp critical*", "critical*"}, RegionKind::critical_section},
+    {{in_pthread, "mutex_lock,mutex_trylock"}, RegionKind::mutex_acquisition},
+    {{in_pthread, "cond_wait,cond_timedwait"}, RegionKind::condition_wait},
+});
+
+// The names of OpenMP constructs change from one version of a writer to the next. Roles are trusted only if the writer
+// also states the paradigm.
+constexpr auto kinds_by_role = std::to_array<Row<RegionKind>>({
+    {{in_openmp, "", "parallel"}, RegionKind::parallel_region},
+    {{in_openmp, "", "barrier"}, RegionKind::explicit_barrier},
+    {{in_openmp, "", "implicit barrier"}, RegionKind::implicit_barrier},
+});
+
+constexpr auto purpose_rows = std::to_array<Row<Purpose>>({
+    {{in_mpi, "parallel"}, {}},
+    {{in_mpi, "*errhandler,*_c2f,*_f2c"}, {mpi, "mpi"}},
+    {{in_mpi, "init,init_thread,initialized,finalize,finalized"}, {startup, "mpi_init_exit"}},
+    {{in_mpi, "comm_*,cart*,graph*,dist_graph_*,intercomm_*,dims_create,topo_test,*_port,*publish_name,lookup_name"},
+     {mpi, "mpi_mgmt_comm"}},
+    {{in_mpi, "file_delete,file_get_*,file_seek*"}, {file_io, "mpi_mgmt_file", "mpi_file_iops"}},
+    {{in_mpi, "file_open,file_close,file_preallocate,file_sync,file_set_*"},
+     {file_io, "mpi_mgmt_file", "mpi_file_cops"}},
+    {{in_mpi, "file_*read*_all*,file_read_ordered*"}, {file_io, "mpi_io_collective", "mpi_file_crops"}},
+    {{in_mpi, "file_*write*_all*,file_write_ordered*"}, {file_io, "mpi_io_collective", "mpi_file_cwops"}},
+    {{in_mpi, "file_read*,file_iread*"}, {file_io, "mpi_io_individual", "mpi_file_irops"}},
+    {{in_mpi, "file_write*,file_iwrite*"}, {file_io, "mpi_io_individual", "mpi_file_iwops"}},
+    {{in_mpi, "file request"}, {file_io, "mpi_io_individual"}},
+    {{in_mpi, "win_fence,win_post,win_start,win_complete,win_wait,win_test"},
+     {mpi, "mpi_rma_sync_active", "syncs_rma_active"}},
+    {{in_mpi, "win_lock*,win_unlock*,win_flush*,win_sync"}, {mpi, "mpi_rma_sync_passive", "syncs_rma_passive"}},
+    {{in_mpi, "win_*"}, {mpi, "mpi_mgmt_win"}},
+    {{in_mpi, "put,rput"}, {mpi, "mpi_rma_communication", "comms_rma_puts"}},
+    {{in_mpi, "get,rget"}, {mpi, "mpi_rma_communication", "comms_rma_gets"}},
+    {{in_mpi, "", "atomic"}, {mpi, "mpi_rma_communication", "comms_rma_atomics"}},
+    {{in_mpi, "", "rma"}, {mpi, "mpi_rma_communication"}},
+    {{in_mpi, "", "barrier"}, {mpi, "mpi_sync_collective"}},
+    {{in_mpi, "wait,waitall,waitany,waitsome,test,testall,testany,testsome", "point2point"}, {mpi, "mpi_point2point"}},
+    {{in_mpi, "", "one2all,all2one,all2all,other collective"}, {mpi, "mpi_collective"}},
+    {{in_mpi, "*"}, {mpi, "mpi"}},
+    {{in_openmp, "omp_init*_lock,omp_destroy*_lock,omp_set*_lock,omp_unset*_lock,omp_test*_lock"},
+     {threads, "omp_lock_api"}},
+    {{in_openmp, "", "barrier"}, {threads, "omp_ebarrier"}},
+    {{in_openmp, "", "implicit barrier"}, {threads, "omp_ibarrier"}},
+    {{in_openmp, "", "critical,atomic"}, {threads, "omp_critical"}},
+    {{in_openmp, "", "ordered"}, {threads, "omp_ordered"}},
+    {{in_openmp, "", "taskwait"}, {threads, "omp_taskwait"}},
+    {{in_openmp, "", "flush"}, {threads, "omp_flush"}},
+    {{in_pthread, "create,join,detach,cancel,exit"}, {threads, "pthread_management"}},
+    {{in_pthread, "mutex_*"}, {threads, "pthread_lock_api"}},
+    {{in_pthread, "cond_*"}, {threads, "pthread_conditional"}},
+    {{in_internal, "trace buffer flush,tracing"}, {measurement, "overhead"}},
+});
+// clang-format on
+
+bool matches(string_view patterns, const std::string& text) {
+  for (std::size_t begin = 0; begin < patterns.size();) {
+    const std::size_t end = std::min(patterns.find(',', begin), patterns.size());
+    if (fnmatch(std::string(patterns.substr(begin, end - begin)).c_str(), text.c_str(), 0) == 0) return true;
+    begin = end + 1;
   }
   return false;
+}
+
+template <class Value, std::size_t Size>
+std::optional<Value> look_up(const std::array<Row<Value>, Size>& table, const Region& region) {
+  for (const auto& [selector, value] : table) {
+    if (selector.region_class != region.region_class) continue;
+    if (matches(selector.keys, region.key) || matches(selector.roles, region.role)) return value;
+  }
+  return std::nullopt;
 }
 
 std::string lower_case(std::string text) {
@@ -78,23 +163,6 @@ string_view key_of(string_view name) {
   return name;
 }
 
-RegionKind kind_of(const Region& region) {
-  const RegionClass region_class = region.region_class;
-  const string_view key = region.key;
-  const string_view role = region.role;
-  if (region_class == RegionClass::mpi && (key.starts_with("neighbor_") || key.starts_with("ineighbor_"))) {
-    return RegionKind::neighbourhood_collective;
-  }
-  for (const KindRule& rule : kind_rules) {
-    if (rule.region_class == region_class && lists(rule.keys, key)) return rule.kind;
-  }
-  // The names of OpenMP constructs change from one writer and version to the next.
-  if (region.paradigm != "openmp") return RegionKind::other;
-  if (role == "barrier") return RegionKind::explicit_barrier;
-  if (role == "implicit barrier") return RegionKind::implicit_barrier;
-  return role == "parallel" ? RegionKind::parallel_region : RegionKind::other;
-}
-
 }  // namespace
 
 void classify(std::span<Region> regions) {
@@ -105,12 +173,39 @@ void classify(std::span<Region> regions) {
     const std::string name = lower_case(region.canonical_name.empty() ? region.name : region.canonical_name);
     region.region_class = class_of(region, name, prefixes_count);
     region.key = key_of(name);
-    region.kind = kind_of(region);
-    if (region.region_class != RegionClass::mpi) continue;
-    for (const RoleRepair& repair : role_repairs) {
-      if (region.role == repair.recorded && lists(repair.keys, region.key)) region.role = repair.right;
+    if (const auto repair = look_up(role_repairs, region); repair && region.role == repair->recorded) {
+      region.role = repair->right;
     }
+    const auto by_role = region.paradigm == "openmp" ? look_up(kinds_by_role, region) : std::nullopt;
+    region.kind = look_up(kinds, region).value_or(by_role.value_or(RegionKind::other));
+    region.is_synchronous_send = region.region_class == in_mpi && matches("ssend,issend", region.key);
   }
+}
+
+Purpose purpose_of(const Region& region) {
+  if (const std::optional<Purpose> purpose = look_up(purpose_rows, region)) return *purpose;
+  if (region.file == "CUDA_KERNEL") return {computation, "cuda_kernel_executions"};
+  if (region.file == "OPENCL_KERNEL") return {computation, "opencl_kernel_executions"};
+  if (region.paradigm == "openacc") return {accelerator, "openacc_time"};
+  if (region.paradigm != "cuda" && region.paradigm != "opencl") return {};
+  if (region.name == "BUFFER FLUSH") return {measurement, "overhead"};
+  return {accelerator, region.paradigm == "cuda" ? "cuda_time" : "opencl_time"};
+}
+
+std::vector<Purpose> purposes(const CallTree& tree, const std::function<const Region&(PathId)>& region_of) {
+  std::unordered_map<RegionId, Purpose> by_region;
+  std::vector<Purpose> by_path;
+  by_path.reserve(tree.size());
+  for (PathId path{0}; path < tree.size(); ++path) {
+    const auto [known, is_new] = by_region.try_emplace(tree[path].region);
+    if (is_new) known->second = purpose_of(region_of(path));
+    const Purpose caller = tree[path].parent.valid() ? by_path[tree[path].parent] : Purpose();
+    // Score-P can record the POSIX calls by which MPI does its work.
+    const bool serves_mpi = is_mpi(caller.category) && known->second.category == computation &&
+                            (caller.category == file_io || region_of(path).role.starts_with("file io"));
+    by_path.push_back(serves_mpi ? Purpose{caller.category, caller.time} : known->second);
+  }
+  return by_path;
 }
 
 }  // namespace scout

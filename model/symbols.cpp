@@ -1,4 +1,4 @@
-#include "scout/symbols.hpp"
+#include "model/symbols.hpp"
 
 #include <algorithm>
 #include <array>

@@ -10,7 +10,6 @@
 #include "model/timeline.hpp"
 #include "scout/column.hpp"
 #include "scout/ids.hpp"
-#include "scout/metrics.hpp"
 #include "scout/region.hpp"
 
 namespace scout {
@@ -44,7 +43,7 @@ struct CallRow {
   Unaligned enter;
   Compact duration;
   LocalPath path;
-  std::uint32_t anchor;  ///< where in the timeline the last Enter or Leave before its records lies
+  std::uint32_t anchor;  ///< the index in the timeline of the last Enter or Leave before its records
 };
 
 /// The call around a record.
@@ -64,63 +63,13 @@ struct PositionBlock {
   std::uint32_t row_starts;  ///< a bit for each position that starts a row
 };
 
-/// Who took part in a synchronisation.
-enum class Partners : std::uint8_t {
-  rank,          ///< one rank
-  rank_and_own,  ///< and the point's own
-  group,         ///< one of `Definitions::groups`
-  subset,        ///< one of `Share::subsets`
-  new_team,      ///< the threads of a team, which meet for the first time. The id is the team's depth of nesting
-  team,
-};
-
-/// A `WaitKind`, or one of these two.
-enum class PointKind : std::uint8_t { init = most_wait_kinds, fork };
-constexpr PointKind point_kind(WaitKind kind) { return static_cast<PointKind>(kind); }
-
-/// Kind and partners of a point, in one word.
-class Synchronisation {
- public:
-  Synchronisation() = default;
-  Synchronisation(PointKind kind, Partners partners, std::uint32_t id)
-      : bits_(id << 8 | static_cast<std::uint32_t>(partners) << 4 | static_cast<std::uint32_t>(kind)) {}
-
-  [[nodiscard]] PointKind kind() const { return static_cast<PointKind>(bits_ & 15); }
-  /// For a point that waits.
-  [[nodiscard]] WaitKind wait_kind() const { return static_cast<WaitKind>(bits_ & 15); }
-  [[nodiscard]] Partners partners() const { return static_cast<Partners>(bits_ >> 4 & 15); }
-  [[nodiscard]] std::uint32_t id() const { return bits_ >> 8; }
-  [[nodiscard]] bool is_among_threads() const { return partners() >= Partners::new_team; }
-  /// Whether one call waited for one other.
-  [[nodiscard]] bool is_pairwise() const { return wait_kind() <= WaitKind::nonblocking_collective; }
-  bool operator==(const Synchronisation&) const = default;
-
- private:
-  std::uint32_t bits_;
-};
-
-/// A record at which a thread waited, or took part in a collective, a fork or a barrier.
-struct SyncPoint {
-  Position position;
-  Synchronisation sync;
-  Ref cause;  ///< the record that ended the wait; in a collective, the cause's point names itself
-  Compact wait;
-  Compact discount;  ///< the part of its call that is not activity of the interval that starts here
-  LocalPath path;
-};
-
 /// A part of a timeline, from one call row's anchor to another's.
 struct Stretch {
   std::uint32_t begin_row;
   std::uint32_t end_row;
 };
 
-struct CriticalStretch {
-  Stretch rows;
-  std::uint32_t
-      point;  ///< that it begins with, whose waiting is not on the path; `absent` at the start of the timeline
-};
-
+/// The calls of one location, and its timeline: the time that each call path took between them.
 struct Thread {
   [[nodiscard]] std::uint32_t row_at(Position position) const {
     const PositionBlock block = blocks[position / 32];
@@ -156,12 +105,6 @@ struct Thread {
   /// Between two anchors, the time spent in each path.
   Slice<timeline::Word> timeline;
   Slice<Ticks> totals;  ///< of the whole timeline, by local path
-
-  Slice<SyncPoint> points;  ///< by position
-  /// On a master thread, the parts outside its teams.
-  Slice<Stretch> serial_stretches;
-  /// Its parts of the critical path, in order.
-  Slice<CriticalStretch> critical_path;
 };
 
 }  // namespace scout

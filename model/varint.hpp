@@ -1,5 +1,5 @@
 // Numbers of up to 61 bits in 1 to 8 bytes. The length is in the first byte, so neither direction has a branch. Both
-// touch a whole word, which columns and parcels allow.
+// touch a whole word, which columns and the exchange's buffers allow.
 #pragma once
 
 #include <bit>

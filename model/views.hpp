@@ -75,7 +75,7 @@ struct Details {
 
   bool is_complete = false;
   // By rank, then time.
-  std::vector<Stretch> strips;  ///< in which all calls are known
+  std::vector<Stretch> ranges;  ///< in which all calls are known
   std::vector<Stretch> critical;
   std::vector<Call> calls;
   std::vector<Message> messages;
@@ -89,7 +89,7 @@ struct Views {
   double begin = 0;
   double started = 0;  ///< when the first rank leaves MPI_Init
   double end = 0;
-  std::uint32_t ranks_each = 1;  ///< in a row of either picture, and in a column of the matrix
+  std::uint32_t ranks_each = 1;  ///< in a row of either view, and in a column of the matrix
   MatrixRows<TimeBin> timeline;
   MatrixRows<Flow> matrix;  ///< a row for each sender, with a column for each partner
   Details details;

@@ -162,66 +162,61 @@ std::uint32_t root_of(std::span<const Participant> members, const Definitions& d
 
 InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> members, const Definitions& definitions,
                                 CommId comm, std::span<MemberResult> results) {
-  InstanceResult instance;
-  instance.last_begin = std::ranges::max(members, {}, &Participant::begin).begin;
-  instance.synchronises = std::ranges::min(members, {}, &Participant::end).end > instance.last_begin;
+  const Ticks last_begin = std::ranges::max(members, {}, &Participant::begin).begin;
+  const bool synchronises = std::ranges::min(members, {}, &Participant::end).end > last_begin;
   const std::uint8_t operation = members.front().operation;
   const auto all = [&](auto holds) { return std::ranges::all_of(members, holds); };
   if (sequence == Sequence::window) {
-    const std::optional<Metric> metric = window_metric(operation);
-    instance.is_consistent = metric && all([&](const Participant& m) { return window_metric(m.operation) == metric; });
-    return instance;
+    const std::optional<WaitKind> kind = window_wait_kind(operation);
+    for (std::size_t i = 0; i < members.size() && synchronises; ++i) results[i].wait = last_begin - members[i].begin;
+    return {kind, kind && all([&](const Participant& m) { return window_wait_kind(m.operation) == kind; })};
   }
 
   Instance instance(members, results);
   if (sequence == Sequence::init || sequence == Sequence::finalize) {
     instance.barrier();
     instance.measure(false, sequence == Sequence::finalize);
-    instance.kind = sequence == Sequence::init ? PointKind::init : point_kind(WaitKind::finalize);
-    return instance;
+    return {sequence == Sequence::init ? init_point : WaitKind::finalize};
   }
 
+  InstanceResult whole;
   const std::optional<WaitKind> kind = class_of(operation);
-  instance.is_consistent = kind && all([&](const Participant& m) { return m.operation == operation; });
-  instance.is_inferred = kind == WaitKind::handle || operation == OTF2_COLLECTIVE_OP_ALLTOALLV ||
-                         operation == OTF2_COLLECTIVE_OP_ALLTOALLW;
-  if (!kind || !instance.is_consistent || (instance.is_inferred && !instance.synchronises) ||
+  whole.is_consistent = kind && all([&](const Participant& m) { return m.operation == operation; });
+  whole.is_inferred = kind == WaitKind::handle || operation == OTF2_COLLECTIVE_OP_ALLTOALLV ||
+                      operation == OTF2_COLLECTIVE_OP_ALLTOALLW;
+  if (!kind || !whole.is_consistent || (whole.is_inferred && !synchronises) ||
       std::ranges::any_of(members, &Participant::is_neighbourhood)) {
-    return instance;
+    return whole;
   }
   const bool is_analysed = [&] {
     switch (*kind) {
-      case WaitKind::n_to_n: return instance.n_to_n(instance.synchronises);
+      case WaitKind::n_to_n: return instance.n_to_n(synchronises);
       case WaitKind::one_to_n: return instance.one_to_n(root_of(members, definitions, comm));
       case WaitKind::n_to_one: return instance.n_to_one(root_of(members, definitions, comm));
       case WaitKind::scan: return !definitions.communicators[comm].is_inter && instance.scan();
       default: return instance.barrier();
     }
   }();
-  if (!is_analysed) return instance;
-  instance.kind = point_kind(*kind);
-  instance.measure(instance.is_one_way(), true);
-  return instance;
+  if (!is_analysed) return whole;
+  whole.kind = kind;
+  instance.measure(whole.is_one_way(), true);
+  return whole;
 }
 
-std::optional<Metric> wait_metric(PointKind kind) {
-  return kind == PointKind::init ? std::nullopt : describe(static_cast<WaitKind>(kind)).wait;
-}
-
-std::optional<Metric> completion_metric(PointKind kind) {
-  if (kind == PointKind::init) return Metric::mpi_init_completion;
-  if (kind == point_kind(WaitKind::barrier)) return Metric::mpi_barrier_completion;
-  if (kind == point_kind(WaitKind::n_to_n)) return Metric::mpi_nxn_completion;
+std::optional<Metric> completion_metric(WaitKind kind) {
+  if (kind == init_point) return Metric::mpi_init_completion;
+  if (kind == WaitKind::barrier) return Metric::mpi_barrier_completion;
+  if (kind == WaitKind::n_to_n) return Metric::mpi_nxn_completion;
   return std::nullopt;
 }
 
-std::optional<Metric> window_metric(std::uint8_t operation) {
+std::optional<WaitKind> window_wait_kind(std::uint8_t operation) {
   switch (operation) {
-    case OTF2_COLLECTIVE_OP_BARRIER: return Metric::mpi_rma_wait_at_fence;
+    case OTF2_COLLECTIVE_OP_BARRIER: return WaitKind::fence;
     case OTF2_COLLECTIVE_OP_CREATE_HANDLE:
     case OTF2_COLLECTIVE_OP_ALLOCATE:
-    case OTF2_COLLECTIVE_OP_CREATE_HANDLE_AND_ALLOCATE: return Metric::mpi_rma_wait_at_create;
-    default: return is_handle_operation(operation) ? std::optional(Metric::mpi_rma_wait_at_free) : std::nullopt;
+    case OTF2_COLLECTIVE_OP_CREATE_HANDLE_AND_ALLOCATE: return WaitKind::window_create;
+    default: return is_handle_operation(operation) ? std::optional(WaitKind::window_free) : std::nullopt;
   }
 }
 

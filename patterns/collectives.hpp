@@ -7,9 +7,11 @@
 
 #include "model/definitions.hpp"
 #include "model/records.hpp"
+#include "patterns/registry.hpp"
 
 namespace scout {
 
+/// One member's call of a collective.
 struct Participant {
   Ticks begin;
   Ticks end;
@@ -31,27 +33,22 @@ struct MemberResult {
 };
 
 struct InstanceResult {
-  std::optional<PointKind> kind;  ///< none if the instance is not analysed
-  bool is_consistent = true;      ///< whether all members name the same, known operation
-  bool synchronises = false;      ///< whether all began before any ended
-  bool is_inferred = false;       ///< whether only the times show that the members depend on each other
-  Ticks last_begin = 0;
-
   /// Whether waiters synchronise with their cause only, and not with each other.
-  [[nodiscard]] bool is_one_way() const {
-    return kind == point_kind(WaitKind::one_to_n) || kind == point_kind(WaitKind::scan);
-  }
+  [[nodiscard]] bool is_one_way() const { return kind == WaitKind::one_to_n || kind == WaitKind::scan; }
+
+  std::optional<WaitKind> kind;  ///< none if the instance is not analysed
+  bool is_consistent = true;     ///< whether all members name the same, known operation
+  bool is_inferred = false;      ///< whether only the times show that the members depend on each other
 };
 
-/// Takes the members in the order of their communicator, and fills in a fresh role for each.
+/// Takes the members in the order of their communicator, and fills in a fresh result for each.
 InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> members, const Definitions& definitions,
                                 CommId comm, std::span<MemberResult> results);
 
-/// Where the waiting and the completion time of a blocking collective go.
-std::optional<Metric> wait_metric(PointKind kind);
-std::optional<Metric> completion_metric(PointKind kind);
-/// Where the waiting in a collective on a window goes.
-std::optional<Metric> window_metric(std::uint8_t operation);
+/// Where the time goes that members stay after the first has left.
+std::optional<Metric> completion_metric(WaitKind kind);
+/// The pattern of a collective on a window.
+std::optional<WaitKind> window_wait_kind(std::uint8_t operation);
 /// Whether an operation creates or frees a communicator, a window or their like.
 bool is_handle_operation(std::uint8_t operation);
 

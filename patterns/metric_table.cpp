@@ -1,89 +1,44 @@
-#include <algorithm>
-#include <array>
+// The metrics that are no pattern of waiting. Those of the patterns come from the registry.
+#include <fmt/core.h>
 
-#include "scout/metrics.hpp"
+#include "patterns/registry.hpp"
 
 namespace scout {
 namespace {
 
-using enum Metric;
-constexpr Unit sec = Unit::seconds;
-constexpr Unit occ = Unit::occurrences;
-constexpr Unit bytes = Unit::bytes;
-
-// clang-format off
-constexpr std::array<MetricRow, metric_count> metrics{{
+std::vector<MetricRow> other_metrics() {
+  using enum Metric;
+  constexpr Unit sec = Unit::seconds;
+  constexpr Unit occ = Unit::occurrences;
+  constexpr Unit bytes = Unit::bytes;
+  // clang-format off
+  return {
     {Metric::time, "time", "Time", sec, {},
      "Wall-clock time in a call path, with its callees."},
     {visits, "visits", "Visits", occ, {},
      "How often a call path was entered."},
     {mpi_init_completion, "mpi_init_completion", "MPI Initialization Completion", sec, {},
-     "Time in MPI_Init after the first rank has left it."},
-    {mpi_finalize_wait, "mpi_finalize_wait", "MPI Wait at Finalize", sec, {},
-     "Time in MPI_Finalize until the last rank enters it.",
-     "Spread the last phase of the run, often the output, over all ranks."},
-    {mpi_barrier_wait, "mpi_barrier_wait", "MPI Wait at Barrier", sec, {},
-     "Time in a barrier until its last member enters it.",
-     "Balance the work before the barrier. If no file or window needs the barrier, remove it."},
+     "Time in MPI_Init after the first rank has left it.", "", "Initialization Completion", "mpi_init_exit"},
     {mpi_barrier_completion, "mpi_barrier_completion", "MPI Barrier Completion", sec, {},
-     "Time in a barrier after its first member has left it."},
-    {mpi_latesender, "mpi_latesender", "MPI Late Sender", sec, {},
-     "Time in a receive, a wait or a probe until the sender enters the call that sends the message.",
-     "Send as soon as the data are ready, or receive with MPI_Irecv and do other work before the wait."},
+     "Time in a barrier after its first member has left it.", "", "Barrier Completion", "mpi_sync_collective"},
     {mpi_latesender_wo, "mpi_latesender_wo", "MPI Late Sender, wrong order", sec, mpi_latesender,
      "Late-sender time for one message while another, which was sent earlier, had yet to be received.",
-     "Receive messages in the order in which they arrive."},
+     "Receive messages in the order in which they arrive.", "Messages in Wrong Order"},
     {mpi_lswo_different, "mpi_lswo_different",
      "MPI Late Sender, wrong order (different source)", sec, mpi_latesender_wo,
      "Wrong-order time in which the earlier message came from another rank.",
-     "Post all receives and serve them with MPI_Waitany, or receive from MPI_ANY_SOURCE."},
+     "Post all receives and serve them with MPI_Waitany, or receive from MPI_ANY_SOURCE.", "From different sources"},
     {mpi_lswo_same, "mpi_lswo_same", "MPI Late Sender, wrong order (same source)", sec, mpi_latesender_wo,
      "Wrong-order time in which the earlier message came from the same rank.",
-     "Receive in the order of the sends, or with MPI_ANY_TAG."},
-    {mpi_latereceiver, "mpi_latereceiver", "MPI Late Receiver", sec, {},
-     "Time in a blocking send, or in the wait for a send, until the receiver enters the call that posts the "
-     "receive.",
-     "Post the receive earlier with MPI_Irecv, or send with MPI_Isend and wait later."},
-    {mpi_earlyreduce, "mpi_earlyreduce", "MPI Early Reduce", sec, {},
-     "Time that the root of a reduction or a gather waits for the last member that has data for it.",
-     "Balance the work before the call, or let the root go on with MPI_Ireduce or MPI_Igather."},
-    {mpi_earlyscan, "mpi_earlyscan", "MPI Early Scan", sec, {},
-     "Time in a scan until the last member of a lower rank enters it.",
-     "Take work off the lower ranks, or overlap the scan with MPI_Iscan."},
-    {mpi_latebroadcast, "mpi_latebroadcast", "MPI Late Broadcast", sec, {},
-     "Time in a broadcast or a scatter until the root enters it.",
-     "Shorten or share out what the root does alone before the call, or overlap it with MPI_Ibcast."},
-    {mpi_wait_nxn, "mpi_wait_nxn", "MPI Wait at N x N", sec, {},
-     "Time in a collective in which all depend on all, such as MPI_Allreduce, until its last member enters it.",
-     "Balance the work before the call. Merge small collectives, or overlap them with their non-blocking forms."},
+     "Receive in the order of the sends, or with MPI_ANY_TAG.", "From same source"},
     {mpi_nxn_completion, "mpi_nxn_completion", "MPI N x N Completion", sec, {},
-     "Time in such a collective after its first member has left it."},
+     "Time in such a collective after its first member has left it.", "", "N x N Completion", "mpi_collective"},
     {omp_management, "omp_management", "OMP Management", sec, {},
      "Time from a fork until a thread enters the parallel region, and from its leaving the region until the join.",
      "Merge small parallel regions, or move the region out of the loop that repeats it."},
     {omp_fork, "omp_fork", "OMP Fork", sec, omp_management,
      "The part of the management time before the thread enters the parallel region.",
      "Keep the size of the team constant, and keep idle threads awake with OMP_WAIT_POLICY=active."},
-    {omp_ebarrier_wait, "omp_ebarrier_wait", "OMP Wait at Explicit Barrier", sec, {},
-     "Time in an explicit OpenMP barrier until the last thread enters it, less the time spent on tasks meanwhile.",
-     "Balance the work of the threads before the barrier, or replace it with task dependences."},
-    {omp_ibarrier_wait, "omp_ibarrier_wait", "OMP Wait at Implicit Barrier", sec, {},
-     "Time in the barrier that ends an OpenMP construct until the last thread enters it, less the time spent on "
-     "tasks meanwhile.",
-     "Try a dynamic or guided schedule, or add nowait if what follows does not need the results."},
-    {omp_lock_contention_critical, "omp_lock_contention_critical", "OMP Critical Contention", sec, {},
-     "Time at a critical section until the thread that held it before leaves it.",
-     "Shorten the section, give unrelated sections names of their own, or use a reduction or an atomic."},
-    {omp_lock_contention_api, "omp_lock_contention_api", "OMP Lock API Contention", sec, {},
-     "Time in an OpenMP lock call until the previous holder releases the lock.",
-     "Hold the lock for less time, or split the data among several locks."},
-    {pthread_lock_contention_mutex_lock, "pthread_lock_contention_mutex_lock", "Pthread Mutex Lock Contention", sec, {},
-     "Time in pthread_mutex_lock until the previous holder releases the mutex.",
-     "Hold the mutex for less time, or split the data among several mutexes."},
-    {pthread_lock_contention_conditional, "pthread_lock_contention_conditional",
-     "Pthread Condition Lock Contention", sec, {},
-     "Time in pthread_cond_wait until the previous holder releases the mutex. It includes the wait for the signal.",
-     "Signal as soon as there is work, and release the mutex right after."},
     {syncs_send, "syncs_send", "MPI P2P send synchronizations", occ, {},
      "Sends of empty messages."},
     {syncs_recv, "syncs_recv", "MPI P2P recv synchronizations", occ, {},
@@ -125,41 +80,12 @@ constexpr std::array<MetricRow, metric_count> metrics{{
      "Waits for the late sender of a message with data."},
     {mpi_clswo_count, "mpi_clswo_count", "MPI Late Sender, Wrong Order Instances (Communications)", occ, mpi_cls_count,
      "Waits for the late sender of a message with data that was received out of order."},
-    {mpi_rma_wait_at_create, "mpi_rma_wait_at_create", "MPI Wait at Window Create", sec, {},
-     "Time in the creation of a window until the last member enters it.",
-     "Create windows once and reuse them."},
-    {mpi_rma_wait_at_free, "mpi_rma_wait_at_free", "MPI Wait at Window Free", sec, {},
-     "Time in MPI_Win_free until the last member enters it.",
-     "Keep windows until the end of the run."},
-    {mpi_rma_sync_late_post, "mpi_rma_sync_late_post", "MPI Late Post (Synchronization)", sec, {},
-     "Time in MPI_Win_start or MPI_Win_complete until the last target enters MPI_Win_post.",
-     "Post the window as soon as its memory may be accessed."},
-    {mpi_rma_early_wait, "mpi_rma_early_wait", "MPI Early Wait", sec, {},
-     "Time in MPI_Win_wait until the last origin enters MPI_Win_complete.",
-     "Do other work between MPI_Win_post and MPI_Win_wait, or poll with MPI_Win_test."},
     {mpi_rma_late_complete, "mpi_rma_late_complete", "MPI Late Complete", sec, mpi_rma_early_wait,
      "The part of an early wait after the last transfer to the rank has returned.",
-     "Call MPI_Win_complete right after the last transfer."},
-    {mpi_rma_wait_at_fence, "mpi_rma_wait_at_fence", "MPI Wait at Fence", sec, {},
-     "Time in MPI_Win_fence until the last member enters it.",
-     "Balance the work before the fence, or synchronise only with the partners, by post, start, complete and wait."},
+     "Call MPI_Win_complete right after the last transfer.", "Late Complete"},
     {mpi_rma_early_fence, "mpi_rma_early_fence", "MPI Early Fence", sec, mpi_rma_wait_at_fence,
      "The part of a wait at a fence until the last transfer to the rank has returned.",
-     "Start the transfers early in the epoch."},
-    {mpi_rma_sync_lock_competition, "mpi_rma_sync_lock_competition", "MPI Lock Contention (Synchronization)", sec, {},
-     "Time in the calls that lock and unlock a window until a conflicting lock is released.",
-     "Take shared locks where they suffice, keep epochs short, or spread the data over more targets."},
-    {mpi_rma_sync_wait_for_progress, "mpi_rma_sync_wait_for_progress",
-     "MPI Wait for Progress (Synchronization)", sec, {},
-     "Always 0. It exists for tools that expect Scalasca's metrics."},
-    {mpi_rma_comm_late_post, "mpi_rma_comm_late_post", "MPI Late Post (Communication)", sec, {},
-     "Time in a one-sided transfer until the last target enters MPI_Win_post.",
-     "Post the window as soon as its memory may be accessed."},
-    {mpi_rma_comm_lock_competition, "mpi_rma_comm_lock_competition", "MPI Lock Contention (Communication)", sec, {},
-     "Time in a one-sided transfer until a conflicting lock is released.",
-     "Take shared locks where they suffice, keep epochs short, or spread the data over more targets."},
-    {mpi_rma_comm_wait_for_progress, "mpi_rma_comm_wait_for_progress", "MPI Wait for Progress (Communication)", sec, {},
-     "Always 0. It exists for tools that expect Scalasca's metrics."},
+     "Start the transfers early in the epoch.", "Early Fence"},
     {mpi_rma_pairsync_count, "mpi_rma_pairsync_count", "MPI pair-wise one-sided synchronizations", occ, {},
      "The partners with which fences and the ends of epochs synchronise the rank."},
     {mpi_rma_pairsync_unneeded_count, "mpi_rma_pairsync_unneeded_count",
@@ -176,38 +102,6 @@ constexpr std::array<MetricRow, metric_count> metrics{{
      "The time that threads lose to call paths of the critical path that they never run."},
     {non_critical_path_activities, "non_critical_path_activities", "Non-critical-path activities", sec, {},
      "A thread's activity in a call path beyond the time that the critical path spends there."},
-    {delay_latesender, "delay_latesender", "MPI short-term Late Sender delay costs", sec, {},
-     "The waiting for late senders that this activity causes directly."},
-    {delay_latesender_longterm, "delay_latesender_longterm", "MPI long-term Late Sender delay costs", sec, {},
-     "The waiting for late senders that this activity causes through other waits."},
-    {delay_latereceiver, "delay_latereceiver", "MPI short-term Late Receiver delay costs", sec, {},
-     "The waiting for late receivers that this activity causes directly."},
-    {delay_latereceiver_longterm, "delay_latereceiver_longterm", "MPI long-term Late Receiver delay costs", sec, {},
-     "The waiting for late receivers that this activity causes through other waits."},
-    {delay_barrier, "delay_barrier", "MPI short-term barrier delay costs", sec, {},
-     "The waiting at MPI barriers that this activity causes directly."},
-    {delay_barrier_longterm, "delay_barrier_longterm", "MPI long-term barrier delay costs", sec, {},
-     "The waiting at MPI barriers that this activity causes through other waits."},
-    {delay_n2n, "delay_n2n", "MPI short-term N x N delay costs", sec, {},
-     "The waiting at N x N collectives that this activity causes directly."},
-    {delay_n2n_longterm, "delay_n2n_longterm", "MPI long-term N x N delay costs", sec, {},
-     "The waiting at N x N collectives that this activity causes through other waits."},
-    {delay_12n, "delay_12n", "MPI short-term 1-to-N delay costs", sec, {},
-     "The waiting for late broadcasts that this activity causes directly."},
-    {delay_12n_longterm, "delay_12n_longterm", "MPI long-term 1-to-N delay costs", sec, {},
-     "The waiting for late broadcasts that this activity causes through other waits."},
-    {delay_n21, "delay_n21", "MPI short-term N-to-1 delay costs", sec, {},
-     "The waiting at the roots of reductions that this activity causes directly."},
-    {delay_n21_longterm, "delay_n21_longterm", "MPI long-term N-to-1 delay costs", sec, {},
-     "The waiting at the roots of reductions that this activity causes through other waits."},
-    {delay_ompbarrier, "delay_ompbarrier", "OMP short-term barrier delay costs", sec, {},
-     "The waiting at OpenMP barriers that this activity causes directly."},
-    {delay_ompbarrier_longterm, "delay_ompbarrier_longterm", "OMP long-term barrier delay costs", sec, {},
-     "The waiting at OpenMP barriers that this activity causes through other waits."},
-    {delay_ompidle, "delay_ompidle", "OMP short-term idleness delay costs", sec, {},
-     "The idle time of OpenMP workers that this activity causes directly."},
-    {delay_ompidle_longterm, "delay_ompidle_longterm", "OMP long-term idleness delay costs", sec, {},
-     "The idle time of OpenMP workers that this activity causes through other waits."},
     {mpi_wait_indirect_latesender, "mpi_wait_indirect_latesender", "Indirect MPI Late Sender wait states", sec, {},
      "Late-sender time that arose because the sender had itself been waiting."},
     {mpi_wait_indirect_latereceiver, "mpi_wait_indirect_latereceiver",
@@ -217,80 +111,62 @@ constexpr std::array<MetricRow, metric_count> metrics{{
      "Late-sender time that went on to make another rank wait for a message."},
     {mpi_wait_propagating_lr, "mpi_wait_propagating_lr", "Propagating MPI Late Receiver wait states", sec, {},
      "Late-receiver time that went on to make another rank wait for a message."},
-    {mpi_mgmt_wait, "mpi_mgmt_wait", "MPI Wait at Handle Management", sec, {},
-     "Time in the creation or release of a communicator until the last member enters it.",
-     "Create communicators once and reuse them, and balance the work before the call."},
-    {mpi_nbc_wait, "mpi_nbc_wait", "MPI Wait at Non-blocking Collective", sec, {},
-     "Time in the wait for a non-blocking collective until the members that the rank depends on have started it.",
-     "Start the collective earlier, or do more work before waiting for it."},
-    {delay_scan, "delay_scan", "MPI short-term scan delay costs", sec, {},
-     "The waiting at scans that this activity causes directly."},
-    {delay_scan_longterm, "delay_scan_longterm", "MPI long-term scan delay costs", sec, {},
-     "The waiting at scans that this activity causes through other waits."},
-    {delay_finalize, "delay_finalize", "MPI short-term finalize delay costs", sec, {},
-     "The waiting at MPI_Finalize that this activity causes directly."},
-    {delay_finalize_longterm, "delay_finalize_longterm", "MPI long-term finalize delay costs", sec, {},
-     "The waiting at MPI_Finalize that this activity causes through other waits."},
-    {delay_mgmt, "delay_mgmt", "MPI short-term handle management delay costs", sec, {},
-     "The waiting at communicator management that this activity causes directly."},
-    {delay_mgmt_longterm, "delay_mgmt_longterm", "MPI long-term handle management delay costs", sec, {},
-     "The waiting at communicator management that this activity causes through other waits."},
-    {delay_nbc, "delay_nbc", "MPI short-term non-blocking collective delay costs", sec, {},
-     "The waiting for non-blocking collectives that this activity causes directly."},
-    {delay_nbc_longterm, "delay_nbc_longterm", "MPI long-term non-blocking collective delay costs", sec, {},
-     "The waiting for non-blocking collectives that this activity causes through other waits."},
-}};
-
-constexpr std::array<WaitKindRow, most_wait_kinds> wait_kinds{{
-    {WaitKind::late_sender, "late sender", mpi_latesender,
-     delay_latesender, delay_latesender_longterm},
-    {WaitKind::late_receiver, "late receiver", mpi_latereceiver,
-     delay_latereceiver, delay_latereceiver_longterm},
-    {WaitKind::nonblocking_collective, "wait at non-blocking collective", mpi_nbc_wait,
-     delay_nbc, delay_nbc_longterm},
-    {WaitKind::barrier, "wait at barrier", mpi_barrier_wait,
-     delay_barrier, delay_barrier_longterm},
-    {WaitKind::n_to_n, "wait at N x N", mpi_wait_nxn,
-     delay_n2n, delay_n2n_longterm},
-    {WaitKind::one_to_n, "late broadcast", mpi_latebroadcast,
-     delay_12n, delay_12n_longterm},
-    {WaitKind::n_to_one, "early reduce", mpi_earlyreduce,
-     delay_n21, delay_n21_longterm},
-    {WaitKind::scan, "early scan", mpi_earlyscan,
-     delay_scan, delay_scan_longterm},
-    {WaitKind::handle, "wait at handle management", mpi_mgmt_wait,
-     delay_mgmt, delay_mgmt_longterm},
-    {WaitKind::finalize, "wait at finalize", mpi_finalize_wait,
-     delay_finalize, delay_finalize_longterm},
-    {WaitKind::omp_barrier, "wait at OpenMP barrier", omp_ibarrier_wait,
-     delay_ompbarrier, delay_ompbarrier_longterm},
-    {WaitKind::omp_idle, "idle threads", {},
-     delay_ompidle, delay_ompidle_longterm},
-}};
-// clang-format on
-
-constexpr bool is_ordered_by_id(const auto& table) {
-  return std::ranges::all_of(table, [&](const auto& row) { return &row == &table[index(row.id)]; });
+  };
+  // clang-format on
 }
-static_assert(is_ordered_by_id(metrics) && is_ordered_by_id(wait_kinds));
+
+MetricRow wait_metric_row(const Pattern::WaitMetric& metric) {
+  using Text = std::string;
+  return {.id = metric.id,
+          .name = Text(metric.name),
+          .display_name = Text(metric.display_name),
+          .unit = Unit::seconds,
+          .parent = {},
+          .description = Text(metric.description),
+          .advice = Text(metric.advice),
+          .label = Text(metric.label),
+          .category = Text(metric.category)};
+}
+
+MetricRow delay_metric_row(const Pattern& pattern, bool is_long_term) {
+  const Pattern::DelayMetrics& delays = pattern.delays;
+  return {.id = is_long_term ? delays.long_term() : delays.short_term,
+          .name = fmt::format("{}{}", delays.name, is_long_term ? "_longterm" : ""),
+          .display_name = fmt::format("{} {}-term {} delay costs", pattern.is_among_threads() ? "OMP" : "MPI",
+                                      is_long_term ? "long" : "short", delays.title),
+          .unit = Unit::seconds,
+          .parent = {},
+          .description = fmt::format("The {} that this activity causes {}.", delays.waiting,
+                                     is_long_term ? "through other waits" : "directly"),
+          .label = is_long_term ? "Long-term" : "Short-term",
+          .category = fmt::format("{}_aggregate", delays.name)};
+}
 
 }  // namespace
 
-std::span<const MetricRow> metric_table() { return metrics; }
-
-std::span<const WaitKindRow> wait_kind_table() { return wait_kinds; }
+std::span<const MetricRow> metric_table() {
+  static const std::vector<MetricRow> table = [] {
+    std::vector<MetricRow> all = other_metrics();
+    for (const Pattern& pattern : waiting_patterns()) all.push_back(wait_metric_row(pattern.metric));
+    for (const Pattern& pattern : traced_patterns()) {
+      for (const bool is_long_term : {false, true}) all.push_back(delay_metric_row(pattern, is_long_term));
+    }
+    std::ranges::sort(all, {}, &MetricRow::id);
+    return all;
+  }();
+  return table;
+}
 
 std::vector<MetricDefinition> metric_definitions() {
   constexpr std::array unit_names{"sec", "occ", "bytes"};
   std::vector<MetricDefinition> definitions;
-  definitions.reserve(metrics.size());
-  for (const MetricRow& row : metrics) {
-    definitions.push_back({.name = std::string(row.name),
-                           .display_name = std::string(row.display_name),
+  for (const MetricRow& row : metric_table()) {
+    definitions.push_back({.name = row.name,
+                           .display_name = row.display_name,
                            .unit = unit_names.at(static_cast<std::size_t>(row.unit)),
-                           .description = std::string(row.description),
+                           .description = row.description,
                            .parent = row.parent ? std::optional(index(*row.parent)) : std::nullopt,
-                           .is_integer = row.unit != sec,
+                           .is_integer = row.unit != Unit::seconds,
                            .is_inclusive = row.id == Metric::time});
   }
   return definitions;

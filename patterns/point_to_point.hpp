@@ -1,40 +1,44 @@
-// The patterns in which one call waits for one other.
+// The patterns in which one side of a message waits for the other.
 #pragma once
 
-#include <algorithm>
-
-#include "model/tables.hpp"
+#include "patterns/waiting.hpp"
 
 namespace scout {
 
-/// A call waits from its Enter until the other side enters its own call, but no longer than it lasts. Tests never wait.
-inline Ticks waiting_for(const Call& waiting, Ticks other_enter) {
-  if (waiting.kind == RegionKind::test) return 0;
-  return std::max<Ticks>(0, std::min(other_enter, waiting.leave) - waiting.enter);
-}
+struct MessageCall : Call {
+  Ref record;
+  Rank rank;
+};
+
+/// The calls that a matched message passes through. A blocking call both posts and completes.
+struct Message {
+  MessageCall send_posting;
+  MessageCall send_completion;
+  MessageCall receive_posting;
+  MessageCall receive_completion;  ///< or a probe for the message
+  std::int64_t size;
+};
 
 /// The receiver entered the call that completes a receive, or probes for it, before the sender posted the send.
-inline Ticks late_sender(const Call& receiving, const Call& send_posting) {
-  return waiting_for(receiving, send_posting.enter);
+inline Ticks late_sender(const Message& message) {
+  return waiting_for(message.receive_completion, message.send_posting.enter);
 }
-
-inline bool is_wait(RegionKind kind) { return kind == RegionKind::single_wait || kind == RegionKind::multi_wait; }
 
 /// The receive was posted while the sender was blocked in the call that completes the send.
-inline Ticks late_receiver(const Call& sending, const Call& receive_posting) {
+inline Ticks late_receiver(const Message& message) {
+  const Call& sending = message.send_completion;
   const bool blocks = sending.kind == RegionKind::blocking_send || is_wait(sending.kind);
-  const bool is_late = sending.enter < receive_posting.enter && receive_posting.enter < sending.leave;
-  return blocks && is_late ? receive_posting.enter - sending.enter : 0;
+  return blocks ? blocked_until(sending, message.receive_posting.enter) : 0;
 }
 
-/// A wait that counts unless its call has a stronger one.
+/// A wait of one call for one other. It counts unless its call has a stronger one.
 struct Candidate {
   Ref waiter;
   Ref cause;
   Compact wait;
   Compact lag;       ///< from the Leave of the cause's call to that of the waiter's
-  Compact sent;      ///< of a late sender, its time from the waiter's Enter; of a late receiver, its position
-  Compact received;  ///< the time of the waiter from its Enter; of a late receiver, that of the receive
+  Compact sent;      ///< of a late sender, the time of the send from the waiter's Enter; otherwise the send's number
+  Compact received;  ///< the time of the receive, or of the collective's end, from the waiter's Enter
   WaitKind kind;
   bool has_data;
 };

@@ -8,7 +8,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
-include_directories(. ${PROJECT_SOURCE_DIR}/include)
+include_directories(.)
 
 # The recorder, which runs inside the program. With a C++ library of its own, it does not mind which one that has.
 file(GLOB recorder_sources CONFIGURE_DEPENDS library/*.cpp)
@@ -51,7 +51,8 @@ file(GLOB converter_sources CONFIGURE_DEPENDS convert/*.cpp)
 add_executable(scout-convert ${converter_sources})
 compile_by_folder(scout-convert)
 target_include_directories(scout-convert SYSTEM PRIVATE ${DW_INCLUDE_DIR})
-target_link_libraries(scout-convert PRIVATE scout OTF2::OTF2 ${DW_LIBRARY})
+use_layers(scout-convert io)
+target_link_libraries(scout-convert PRIVATE OTF2::OTF2 ${DW_LIBRARY})
 set_target_properties(scout-convert PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_executable(call-cost EXCLUDE_FROM_ALL benchmark/call_cost.c)

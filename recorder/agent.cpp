@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "recorder/recording.hpp"
+#include "recording.hpp"
 
 namespace {
 

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "recorder/recording.hpp"
+#include "recording.hpp"
 
 namespace scout::recorder {
 

@@ -13,6 +13,7 @@ add_compile_options(-O0 -Wno-missing-field-initializers)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test-support STATIC ${support_sources})
 target_include_directories(test-support PUBLIC . ${PROJECT_SOURCE_DIR})
+use_layers(test-support analyzer)
 target_link_libraries(test-support PUBLIC scout scout-generator GTest::gmock GTest::gtest_main)
 target_precompile_headers(test-support PRIVATE <gmock/gmock.h> <gtest/gtest.h> <algorithm> <filesystem> <fstream>)
 target_compile_definitions(test-support PUBLIC

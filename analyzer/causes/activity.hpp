@@ -1,51 +1,38 @@
-// Time vectors: what a thread did between two of its points.
+// Time vectors: what a thread did between two of its synchronisation points.
 #pragma once
 
 #include <vector>
 
-#include "analyzer/local_trace.hpp"
+#include "analyzer/detect/detect.hpp"
+#include "model/sparse_sums.hpp"
 
 namespace scout {
 
-/// Ticks by call path. It costs time only for the paths that it holds.
+/// Ticks by call path. The time outside all calls may be added, and is never seen again.
 class TimeVector {
  public:
-  explicit TimeVector(std::size_t paths) : entries_(paths + 1), used_(paths + 2) {}
+  explicit TimeVector(std::size_t paths) : sums_(paths + 1) {}
 
-  /// The time outside all calls may be added, and is never seen again.
-  void add(PathId path, Ticks ticks) {
-    add_all([&](auto add_one) { add_one(path, ticks); });
-  }
-  /// `source(add)` calls `add(PathId, Ticks)` any number of times. The state stays in registers meanwhile.
+  void add(PathId path, Ticks ticks) { sums_.add(slot(path), ticks); }
+  /// `source(add)` calls `add(PathId, Ticks)` any number of times.
   [[gnu::always_inline]] void add_all(auto source) {
-    Ticks* entries = entries_.data();
-    PathId* next = used_.data() + count_;
-    source([&](PathId path, Ticks ticks) {
-      Ticks& entry = entries[slot(path)];
-      if ((entry & 1) == 0) *next++ = path;
-      entry = (entry | 1) + 2 * ticks;
-    });
-    count_ = static_cast<std::size_t>(next - used_.data());
+    sums_.add_all([&](auto add_one) { source([&](PathId path, Ticks ticks) { add_one(slot(path), ticks); }); });
   }
-  Ticks operator[](PathId path) const { return entries_[slot(path)] >> 1; }
+  Ticks operator[](PathId path) const { return sums_[slot(path)]; }
 
   /// Calls `visit(PathId, Ticks)` for the positive components.
   void for_each(auto visit) const {
-    for (const PathId path : std::span(used_.data(), count_)) {
-      if (path.valid() && (*this)[path] > 0) visit(path, (*this)[path]);
+    for (const std::uint32_t used : sums_.used()) {
+      if (used != 0 && sums_[used] > 0) visit(PathId{used - 1}, sums_[used]);
     }
   }
-  [[nodiscard]] std::size_t size_bound() const { return count_; }
-  void clear() {
-    for (const PathId path : std::span(used_.data(), std::exchange(count_, 0))) entries_[slot(path)] = 0;
-  }
+  [[nodiscard]] std::size_t size_bound() const { return sums_.used().size(); }
+  void clear() { sums_.clear(); }
 
  private:
   static std::uint32_t slot(PathId path) { return path + 1; }
 
-  std::vector<Ticks> entries_;  ///< twice the ticks, and 1 if the path is in use
-  std::vector<PathId> used_;
-  std::size_t count_ = 0;
+  SparseSums<Ticks> sums_;
 };
 
 /// Sums by local path over ranges of a sequence. It scans the sequence directly. Only when long ranges have cost
@@ -121,10 +108,11 @@ class Activity {
  public:
   explicit Activity(std::size_t paths) : time(paths), waiting(paths) {}
 
-  void turn_to(const Thread& thread) {
+  void turn_to(const Thread& thread, const Slice<SyncPoint>& points) {
+    points_ = points.rows();
     thread_ = &thread;
     terms_.reset(thread.last_row(), thread.paths.size());
-    waits_.reset(thread.points.size(), thread.paths.size());
+    waits_.reset(points_.size(), thread.paths.size());
     part_shift_ = static_cast<int>(std::bit_width((thread.paths.size() - 1) / 64));
     local_sums_.resize(std::size_t{64} << part_shift_);
     paths_.resize(thread.paths.size());
@@ -134,7 +122,7 @@ class Activity {
   void measure_whole() {
     time.clear();
     for (LocalPath path = 0; path < paths_.size(); ++path) time.add(paths_[path], thread_->totals[path]);
-    for (const SyncPoint& point : thread_->points) time.add(paths_[point.path], -point.wait);
+    for (const SyncPoint& point : points_) time.add(paths_[point.path], -point.wait);
   }
 
   /// Also measures `waiting`, if asked to.
@@ -143,7 +131,7 @@ class Activity {
     const PathId* paths = paths_.data();
     const auto scan_terms = [&](Stretch rows, auto add) { thread.for_each_term(rows, add); };
     const auto scan_waits = [&](Stretch range, auto add) {
-      for (std::uint32_t i = range.begin_row; i < range.end_row; ++i) add(thread.points[i].path, thread.points[i].wait);
+      for (std::uint32_t i = range.begin_row; i < range.end_row; ++i) add(points_[i].path, points_[i].wait);
     };
     const auto add_time = [&](LocalPath path, Ticks ticks) { time.add(paths[path], ticks); };
     const auto add_wait = [&](LocalPath path, Ticks ticks) {
@@ -187,6 +175,7 @@ class Activity {
   }
 
   const Thread* thread_ = nullptr;
+  std::span<const SyncPoint> points_;
   std::vector<PathId> paths_;      ///< by local path
   std::vector<Ticks> local_sums_;  ///< likewise; zeros between uses
   int part_shift_ = 0;

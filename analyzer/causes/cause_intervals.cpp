@@ -19,54 +19,54 @@ struct SharedIntervals {
   std::uint32_t size;
 };
 
-/// The ranks from `first` on, up to the next run, last met the cause at the same point.
+/// The ranks from `first` on, up to the next run, last synchronised with the cause at the same point.
 struct Run {
   Rank first;
-  std::uint32_t offset;  ///< of their account, from the end of the table
+  std::uint32_t offset;  ///< of their interval, from the end of the table
 };
 
 CauseInterval read_interval(const std::byte* at) {
-  CauseInterval account;
-  account.waiting = varint::get<Ticks>(at);
-  if (account.waiting > 0) {
-    account.upstream.begin = varint::get<std::uint32_t>(at);
-    account.upstream.end = account.upstream.begin + varint::get<std::uint32_t>(at);
-    account.main_wait = PathId{varint::get(at)};
+  CauseInterval interval;
+  interval.waiting = varint::get<Ticks>(at);
+  if (interval.waiting > 0) {
+    interval.upstream.begin = varint::get<std::uint32_t>(at);
+    interval.upstream.end = interval.upstream.begin + varint::get<std::uint32_t>(at);
+    interval.main_wait = PathId{varint::get(at)};
   }
-  account.activity = at;
-  return account;
+  interval.activity = at;
+  return interval;
 }
 
 }  // namespace
 
 class IntervalSender {
  public:
-  IntervalSender(const Context& context, Share& share, CauseIntervals& accounts)
+  IntervalSender(const Context& context, const LocalTrace& trace, const Waits& waits, CauseIntervals& intervals)
       : context_(context),
-        share_(share),
-        accounts_(accounts),
-        codec_(share.paths->tree.size()),
-        activity_(share.paths->tree.size()),
-        last_syncs_(context, share),
+        waits_(waits),
+        intervals_(intervals),
+        codec_(trace.path_count()),
+        activity_(trace.path_count()),
+        last_syncs_(context, waits),
         mail_(context.exchange, [this](const auto& head, const std::byte* tail) { receive(head, tail); }) {}
 
-  void run() {
-    for (const Thread& thread : share_.threads) {
-      activity_.turn_to(thread);
+  void run(const ByLocation<Thread>& threads) {
+    for (const Thread& thread : threads) {
+      activity_.turn_to(thread, waits_.points[thread.location]);
       last_syncs_.walk(
-          thread, meetings_of(share_, thread),
-          [&](const CausePoint& cause_point, Place place) { tell_one(cause_point, place); },
+          thread, [&](const CausePoint& cause_point, Place place) { send_to_waiter(cause_point, place); },
           [&](const SyncPoint& point, Place place) {
             const bool is_cause = point.cause.key() == Ref{thread.location, point.position}.key();
-            if (is_cause && point.sync.kind() < PointKind::init && !point.sync.is_pairwise()) tell_all(point, place);
+            const Family family = describe(point.sync.kind()).family;
+            if (is_cause && (family == Family::collective || family == Family::team)) send_to_members(point, place);
           });
-      accounts_.upstream_.push_back(upstream_.cut());
+      intervals_.upstream_[thread.location] = upstream_.cut();
     }
     mail_.finish();
   }
 
  private:
-  /// Appends an account to `written_`.
+  /// Appends an interval to `written_`.
   void write(const IntervalStart& start, Place end) {
     activity_.measure(start, end, true);
     Ticks waiting = 0;
@@ -98,7 +98,7 @@ class IntervalSender {
     upstream_.push_back(range);
   }
 
-  void tell_one(const CausePoint& cause_point, Place place) {
+  void send_to_waiter(const CausePoint& cause_point, Place place) {
     const Rank rank = context_.rank_of(cause_point.waiter);
     written_.clear();
     write(last_syncs_.last_with(rank), place);
@@ -107,7 +107,7 @@ class IntervalSender {
                written_.rows());
   }
 
-  void tell_all(const SyncPoint& point, Place place) {
+  void send_to_members(const SyncPoint& point, Place place) {
     const Rank own = context_.rank_of(point.cause.location);
     written_.clear();
     reset(known_);
@@ -115,18 +115,15 @@ class IntervalSender {
       if (rank != own) add(point.cause, rank, last_syncs_.last_with(rank), place);
     };
     switch (const std::uint32_t id = point.sync.id(); point.sync.partners()) {
-      case Partners::group:
-        for (const Group::Member& member : context_.definitions.groups[id].by_rank) add_rank(member.rank);
-        break;
-      case Partners::subset: share_.subsets[id].for_each(add_rank); break;
+      case Partners::set: waits_.rank_sets.for_each(context_.definitions, id, add_rank); break;
       case Partners::rank:
       case Partners::rank_and_own: add_rank(Rank{id}); break;
-      default: add(point.cause, own, last_syncs_.last_in_team(point.sync), place);
+      case Partners::team: add(point.cause, own, last_syncs_.last_in_team(point.sync), place);
     }
     send_runs(point.cause);
   }
 
-  /// Takes the ranks in ascending order. Each worker gets each account once.
+  /// Takes the ranks in ascending order. Each worker gets each interval once.
   void add(Ref cause, Rank rank, const IntervalStart& start, Place end) {
     const WorkerId worker = context_.owner(rank);
     if (worker != addressee_) send_runs(cause);
@@ -160,14 +157,14 @@ class IntervalSender {
     mail_.post(addressee_, SharedIntervals{cause, static_cast<std::uint32_t>(message_.size())}, message_.rows());
   }
 
-  void receive(const PairwiseInterval& head, const std::byte* account) {
-    accounts_.offsets_[head.waiter - share_.first_location][head.point] = accounts_.bytes_.size();
-    accounts_.bytes_.append({account, head.size});
+  void receive(const PairwiseInterval& head, const std::byte* interval) {
+    intervals_.offsets_[head.waiter][head.point] = intervals_.bytes_.size();
+    intervals_.bytes_.append({interval, head.size});
   }
 
-  void receive(const SharedIntervals& head, const std::byte* accounts) {
-    accounts_.shared_.push_back({head.cause.key(), accounts_.bytes_.size()});
-    accounts_.bytes_.append({accounts, head.size});
+  void receive(const SharedIntervals& head, const std::byte* intervals) {
+    intervals_.shared_.push_back({head.cause.key(), intervals_.bytes_.size()});
+    intervals_.bytes_.append({intervals, head.size});
   }
 
   struct Known {
@@ -178,8 +175,8 @@ class IntervalSender {
   };
 
   const Context& context_;
-  Share& share_;
-  CauseIntervals& accounts_;
+  const Waits& waits_;
+  CauseIntervals& intervals_;
   TimeVectorCodec codec_;
   Activity activity_;
   LastSynchronisations last_syncs_;
@@ -196,17 +193,18 @@ class IntervalSender {
   Column<std::byte> message_;
 };
 
-CauseIntervals::CauseIntervals(const Context& context, Share& share) : first_location_(share.first_location) {
+CauseIntervals::CauseIntervals(const Context& context, const LocalTrace& trace, const Waits& waits)
+    : offsets_(context.by_location<Slice<std::uint64_t>>()), upstream_(context.by_location<Slice<PointRange>>()) {
   Column<std::uint64_t> offsets;
-  for (const Thread& thread : share.threads) {
-    offsets.extend(thread.points.size());
-    offsets_.push_back(offsets.cut());
+  for (const Thread& thread : trace.threads) {
+    offsets.extend(waits.points[thread.location].size());
+    offsets_[thread.location] = offsets.cut();
   }
-  IntervalSender(context, share, *this).run();
+  IntervalSender(context, trace, waits, *this).run(trace.threads);
   sort_by(shared_, [](const Shared& shared) { return shared.cause; });
 }
 
-// A thread asks for the accounts of one cause in order, so the next is seldom far.
+// A thread asks for the intervals of one cause in order, so the next is seldom far.
 const CauseIntervals::Shared& CauseIntervals::shared_by(Ref cause) const {
   constexpr std::size_t near = 8;
   std::size_t& found = last_found_[cause.location % last_found_.size()];
@@ -218,9 +216,9 @@ const CauseIntervals::Shared& CauseIntervals::shared_by(Ref cause) const {
   return shared_[found];
 }
 
-CauseInterval CauseIntervals::for_wait(const Thread& thread, std::uint32_t point, Rank rank) const {
-  const SyncPoint& wait = thread.points[point];
-  if (wait.sync.is_pairwise()) return read_interval(&bytes_[offsets_[thread.location - first_location_][point]]);
+CauseInterval CauseIntervals::for_wait(const SyncPoint& wait, LocationId location, std::uint32_t point,
+                                       Rank rank) const {
+  if (describe(wait.sync.kind()).is_pairwise()) return read_interval(&bytes_[offsets_[location][point]]);
   const std::byte* table = &bytes_[shared_by(wait.cause).offset];
   const std::size_t count = varint::get(table);
   const auto run = [&](std::size_t index) { return unpacked<Run>(table + index * sizeof(Run)); };

@@ -1,5 +1,5 @@
-// A cause gives each of its waiters an account of what it did since they last synchronised. The waiter then works out
-// the cost, so that no process pays for being everybody's cause.
+// A cause sends each of its waiters the time vector of what it did since they last synchronised. The waiter then works
+// out the cost, so that no process pays for being everybody's cause.
 #pragma once
 
 #include <array>
@@ -41,22 +41,24 @@ class TimeVectorCodec {
   int path_bits_;
 };
 
+/// The cause's side of the interval that ends with a wait.
 struct CauseInterval {
   Ticks waiting = 0;                    ///< of the cause itself
   PointRange upstream;                  ///< where, if it did wait
   PathId main_wait;                     ///< the call path that most of it was in
-  const std::byte* activity = nullptr;  ///< components
+  const std::byte* activity = nullptr;  ///< a packed time vector
 };
 
 class CauseIntervals {
  public:
-  /// All workers write and deliver their accounts.
-  CauseIntervals(const Context& context, Share& share);
+  /// All workers measure and send their intervals.
+  CauseIntervals(const Context& context, const LocalTrace& trace, const Waits& waits);
 
-  [[nodiscard]] CauseInterval for_wait(const Thread& thread, std::uint32_t point, Rank rank) const;
+  [[nodiscard]] CauseInterval for_wait(const SyncPoint& wait, LocationId location, std::uint32_t point,
+                                       Rank rank) const;
   /// The points of a thread that lie upstream of some wait, in order.
   [[nodiscard]] std::span<const PointRange> upstream_on(const Thread& thread) const {
-    return upstream_[thread.location - first_location_].rows();
+    return upstream_[thread.location].rows();
   }
 
  private:
@@ -69,13 +71,12 @@ class CauseIntervals {
 
   [[nodiscard]] const Shared& shared_by(Ref cause) const;
 
-  LocationId first_location_;
   Column<std::byte> bytes_;
-  std::vector<Slice<std::uint64_t>> offsets_;  ///< by thread and point, for pairwise waits
-  /// For all others, sorted by cause. Each has a table of runs of ranks, then an account for each distinct run.
+  ByLocation<Slice<std::uint64_t>> offsets_;  ///< by point, for pairwise waits
+  /// For all others, sorted by cause. Each has a table of runs of ranks, then an interval for each distinct run.
   Column<Shared> shared_;
   mutable std::array<std::size_t, 256> last_found_{};  ///< by the cause's location, roughly
-  std::vector<Slice<PointRange>> upstream_;
+  ByLocation<Slice<PointRange>> upstream_;
 };
 
 }  // namespace scout

@@ -26,31 +26,31 @@ void keep_strongest(std::vector<LinkCost>& links) {
 Costs::Costs(std::size_t paths)
     : paths_(paths), pool_(std::min(1024 * paths, std::max<std::size_t>(16 * paths, 1 << 17))) {}
 
-std::size_t Costs::open_row(CellKey account) {
-  if ((accounts_.size() + 1) * paths_ > pool_.size()) empty_pool();
-  accounts_.push_back(account);
-  return rows_[account] = (accounts_.size() - 1) * paths_;
+std::size_t Costs::open_row(CellKey target) {
+  if ((targets_.size() + 1) * paths_ > pool_.size()) empty_pool();
+  targets_.push_back(target);
+  return rows_[target] = (targets_.size() - 1) * paths_;
 }
 
 void Costs::empty_pool() {
-  for (const std::size_t slot : used_) {
-    const Fixed sum = std::exchange(pool_[slot], {});
-    const CellKey account = accounts_[slot / paths_];
+  for (const std::size_t slot : pool_.used()) {
+    const Fixed sum = pool_[slot];
+    const CellKey target = targets_[slot / paths_];
     const PathId path{slot % paths_};
-    std::size_t metric = account.metric();
-    if (metric >= metric_count) {
-      const auto kind = static_cast<WaitKind>(metric - metric_count);
-      links_[link_key(path, false, account.path(), kind)] += sum;
-      metric = index(describe(kind).short_term);
+    std::size_t metric = target.metric();
+    if (metric >= first_link_target) {
+      const auto kind = static_cast<WaitKind>(metric - first_link_target);
+      links_[link_key(path, false, target.path(), kind)] += sum;
+      metric = index(describe(kind).delays.short_term);
     }
-    cells_[{metric, path, account.location()}] += sum;
+    cells_[{metric, path, target.location()}] += sum;
   }
-  used_.clear();
-  accounts_.clear();
+  pool_.clear();
+  targets_.clear();
   rows_.clear();
 }
 
-std::vector<CauseLink> Costs::settle(const Context& context, Share& share) && {
+std::vector<CauseLink> Costs::settle(const Context& context, Values& values) && {
   empty_pool();
   Exchange& exchange = context.exchange;
   Costs own(0);
@@ -66,13 +66,13 @@ std::vector<CauseLink> Costs::settle(const Context& context, Share& share) && {
   const double ticks_per_second = context.definitions.ticks_per_second;
   for (const auto& [cell, ticks] : own.cells_) {
     if (!ticks.is_zero())
-      share.values[cell.metric()].push_back({cell.path(), cell.location(), ticks.value() / ticks_per_second});
+      values[cell.metric()].push_back({cell.path(), cell.location(), ticks.value() / ticks_per_second});
   }
   std::vector<LinkCost> strongest;
   for (const auto& [link, ticks] : own.links_) strongest.push_back({link, ticks});
   keep_strongest(strongest);
   strongest = exchange.reduce(strongest, [](auto& all, const auto& more) {
-    all.insert(all.end(), more.begin(), more.end());
+    concatenate(all, more);
     keep_strongest(all);
   });
 

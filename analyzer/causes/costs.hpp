@@ -1,23 +1,22 @@
 // Sums of delay costs. They belong to the causes, which may be any worker's.
 #pragma once
 
-#include "analyzer/local_trace.hpp"
+#include "analyzer/context.hpp"
+#include "analyzer/local_report.hpp"
+#include "model/numbers.hpp"
+#include "model/sparse_sums.hpp"
+#include "patterns/registry.hpp"
 
 namespace scout {
 
-/// A delay is a vector, and many have the same cause and go to the same metric. So each such account has a dense row,
+/// A delay is a vector, and many have the same cause and go to the same metric. So each such target has a dense row,
 /// in a pool of bounded size, and only its sums go into the sparse tables.
 class Costs {
  public:
-  /// Adds a factor times some ticks to a call path of an account.
+  /// Adds a factor times some ticks to a call path of a target.
   class Row {
    public:
-    void add(PathId path, Fixed factor, Ticks ticks) const {
-      Fixed& sum = costs_.pool_[first_ + path];
-      if (sum.is_zero()) [[unlikely]]
-        costs_.used_.push_back(first_ + path);
-      sum += factor * ticks;
-    }
+    void add(PathId path, Fixed factor, Ticks ticks) const { costs_.pool_.add(first_ + path, factor * ticks); }
 
    private:
     friend class Costs;
@@ -33,32 +32,32 @@ class Costs {
   Row row(Metric metric, LocationId location) { return row_for({index(metric), PathId{no_path}, location}); }
   /// For short-term costs, which are also the links from the delays to a wait.
   Row row(WaitKind kind, PathId waiting, LocationId cause) {
-    return row_for({metric_count + index(kind), waiting, cause});
+    return row_for({first_link_target + index(kind), waiting, cause});
   }
   void link_waits(PathId from, PathId to, WaitKind kind, Fixed ticks) {
     links_[link_key(from, true, to, kind)] += ticks;
   }
 
   /// Brings the sums to the workers of their locations. The first worker gets the strongest links of all.
-  std::vector<CauseLink> settle(const Context& context, Share& share) &&;
+  std::vector<CauseLink> settle(const Context& context, Values& values) &&;
 
  private:
   static constexpr std::uint32_t no_path = 0;
+  static constexpr std::size_t first_link_target = 1 << 15;  ///< past all metrics
 
   static std::uint64_t link_key(PathId from, bool from_is_wait, PathId to, WaitKind kind) {
     return std::uint64_t{from} << 32 | std::uint64_t{to} << 8 | index(kind) << 1 | (from_is_wait ? 1 : 0);
   }
-  Row row_for(CellKey account) {
-    const auto found = rows_.find(account);
-    return {*this, found != rows_.end() ? found->second : open_row(account)};
+  Row row_for(CellKey target) {
+    const auto found = rows_.find(target);
+    return {*this, found != rows_.end() ? found->second : open_row(target)};
   }
-  std::size_t open_row(CellKey account);
+  std::size_t open_row(CellKey target);
   void empty_pool();
 
   std::size_t paths_;
-  Column<Fixed> pool_;
-  std::vector<std::size_t> used_;
-  std::vector<CellKey> accounts_;  ///< by row
+  SparseSums<Fixed> pool_;
+  std::vector<CellKey> targets_;  ///< by row
   boost::unordered_flat_map<CellKey, std::size_t> rows_;
   boost::unordered_flat_map<CellKey, Fixed> cells_;
   boost::unordered_flat_map<std::uint64_t, Fixed> links_;

@@ -1,37 +1,37 @@
-#include "analyzer/causes/impact.hpp"
-
+// The time on the critical path, and what it costs the threads that are not on it.
 #include <numeric>
 
 #include "analyzer/causes/activity.hpp"
+#include "analyzer/causes/causes.hpp"
 
 namespace scout {
 namespace {
 
-struct PathShare {
+struct TimeOnPath {
   PathId path;
   LocationId location;
   Ticks ticks;
 };
 
 /// The waiting that a stretch begins with is not on the path.
-Column<PathShare> time_on_path(const Share& share) {
-  Column<PathShare> shares;
-  TimeVector time(share.paths->tree.size());
-  for (const Thread& thread : share.threads) {
+Column<TimeOnPath> time_on_path(const LocalTrace& trace, const Waits& waits, const CriticalPath& critical_path) {
+  Column<TimeOnPath> times;
+  TimeVector time(trace.path_count());
+  for (const Thread& thread : trace.threads) {
     const PathInfo* paths = thread.paths.data();
-    for (const CriticalStretch& stretch : thread.critical_path) {
+    for (const CriticalStretch& stretch : critical_path[thread.location]) {
       const PathId waiting = thread.call_of(stretch.rows.begin_row).path;
       const Ticks before = time[waiting];
       time.add_all([&](auto add) {
         thread.for_each_term(stretch.rows, [&](LocalPath path, Ticks ticks) { add(paths[path].path, ticks); });
       });
       if (stretch.point != absent)
-        time.add(waiting, -std::min<Ticks>(thread.points[stretch.point].wait, time[waiting] - before));
+        time.add(waiting, -std::min<Ticks>(waits.points[thread.location][stretch.point].wait, time[waiting] - before));
     }
-    time.for_each([&](PathId path, Ticks ticks) { shares.push_back({path, thread.location, ticks}); });
+    time.for_each([&](PathId path, Ticks ticks) { times.push_back({path, thread.location, ticks}); });
     time.clear();
   }
-  return shares;
+  return times;
 }
 
 /// A sum over all threads of a factor times a vector that mostly equals the critical path. It is kept as the sum of the
@@ -59,25 +59,26 @@ struct Impact {
 
 }  // namespace
 
-void measure_impact(const Context& context, Share& share) {
-  const std::size_t paths = share.paths->tree.size();
-  const Column<PathShare> shares = time_on_path(share);
+void measure_impact(const Context& context, const LocalTrace& trace, const Waits& waits,
+                    const CriticalPath& critical_path, LocalReport& report) {
+  const std::size_t paths = trace.path_count();
+  const Column<TimeOnPath> times = time_on_path(trace, waits, critical_path);
   std::vector<Ticks> critical(paths);
-  for (const PathShare& part : shares) critical[part.path] += part.ticks;
+  for (const TimeOnPath& part : times) critical[part.path] += part.ticks;
   critical = context.exchange.all_reduce(
       critical, [](auto& sum, const auto& more) { std::ranges::transform(sum, more, sum.begin(), std::plus()); });
   const Ticks length = std::reduce(critical.begin(), critical.end());
 
   const auto charge = [&](Metric metric, PathId path, LocationId location, auto ticks) {
     const double seconds = static_cast<double>(ticks) / context.definitions.ticks_per_second;
-    if (seconds > 0) share.values[index(metric)].push_back({path, location, seconds});
+    if (seconds > 0) report.values[index(metric)].push_back({path, location, seconds});
   };
   Impact imbalance{{}, std::vector<Fixed>(paths)};
   Impact partition = imbalance;
   Activity activity(paths);
-  for (const Thread& thread : share.threads) {
+  for (const Thread& thread : trace.threads) {
     if (thread.is_accelerator) continue;
-    activity.turn_to(thread);
+    activity.turn_to(thread, waits.points[thread.location]);
     activity.measure_whole();
     Ticks active = 0;
     Ticks covered = 0;
@@ -94,7 +95,7 @@ void measure_impact(const Context& context, Share& share) {
   imbalance = context.exchange.all_reduce(imbalance, std::mem_fn(&Impact::merge));
   partition = context.exchange.all_reduce(partition, std::mem_fn(&Impact::merge));
 
-  for (const auto& [path, location, ticks] : shares) {
+  for (const auto& [path, location, ticks] : times) {
     const double part = static_cast<double>(ticks) / static_cast<double>(critical[path]);
     charge(Metric::critical_path, path, location, ticks);
     charge(Metric::critical_imbalance_impact, path, location, part * imbalance.at(path, critical[path]));

@@ -1,4 +1,4 @@
-// Where a thread last synchronised with whom.
+// Where a thread last synchronised with each partner. The interval that explains a wait starts there.
 #pragma once
 
 #include "analyzer/causes/activity.hpp"
@@ -7,25 +7,24 @@ namespace scout {
 
 class LastSynchronisations {
  public:
-  LastSynchronisations(const Context& context, const Share& share) : context_(context), share_(share) {}
+  LastSynchronisations(const Context& context, const Waits& waits) : context_(context), waits_(waits) {}
 
-  /// Goes through the points of a thread in order, with `at_cause_point(Meeting, Spot)` for those at which it ended the
-  /// wait of one other call, and `at_point(Point, Spot)` for the rest. The queries then see only earlier points.
-  void walk(const Thread& thread, std::span<const CausePoint> cause_points, auto at_cause_point, auto at_point) {
+  /// Goes through a thread in order, with `at_cause_point(CausePoint, Place)` where it ended the wait of one other
+  /// call, and `at_point(SyncPoint, Place)` at its other points. The queries then see only earlier ones.
+  void walk(const Thread& thread, auto at_cause_point, auto at_point) {
     reset(ranks_);
     sets_.clear();
     teams_.clear();
-    const std::span<const SyncPoint> points = thread.points.rows();
+    const std::span<const SyncPoint> points = waits_.points[thread.location].rows();
+    std::span<CausePoint> causes = rows_with(waits_.cause_points.rows(), thread.location,
+                                             [](const CausePoint& point) { return point.cause.location; });
     std::uint32_t order = 0;
-    for (std::uint32_t next = 0; next < points.size() || !cause_points.empty();) {
-      if (!cause_points.empty() &&
-          (next == points.size() || cause_points.front().cause.position <= points[next].position)) {
-        const CausePoint& cause_point = cause_points.front();
-        const Place place{thread.row_at(cause_point.cause.position), next};
-        at_cause_point(cause_point, place);
-        ranks_[context_.rank_of(cause_point.waiter)] = {place, ++order,
-                                                        thread.calls[place.row].duration - cause_point.completion};
-        cause_points = cause_points.subspan(1);
+    for (std::uint32_t next = 0; next < points.size() || !causes.empty();) {
+      if (!causes.empty() && (next == points.size() || causes.front().cause.position <= points[next].position)) {
+        const CausePoint& point = std::exchange(causes, causes.subspan(1)).front();
+        const Place place{thread.row_at(point.cause.position), next};
+        at_cause_point(point, place);
+        ranks_[context_.rank_of(point.waiter)] = {place, ++order, thread.calls[place.row].duration - point.completion};
       } else {
         const SyncPoint& point = points[next];
         const std::uint32_t row = thread.row_at(point.position);
@@ -39,21 +38,17 @@ class LastSynchronisations {
     const auto alone = ranks_.find(rank);
     const IntervalStart start = alone == ranks_.end() ? IntervalStart() : alone->second;
     for (auto set = sets_.rbegin(); set != sets_.rend() && set->start.order > start.order; ++set) {
-      const bool is_member = set->partners == Partners::group
-                                 ? context_.definitions.groups[set->id].place_of(rank).has_value()
-                                 : share_.subsets[set->id].contains(rank);
-      if (is_member) return set->start;
+      if (waits_.rank_sets.contains(context_.definitions, set->id, rank)) return set->start;
     }
     return start;
   }
 
   [[nodiscard]] IntervalStart last_in_team(Synchronisation sync) const {
-    return sync.partners() == Partners::team && sync.id() < teams_.size() ? teams_[sync.id()] : IntervalStart();
+    return !sync.is_first_of_team() && sync.team_depth() < teams_.size() ? teams_[sync.team_depth()] : IntervalStart();
   }
 
  private:
   struct Set {
-    Partners partners;
     std::uint32_t id;
     IntervalStart start;
   };
@@ -62,31 +57,24 @@ class LastSynchronisations {
     switch (sync.partners()) {
       case Partners::rank_and_own: ranks_[context_.rank_of(thread.location)] = start; [[fallthrough]];
       case Partners::rank: ranks_[sync.id()] = start; break;
-      case Partners::group:
-      case Partners::subset: {
-        // A program uses few sets over and over, so forgetting the last meeting with the same set keeps the list short.
+      case Partners::set: {
+        // A program uses few sets over and over, so dropping the last entry of the same set keeps the list short.
         constexpr std::ptrdiff_t horizon = 8;
         const auto recent = sets_.end() - std::min(horizon, std::ssize(sets_));
-        const auto is_same = [&](const Set& set) { return set.partners == sync.partners() && set.id == sync.id(); };
-        sets_.erase(std::remove_if(recent, sets_.end(), is_same), sets_.end());
-        sets_.push_back({sync.partners(), sync.id(), start});
+        sets_.erase(std::remove_if(recent, sets_.end(), [&](const Set& set) { return set.id == sync.id(); }),
+                    sets_.end());
+        sets_.push_back({sync.id(), start});
         break;
       }
-      default: teams_.resize(sync.id() + 1); teams_.back() = start;
+      case Partners::team: teams_.resize(sync.team_depth() + 1); teams_.back() = start;
     }
   }
 
   const Context& context_;
-  const Share& share_;
+  const Waits& waits_;
   boost::unordered_flat_map<std::uint32_t, IntervalStart> ranks_;
   std::vector<Set> sets_;             ///< the latest last
   std::vector<IntervalStart> teams_;  ///< by depth
 };
-
-/// The meetings at which a thread was the cause.
-inline std::span<const CausePoint> meetings_of(const Share& share, const Thread& thread) {
-  return rows_with(share.cause_points.rows(), thread.location,
-                   [](const CausePoint& cause_point) { return cause_point.cause.location; });
-}
 
 }  // namespace scout

@@ -1,33 +1,29 @@
 #include "analyzer/causes/long_term_costs.hpp"
 
-#include <array>
-
-#include "analyzer/sweep/sweep.hpp"
-
 namespace scout {
 namespace {
 
-/// For each kind, the later waiting that each tick of a wait is responsible for.
+/// For some patterns, the later waiting that each tick of a wait is responsible for.
 struct PropagatedCost {
+  struct Part {
+    Fixed amount;
+    std::size_t kind;
+  };
+
   void add(std::size_t kind, Fixed amount) {
-    if ((kinds >> kind & 1) == 0) amounts[kind] = {};
-    amounts[kind] += amount;
-    kinds |= 1U << kind;
+    const auto part = std::ranges::find(parts, kind, &Part::kind);
+    part == parts.end() ? parts.push_back({amount, kind}) : void(part->amount += amount);
   }
   void for_each(auto visit) const {
-    for (unsigned rest = kinds; rest != 0; rest &= rest - 1) {
-      const auto kind = static_cast<std::size_t>(std::countr_zero(rest));
-      visit(kind, amounts[kind]);
-    }
+    for (const Part& part : parts) visit(part.kind, part.amount);
   }
 
-  unsigned kinds = 0;
-  std::array<Fixed, most_wait_kinds> amounts;
+  std::vector<Part> parts;
 };
 
-/// An edge hands its debt to a whole range of waits. So that this is no loop over the range, each 16 waits form a
-/// block, and so do each 16 blocks: a range is a few of those, and a block hands on what it got once nothing more can
-/// come.
+/// An edge hands its propagated cost to a whole range of waits. So that this is no loop over the range, each 16 waits
+/// form a block, and so do each 16 blocks: a range is a few of those, and a block hands on what it got once nothing
+/// more can come.
 class BackwardWalker {
  public:
   /// Either announces `edges` that will hand something to a range, or does that.
@@ -48,11 +44,11 @@ class BackwardWalker {
     PropagatedCost cost;
   };
 
-  BackwardWalker(const Sweep& sweep, const Lanes<Edge>& edges, DefectLog& defects)
+  BackwardWalker(const Sweep& sweep, const Graph<Edge>& edges, DefectLog& defects)
       : sweep_(sweep), edges_(edges), defects_(defects) {
-    for (const Slice<Edge>& lane : edges_.lanes) {
+    for (const Slice<Edge>& own : edges_.items) {
       first_states_.push_back(states_.size());
-      for (std::size_t size = lane.size(); size > 0; size /= block) {
+      for (std::size_t size = own.size(); size > 0; size /= block) {
         State* level = states_.extend(size);
         for (std::size_t i = 0; i < size; ++i) level[i] = {i < size / block * block ? 1U : 0U, absent, 0};
       }
@@ -63,7 +59,7 @@ class BackwardWalker {
   /// Ends the announcements, and starts the handing on.
   void turn_around() {
     is_announcing_ = false;
-    lane_ = 0;
+    thread_ = 0;
     visited_ = 0;
   }
 
@@ -73,7 +69,7 @@ class BackwardWalker {
         const Node node = ready_.back();
         ready_.pop_back();
         node.level == 0 ? finish_wait(node, signals) : finish_block(node);
-      } else if (lane_ == edges_.lanes.size()) {
+      } else if (thread_ == edges_.items.size()) {
         return false;
       } else {
         is_announcing_ ? announce_next(signals) : look_for_roots();
@@ -95,9 +91,9 @@ class BackwardWalker {
     if (is_announcing_) return std::nullopt;
     if (!std::exchange(has_listed_blocked_, true)) {
       for_each_wait([&](Node node) {
-        const Edge& edge = edges_.lanes[node.lane][node.index];
+        const Edge& edge = edges_.items[node.thread][node.index];
         if (state_of(node).blockers == finished || edge.ratio == 0) return;
-        blocked_.push_back({-edge.time, edges_.first + node.lane, -std::int64_t{node.index}});
+        blocked_.push_back({-edge.time, edges_.first + node.thread, -std::int64_t{node.index}});
       });
       std::sort(blocked_.begin(), blocked_.end(), [](const Blocked& a, const Blocked& b) { return b < a; });
     }
@@ -106,11 +102,11 @@ class BackwardWalker {
     return blocked_.empty() ? std::nullopt : std::optional(blocked_.back());
   }
 
-  /// Finishes a wait with the debt that it has so far, some of which its blocks still hold.
+  /// Finishes a wait with the cost that it has so far, some of which its blocks still hold.
   void force(Blocked blocked) {
     const Node wait = node_of(blocked);
     PropagatedCost cost;
-    for (Node node = wait; (node = {node.lane, node.level + 1, node.index / block}).index < size_of(node);) {
+    for (Node node = wait; (node = {node.thread, node.level + 1, node.index / block}).index < size_of(node);) {
       for (std::uint32_t i = state_of(node).costs; i != absent; i = items_[i].next)
         cost.add(items_[i].kind, items_[i].amount);
     }
@@ -120,9 +116,9 @@ class BackwardWalker {
 
   Slice<LongTermFactor> results() && {
     for_each_wait([&](Node node) {
-      const Edge& edge = edges_.lanes[node.lane][node.index];
+      const Edge& edge = edges_.items[node.thread][node.index];
       if (const double rate = state_of(node).rate; rate > 0 && edge.is_message_wait) {
-        results_.push_back({LocationId{edges_.first + node.lane}, node.index, rate, std::nullopt});
+        results_.push_back({LocationId{edges_.first + node.thread}, node.index, rate, std::nullopt});
       }
     });
     return results_.cut();
@@ -133,7 +129,7 @@ class BackwardWalker {
   static constexpr std::uint32_t finished = absent;
 
   struct Node {
-    std::uint32_t lane;
+    std::uint32_t thread;
     std::uint32_t level;
     std::uint32_t index;
   };
@@ -148,24 +144,24 @@ class BackwardWalker {
     std::uint32_t next;
   };
 
-  [[nodiscard]] std::size_t size_of(Node node) const { return edges_.lanes[node.lane].size() >> 4 * node.level; }
+  [[nodiscard]] std::size_t size_of(Node node) const { return edges_.items[node.thread].size() >> 4 * node.level; }
   [[nodiscard]] State& state_of(Node node) const {
-    std::size_t index = first_states_[node.lane] + node.index;
-    for (std::uint32_t level = 0; level < node.level; ++level) index += size_of({node.lane, level, 0});
+    std::size_t index = first_states_[node.thread] + node.index;
+    for (std::uint32_t level = 0; level < node.level; ++level) index += size_of({node.thread, level, 0});
     return states_[index];
   }
   [[nodiscard]] Node node_of(Blocked blocked) const {
     return {blocked.location - edges_.first, 0, static_cast<std::uint32_t>(-blocked.place)};
   }
   void for_each_wait(auto visit) const {
-    for (std::uint32_t lane = 0; lane < edges_.lanes.size(); ++lane) {
-      for (std::uint32_t i = 0; i < edges_.lanes[lane].size(); ++i) visit(Node{lane, 0, i});
+    for (std::uint32_t thread = 0; thread < edges_.items.size(); ++thread) {
+      for (std::uint32_t i = 0; i < edges_.items[thread].size(); ++i) visit(Node{thread, 0, i});
     }
   }
-  static void for_each_cover(std::uint32_t lane, PointRange range, auto visit) {
+  static void for_each_cover(std::uint32_t thread, PointRange range, auto visit) {
     for (std::uint32_t level = 0; range.begin < range.end; ++level, range = {range.begin / block, range.end / block}) {
-      while (range.begin < range.end && range.begin % block != 0) visit(Node{lane, level, range.begin++});
-      while (range.begin < range.end && range.end % block != 0) visit(Node{lane, level, --range.end});
+      while (range.begin < range.end && range.begin % block != 0) visit(Node{thread, level, range.begin++});
+      while (range.begin < range.end && range.end % block != 0) visit(Node{thread, level, --range.end});
     }
   }
 
@@ -178,27 +174,27 @@ class BackwardWalker {
   }
 
   void announce_next(Signals<Signal>& signals) {
-    if (visited_ == edges_.lanes[lane_].size()) return next_lane();
-    const Edge& edge = edges_.lanes[lane_][visited_++];
+    if (visited_ == edges_.items[thread_].size()) return next_thread();
+    const Edge& edge = edges_.items[thread_][visited_++];
     send(edge, edge.is_message_wait ? rate_of(edge.kind, edge.ratio) : 0, signals);
   }
 
   /// From the top block down and from the end backwards, which is the order in which they become ready anyway.
   void look_for_roots() {
-    std::size_t index = first_states_[lane_ + 1] - first_states_[lane_] - visited_;
-    if (index-- == 0) return next_lane();
+    std::size_t index = first_states_[thread_ + 1] - first_states_[thread_] - visited_;
+    if (index-- == 0) return next_thread();
     ++visited_;
-    State& state = states_[first_states_[lane_] + index];
+    State& state = states_[first_states_[thread_] + index];
     if (state.blockers != 0) return;
-    Node node{lane_, 0, 0};
+    Node node{thread_, 0, 0};
     for (; index >= size_of(node); ++node.level) index -= size_of(node);
     node.index = static_cast<std::uint32_t>(index);
     state.blockers = finished;
     ready_.push_back(node);
   }
 
-  void next_lane() {
-    ++lane_;
+  void next_thread() {
+    ++thread_;
     visited_ = 0;
   }
 
@@ -222,7 +218,7 @@ class BackwardWalker {
 
   /// Into `taken_`.
   void take_cost(State& state) {
-    taken_.kinds = 0;
+    taken_.parts.clear();
     while (state.costs != absent) {
       Item& item = items_[state.costs];
       taken_.add(item.kind, item.amount);
@@ -234,21 +230,21 @@ class BackwardWalker {
     State& state = state_of(node);
     take_cost(state);
     for (std::uint32_t i = 0; i < block; ++i) {
-      const Node part{node.lane, node.level - 1, node.index * block + i};
+      const Node part{node.thread, node.level - 1, node.index * block + i};
       state_of(part).rate = std::max(state_of(part).rate, state.rate);
       hand_to(part, taken_, 1);
     }
   }
 
   void finish_wait(Node node, Signals<Signal>& signals) {
-    const Edge& edge = edges_.lanes[node.lane][node.index];
+    const Edge& edge = edges_.items[node.thread][node.index];
     take_cost(state_of(node));
     if (edge.ratio == 0) return;
     if (edge.idle_workers > 0) taken_.add(index(WaitKind::omp_idle), Fixed(static_cast<double>(edge.idle_workers)));
-    outgoing_.cost.kinds = 0;
+    outgoing_.cost.parts.clear();
     taken_.for_each([&](std::size_t kind, Fixed amount) {
       const double factor = amount.value() * edge.ratio;
-      results_.emplace_back(LocationId{edges_.first + node.lane}, node.index, factor, static_cast<WaitKind>(kind));
+      results_.emplace_back(LocationId{edges_.first + node.thread}, node.index, factor, static_cast<WaitKind>(kind));
       outgoing_.cost.add(kind, Fixed(factor));
     });
     outgoing_.cost.add(index(edge.kind), Fixed(rate_of(edge.kind, edge.ratio)));
@@ -256,15 +252,15 @@ class BackwardWalker {
   }
 
   const Sweep& sweep_;
-  const Lanes<Edge>& edges_;
+  const Graph<Edge>& edges_;
   DefectLog& defects_;
-  Column<State> states_;  ///< by lane, then level
+  Column<State> states_;  ///< by thread, then level
   std::vector<std::size_t> first_states_;
   Column<Item> items_;
   std::uint32_t free_items_ = absent;
   std::vector<Node> ready_;
   bool is_announcing_ = true;
-  std::uint32_t lane_ = 0;
+  std::uint32_t thread_ = 0;
   std::size_t visited_ = 0;
   PropagatedCost taken_;
   Signal outgoing_{{}, {}, 1, 0, {}};
@@ -275,19 +271,19 @@ class BackwardWalker {
 
 }  // namespace
 
-void propagate_costs(const Context& context, Share& share, std::vector<Slice<Edge>> edges, std::uint64_t active,
+void propagate_costs(const Context& context, Graph<Edge> edges, std::uint64_t active, DefectLog& defects,
                      const std::function<void(const LongTermFactor&)>& receive) {
   Sweep sweep(context, active);
   if (sweep.size() == 0) return;
   Slice<LongTermFactor> results;
-  for (Lanes<Edge> held = sweep.collect(std::move(edges));; held = sweep.gather(std::move(held))) {
-    DefectLog defects;
-    BackwardWalker walker(sweep, held, defects);
-    static_cast<void>(sweep.run(walker));  // announcing is never stuck
+  for (Graph<Edge> held = sweep.collect(std::move(edges));; held = sweep.gather(std::move(held))) {
+    DefectLog cycles;
+    BackwardWalker walker(sweep, held, cycles);
+    static_cast<void>(sweep.run(walker));  // announcing is never blocked
     walker.turn_around();
     if (!sweep.run(walker)) continue;
     results = std::move(walker).results();
-    share.defects.merge(defects);
+    defects.merge(cycles);
     break;
   }
   sweep.hand_back(std::move(results), receive);

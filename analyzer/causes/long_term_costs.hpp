@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/causes/cause_intervals.hpp"
+#include "analyzer/sweep/sweep.hpp"
 
 namespace scout {
 
@@ -18,7 +19,7 @@ struct Edge {
 
 /// The share of a wait that its edge explains. A message can be late for less than the delay; a collective cannot tell.
 inline double rate_of(WaitKind kind, double ratio) {
-  return kind <= WaitKind::late_receiver ? std::min(1.0, ratio) : ratio;
+  return describe(kind).family == Family::message ? std::min(1.0, ratio) : ratio;
 }
 
 struct LongTermFactor {
@@ -30,8 +31,8 @@ struct LongTermFactor {
   std::optional<WaitKind> kind;
 };
 
-/// Takes the edges by thread, `active` of which are not zero, and gives each worker the results for its own waits.
-void propagate_costs(const Context& context, Share& share, std::vector<Slice<Edge>> edges, std::uint64_t active,
+/// Takes the edges, `active` of which are not zero, and gives each worker the results for its own waits.
+void propagate_costs(const Context& context, Graph<Edge> edges, std::uint64_t active, DefectLog& defects,
                      const std::function<void(const LongTermFactor&)>& receive);
 
 }  // namespace scout

@@ -18,15 +18,15 @@ struct Abandoned {
   bool is_agreed;  ///< whether all workers have learnt of it in a round
 };
 
-/// Ends every parcel. It also keeps a word readable at the last byte of the content.
-struct Label {
+/// Ends every message. It also keeps a word readable at the last byte of the content.
+struct Trailer {
   WorkerId from;
   WorkerId to;
 };
 
-Label label_of(const Bytes& parcel) { return unpacked<Label>(parcel.data() + parcel.size() - sizeof(Label)); }
+Trailer trailer_of(const Bytes& buffer) { return unpacked<Trailer>(buffer.data() + buffer.size() - sizeof(Trailer)); }
 
-std::span<const std::byte> content_of(const Bytes& parcel) { return {parcel.data(), parcel.size() - sizeof(Label)}; }
+std::span<const std::byte> content_of(const Bytes& buffer) { return {buffer.data(), buffer.size() - sizeof(Trailer)}; }
 
 /// Small enough for the cache; and smaller with many workers, who might all write to one.
 std::size_t round_size(std::uint32_t workers) {
@@ -35,7 +35,7 @@ std::size_t round_size(std::uint32_t workers) {
 
 }  // namespace
 
-/// Where the workers of one process meet.
+/// The workers of one process.
 struct WorkerGroup {
   struct Buffers {
     std::vector<Bytes> outgoing;
@@ -46,25 +46,25 @@ struct WorkerGroup {
 
   WorkerGroup(Network& processes, unsigned threads) : network(processes), buffers(threads), barrier(threads) {}
 
-  /// Between its two barriers, the leader alone touches the desks.
+  /// Between its two barriers, the leader alone touches the buffers.
   Network::Flags meet(bool is_leader) {
     barrier.arrive_and_wait();
-    if (is_leader) sort_parcels();
+    if (is_leader) route();
     barrier.arrive_and_wait();
     return flags;
   }
 
-  void sort_parcels() {
+  void route() {
     flags = {.has_failed = has_failed};
     std::vector<Network::Message> messages;
-    const auto deliver = [&](Bytes& parcel) {
-      buffers[label_of(parcel).to % buffers.size()].incoming.push_back(std::move(parcel));
+    const auto deliver = [&](Bytes& buffer) {
+      buffers[trailer_of(buffer).to % buffers.size()].incoming.push_back(std::move(buffer));
     };
     for (Buffers& own : buffers) {
       flags.has_more |= own.has_more || !own.outgoing.empty();
-      for (Bytes& parcel : own.outgoing) {
-        const auto process = static_cast<std::uint32_t>(label_of(parcel).to / buffers.size());
-        process == network.process() ? deliver(parcel) : messages.push_back({process, std::move(parcel)});
+      for (Bytes& buffer : own.outgoing) {
+        const auto process = static_cast<std::uint32_t>(trailer_of(buffer).to / buffers.size());
+        process == network.process() ? deliver(buffer) : messages.push_back({process, std::move(buffer)});
       }
       own.outgoing.clear();
     }
@@ -112,21 +112,21 @@ bool Exchange::round(bool has_more, const Receiver& receive) {
     Outbox outbox = std::exchange(outboxes_[to], {});
     if (leader_of(to) != leader_of(self_)) traffic_.bytes += outbox.size;
     outbox.bytes.resize(outbox.size);
-    pack(outbox.bytes, Label{self_, to});
+    pack(outbox.bytes, Trailer{self_, to});
     own.outgoing.push_back(std::move(outbox.bytes));
   }
-  const std::size_t parcels = addressed_.size();
+  const std::size_t sent = addressed_.size();
   addressed_.clear();
   pending_ = 0;
   ++traffic_.rounds;
 
   const Network::Flags flags = group_.meet(is_leader());
   if (flags.has_failed) throw Abandoned{true};
-  std::ranges::sort(own.incoming, {}, [](const Bytes& parcel) { return label_of(parcel).from.index(); });
-  for (Bytes& parcel : own.incoming) {
-    receive(label_of(parcel).from, content_of(parcel));
-    const bool is_worth_keeping = spare_.size() < std::min<std::size_t>(parcels, 4) && parcel.size() < 2 * round_size_;
-    if (is_worth_keeping) spare_.push_back(std::move(parcel));
+  std::ranges::sort(own.incoming, {}, [](const Bytes& buffer) { return trailer_of(buffer).from.index(); });
+  for (Bytes& buffer : own.incoming) {
+    receive(trailer_of(buffer).from, content_of(buffer));
+    const bool is_worth_keeping = spare_.size() < std::min<std::size_t>(sent, 4) && buffer.size() < 2 * round_size_;
+    if (is_worth_keeping) spare_.push_back(std::move(buffer));
   }
   own.incoming.clear();
   return flags.has_more;
@@ -153,7 +153,7 @@ std::shared_ptr<void> Exchange::pass_around(std::shared_ptr<const void> object) 
 
 void Exchange::tell(WorkerId leader, Bytes bytes) {
   traffic_.bytes += bytes.size();
-  pack(bytes, Label{self_, leader});
+  pack(bytes, Trailer{self_, leader});
   group_.network.tell({leader / threads_, std::move(bytes)});
 }
 
@@ -165,7 +165,7 @@ void Exchange::converse(const std::function<bool()>& work, const Receiver& recei
     bool is_busy = false;
     try {
       while (const auto message = group_.network.listen()) {
-        if (!failure) receive(label_of(message->bytes).from, content_of(message->bytes));
+        if (!failure) receive(trailer_of(message->bytes).from, content_of(message->bytes));
       }
       is_busy = !failure && work();
     } catch (...) {

@@ -19,7 +19,7 @@ namespace scout {
 class Network;
 struct WorkerGroup;
 
-/// What a worker has spent on talking.
+/// What a worker has spent on communication.
 struct Traffic {
   std::uint64_t rounds = 0;
   std::uint64_t bytes = 0;  ///< sent to other processes
@@ -63,13 +63,13 @@ class Exchange {
     value = reduce(std::move(value), merge);
     return *share<T>([&] { return std::move(value); });
   }
-  /// Runs `make`, which returns a shared pointer, on each leader. Its fellows get the same object.
+  /// Runs `make`, which returns a shared pointer, on each leader. The other workers of its process get the same object.
   template <class T>
   std::shared_ptr<T> share_within_process(auto make) {
     return std::static_pointer_cast<T>(pass_around(is_leader() ? std::shared_ptr<const void>(make()) : nullptr));
   }
 
-  /// Talk between leaders that needs no rounds. `work` does a bounded amount, may call `tell`, and returns whether it
+  /// Messages between leaders, outside rounds. `work` does a bounded amount, may call `tell`, and returns whether it
   /// has more to do. Returns when no leader has, and nothing is under way.
   void converse(const std::function<bool()>& work, const Receiver& receive);
   void tell(WorkerId leader, Bytes bytes);
@@ -113,6 +113,12 @@ class Exchange {
   std::size_t pending_ = 0;
   Traffic traffic_;
 };
+
+/// Merges for reductions.
+inline constexpr auto concatenate = [](auto& all, const auto& more) {
+  all.insert(all.end(), more.begin(), more.end());
+};
+inline constexpr auto add_up = [](auto& sum, const auto& more) { sum += more; };
 
 /// Runs `work` on `threads` threads in each process of the network. If any fails, all throw the same `Error`.
 void run_workers(Network& network, unsigned threads, const std::function<void(Exchange&)>& work);

@@ -91,10 +91,10 @@ struct Network::State {
   std::deque<Sending> under_way;
   Backoff backoff;
   Counts talk{};
-  MPI_Request census = MPI_REQUEST_NULL;
+  MPI_Request counting = MPI_REQUEST_NULL;
   Counts counted{};
   std::optional<Counts> counted_before;
-  int census_delay = 0;  ///< in steps of 100 microseconds
+  int count_delay = 0;  ///< in steps of 100 microseconds
 };
 
 Network::Network(bool use_mpi) {
@@ -204,23 +204,22 @@ std::optional<Network::Message> Network::listen() {
   return message;
 }
 
-// Silence is certain when two censuses in a row find the same number of messages, all of them received.
+// Silence is certain when two counts in a row find the same number of messages, all of them received.
 bool Network::is_silent() {
   if (processes_ == 1) return true;
   State& state = *state_;
-  if (state.census == MPI_REQUEST_NULL) {
-    // Most pauses end with the next message, and a census would only compete with it.
-    if (state.backoff.waited() < std::chrono::microseconds(100) * state.census_delay)
-      return state.backoff.wait(), false;
+  if (state.counting == MPI_REQUEST_NULL) {
+    // Most pauses end with the next message, and a count would only compete with it.
+    if (state.backoff.waited() < std::chrono::microseconds(100) * state.count_delay) return state.backoff.wait(), false;
     state.counted = state.talk;
-    MPI_Iallreduce(MPI_IN_PLACE, state.counted.data(), 2, MPI_UINT64_T, MPI_SUM, state_->world, &state.census);
+    MPI_Iallreduce(MPI_IN_PLACE, state.counted.data(), 2, MPI_UINT64_T, MPI_SUM, state_->world, &state.counting);
   }
-  if (!is_done(state.census)) {
+  if (!is_done(state.counting)) {
     state.backoff.wait();
     return false;
   }
   const bool is_silent = state.counted[0] == state.counted[1] && state.counted == state.counted_before;
-  state.census_delay = is_silent ? 0 : std::min(2 * state.census_delay + 1, 255);
+  state.count_delay = is_silent ? 0 : std::min(2 * state.count_delay + 1, 255);
   state.counted_before = is_silent ? std::nullopt : std::optional(state.counted);
   if (is_silent) state.backoff = {};
   while (is_silent && !state.under_way.empty()) state.forget_sent();

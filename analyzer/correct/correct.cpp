@@ -1,8 +1,9 @@
 // A controlled logical clock. A forward sweep moves receives behind their sends; then each jump is smoothed backwards.
+#include "analyzer/correct/correct.hpp"
+
 #include <limits>
 
 #include "analyzer/correct/smoothing.hpp"
-#include "analyzer/stages.hpp"
 #include "analyzer/sweep/forward.hpp"
 #include "model/sort.hpp"
 
@@ -17,9 +18,9 @@ struct Bound {
   Ticks time;
 };
 
-/// A step at the gate of a collective. Its namer collects them, and tells each logical send the earliest logical
+/// A step in a collective. The owner of its dependency collects them, and tells each logical send the earliest logical
 /// receive.
-struct Visit {
+struct CollectiveStep {
   std::uint64_t dependency;
   Ticks bound;  ///< unbounded if the step is silent
   Ref at;
@@ -28,29 +29,31 @@ struct Visit {
 
 class Corrector {
  public:
-  Corrector(const Context& context, Share& share)
+  Corrector(const Context& context, const LocalTrace& trace, const Matches& matches, const ByRank<Threading>& threading)
       : context_(context),
-        share_(share),
+        trace_(trace),
+        matches_(matches),
+        threading_(threading),
         rules_{.latency = static_cast<Ticks>(latency_seconds * context.definitions.ticks_per_second + 1e-6),
                .decays = true,
                .keeps_every_jump = true} {}
 
-  std::pair<ClockCorrection, Ticks> run() {
-    StepWriter writer(share_.overview.begin.value_or(0));
+  CorrectedClocks run(DefectLog& defects) {
+    DependencyGraph graph(trace_.threads.first, matches_.overview.begin.value_or(0));
     for_each_thread([&](const Steps& steps, const Thread& thread) {
-      steps.for_each(thread, [&](const Step& step) { writer.add(step); });
-      writer.end_thread();
+      steps.for_each(thread, [&](const Step& step) { graph.add(step); });
+      graph.end_thread();
     });
-    jumps_ = ForwardSweep(context_, std::move(writer), rules_).finish(share_.defects);
+    jumps_ = ForwardSweep(context_, std::move(graph), rules_).finish(defects);
     find_bounds();
 
-    ClockCorrection correction;
+    auto correction = context_.by_location<Slice<CorrectionPoint>>();
     Column<CorrectionPoint> points;
     double largest = 0;
     for_each_thread([&](const Steps& steps, const Thread& thread) {
       if (!jumps_on(thread).empty()) smooth(steps, thread, points);
       for (const CorrectionPoint& point : points) largest = std::max(largest, point.shift);
-      correction.push_back(points.cut());
+      correction[thread.location] = points.cut();
     });
     return {std::move(correction),
             context_.exchange.all_reduce(static_cast<Ticks>(largest),
@@ -59,8 +62,9 @@ class Corrector {
 
  private:
   void for_each_thread(auto visit) {
-    for (const TracedProcess& process : share_.processes) {
-      const Steps steps(share_, process, Purpose::clock_correction, scratch_);
+    for (const TracedProcess& process : trace_.processes) {
+      const Steps steps(process, matches_.processes[process.rank], matches_.dependencies, threading_[process.rank],
+                        Purpose::clock_correction, scratch_);
       for (const Thread& thread : process.threads) visit(steps, thread);
     }
   }
@@ -89,35 +93,35 @@ class Corrector {
 
   void find_bounds() {
     Column<Ticks> bounds;
-    for (const Thread& thread : share_.threads) {
+    for (const Thread& thread : trace_.threads) {
       if (!jumps_on(thread).empty()) std::fill_n(bounds.extend(thread.positions), thread.positions, unbounded);
-      bounds_.push_back(bounds.cut());
+      bounds_[thread.location] = bounds.cut();
     }
-    for (const TracedProcess& process : share_.processes) {
-      const std::size_t dependencies = 2 * process.teams.size() + process.barrier_instances;
+    for (const TracedProcess& process : trace_.processes) {
+      const std::size_t dependencies =
+          2 * threading_[process.rank].teams.size() + threading_[process.rank].barrier_instances;
       std::fill_n(bounds.extend(dependencies), dependencies, unbounded);
-      team_bounds_.push_back(bounds.cut());
+      team_bounds_[process.rank] = bounds.cut();
     }
-    Column<Visit> visits;
-    Mailbox<Bound, Visit> mail(context_.exchange, Overloaded{[&](const Visit& visit) { visits.push_back(visit); },
-                                                             [&](const Bound& bound) {
-                                                               const Slice<Ticks>& own =
-                                                                   bounds_[bound.send.location - share_.first_location];
-                                                               if (!own.empty()) own[bound.send.position] = bound.time;
-                                                             }});
+    Column<CollectiveStep> visits;
+    const auto keep_visit = [&](const CollectiveStep& visit) { visits.push_back(visit); };
+    const auto keep_bound = [&](const Bound& bound) {
+      if (!bounds_[bound.send.location].empty()) bounds_[bound.send.location][bound.send.position] = bound.time;
+    };
+    Mailbox<Bound, CollectiveStep> mail(context_.exchange, Overloaded{keep_visit, keep_bound});
     for_each_thread([&](const Steps& steps, const Thread& thread) {
       for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool) {
         const Dependency dependency = step.dependency;
         const Ticks bound = step.time + shift - rules_.latency;
         if (dependency.kind == Dependency::Kind::team) {
-          if (step.action == Step::Action::pass)
+          if (step.action == Step::Action::receive)
             bound_of(dependency) = std::min(bound_of(dependency), step.time + shift);
         } else if (dependency.kind == Dependency::Kind::collective) {
           mail.post(
               WorkerId{dependency.owner},
-              Visit{
+              CollectiveStep{
                   dependency.key(), step.is_silent ? unbounded : bound, {thread.location, step.position}, step.action});
-        } else if (step.action == Step::Action::pass) {
+        } else if (step.action == Step::Action::receive) {
           mail.post(context_.owner(LocationId{dependency.owner}),
                     Bound{{LocationId{dependency.owner}, dependency.number}, bound});
         }
@@ -125,17 +129,17 @@ class Corrector {
     });
     mail.finish();
 
-    // From the last gate to the first, because a gate that relays has the bound of the next one too.
-    sort_by(visits, [](const Visit& visit) { return visit.dependency; });
+    // From the last dependency to the first, because one that relays has the bound of the next one too.
+    sort_by(visits, [](const CollectiveStep& visit) { return visit.dependency; });
     Ticks bound = unbounded;
     for (std::size_t end = visits.size(), begin = end; end > 0; end = begin) {
       const Ticks of_next = std::exchange(bound, unbounded);
       for (; begin > 0 && visits[begin - 1].dependency == visits[end - 1].dependency; --begin) {
-        if (visits[begin - 1].action == Step::Action::pass) bound = std::min(bound, visits[begin - 1].bound);
+        if (visits[begin - 1].action == Step::Action::receive) bound = std::min(bound, visits[begin - 1].bound);
         if (visits[begin - 1].action == Step::Action::relay) bound = std::min(bound, of_next);
       }
-      for (const Visit& visit : visits.rows().subspan(begin, end - begin)) {
-        if (visit.action == Step::Action::pass || visit.bound == unbounded) continue;
+      for (const CollectiveStep& visit : visits.rows().subspan(begin, end - begin)) {
+        if (visit.action == Step::Action::receive || visit.bound == unbounded) continue;
         mail.post(context_.owner(visit.at.location), Bound{visit.at, bound});
       }
     }
@@ -143,16 +147,16 @@ class Corrector {
   }
 
   Ticks& bound_of(Dependency of_team) {
-    return team_bounds_[context_.rank_of(LocationId{of_team.owner}) - share_.first_rank][of_team.number];
+    return team_bounds_[context_.rank_of(LocationId{of_team.owner})][of_team.number];
   }
 
   void smooth(const Steps& steps, const Thread& thread, Column<CorrectionPoint>& points) {
-    const Slice<Ticks> bounds = std::move(bounds_[thread.location - share_.first_location]);
+    const Slice<Ticks> bounds = std::move(bounds_[thread.location]);
     smoothing_.start(thread.calls[0].enter);
     for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool is_jump) {
       if (is_jump) {
         smoothing_.add_jump(step.position, step.time, shift);
-      } else if (step.action != Step::Action::pass) {
+      } else if (step.action != Step::Action::receive) {
         const Ticks bound =
             step.dependency.kind == Dependency::Kind::team ? bound_of(step.dependency) : bounds[step.position];
         if (bound != unbounded) smoothing_.add_send(step.position, step.time, bound);
@@ -164,20 +168,30 @@ class Corrector {
   static constexpr Ticks unbounded = std::numeric_limits<Ticks>::max();
 
   const Context& context_;
-  Share& share_;
+  const LocalTrace& trace_;
+  const Matches& matches_;
+  const ByRank<Threading>& threading_;
   ForwardRules rules_;
   Column<std::uint64_t> scratch_;
   Slice<Jump> jumps_;
-  std::vector<Slice<Ticks>> bounds_;       ///< by thread and position, on threads that jump
-  std::vector<Slice<Ticks>> team_bounds_;  ///< by process and gate
+  /// By position, on threads that jump.
+  ByLocation<Slice<Ticks>> bounds_ = context_.by_location<Slice<Ticks>>();
+  ByRank<Slice<Ticks>> team_bounds_ = context_.by_rank<Slice<Ticks>>();  ///< by dependency
   Smoothing smoothing_;
 };
 
 }  // namespace
 
-std::pair<ClockCorrection, Ticks> correct_clocks(const Context& context, Share& share) {
-  context.progress.begin(context.exchange, "correct clocks");
-  return Corrector(context, share).run();
+bool needs_correction(TimeCorrection policy, const Overview& run) {
+  constexpr double tolerated_share = 1e-4;
+  if (policy != TimeCorrection::when_needed) return policy == TimeCorrection::always;
+  return run.violation_sum.value() > tolerated_share * run.thread_time.value();
+}
+
+CorrectedClocks correct_clocks(const Context& context, const LocalTrace& trace, const Matches& matches,
+                               const ByRank<Threading>& threading, DefectLog& defects) {
+  context.begin_stage("correct clocks");
+  return Corrector(context, trace, matches, threading).run(defects);
 }
 
 }  // namespace scout

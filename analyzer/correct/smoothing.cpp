@@ -95,7 +95,7 @@ void Smoothing::smooth(double jump) {
 void Smoothing::finish(Column<CorrectionPoint>& points) {
   constexpr Ticks far_future = Ticks{1} << 60;
   if (const double left = forward_shift(far_future); left > 0) marks_.push_back({far_future, left, no_bound, 0, true});
-  points.push_back({first_time_, 0, 0});  // the clock takes up a slope only as it passes a knot
+  points.push_back({first_time_, 0, 0});  // the clock takes up a slope only as it passes a point
   for (const Mark& mark : marks_) {
     if (mark.is_corner) points.push_back({first_time_ + mark.time, mark.shift, mark.position});
   }

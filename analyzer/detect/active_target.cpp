@@ -6,6 +6,7 @@
 #include "analyzer/detect/epochs.hpp"
 #include "model/sort.hpp"
 #include "patterns/collectives.hpp"
+#include "patterns/one_sided.hpp"
 
 namespace scout {
 namespace {
@@ -15,7 +16,7 @@ using Kind = Epoch::Kind;
 constexpr Ticks never = std::numeric_limits<Ticks>::min();
 
 /// What an epoch tells its counterpart on another process.
-struct Word {
+struct EpochEntry {
   [[nodiscard]] auto address() const { return std::tuple(to.index(), kind, window, from, number); }
 
   Rank to;
@@ -27,7 +28,7 @@ struct Word {
   Ticks last_transfer;   ///< the Leave of the last to the counterpart
 };
 
-/// All that one epoch was told.
+/// What the counterparts of one epoch did.
 struct PartnerTimes {
   Ticks enter = never;
   Ticks last_transfer = never;
@@ -36,30 +37,29 @@ struct PartnerTimes {
 
 class ActiveTarget {
  public:
-  ActiveTarget(const Context& context, Share& share)
-      : context_(context),
-        share_(share),
-        mail_(context.exchange, [this](const Word& word) { words_.push_back(word); }) {}
+  explicit ActiveTarget(const Detection& detection)
+      : detection_(detection),
+        mail_(context_.exchange, [this](const EpochEntry& entry) { entries_.push_back(entry); }) {}
 
-  void run(std::span<const Epochs> all) {
-    for (const TracedProcess& process : share_.processes) {
-      const Epochs& epochs = all[process.rank - share_.first_rank];
+  void run(const ByRank<Epochs>& all) {
+    for (const TracedProcess& process : detection_.trace.processes) {
+      const Epochs& epochs = all[process.rank];
       numbers_.clear();
-      for (const Epoch& epoch : epochs.epochs) tell(process, epoch, epochs.transfers_of(epoch));
+      for (const Epoch& epoch : epochs.epochs) post(process, epoch, epochs.transfers_of(epoch));
     }
     mail_.finish();
-    sort_by(words_, std::mem_fn(&Word::address));
+    sort_by(entries_, std::mem_fn(&EpochEntry::address));
 
-    for (const TracedProcess& process : share_.processes) {
-      const Epochs& epochs = all[process.rank - share_.first_rank];
+    for (const TracedProcess& process : detection_.trace.processes) {
+      const Epochs& epochs = all[process.rank];
+      const Slice<Collective>& collectives = detection_.matches.processes[process.rank].collectives;
       std::unordered_map<Position, std::size_t> collective_at;
-      for (std::size_t row = 0; row < process.collective_waits.size(); ++row) {
-        if (process.mpi.collectives[row].sequence == Sequence::window)
-          collective_at[process.mpi.collectives[row].completion] = row;
+      for (std::size_t row = 0; row < collectives.size(); ++row) {
+        if (collectives[row].sequence == Sequence::window) collective_at[collectives[row].completion] = row;
       }
       numbers_.clear();
       for (const Epoch& epoch : epochs.epochs) {
-        const PartnerTimes partners = listen(process, epoch);
+        const PartnerTimes partners = partner_times(process, epoch);
         if (epoch.closing == absent) continue;
         if (epoch.kind == Kind::collective) end_collective(process, epoch, collective_at.at(epoch.closing), partners);
         if (epoch.kind == Kind::access) end_access(process, epoch, epochs.transfers_of(epoch), partners);
@@ -74,7 +74,7 @@ class ActiveTarget {
     return has_group ? context_.definitions.groups[epoch.scope].by_rank : std::span<const Group::Member>();
   }
 
-  void tell(const TracedProcess& process, const Epoch& epoch, std::span<const Transfer> transfers) {
+  void post(const TracedProcess& process, const Epoch& epoch, std::span<const Transfer> transfers) {
     if (epoch.kind == Kind::lock) return;
     std::map<std::uint32_t, Ticks> last_transfers;  // by target
     for (const Transfer& transfer : transfers) {
@@ -84,43 +84,44 @@ class ActiveTarget {
     if (epoch.kind == Kind::collective) {
       for (const auto& [target, last] : last_transfers) {
         mail_.post(context_.owner(Rank{target}),
-                   Word{Rank{target}, Kind::collective, epoch.window, absent, epoch.scope, never, last});
+                   EpochEntry{Rank{target}, Kind::collective, epoch.window, absent, epoch.scope, never, last});
       }
     }
     const Position told = epoch.kind == Kind::access ? epoch.closing : epoch.opening;
     for (const Group::Member& partner : partners_of(epoch)) {
       const auto last = last_transfers.find(partner.rank);
       mail_.post(context_.owner(partner.rank),
-                 Word{partner.rank, epoch.kind == Kind::access ? Kind::exposure : Kind::access, epoch.window,
-                      process.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++,
-                      told == absent ? never : process.call_at(told).enter,
-                      last == last_transfers.end() ? never : last->second});
+                 EpochEntry{partner.rank, epoch.kind == Kind::access ? Kind::exposure : Kind::access, epoch.window,
+                            process.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++,
+                            told == absent ? never : process.call_at(told).enter,
+                            last == last_transfers.end() ? never : last->second});
     }
   }
 
-  PartnerTimes listen(const TracedProcess& process, const Epoch& epoch) {
+  PartnerTimes partner_times(const TracedProcess& process, const Epoch& epoch) {
     PartnerTimes partners;
-    const auto hear = [&](std::uint32_t from, std::uint32_t number) {
-      const Word wanted{process.rank, epoch.kind, epoch.window, from, number, 0, 0};
-      for (const Word& word : rows_with(words_.rows(), wanted.address(), &Word::address)) {
-        partners.enter = std::max(partners.enter, word.enter);
-        partners.last_transfer = std::max(partners.last_transfer, word.last_transfer);
-        partners.origins += word.last_transfer != never ? 1 : 0;
+    const auto gather = [&](std::uint32_t from, std::uint32_t number) {
+      const EpochEntry wanted{process.rank, epoch.kind, epoch.window, from, number, 0, 0};
+      for (const EpochEntry& entry : rows_with(entries_.rows(), wanted.address(), &EpochEntry::address)) {
+        partners.enter = std::max(partners.enter, entry.enter);
+        partners.last_transfer = std::max(partners.last_transfer, entry.last_transfer);
+        partners.origins += entry.last_transfer != never ? 1 : 0;
       }
     };
-    if (epoch.kind == Kind::collective) hear(absent, epoch.scope);
+    if (epoch.kind == Kind::collective) gather(absent, epoch.scope);
     for (const Group::Member& partner : partners_of(epoch))
-      hear(partner.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++);
+      gather(partner.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++);
     return partners;
   }
 
-  void charge(const TracedProcess& process, Position position, Metric metric, std::int64_t value) {
-    if (value <= 0) return;
+  void add_wait(const TracedProcess& process, Position position, WaitKind kind, Ticks wait) {
     const Call call = process.call_at(position);
+    if (wait > 0) detection_.add({kind, call.path, process.thread_at(position).location, call.enter, wait});
+  }
+
+  void charge(const TracedProcess& process, Position position, Metric metric, std::int64_t value) {
     const LocationId location = process.thread_at(position).location;
-    const bool is_whole_wait = describe(metric).unit == Unit::seconds && !describe(metric).parent;
-    if (is_whole_wait) return share_.note_wait({metric, call.path, location, call.enter, value});
-    share_.tally.add(metric, call.path, location, value);
+    if (value > 0) detection_.report.add(metric, process.call_at(position).path, location, value);
   }
 
   void count_pairs(const TracedProcess& process, const Epoch& epoch, std::size_t partners, std::int64_t needed) {
@@ -131,22 +132,21 @@ class ActiveTarget {
 
   void end_collective(const TracedProcess& process, const Epoch& epoch, std::size_t index,
                       const PartnerTimes& partners) {
-    const Collective& row = process.mpi.collectives[index];
-    const CollectiveWait& result = process.collective_waits[index];
-    const std::optional<Metric> metric = window_metric(row.operation);
-    if (!row.role.is_complete || !metric) return;
-    charge(process, epoch.closing, *metric, result.wait);
-    if (metric != Metric::mpi_rma_wait_at_fence) return;
+    const ProcessMatches& matches = detection_.matches.processes[process.rank];
+    const Collective& row = matches.collectives[index];
+    const Ticks wait = matches.collective_waits[index].wait;
+    const std::optional<WaitKind> kind = window_wait_kind(row.operation);
+    if (!row.role.is_complete || !kind) return;
+    add_wait(process, epoch.closing, *kind, wait);
+    if (kind != WaitKind::fence) return;
     const Definitions& definitions = context_.definitions;
     const std::optional<std::uint32_t> group = definitions.communicators[definitions.windows.at(epoch.window)].group;
     count_pairs(process, epoch, group ? definitions.groups[*group].ranks.size() : 1, partners.origins);
     if (partners.origins == 0) return;
     const Ticks begin = process.call_at(row.posting).enter + row.begin_offset;
-    charge(process, epoch.closing, Metric::mpi_rma_early_fence,
-           std::min<Ticks>(partners.last_transfer - begin, result.wait));
+    charge(process, epoch.closing, Metric::mpi_rma_early_fence, early_fence(begin, wait, partners.last_transfer));
   }
 
-  /// MPI may wait for the last post in any call of the epoch.
   void end_access(const TracedProcess& process, const Epoch& epoch, std::span<const Transfer> transfers,
                   const PartnerTimes& partners) {
     std::vector<std::uint32_t> targets;
@@ -157,16 +157,14 @@ class ActiveTarget {
     };
     count_pairs(process, epoch, partners_of(epoch).size(), std::ranges::count_if(partners_of(epoch), is_used));
 
-    const auto waited = [&](Position position, Metric metric) {
-      const Call call = process.call_at(position);
-      const bool holds_post = call.enter < partners.enter && partners.enter < call.leave;
-      if (holds_post) charge(process, position, metric, partners.enter - call.enter);
-      return holds_post;
+    const auto waited = [&](Position position, WaitKind kind) {
+      const Ticks wait = late_post(process.call_at(position), partners.enter);
+      add_wait(process, position, kind, wait);
+      return wait > 0;
     };
-    if (waited(epoch.opening, Metric::mpi_rma_sync_late_post) || waited(epoch.closing, Metric::mpi_rma_sync_late_post))
-      return;
+    if (waited(epoch.opening, WaitKind::late_post) || waited(epoch.closing, WaitKind::late_post)) return;
     for (const Transfer& transfer : transfers) {
-      if (waited(transfer.position, Metric::mpi_rma_comm_late_post)) return;
+      if (waited(transfer.position, WaitKind::late_post_in_transfer)) return;
     }
   }
 
@@ -174,24 +172,23 @@ class ActiveTarget {
     count_pairs(process, epoch, partners_of(epoch).size(), partners.origins);
     if (!epoch.ends_in_wait || partners.enter == never) return;
     const Call call = process.call_at(epoch.closing);
-    const Ticks released = std::min(partners.enter, call.leave);
-    charge(process, epoch.closing, Metric::mpi_rma_early_wait, released - call.enter);
+    add_wait(process, epoch.closing, WaitKind::early_wait, early_wait(call, partners.enter));
     charge(process, epoch.closing, Metric::mpi_rma_late_complete,
-           released - std::max(call.enter, partners.last_transfer));
+           late_complete(call, partners.enter, partners.last_transfer));
   }
 
-  const Context& context_;
-  Share& share_;
-  Column<Word> words_;
+  const Detection& detection_;
+  const Context& context_ = detection_.context;
+  Column<EpochEntry> entries_;
   /// How many epochs the process at hand has had, by kind, window and partner.
   std::map<std::tuple<Kind, std::uint32_t, std::uint32_t>, std::uint32_t> numbers_;
-  Mailbox<Word> mail_;
+  Mailbox<EpochEntry> mail_;
 };
 
 }  // namespace
 
-void detect_active_target(const Context& context, Share& share, std::span<const Epochs> epochs) {
-  ActiveTarget(context, share).run(epochs);
+void detect_active_target(const Detection& detection, const ByRank<Epochs>& epochs) {
+  ActiveTarget(detection).run(epochs);
 }
 
 }  // namespace scout

@@ -1,38 +1,57 @@
-#include "analyzer/detect/detect.hpp"
-
-#include <numeric>
-
+#include "analyzer/detect/parts.hpp"
 #include "analyzer/match/pairwise_waits.hpp"
-
+#include "model/grouped.hpp"
 #include "patterns/collectives.hpp"
 
 namespace scout {
 namespace {
 
-/// Tells the cause of a pairwise wait.
-struct Notice {
+/// A `CausePoint` on its way to the worker of its cause.
+struct CauseEntry {
   Ref cause;
   LocationId waiter;
   std::uint32_t point;
   Ticks completion;
 };
 
+/// They arrive by waiter. Dealing them into small ranges of positions first leaves little to sort.
+Slice<CausePoint> sorted_by_cause(const ByLocation<Thread>& threads, Slice<CausePoint> arrived) {
+  constexpr Position range = 16;
+  ByLocation<std::size_t> first_ranges{threads.first, {0}};
+  for (const Thread& thread : threads)
+    first_ranges.items.push_back(first_ranges.items.back() + thread.positions / range + 1);
+  const std::size_t ranges = first_ranges.items.back();
+  const auto range_of = [&](const CausePoint& p) { return first_ranges[p.cause.location] + p.cause.position / range; };
+  Grouped<CausePoint> grouped(ranges, range_of, [&arrived, passes = 0](auto use) mutable {
+    const bool is_last_pass = ++passes == 2;
+    for (std::size_t i = 0; i < arrived.size(); ++i) {
+      use(arrived[i]);
+      if (is_last_pass) arrived.consumed(i);
+    }
+  });
+  const auto order = [](const CausePoint& p) { return std::pair(p.cause.position, Ref{p.waiter, p.point}.key()); };
+  for (std::size_t i = 0; i < ranges; ++i) {
+    if (grouped[i].size() > 1) std::ranges::sort(grouped[i], {}, order);
+  }
+  return std::move(grouped).all();
+}
+
 /// Merges the three sources of a thread's points by position: pairwise waits, collectives and teams.
 class PointWriter {
  public:
-  PointWriter(const Context& context, Share& share)
-      : context_(context), share_(share), mail_(context.exchange, [this](const Notice& notice) {
-          cause_points_.emplace_back(notice.cause, notice.waiter, notice.point, notice.completion);
+  PointWriter(const Context& context, LocalReport& report)
+      : context_(context), report_(report), mail_(context.exchange, [this](const CauseEntry& entry) {
+          cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.completion);
         }) {}
 
-  [[gnu::flatten]] void write(TracedProcess& process, Thread& thread, std::span<const SyncPoint> of_teams) {
-    PairwiseWaits pairwise(share_, process, thread);
-    const bool is_alone = process.threads.size() == 1;
+  /// If the thread is alone in its process, the matches are freed on the way.
+  [[gnu::flatten]] Slice<SyncPoint> write(const Thread& thread, bool is_alone, ProcessMatches& matches,
+                                          PairwiseWaits pairwise, std::span<const SyncPoint> of_teams) {
     std::size_t collective = 0;
     const auto next_collective = [&]() -> Position {
-      for (; collective < process.collective_waits.size(); ++collective) {
-        const Position position = process.mpi.collectives[collective].completion - thread.first_position;
-        if (position < thread.positions && process.collective_waits[collective].cause.location.valid()) return position;
+      for (; collective < matches.collectives.size(); ++collective) {
+        const Position position = matches.collectives[collective].completion - thread.first_position;
+        if (position < thread.positions && matches.collective_waits[collective].cause.location.valid()) return position;
       }
       return absent;
     };
@@ -40,120 +59,89 @@ class PointWriter {
       const Position of_pair = pairwise.first_position();
       const Position of_team = of_teams.empty() ? absent : of_teams.front().position;
       const Position next = std::min({of_collective, of_pair, of_team});
-      if (next == absent) break;
+      if (next == absent) return points_.cut();
       if (next == of_pair) {
         add_pairwise(thread, pairwise.take_first());
-        if (is_alone) process.mpi.receives.consumed(process.mpi.receives.size() - pairwise.receives_left());
+        if (is_alone) matches.receives.consumed(matches.receives.size() - pairwise.receives_left());
       } else if (next == of_team) {
         points_.push_back(of_teams.front());
         of_teams = of_teams.subspan(1);
       } else {
-        add_collective(thread, next, process.collective_waits[collective]);
-        ++collective;
-        if (is_alone) {
-          process.mpi.collectives.consumed(collective);
-          process.collective_waits.consumed(collective);
-        }
+        add_collective(thread, next, matches.collective_waits[collective++]);
+        if (is_alone) matches.collectives.consumed(collective);
+        if (is_alone) matches.collective_waits.consumed(collective);
         of_collective = next_collective();
       }
     }
-    thread.points = points_.cut();
   }
 
-  void finish() {
+  /// The points at which this worker's threads were the cause, in any order.
+  Slice<CausePoint> finish() {
     mail_.finish();
-    sort_cause_points();
-    share_.cause_points = cause_points_.cut();
+    return cause_points_.cut();
   }
 
  private:
-  /// They arrive by waiter. Dealing them into small ranges of positions first leaves little to sort.
-  void sort_cause_points() {
-    constexpr Position range = 16;
-    std::vector<std::size_t> first_ranges{0};  // by thread
-    for (const Thread& thread : share_.threads)
-      first_ranges.push_back(first_ranges.back() + thread.positions / range + 1);
-    const auto range_of = [&](const CausePoint& cause_point) {
-      return first_ranges[cause_point.cause.location - share_.first_location] + cause_point.cause.position / range;
-    };
-    const Column<std::size_t> places(first_ranges.back() + 1);
-    for (const CausePoint& cause_point : cause_points_) ++places[range_of(cause_point) + 1];
-    std::partial_sum(places.begin(), places.end(), places.begin());
-    Slice<CausePoint> arrived = cause_points_.cut();
-    cause_points_ = Column<CausePoint>(arrived.size());
-    for (std::size_t i = 0; i < arrived.size(); arrived.consumed(++i))
-      cause_points_[places[range_of(arrived[i])]++] = arrived[i];
-    for (std::size_t begin = 0; const std::size_t end : places) {
-      if (end - begin > 1) {
-        std::ranges::sort(cause_points_.rows().subspan(begin, end - begin), {}, [](const CausePoint& m) {
-          return std::pair(m.cause.position, Ref{m.waiter, m.point}.key());
-        });
-      }
-      begin = end;
-    }
-  }
-
   void add_pairwise(const Thread& thread, const Candidate& instance) {
     const Rank rank = context_.rank_of(instance.cause.location);
     const CallRow& call = thread.calls[thread.row_at(instance.waiter.position)];
     const auto point = static_cast<std::uint32_t>(points_.size());
-    points_.push_back({instance.waiter.position,
-                       {point_kind(instance.kind), Partners::rank, rank},
-                       instance.cause,
-                       instance.wait,
-                       call.duration - std::max<Ticks>(0, instance.lag),
-                       call.path});
+    const Synchronisation sync(instance.kind, Partners::rank, rank);
+    const Ticks discount = call.duration - std::max<Ticks>(0, instance.lag);
+    points_.push_back({instance.waiter.position, sync, instance.cause, instance.wait, discount, call.path});
     if (!context_.options.root_causes) return;
-    mail_.post(context_.owner(rank), Notice{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});
+    mail_.post(context_.owner(rank),
+               CauseEntry{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});
   }
 
-  void add_collective(const Thread& thread, Position position, const CollectiveWait& result) {
+  void add_collective(const Thread& thread, Position position, const CollectiveWait& own) {
     const std::uint32_t row = thread.row_at(position);
     const Call call = thread.call_of(row);
-    points_.push_back({position, result.sync, result.cause, result.wait, call.duration() - result.completion,
-                       thread.calls[row].path});
-    if (const auto metric = wait_metric(result.sync.kind()))
-      share_.tally.add(*metric, call.path, thread.location, result.wait);
-    if (const auto metric = completion_metric(result.sync.kind())) {
-      share_.tally.add(*metric, call.path, thread.location, result.completion);
-    }
+    points_.push_back(
+        {position, own.sync, own.cause, own.wait, call.duration() - own.completion, thread.calls[row].path});
+    report_.add(describe(own.sync.kind()).metric.id, call.path, thread.location, own.wait);
+    if (const auto metric = completion_metric(own.sync.kind()))
+      report_.add(*metric, call.path, thread.location, own.completion);
   }
 
   const Context& context_;
-  Share& share_;
+  LocalReport& report_;
   Column<SyncPoint> points_;
   Column<CausePoint> cause_points_;
-  Mailbox<Notice> mail_;
+  Mailbox<CauseEntry> mail_;
 };
 
 }  // namespace
 
-void detect(const Context& context, Share& share) {
-  context.progress.begin(context.exchange, "detect");
-  if (!context.definitions.windows.empty()) detect_in_windows(context, share);
+Waits detect(const Context& context, const LocalTrace& trace, Matches matches, ByRank<Threading> threading,
+             bool keeps_untraced, LocalReport& report) {
+  context.begin_stage("detect");
+  Waits waits{
+      context.by_location<Slice<SyncPoint>>(), {}, context.by_rank<SerialCode>(), std::move(matches.rank_sets), {}};
+  const Detection detection{context, trace, matches, report, keeps_untraced ? &waits.untraced : nullptr};
+  if (!context.definitions.windows.empty()) detect_in_windows(detection);
 
-  PointWriter writer(context, share);
+  PointWriter writer(context, report);
   Column<Stretch> stretches;
-
-  for (TracedProcess& process : share.processes) {
-    detect_lock_contention(context, share, process);
-    std::vector<Slice<SyncPoint>> of_teams = detect_in_teams(share, process, stretches);
-    std::ranges::generate(process.records, [] { return ThreadRecords(); });
-    process.teams = {};
-    for (std::size_t i = 0; i < process.threads.size(); ++i) {
-      Thread& thread = process.threads[i];
-      detect_pairwise(context, share, process, thread);
-
-      writer.write(process, thread, of_teams.empty() ? std::span<SyncPoint>() : of_teams[i].rows());
-      if (!of_teams.empty()) of_teams[i] = {};
+  for (const TracedProcess& process : trace.processes) {
+    const Rank rank = process.rank;
+    detect_lock_contention(detection, process, threading[rank]);
+    waits.serial_code[rank] = find_serial_code(process.master(), threading[rank], stretches);
+    std::vector<Slice<SyncPoint>> of_teams = detect_in_teams(process, threading[rank], report);
+    threading[rank] = {};
+    of_teams.resize(process.threads.size());
+    for (std::size_t i = 0; const Thread& thread : process.threads) {
+      detect_pairwise(detection, rank, thread);
+      const Slice<SyncPoint> own = std::move(of_teams[i++]);
+      waits.points[thread.location] = writer.write(thread, process.threads.size() == 1, matches.processes[rank],
+                                                   {matches, rank, thread}, own.rows());
     }
-    share.tally.flush(share.values);
-    process.mpi = {};
-    process.collective_waits = {};
+    report.flush();
+    matches.processes[rank] = {};
   }
-  share.candidates = {};
-
-  writer.finish();
+  matches = {};
+  waits.cause_points = sorted_by_cause(trace.threads, writer.finish());
+  return waits;
 }
 
 }  // namespace scout

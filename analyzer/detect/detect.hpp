@@ -1,19 +1,54 @@
-// The parts of the detection. Each adds to the tally.
+// The detection turns what was matched into wait states, and lists each thread's synchronisation points.
 #pragma once
 
-#include "analyzer/stages.hpp"
+#include "analyzer/match/match.hpp"
+#include "analyzer/replay/replay.hpp"
 
 namespace scout {
 
-/// Late senders, also in wrong order, late receivers and waits for non-blocking collectives.
-void detect_pairwise(const Context& context, Share& share, const TracedProcess& process, const Thread& thread);
+/// A record at which a thread waited, or took part in a collective, a fork or a barrier.
+struct SyncPoint {
+  Position position;
+  Synchronisation sync;
+  Ref cause;  ///< the record that ended the wait; in a collective, the cause's point names itself
+  Compact wait;
+  Compact discount;  ///< the part of its call that is not activity of the interval that starts here
+  LocalPath path;
+};
 
-/// The points of forks and barriers, by thread and position. Also finds the master's serial stretches.
-std::vector<Slice<SyncPoint>> detect_in_teams(Share& share, const TracedProcess& process, Column<Stretch>& stretches);
+/// The cause's side of a synchronisation point at which one call waited for one other.
+struct CausePoint {
+  Ref cause;
+  LocationId waiter;
+  std::uint32_t point;  ///< the waiter's
+  Compact completion;   ///< how long the cause's call outlasted the waiter's
+};
 
-void detect_lock_contention(const Context& context, Share& share, const TracedProcess& process);
+/// Where the master of a process works alone.
+struct SerialCode {
+  Slice<Stretch> stretches;
+  std::uint32_t idle_workers = 0;
+};
 
-/// For all processes at once, since windows need an exchange of their own.
-void detect_in_windows(const Context& context, Share& share);
+/// A wait for a lock or in a one-sided epoch. It is no synchronisation point, so nothing traces it back.
+struct UntracedWait {
+  WaitKind kind;
+  PathId path;
+  LocationId location;
+  Ticks enter;
+  Ticks wait;
+};
+
+struct Waits {
+  ByLocation<Slice<SyncPoint>> points;  ///< by position
+  Slice<CausePoint> cause_points;       ///< by cause; only if root causes are wanted
+  ByRank<SerialCode> serial_code;
+  RankSets rank_sets;
+  Column<UntracedWait> untraced;  ///< only if asked for
+};
+
+/// Adds the wait states to the report.
+Waits detect(const Context& context, const LocalTrace& trace, Matches matches, ByRank<Threading> threading,
+             bool keeps_untraced, LocalReport& report);
 
 }  // namespace scout

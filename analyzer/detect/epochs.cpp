@@ -2,8 +2,6 @@
 
 #include <map>
 
-#include "analyzer/detect/detect.hpp"
-
 namespace scout {
 namespace {
 
@@ -66,38 +64,23 @@ class WindowUse {
 
 }  // namespace
 
-Epochs::Epochs(const TracedProcess& process, Column<Epoch>& epoch_column, Column<Transfer>& transfer_column) {
-  std::map<std::uint32_t, WindowUse> uses;
-  std::vector<std::uint32_t> epoch_of_transfer;
-  for (const WindowRecord& record : process.mpi.window_records) {
-    const std::uint32_t epoch =
-        uses[record.window].add(record, process.call_at(record.position).enter + record.offset, epoch_column);
-    if (epoch == absent) continue;
-    epoch_of_transfer.push_back(epoch);
-    ++epoch_column[epoch].transfer_count;
+void detect_in_windows(const Detection& detection) {
+  Column<Epoch> epochs;
+  Column<Transfer> transfers;
+  ByRank<Epochs> all = detection.context.by_rank<Epochs>();
+  for (const TracedProcess& process : detection.trace.processes) {
+    std::map<std::uint32_t, WindowUse> uses;
+    for (const WindowRecord& record : detection.matches.processes[process.rank].window_records) {
+      const Ticks time = process.call_at(record.position).enter + record.offset;
+      const std::uint32_t epoch = uses[record.window].add(record, time, epochs);
+      if (epoch != absent) transfers.push_back({epoch, record.position, Rank{record.target}});
+    }
+    std::ranges::stable_sort(transfers, {}, &Transfer::epoch);
+    all[process.rank] = {epochs.cut(), transfers.cut()};
   }
-  epochs = epoch_column.cut();
-
-  std::uint32_t total = 0;
-  for (Epoch& epoch : epochs)
-    epoch.first_transfer = std::exchange(total, total + std::exchange(epoch.transfer_count, 0));
-  transfer_column.extend(total);
-  for (auto owner = epoch_of_transfer.begin(); const WindowRecord& record : process.mpi.window_records) {
-    if (record.kind != WindowRecord::Kind::transfer) continue;
-    Epoch& epoch = epochs[*owner++];
-    transfer_column[epoch.first_transfer + epoch.transfer_count++] = {record.position, Rank{record.target}};
-  }
-  transfers = transfer_column.cut();
-}
-
-void detect_in_windows(const Context& context, Share& share) {
-  Column<Epoch> epoch_column;
-  Column<Transfer> transfer_column;
-  std::vector<Epochs> epochs;
-  for (const TracedProcess& process : share.processes) epochs.emplace_back(process, epoch_column, transfer_column);
-  detect_active_target(context, share, epochs);
-  detect_passive_target(context, share, epochs);
-  share.tally.flush(share.values);
+  detect_active_target(detection, all);
+  detect_passive_target(detection, all);
+  detection.report.flush();
 }
 
 }  // namespace scout

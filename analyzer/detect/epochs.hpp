@@ -1,14 +1,12 @@
 // One process's one-sided records, sorted into epochs.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "analyzer/local_trace.hpp"
+#include "analyzer/detect/parts.hpp"
 
 namespace scout {
 
 struct Transfer {
+  std::uint32_t epoch;
   Position position;
   Rank target;
 };
@@ -30,23 +28,19 @@ struct Epoch {
   Ticks closed_at = 0;
   bool is_exclusive = false;
   bool ends_in_wait = false;
-  std::uint32_t first_transfer = 0;
-  std::uint32_t transfer_count = 0;
 };
 
 struct Epochs {
-  Epochs(const TracedProcess& process, Column<Epoch>& epoch_column, Column<Transfer>& transfer_column);
-
   [[nodiscard]] std::span<const Transfer> transfers_of(const Epoch& epoch) const {
-    return transfers.rows().subspan(epoch.first_transfer, epoch.transfer_count);
+    return rows_with(transfers.rows(), &epoch - epochs.begin(), &Transfer::epoch);
   }
 
-  Slice<Epoch> epochs;  ///< in the order in which they open
-  Slice<Transfer> transfers;
+  Slice<Epoch> epochs;        ///< in the order in which they open
+  Slice<Transfer> transfers;  ///< by epoch, then by time
 };
 
-/// The two ways to synchronise on a window. Both take the epochs by process.
-void detect_active_target(const Context& context, Share& share, std::span<const Epochs> epochs);
-void detect_passive_target(const Context& context, Share& share, std::span<const Epochs> epochs);
+/// The two ways to synchronise on a window.
+void detect_active_target(const Detection& detection, const ByRank<Epochs>& epochs);
+void detect_passive_target(const Detection& detection, const ByRank<Epochs>& epochs);
 
 }  // namespace scout

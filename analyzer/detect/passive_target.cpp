@@ -3,11 +3,12 @@
 
 #include "analyzer/detect/epochs.hpp"
 #include "model/sort.hpp"
+#include "patterns/one_sided.hpp"
 
 namespace scout {
 namespace {
 
-/// Goes to the worker of the target.
+/// An epoch on its way to the worker of its target.
 struct LockEpoch {
   [[nodiscard]] auto lock() const { return std::pair(target.index(), window); }
 
@@ -20,7 +21,7 @@ struct LockEpoch {
   bool is_exclusive;
 };
 
-/// Comes back.
+/// The answer: when the conflicting epoch before it was released.
 struct PriorRelease {
   [[nodiscard]] auto address() const { return std::tuple(origin.index(), epoch, target.index()); }
 
@@ -30,12 +31,12 @@ struct PriorRelease {
   Ticks time;
 };
 
-/// The latest claim, and the latest of another origin.
+/// The latest epoch, and the latest of another origin.
 class LatestEpochs {
  public:
-  void add(const LockEpoch& lock_epoch) {
-    if (latest_ != nullptr && latest_->origin != lock_epoch.origin) other_ = latest_;
-    latest_ = &lock_epoch;
+  void add(const LockEpoch& held) {
+    if (latest_ != nullptr && latest_->origin != held.origin) other_ = latest_;
+    latest_ = &held;
   }
   [[nodiscard]] const LockEpoch* not_of(Rank origin) const {
     return latest_ != nullptr && latest_->origin != origin ? latest_ : other_;
@@ -46,10 +47,10 @@ class LatestEpochs {
   const LockEpoch* other_ = nullptr;
 };
 
-/// Only where somebody locks exclusively can anybody wait. So MPI_Win_lock_all need not claim every member.
-std::vector<std::uint64_t> contested_locks(Exchange& exchange, std::span<const Epochs> all) {
+/// Only where somebody locks exclusively can anybody wait. So MPI_Win_lock_all need not be sent to every member.
+std::vector<std::uint64_t> contested_locks(Exchange& exchange, const ByRank<Epochs>& all) {
   const auto unite = [](std::vector<std::uint64_t>& locks, const std::vector<std::uint64_t>& more) {
-    locks.insert(locks.end(), more.begin(), more.end());
+    concatenate(locks, more);
     std::ranges::sort(locks);
     locks.erase(std::unique(locks.begin(), locks.end()), locks.end());
   };
@@ -63,15 +64,16 @@ std::vector<std::uint64_t> contested_locks(Exchange& exchange, std::span<const E
   return exchange.all_reduce(own, unite);
 }
 
-Column<PriorRelease> find_prior_releases(const Context& context, Share& share, std::span<const Epochs> all) {
+Column<PriorRelease> find_prior_releases(const Detection& detection, const ByRank<Epochs>& all) {
+  const Context& context = detection.context;
   const std::vector<std::uint64_t> contested = contested_locks(context.exchange, all);
   Column<LockEpoch> lock_epochs;
   Column<PriorRelease> releases;
-  Mailbox<LockEpoch, PriorRelease> mail(
-      context.exchange, Overloaded{[&](const LockEpoch& lock_epoch) { lock_epochs.push_back(lock_epoch); },
-                                   [&](const PriorRelease& release) { releases.push_back(release); }});
-  for (const TracedProcess& process : share.processes) {
-    const Slice<Epoch>& epochs = all[process.rank - share.first_rank].epochs;
+  Mailbox<LockEpoch, PriorRelease> mail(context.exchange,
+                                        Overloaded{[&](const LockEpoch& held) { lock_epochs.push_back(held); },
+                                                   [&](const PriorRelease& release) { releases.push_back(release); }});
+  for (const TracedProcess& process : detection.trace.processes) {
+    const Slice<Epoch>& epochs = all[process.rank].epochs;
     for (std::uint32_t i = 0; i < epochs.size(); ++i) {
       const Epoch& epoch = epochs[i];
       if (epoch.kind != Epoch::Kind::lock || epoch.closing == absent) continue;
@@ -87,20 +89,19 @@ Column<PriorRelease> find_prior_releases(const Context& context, Share& share, s
   }
   mail.finish();
 
-  sort_by(lock_epochs, [](const LockEpoch& lock_epoch) {
-    return std::tuple(lock_epoch.lock(), lock_epoch.released, lock_epoch.location.index(), lock_epoch.epoch);
+  sort_by(lock_epochs, [](const LockEpoch& held) {
+    return std::tuple(held.lock(), held.released, held.location.index(), held.epoch);
   });
   for (std::span<LockEpoch> rest = lock_epochs.rows(); !rest.empty();) {
     LatestEpochs any;
     LatestEpochs exclusive;
-    for (const LockEpoch& lock_epoch :
+    for (const LockEpoch& held :
          take_while(rest, [lock = rest.front().lock()](const LockEpoch& c) { return c.lock() == lock; })) {
-      if (const LockEpoch* before = (lock_epoch.is_exclusive ? any : exclusive).not_of(lock_epoch.origin)) {
-        mail.post(context.owner(lock_epoch.origin),
-                  PriorRelease{lock_epoch.origin, lock_epoch.epoch, lock_epoch.target, before->released});
+      if (const LockEpoch* before = (held.is_exclusive ? any : exclusive).not_of(held.origin)) {
+        mail.post(context.owner(held.origin), PriorRelease{held.origin, held.epoch, held.target, before->released});
       }
-      any.add(lock_epoch);
-      if (lock_epoch.is_exclusive) exclusive.add(lock_epoch);
+      any.add(held);
+      if (held.is_exclusive) exclusive.add(held);
     }
   }
   mail.finish();
@@ -108,48 +109,40 @@ Column<PriorRelease> find_prior_releases(const Context& context, Share& share, s
   return releases;
 }
 
-struct LockWait {
-  [[nodiscard]] auto call() const { return std::tuple(metric, location.index(), enter, path.index()); }
-
-  Metric metric;
-  LocationId location;
-  PathId path;
-  Ticks enter;
-  Ticks wait;
-};
-
 }  // namespace
 
-// MPI may block in any call of an epoch. A call that belongs to several waits only once.
-void detect_passive_target(const Context& context, Share& share, std::span<const Epochs> epochs) {
-  const Column<PriorRelease> releases = find_prior_releases(context, share, epochs);
-  Column<LockWait> waits;
+// A call that belongs to several epochs waits only once.
+void detect_passive_target(const Detection& detection, const ByRank<Epochs>& epochs) {
+  const Column<PriorRelease> releases = find_prior_releases(detection, epochs);
+  Column<UntracedWait> waits;
   for (std::span<PriorRelease> rest = releases.rows(); !rest.empty();) {
     const PriorRelease first = rest.front();
     const auto own =
         take_while(rest, [&](const PriorRelease& g) { return g.origin == first.origin && g.epoch == first.epoch; });
-    const TracedProcess& process = share.process(first.origin);
-    const Epochs& of_process = epochs[first.origin - share.first_rank];
+    const TracedProcess& process = detection.trace.processes[first.origin];
+    const Epochs& of_process = epochs[first.origin];
     const Epoch& epoch = of_process.epochs[first.epoch];
-    const auto add = [&](Position position, Metric metric, Ticks released) {
+    const auto add = [&](Position position, WaitKind kind, Ticks released) {
       const Call call = process.call_at(position);
-      const Ticks wait = std::min(released, call.leave) - call.enter;
-      if (wait > 0) waits.push_back({metric, process.thread_at(position).location, call.path, call.enter, wait});
+      const Ticks wait = window_lock_contention(call, released);
+      if (wait > 0) waits.push_back({kind, call.path, process.thread_at(position).location, call.enter, wait});
     };
     for (const Position position : {epoch.opening, epoch.closing}) {
-      add(position, Metric::mpi_rma_sync_lock_competition, std::ranges::max(own, {}, &PriorRelease::time).time);
+      add(position, WaitKind::window_lock, std::ranges::max(own, {}, &PriorRelease::time).time);
     }
     for (const Transfer& transfer : of_process.transfers_of(epoch)) {
       const auto release =
           std::ranges::partition_point(own, [&](const PriorRelease& g) { return g.target < transfer.target; });
       if (release != own.end() && release->target == transfer.target)
-        add(transfer.position, Metric::mpi_rma_comm_lock_competition, release->time);
+        add(transfer.position, WaitKind::window_lock_in_transfer, release->time);
     }
   }
-  sort_by(waits, [](const LockWait& wait) { return std::pair(wait.call(), -wait.wait); });
-  for (const LockWait* wait = waits.begin(); wait != waits.end(); ++wait) {
-    if (wait == waits.begin() || wait[-1].call() != wait->call())
-      share.note_wait({wait->metric, wait->path, wait->location, wait->enter, wait->wait});
+  const auto call_of = [](const UntracedWait& w) {
+    return std::tuple(w.kind, w.location.index(), w.enter, w.path.index());
+  };
+  sort_by(waits, [&](const UntracedWait& wait) { return std::pair(call_of(wait), -wait.wait); });
+  for (const UntracedWait* wait = waits.begin(); wait != waits.end(); ++wait) {
+    if (wait == waits.begin() || call_of(wait[-1]) != call_of(*wait)) detection.add(*wait);
   }
 }
 

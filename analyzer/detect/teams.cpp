@@ -1,6 +1,7 @@
+// The synchronisation points of OpenMP teams: forks and barriers.
 #include <limits>
 
-#include "analyzer/detect/detect.hpp"
+#include "analyzer/detect/parts.hpp"
 #include "model/sort.hpp"
 
 namespace scout {
@@ -14,11 +15,11 @@ struct BarrierInstance {
   Statistics::Instance whole{{}, {}, std::numeric_limits<Ticks>::max(), std::numeric_limits<Ticks>::min(), 0};
 };
 
-Column<BarrierInstance> find_last_arrivals(const TracedProcess& process) {
+Column<BarrierInstance> find_last_arrivals(const TracedProcess& process, const Threading& threading) {
   Column<BarrierInstance> instances;
-  std::fill_n(instances.extend(process.barrier_instances), process.barrier_instances, BarrierInstance());
+  std::fill_n(instances.extend(threading.barrier_instances), threading.barrier_instances, BarrierInstance());
   for (std::size_t i = 0; i < process.threads.size(); ++i) {
-    for (const Barrier& barrier : process.records[i].barriers) {
+    for (const Barrier& barrier : threading.records[i].barriers) {
       if (barrier.instance == absent) continue;
       BarrierInstance& instance = instances[barrier.instance];
       const Call call = process.threads[i].call_at(barrier.leave);
@@ -33,40 +34,30 @@ Column<BarrierInstance> find_last_arrivals(const TracedProcess& process) {
   return instances;
 }
 
-/// A thread waits in a barrier until the last one comes, unless it runs tasks meanwhile.
-Ticks wait_at_barrier(const Call& barrier, Ticks last_enter, std::span<TaskRun> runs) {
-  Ticks wait = last_enter - barrier.enter;
-  take_while(runs, [&](const TaskRun& run) { return run.begin < barrier.enter; });
-  for (const TaskRun& run :
-       take_while(runs, [&](const TaskRun& r) { return r.begin < std::min(last_enter, barrier.leave); })) {
-    wait -= std::min(run.end, last_enter) - run.begin;
-  }
-  return std::max<Ticks>(0, wait);
-}
-
 /// Takes the memberships whose parallel region is entered before `end`.
-void add_fork_points(const TracedProcess& process, const Thread& thread, std::span<const Membership>& rest,
-                     Position end, Column<SyncPoint>& points) {
+void add_fork_points(const TracedProcess& process, const Threading& threading, const Thread& thread,
+                     std::span<const Membership>& rest, Position end, Column<SyncPoint>& points) {
   for (; !rest.empty() && (rest.front().region < end || rest.front().region == absent); rest = rest.subspan(1)) {
     const Membership& member = rest.front();
     if (member.region == absent) continue;
-    const Team& team = process.teams[member.team];
+    const Team& team = threading.teams[member.team];
     const Position master =
-        team.master == absent ? absent : process.records[team.master].memberships[team.membership].region;
+        team.master == absent ? absent : threading.records[team.master].memberships[team.membership].region;
     const Ref cause =
         master == absent ? Ref{thread.location, member.region} : Ref{process.threads[team.master].location, master};
     const Ticks completion = thread.call_at(member.region).enter - team.first_entry;
-    points.push_back({member.region,
-                      {PointKind::fork, Partners::new_team, member.depth},
-                      cause,
-                      0,
-                      process.fork_and_join_time(thread, member).first - completion,
+    points.push_back({member.region, Synchronisation::in_team(fork_point, member.depth, true), cause, 0,
+                      threading.management_time(thread, member).first - completion,
                       thread.calls[thread.row_at(member.region)].path});
   }
 }
 
-/// From the start to the first fork, from each outermost join to the next fork, and from the last join to the end.
-void find_serial_stretches(Thread& master, const ThreadRecords& records, Column<Stretch>& stretches) {
+}  // namespace
+
+// From the start to the first fork, from each outermost join to the next fork, and from the last join to the end.
+SerialCode find_serial_code(const Thread& master, const Threading& threading, Column<Stretch>& stretches) {
+  if (threading.largest_team == 1) return {};
+  const ThreadRecords& records = threading.records.front();
   std::uint32_t begin = 0;
   for (const Membership& member : records.memberships) {
     if (member.fork == absent || member.region == absent || master.row_at(member.region) < begin) continue;
@@ -75,50 +66,47 @@ void find_serial_stretches(Thread& master, const ThreadRecords& records, Column<
     begin = join == absent ? master.last_row() : master.row_at(join);
   }
   stretches.push_back({begin, master.last_row()});
-  master.serial_stretches = stretches.cut();
+  return {stretches.cut(), threading.largest_team - 1};
 }
 
-}  // namespace
-
-std::vector<Slice<SyncPoint>> detect_in_teams(Share& share, const TracedProcess& process, Column<Stretch>& stretches) {
-  if (process.teams.empty()) return {};
-  if (process.largest_team > 1) find_serial_stretches(process.threads.front(), process.records.front(), stretches);
+std::vector<Slice<SyncPoint>> detect_in_teams(const TracedProcess& process, const Threading& threading,
+                                              LocalReport& report) {
+  if (threading.teams.empty()) return {};
   std::vector<Slice<SyncPoint>> by_thread;
   Column<SyncPoint> points;
-  const Column<BarrierInstance> instances = find_last_arrivals(process);
+  const Column<BarrierInstance> instances = find_last_arrivals(process, threading);
   for (std::size_t i = 0; i < process.threads.size(); ++i) {
     const Thread& thread = process.threads[i];
-    const ThreadRecords& records = process.records[i];
+    const ThreadRecords& records = threading.records[i];
     std::span<const Membership> forks = records.memberships.rows();
     for (const Barrier& barrier : records.barriers) {
       if (barrier.instance == absent) continue;
-      add_fork_points(process, thread, forks, barrier.leave, points);
+      add_fork_points(process, threading, thread, forks, barrier.leave, points);
       BarrierInstance& instance = instances[barrier.instance];
       const Membership& member = records.memberships[barrier.membership];
       const Call call = thread.call_at(barrier.leave);
       const Ticks wait = wait_at_barrier(call, instance.last_enter, records.task_runs.rows());
       const bool is_first =
-          barrier.instance == process.teams[member.team].first_barrier && barrier.leave < member.region;
-      const Synchronisation sync(point_kind(WaitKind::omp_barrier), is_first ? Partners::new_team : Partners::team,
-                                 member.depth);
+          barrier.instance == threading.teams[member.team].first_barrier && barrier.leave < member.region;
+      const WaitKind kind = barrier_kind(call);
+      const auto sync = Synchronisation::in_team(kind, member.depth, is_first);
       points.push_back({barrier.leave, sync, instance.cause, wait, call.duration(),
                         thread.calls[thread.row_at(barrier.leave)].path});
 
-      const Metric metric =
-          call.kind == RegionKind::explicit_barrier ? Metric::omp_ebarrier_wait : Metric::omp_ibarrier_wait;
-      share.tally.add(metric, call.path, thread.location, wait);
-      share.statistics.sample(metric, wait);
+      const Metric metric = describe(kind).metric.id;
+      report.add(metric, call.path, thread.location, wait);
+      report.statistics.sample(metric, wait);
       instance.whole.duration += wait;
       if (wait > instance.largest_wait)
         std::tie(instance.largest_wait, instance.metric, instance.whole.path) = std::tuple(wait, metric, call.path);
     }
-    add_fork_points(process, thread, forks, absent, points);
+    add_fork_points(process, threading, thread, forks, absent, points);
     sort_by(points, [](const SyncPoint& point) { return point.position; });  // barriers can nest
     by_thread.push_back(points.cut());
   }
   for (BarrierInstance& instance : instances) {
     instance.whole.rank = process.rank;
-    share.statistics.nominate(instance.metric, instance.whole);
+    report.statistics.nominate(instance.metric, instance.whole);
   }
   return by_thread;
 }

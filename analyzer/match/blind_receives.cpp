@@ -2,7 +2,7 @@
 #include <set>
 #include <tuple>
 
-#include "analyzer/match/match.hpp"
+#include "analyzer/match/matching.hpp"
 
 namespace scout {
 namespace {
@@ -44,10 +44,11 @@ class SpareChannels {
 
 }  // namespace
 
-std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::span<const SendEntry> sends) {
+std::vector<bool> taken_by_blind_receives(const TracedProcess& process, const MpiRecords& mpi,
+                                          std::span<const SendEntry> sends) {
   std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, Channel> channels;
   const auto channel_of = [&](const Receive& receive) -> Channel& {
-    const Link& link = process.mpi.links[receive.posted.envelope.link];
+    const Link& link = mpi.links[receive.posted.envelope.link];
     return channels[{link.comm, link.peer, receive.posted.envelope.tag}];
   };
   for (std::size_t i = 0; i < sends.size(); ++i) {
@@ -55,15 +56,15 @@ std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::spa
     channel.sends.push_back(i);
     ++channel.spare;
   }
-  for (const Receive& receive : process.mpi.receives) {
+  for (const Receive& receive : mpi.receives) {
     if (receive.posted.envelope.link != absent) --channel_of(receive).spare;
   }
   SpareChannels spare(sends);
   for (auto& [key, channel] : channels) spare.offer(channel);
 
   std::vector<bool> is_taken(sends.size());
-  std::span<const Position> blind = process.mpi.blind_receives.rows();
-  for (const Receive& receive : process.mpi.receives) {
+  std::span<const Position> blind = mpi.blind_receives.rows();
+  for (const Receive& receive : mpi.receives) {
     if (receive.posted.envelope.link == absent) continue;
     const Ticks posted = process.call_at(receive.posted.posting).enter;
     for (; !blind.empty() && process.call_at(blind.front()).enter < posted; blind = blind.subspan(1)) {

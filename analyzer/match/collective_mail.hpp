@@ -1,10 +1,10 @@
 // What the members of a collective and the owner of its instance tell each other. Instances are dealt out to the
-// workers in turn, so none sees more than its share.
+// workers in turn, so that each gets as many.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "analyzer/match/match.hpp"
+#include "analyzer/match/matching.hpp"
 #include "patterns/collectives.hpp"
 
 namespace scout {
@@ -46,7 +46,7 @@ struct CollectiveResult {
   Ticks cause_leave;
 };
 
-/// Precedes the rulings whose partners are a subset. Its tail is the blocks of a `RankSet`.
+/// Precedes the results whose partners are a subset. Its tail is the blocks of a `RankSet`.
 struct Subset {
   static constexpr bool has_tail = true;
   std::size_t size;
@@ -63,25 +63,24 @@ struct Scope {
   std::optional<std::uint32_t> group;
 };
 
-/// Collects the members of the instances that this worker owns, and rules on each as soon as it is complete.
+/// Collects the members of the instances that this worker owns, and analyses each as soon as it is complete.
 class InstanceOwner {
  public:
-  InstanceOwner(const Context& context, Share& share, CollectiveMail& mail)
-      : context_(context), share_(share), mail_(mail) {}
+  InstanceOwner(Matching& matching, CollectiveMail& mail) : matching_(matching), mail_(mail) {}
 
-  void admit(const CollectiveEntry& entry);
+  void add(const CollectiveEntry& entry);
   /// Counts the instances that stay incomplete.
   void close();
 
  private:
-  void rule(const Scope& scope, std::span<const CollectiveEntry> entries);
-
+  void analyse(const Scope& scope, std::span<const CollectiveEntry> entries);
   void send_results(const Scope& scope, const InstanceResult& instance, Sequence sequence);
   void send_subset(WorkerId to, std::uint32_t cause);
-  void take_statistics(PointKind kind);
+  void take_statistics(WaitKind kind);
 
-  const Context& context_;
-  Share& share_;
+  Matching& matching_;
+  const Context& context_ = matching_.context;
+  LocalReport& report_ = matching_.report;
   CollectiveMail& mail_;
   boost::unordered_flat_map<InstanceKey, std::vector<CollectiveEntry>> open_;
   std::vector<std::vector<CollectiveEntry>> spare_;
@@ -91,7 +90,6 @@ class InstanceOwner {
   std::vector<const CollectiveEntry*> members_;
   std::vector<Participant> participants_;
   std::vector<MemberResult> results_;
-
   std::vector<RankSet> sets_;  ///< by cause: its participants
 };
 

@@ -1,12 +1,12 @@
+// The owner's side of matching collectives.
 #include <array>
 
 #include "analyzer/match/collective_mail.hpp"
 
 namespace scout {
-
 namespace {
 
-/// An instance has one gate; an inter-communicator's has one for each side, and a scan one for each member.
+/// An instance has one dependency; an inter-communicator's has one for each side, and a scan one for each member.
 class InstanceDependencies {
  public:
   InstanceDependencies(std::span<const MemberResult> results, const InstanceResult& instance,
@@ -16,9 +16,9 @@ class InstanceDependencies {
         first_side_(communicator.is_inter ? communicator.first_side : size()),
         is_inferred_(instance.is_inferred),
         is_inter_(communicator.is_inter),
-        is_scan_(instance.kind == point_kind(WaitKind::scan)) {
+        is_scan_(instance.kind == WaitKind::scan) {
     for (std::uint32_t i = 0; i < size(); ++i) {
-      arrivals_[own_side(i)] += results[i].is_awaited ? 1U : 0U;
+      senders_[own_side(i)] += results[i].is_awaited ? 1U : 0U;
       receivers_[awaited_side(i)] += results[i].awaits ? 1U : 0U;
     }
   }
@@ -30,14 +30,14 @@ class InstanceDependencies {
     result.role = {.is_complete = true,
                    .is_inferred = is_inferred_,
                    .is_awaited = results_[i].is_awaited && receivers_[own_side(i)] > 0,
-                   .awaits = results_[i].awaits && arrivals_[awaited_side(i)] > 0,
+                   .awaits = results_[i].awaits && senders_[awaited_side(i)] > 0,
                    .is_inter = is_inter_,
                    .is_scan = is_scan_,
                    .relays = is_scan_ && i + 2 < size()};
     result.dependency = {first_.owner, first_.number + (is_scan_ ? i : own_side(i))};
-    // In a scan, each member's gate waits for that member and for the gate before it. The last member needs none.
+    // In a scan, each member's dependency is on that member and on the one before. The last member needs none.
     result.dependency_sizes = is_scan_ ? DependencySizes{i + 1 == size() ? 0 : std::min(i + 1, 2U), std::min(i, 1U)}
-                                       : DependencySizes{arrivals_[own_side(i)], receivers_[awaited_side(i)]};
+                                       : DependencySizes{senders_[own_side(i)], receivers_[awaited_side(i)]};
   }
 
  private:
@@ -51,7 +51,7 @@ class InstanceDependencies {
   bool is_inferred_;
   bool is_inter_;
   bool is_scan_;
-  std::array<std::uint32_t, 2> arrivals_{};  ///< by the side that arrives
+  std::array<std::uint32_t, 2> senders_{};  ///< by the side that is awaited
   std::array<std::uint32_t, 2> receivers_{};
 };
 
@@ -63,21 +63,21 @@ Scope Scope::of(const Definitions& definitions, Sequence sequence, std::uint32_t
   return {comm, definitions.communicators[comm].group};
 }
 
-void InstanceOwner::admit(const CollectiveEntry& entry) {
+void InstanceOwner::add(const CollectiveEntry& entry) {
   const Scope scope = Scope::of(context_.definitions, entry.instance.sequence, entry.instance.scope);
-  if (!scope.group) return rule(scope, {&entry, 1});
-  const auto [entry, is_new] = open_.try_emplace(entry.instance);
-  std::vector<CollectiveEntry>& entries = entry->second;
+  if (!scope.group) return analyse(scope, {&entry, 1});
+  const auto [found, is_new] = open_.try_emplace(entry.instance);
+  std::vector<CollectiveEntry>& entries = found->second;
   if (is_new && !spare_.empty()) {
     entries = std::move(spare_.back());
     spare_.pop_back();
   }
   entries.push_back(entry);
   if (entries.size() < context_.definitions.groups[*scope.group].ranks.size()) return;
-  rule(scope, entries);
+  analyse(scope, entries);
   entries.clear();
   spare_.push_back(std::move(entries));
-  open_.erase(entry);
+  open_.erase(found);
 }
 
 void InstanceOwner::close() {
@@ -85,11 +85,11 @@ void InstanceOwner::close() {
     if (key.sequence == Sequence::init || key.sequence == Sequence::finalize) continue;
     const auto order = [](const CollectiveEntry& a) { return std::pair(a.participant.begin, a.record.key()); };
     const CollectiveEntry& first = *std::ranges::min_element(entries, {}, order);
-    share_.defects.note(DefectKind::incomplete_collective, first.record.location, first.participant.begin);
+    report_.defects.note(DefectKind::incomplete_collective, first.record.location, first.participant.begin);
   }
 }
 
-void InstanceOwner::rule(const Scope& scope, std::span<const CollectiveEntry> entries) {
+void InstanceOwner::analyse(const Scope& scope, std::span<const CollectiveEntry> entries) {
   members_.resize(entries.size());
   participants_.resize(entries.size());
   for (const CollectiveEntry& entry : entries) {
@@ -100,13 +100,12 @@ void InstanceOwner::rule(const Scope& scope, std::span<const CollectiveEntry> en
   const Sequence sequence = entries.front().instance.sequence;
   const InstanceResult instance = analyse_instance(sequence, participants_, context_.definitions, scope.comm, results_);
   if (!instance.is_consistent) {
-    return share_.defects.note(DefectKind::inconsistent_collective, members_[0]->record.location,
-                               participants_[0].begin);
+    return report_.defects.note(DefectKind::inconsistent_collective, members_[0]->record.location,
+                                participants_[0].begin);
   }
-  if (!instance.kind && sequence != Sequence::window) return;
-
+  if (!instance.kind) return;
   send_results(scope, instance, sequence);
-  if (instance.kind && is_blocking(sequence)) take_statistics(*instance.kind);
+  if (is_blocking(sequence) && sequence != Sequence::window) take_statistics(*instance.kind);
 }
 
 void InstanceOwner::send_subset(WorkerId to, std::uint32_t cause) {
@@ -120,8 +119,8 @@ void InstanceOwner::send_results(const Scope& scope, const InstanceResult& insta
       scope.group ? std::span(context_.definitions.groups[*scope.group].by_rank) : alone;
   const std::uint32_t first_cause = results_[0].cause;
   const bool is_everyone =
-      std::ranges::all_of(results_, [&](const MemberResult& role) { return role.cause == first_cause; });
-  const bool is_pair = instance.kind == point_kind(WaitKind::n_to_one);
+      std::ranges::all_of(results_, [&](const MemberResult& own) { return own.cause == first_cause; });
+  const bool is_pair = instance.kind == WaitKind::n_to_one;
   const bool needs_sets = !is_everyone && !is_pair && is_blocking(sequence);
   if (needs_sets) {
     sets_.resize(results_.size());
@@ -137,54 +136,53 @@ void InstanceOwner::send_results(const Scope& scope, const InstanceResult& insta
   dependencies_ += dependencies.dependencies();
   WorkerId has_subset;
   for (const auto [rank, i] : by_rank) {
-    const MemberResult& role = results_[i];
+    const MemberResult& own = results_[i];
     const WorkerId worker = context_.owner(rank);
     CollectiveResult result{};
     dependencies.describe(i, result);
     result.rank = rank;
     result.row = members_[i]->row;
-    result.wait = role.wait;
-    result.completion = role.completion;
-    if (sequence == Sequence::window && instance.synchronises)
-      result.wait = instance.last_begin - participants_[i].begin;
-    if (role.cause != absent && instance.kind) {
-      const CollectiveEntry& cause = *members_[role.cause];
+    result.wait = own.wait;
+    result.completion = own.completion;
+    if (own.cause != absent && instance.kind) {
+      const CollectiveEntry& cause = *members_[own.cause];
       const auto among = [&](Partners partners, std::uint32_t id) {
         return Synchronisation(*instance.kind, partners, id);
       };
       result.cause_begin = cause.participant.begin;
       result.cause_leave = cause.posting_leave;
       result.cause = cause.record;
-      if (instance.is_one_way() && i != role.cause) {
+      if (instance.is_one_way() && i != own.cause) {
         result.sync = among(Partners::rank, cause.participant.rank);
       } else if (is_pair) {
         const auto other =
-            std::ranges::find_if(results_, [&](const MemberResult& r) { return r.cause != absent && &r != &role; });
+            std::ranges::find_if(results_, [&](const MemberResult& r) { return r.cause != absent && &r != &own; });
         result.sync =
             among(Partners::rank_and_own, participants_[static_cast<std::size_t>(other - results_.begin())].rank);
       } else if (needs_sets) {
-        if (std::exchange(has_subset, worker) != worker || instance.is_one_way()) send_subset(worker, role.cause);
-        result.sync = among(Partners::subset, 0);
+        if (std::exchange(has_subset, worker) != worker || instance.is_one_way()) send_subset(worker, own.cause);
+        result.sync = among(Partners::set, static_cast<std::uint32_t>(context_.definitions.groups.size()));
       } else {
-        result.sync = among(Partners::group, scope.group.value_or(0));
+        result.sync = among(Partners::set, scope.group.value_or(0));
       }
     }
     mail_.reply(worker, result);
   }
 }
 
-void InstanceOwner::take_statistics(PointKind kind) {
+void InstanceOwner::take_statistics(WaitKind kind) {
   Statistics::Instance whole{{}, {}, participants_[0].begin, participants_[0].end, 0};
   for (std::size_t i = 0; i < results_.size(); ++i) {
     const Participant& member = participants_[i];
-    if (kind == point_kind(WaitKind::n_to_one) && results_[i].wait > 0) {
+    if (kind == WaitKind::n_to_one && results_[i].wait > 0) {
       whole = {{}, {}, member.begin, member.end, 0};
-    } else if (kind != point_kind(WaitKind::n_to_one)) {
+    } else if (kind != WaitKind::n_to_one) {
       whole = {{}, {}, std::min(whole.enter, member.begin), std::max(whole.exit, member.end), 0};
     }
     if (results_[i].cause == absent) continue;
     if (const Ticks early = participants_[results_[i].cause].begin - member.end; early > 0) {
-      share_.note_violation(DefectKind::collective_violation, members_[i]->record.location, member.end, early);
+      report_.defects.note(DefectKind::collective_violation, members_[i]->record.location, member.end);
+      matching_.matches.overview.add_violation(early);
     }
   }
 
@@ -193,15 +191,15 @@ void InstanceOwner::take_statistics(PointKind kind) {
     std::size_t largest = 0;
     Ticks sum = 0;
     for (std::size_t i = 0; i < results_.size(); ++i) {
-      share_.statistics.sample(*metric, results_[i].*value);
+      report_.statistics.sample(*metric, results_[i].*value);
       sum += std::min(results_[i].*value, std::numeric_limits<Ticks>::max() - sum);
       const Ticks lead = results_[i].*value - results_[largest].*value;
       if (lead > 0 || (lead == 0 && participants_[i].rank < participants_[largest].rank)) largest = i;
     }
-    share_.statistics.nominate(*metric,
-                               {members_[largest]->path, participants_[largest].rank, whole.enter, whole.exit, sum});
+    report_.statistics.nominate(*metric,
+                                {members_[largest]->path, participants_[largest].rank, whole.enter, whole.exit, sum});
   };
-  take(wait_metric(kind), &MemberResult::wait);
+  if (kind != init_point) take(describe(kind).metric.id, &MemberResult::wait);
   take(completion_metric(kind), &MemberResult::completion);
 }
 

@@ -1,5 +1,6 @@
 #include "analyzer/match/match.hpp"
 
+#include "analyzer/match/matching.hpp"
 #include "analyzer/match/pairwise_waits.hpp"
 #include "model/sort.hpp"
 
@@ -13,7 +14,7 @@ void lower(std::optional<Ticks>& bound, std::optional<Ticks> time) {
 /// A call of MPI_Wait or its like waits only once. The waiting times of its other candidates become 0.
 class OneWaitPerCall {
  public:
-  [[gnu::flatten]] void settle(PairwiseWaits waits, const Thread& thread) {
+  [[gnu::flatten]] void enforce(PairwiseWaits waits, const Thread& thread) {
     for (Call last; waits.first_position() != absent;) {
       Compact* wait = nullptr;
       const Candidate candidate = waits.take_first(&wait);
@@ -42,17 +43,16 @@ class OneWaitPerCall {
   std::vector<Compact*> waits_;
 };
 
-void survey(Share& share) {
-  Overview& overview = share.overview;
-  for (const Thread& thread : share.threads) {
+void add_bounds(const LocalTrace& trace, const ByRank<ProcessMatches>& matches, Overview& overview) {
+  for (const Thread& thread : trace.threads) {
     if (!thread.has_calls) continue;
     const Ticks begin = thread.calls[0].enter;
     lower(overview.begin, begin);
     overview.end = std::max(overview.end, std::optional(thread.last_record));
     if (!thread.is_accelerator) overview.thread_time += Fixed(static_cast<double>(thread.last_record - begin));
   }
-  for (const TracedProcess& process : share.processes) {
-    for (const Collective& row : process.mpi.collectives) {
+  for (const TracedProcess& process : trace.processes) {
+    for (const Collective& row : matches[process.rank].collectives) {
       if ((row.sequence != Sequence::init && row.sequence != Sequence::finalize) || !row.role.is_complete) continue;
       const Call call = process.call_at(row.completion);
       if (row.sequence == Sequence::init) {
@@ -78,21 +78,34 @@ void Overview::merge(const Overview& other) {
   largest_violation = std::max(largest_violation, other.largest_violation);
 }
 
-void match(const Context& context, Share& share) {
-  Column<Candidate> candidates;
-  context.progress.begin(context.exchange, "messages");
-  match_messages(context, share, candidates);
-  context.progress.begin(context.exchange, "collectives");
-  match_collectives(context, share, candidates);
-  sort_by(candidates, [](const Candidate& candidate) { return candidate.waiter.key(); });
-  share.candidates = candidates.cut();
-  OneWaitPerCall rivals;
-  for (const TracedProcess& process : share.processes) {
-    for (const Thread& thread : process.threads) rivals.settle({share, process, thread}, thread);
+void Overview::add_violation(Ticks size) {
+  ++violations;
+  violation_sum += Fixed(static_cast<double>(size));
+  largest_violation = std::max(largest_violation, size);
+}
+
+Matches match(const Context& context, const LocalTrace& trace, ByRank<MpiRecords> mpi, LocalReport& report) {
+  Matching matching{context, trace, mpi, report, {}};
+  context.begin_stage("messages");
+  match_messages(matching);
+  context.begin_stage("collectives");
+  match_collectives(matching);
+
+  Matches matches = std::move(matching.matches);
+  sort_by(matching.candidates, [](const Candidate& candidate) { return candidate.waiter.key(); });
+  matches.candidates = matching.candidates.cut();
+  OneWaitPerCall one_wait;
+  for (const auto& [rank, threads] : trace.processes) {
+    matches.processes[rank].receives = std::move(mpi[rank].receives);
+    matches.processes[rank].collectives = std::move(mpi[rank].collectives);
+    matches.processes[rank].window_records = std::move(mpi[rank].window_records);
+    for (const Thread& thread : threads) one_wait.enforce({matches, rank, thread}, thread);
   }
 
-  survey(share);
-  share.overview = context.exchange.all_reduce(share.overview, std::mem_fn(&Overview::merge));
+  matches.overview.events = report.events;
+  add_bounds(trace, matches.processes, matches.overview);
+  matches.overview = context.exchange.all_reduce(matches.overview, std::mem_fn(&Overview::merge));
+  return matches;
 }
 
 }  // namespace scout

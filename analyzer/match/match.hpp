@@ -1,33 +1,77 @@
-// The parts of the matching. Both add to the candidates, in any order; but a receive holds its own.
+// The matching joins sends with receives, and the members of each collective. It applies their rules on the way, while
+// both sides are at hand.
 #pragma once
 
-#include "analyzer/stages.hpp"
+#include "analyzer/context.hpp"
+#include "analyzer/local_report.hpp"
+#include "analyzer/local_trace.hpp"
+#include "analyzer/match/partners.hpp"
+#include "model/records.hpp"
+#include "patterns/point_to_point.hpp"
 
 namespace scout {
 
-void match_messages(const Context& context, Share& share, Column<Candidate>& candidates);
-void match_collectives(const Context& context, Share& share, Column<Candidate>& candidates);
-
-/// A send on its way to the worker of its receiver.
-struct SendEntry {
-  Rank receiver;
-  Rank sender;
-  CommId comm;
-  std::uint32_t tag;
-  Ref posting;
-  Ref completion;
-  Ticks time;
-  std::int64_t size;
-  Ticks posting_enter;
-  Ticks posting_leave;
-  Ticks completion_enter;
-  Ticks completion_leave;
-  Position order;  ///< among the sends of its process
-  RegionKind completion_kind;
-  bool is_synchronous;
+/// How one member of a collective waited.
+struct CollectiveWait {
+  Synchronisation sync;
+  Ref cause;  ///< its location is valid if the member waited or was waited for
+  Compact wait;
+  Compact completion;
 };
 
-/// A receive that left no record still takes a send. For each send to a process, in order of arrival: whether one does.
-std::vector<bool> taken_by_blind_receives(const TracedProcess& process, std::span<const SendEntry> sends);
+/// The matched records of one process.
+struct ProcessMatches {
+  Slice<Receive> receives;  ///< by completion, each with its send and its wait for a late sender
+  Slice<Collective> collectives;
+  Slice<CollectiveWait> collective_waits;  ///< by collective
+  Slice<WindowRecord> window_records;
+};
+
+/// How many take part in the dependencies of one member of a collective.
+struct DependencySizes {
+  std::uint32_t senders;    ///< of the one in which it is awaited
+  std::uint32_t receivers;  ///< of the one that it awaits
+};
+
+/// One side of a synchronous send, which cannot complete before its receive is posted.
+struct Handshake {
+  Ref at;  ///< the posting of the receive, or the completion of the send
+  Ref send;
+  bool is_sender;
+};
+
+/// What only the graph of dependencies needs of the matching.
+struct Dependencies {
+  ByRank<Slice<PostedSend>> sends;             ///< by position
+  ByRank<Slice<DependencySizes>> collectives;  ///< by collective
+  Slice<Handshake> handshakes;                 ///< by `at`
+};
+
+/// Facts about the whole run. Every worker has the same.
+struct Overview {
+  void merge(const Overview& other);
+  /// Something was received `size` ticks before it was sent.
+  void add_violation(Ticks size);
+
+  std::uint64_t events = 0;
+  std::optional<Ticks> begin;  ///< of the first record
+  std::optional<Ticks> end;
+  std::optional<Ticks> first_init_exit;
+  std::optional<Ticks> last_finalize_entry;
+  Fixed thread_time;  ///< of all threads
+  std::uint64_t violations = 0;
+  Fixed violation_sum;
+  Ticks largest_violation = 0;
+};
+
+struct Matches {
+  ByRank<ProcessMatches> processes;
+  Slice<Candidate> candidates;  ///< by waiter: the pairwise waits that are not in a receive
+  RankSets rank_sets;
+  Dependencies dependencies;
+  Overview overview;
+};
+
+Matches match(const Context& context, const LocalTrace& trace, ByRank<MpiRecords> mpi, LocalReport& report);
 
 }  // namespace scout

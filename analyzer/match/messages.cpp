@@ -1,4 +1,4 @@
-// Sends stream to the workers of their receivers, and are evaluated as they arrive.
+// Sends stream to the workers of their receivers, where the rules for messages are applied as they arrive.
 #include "analyzer/match/receive_queues.hpp"
 #include "analyzer/replay/mpi_replay.hpp"
 #include "model/sort.hpp"
@@ -6,194 +6,219 @@
 namespace scout {
 namespace {
 
-/// Goes back to the sender.
-struct LateReceiver {
+/// A `Candidate` on its way to the worker of its waiter.
+struct CandidateEntry {
   Ref waiter;
   Ref cause;
   Ticks wait;
   Ticks lag;
   Ticks received;
   Position order;
+  WaitKind kind;
   bool has_data;
 };
 
+MessageCall call_at(const TracedProcess& process, Position position) {
+  return {process.call_at(position), process.ref_at(position), process.rank};
+}
+
+/// Late senders are most of all waits, so each is kept in its receive. The other patterns make candidates.
+std::vector<Pattern> other_message_patterns(const Options& options) {
+  std::vector<Pattern> patterns;
+  for (const Pattern& pattern : waiting_patterns()) {
+    const bool is_off = pattern.id == WaitKind::late_receiver && !options.late_receiver;
+    if (pattern.family == Family::message && pattern.id != WaitKind::late_sender && !is_off)
+      patterns.push_back(pattern);
+  }
+  return patterns;
+}
+
 class MessageMatcher {
  public:
-  MessageMatcher(const Context& context, Share& share, Column<Candidate>& candidates)
-      : context_(context),
-        share_(share),
-        candidates_(candidates),
-        queues_(share),
-        mail_(context.exchange, [this](const auto& record) { receive(record); }) {}
+  explicit MessageMatcher(Matching& matching)
+      : matching_(matching), mail_(context_.exchange, [this](const auto& record) { receive(record); }) {}
 
   void run() {
-    for (TracedProcess& process : share_.processes) {
-      if (process.mpi.blind_receives.empty()) queues_.open(process);
+    dependencies_.sends = context_.by_rank<Slice<PostedSend>>();
+    for (const TracedProcess& process : processes_) {
+      if (mpi_[process.rank].blind_receives.empty()) queues_.open(process.rank, mpi_[process.rank]);
     }
     constexpr std::size_t side_by_side = 16;
-    for (std::span<TracedProcess> rest = share_.processes; !rest.empty();) {
+    for (std::span<const TracedProcess> rest = processes_.items; !rest.empty();) {
       const std::size_t count = std::min(side_by_side, rest.size());
       post_in_turns(std::exchange(rest, rest.subspan(count)).first(count));
     }
     mail_.finish();
-    evaluate_held();
+    match_held();
     mail_.finish();
 
-    queues_.close();
-    for (TracedProcess& process : share_.processes) process.mpi.links = {};
+    queues_.close(matching_);
+    for (MpiRecords& mpi : mpi_) mpi.links = {};
     sort_by(handshakes_, [](const Handshake& handshake) { return handshake.at.key(); });
-    share_.handshakes = handshakes_.cut();
+    dependencies_.handshakes = handshakes_.cut();
     if (has_recounted_) apply_recounts();
   }
 
  private:
   /// Neighbouring ranks move through the run side by side, so that their common receivers stay in the cache.
-  void post_in_turns(std::span<TracedProcess> processes) {
+  void post_in_turns(std::span<const TracedProcess> processes) {
     constexpr std::size_t sends_in_turn = 256;
     std::size_t turns = 1;
-    for (TracedProcess& process : processes) {
-      turns = std::max(turns, process.mpi.sends.size() / sends_in_turn);
-      posted_sends_.extend(process.mpi.sends.size());
-      process.posted_sends = posted_sends_.cut();
+    for (const TracedProcess& process : processes) {
+      turns = std::max(turns, mpi_[process.rank].sends.size() / sends_in_turn);
+      posted_sends_.extend(mpi_[process.rank].sends.size());
+      dependencies_.sends[process.rank] = posted_sends_.cut();
     }
     for (std::size_t turn = 0; turn < turns; ++turn) {
-      for (TracedProcess& process : processes) {
-        const std::size_t sends = process.mpi.sends.size();
+      for (const TracedProcess& process : processes) {
+        const std::size_t sends = mpi_[process.rank].sends.size();
         post_sends(process, sends * turn / turns, sends * (turn + 1) / turns);
       }
     }
-    for (TracedProcess& process : processes) {
-      process.mpi.sends = {};
-      sort_by(process.posted_sends, [](const PostedSend& send) { return send.posting; });
+    for (const TracedProcess& process : processes) {
+      mpi_[process.rank].sends = {};
+      sort_by(dependencies_.sends[process.rank], [](const PostedSend& send) { return send.posting; });
     }
   }
 
-  [[gnu::flatten]] void post_sends(TracedProcess& process, std::size_t begin, std::size_t end) {
-    process.mpi.sends.consumed(begin);
+  [[gnu::flatten]] void post_sends(const TracedProcess& process, std::size_t begin, std::size_t end) {
+    MpiRecords& mpi = mpi_[process.rank];
+    const Slice<PostedSend>& posted = dependencies_.sends[process.rank];
+    mpi.sends.consumed(begin);
     for (std::size_t i = begin; i < end; ++i) {
-      const Send& send = process.mpi.sends[i];
-      process.posted_sends[i].posting = absent;
+      const Send& send = mpi.sends[i];
+      posted[i].posting = absent;
       if (send.envelope.link == absent) continue;
-      const Link link = process.mpi.links[send.envelope.link];
+      const Link link = mpi.links[send.envelope.link];
       const Thread& thread = process.thread_at(send.posting);
       const Ref at{thread.location, send.posting - thread.first_position};
       const std::uint32_t row = thread.row_at(at.position);
       const Call posting = thread.call_of(row);
       if (!link.peer.valid()) {
-        share_.defects.note(DefectKind::unmatched_send, at.location, posting.enter + send.offset);
+        report_.defects.note(DefectKind::unmatched_send, at.location, posting.enter + send.offset);
         continue;
       }
       const bool is_immediate = send.completion == send.posting;
       const Call completion = is_immediate ? posting : process.call_at(send.completion);
       const bool is_seen_to_complete = !is_immediate || posting.kind == RegionKind::blocking_send;
-      process.posted_sends[i] = {send.posting, send.offset, link.peer};
+      posted[i] = {send.posting, send.offset, link.peer};
       mail_.post(context_.owner(link.peer),
                  SendEntry{link.peer, process.rank, link.comm, send.envelope.tag, at, process.ref_at(send.completion),
                            posting.enter + send.offset, send.envelope.size, posting.enter, posting.leave,
-                           completion.enter, completion.leave, static_cast<Position>(i), completion.kind,
+                           completion.enter, completion.leave, static_cast<Position>(i), posting.kind, completion.kind,
                            is_seen_to_complete && thread.paths[thread.calls[row].path].is_synchronous_send});
     }
   }
 
   [[gnu::flatten]] void receive(const SendEntry& sent) {
-    const TracedProcess& process = share_.process(sent.receiver);
+    const MpiRecords& mpi = mpi_[sent.receiver];
     // Which sends the blind receives take is known only when all have come.
-    process.mpi.blind_receives.empty() ? evaluate(process, sent, queues_.take(process, sent)) : held_.push_back(sent);
+    mpi.blind_receives.empty() ? join(sent, queues_.take(mpi, sent)) : held_.push_back(sent);
   }
 
-  void receive(const LateReceiver& late) {
-    candidates_.push_back({late.waiter, late.cause, late.wait, late.lag, late.order, late.received,
-                           WaitKind::late_receiver, late.has_data});
+  void receive(const CandidateEntry& entry) {
+    matching_.candidates.push_back(
+        {entry.waiter, entry.cause, entry.wait, entry.lag, entry.order, entry.received, entry.kind, entry.has_data});
   }
 
   void receive(const Handshake& handshake) { handshakes_.push_back(handshake); }
 
-  void evaluate_held() {
-    sort_by(held_,
-            [](const SendEntry& sent) { return std::tuple(sent.receiver.index(), sent.sender.index(), sent.order); });
+  void match_held() {
+    sort_by(held_, [](const SendEntry& s) { return std::tuple(s.receiver.index(), s.sender.index(), s.order); });
     std::span<SendEntry> rest = held_.rows();
-    for (TracedProcess& process : share_.processes) {
-      if (process.mpi.blind_receives.empty()) continue;
-      const std::span<SendEntry> sends =
-          take_while(rest, [&](const SendEntry& sent) { return sent.receiver == process.rank; });
-      const std::vector<bool> is_taken = taken_by_blind_receives(process, sends);
-      queues_.open(process);
-      for (std::size_t i = 0; i < sends.size(); ++i) {
-        evaluate(process, sends[i], is_taken[i] ? nullptr : queues_.take(process, sends[i]));
-      }
+    for (const TracedProcess& process : processes_) {
+      const MpiRecords& mpi = mpi_[process.rank];
+      if (mpi.blind_receives.empty()) continue;
+      const auto sends = take_while(rest, [&](const SendEntry& sent) { return sent.receiver == process.rank; });
+      const std::vector<bool> is_taken = taken_by_blind_receives(process, mpi, sends);
+      queues_.open(process.rank, mpi);
+      for (std::size_t i = 0; i < sends.size(); ++i)
+        join(sends[i], is_taken[i] ? nullptr : queues_.take(mpi, sends[i]));
     }
   }
 
-  void evaluate(const TracedProcess& process, const SendEntry& sent, Receive* receive) {
-    if (receive == nullptr) return share_.defects.note(DefectKind::unmatched_send, sent.posting.location, sent.time);
-    const Ref completion = process.ref_at(receive->completion);
-    const Call receiving = process.call_at(receive->completion);
-    const Ticks time = receiving.enter + receive->offset;
+  void join(const SendEntry& sent, Receive* receive) {
+    if (receive == nullptr) return report_.defects.note(DefectKind::unmatched_send, sent.posting.location, sent.time);
+    const TracedProcess& process = processes_[sent.receiver];
     const Posted posted = receive->posted;
-    if (posted.envelope.size != sent.size)
-      recount(completion.location, receiving.path, posted.envelope.size, sent.size);
-    if (sent.time > time)
-      share_.note_violation(DefectKind::message_violation, completion.location, time, sent.time - time);
-    const Call posting_send{sent.posting_enter, sent.posting_leave, {}};
-    const Ticks waited = late_sender(receiving, posting_send);
-    receive->origin = {sent.posting, time - sent.time, sent.size != 0 ? waited : -waited,
-                       waited > 0 ? receiving.leave - posting_send.leave : 0};
-    if (!process.mpi.probes.empty()) evaluate_probes(process, sent, posted.posting);
+    const MessageCall receiving = call_at(process, receive->completion);
+    const Message message{
+        {{sent.posting_enter, sent.posting_leave, {}, sent.posting_kind}, sent.posting, sent.sender},
+        {{sent.completion_enter, sent.completion_leave, {}, sent.completion_kind}, sent.completion, sent.sender},
+        posted.posting == receive->completion ? receiving : call_at(process, posted.posting),
+        receiving,
+        sent.size};
+    const Ticks time = receiving.enter + receive->offset;
+    if (posted.envelope.size != sent.size) recount(receiving, posted.envelope.size, sent.size);
+    if (sent.time > time) {
+      report_.defects.note(DefectKind::message_violation, receiving.record.location, time);
+      matching_.matches.overview.add_violation(sent.time - time);
+    }
 
-    const Ref posting = process.ref_at(posted.posting);
-    const Call posting_call = posted.posting == receive->completion ? receiving : process.call_at(posted.posting);
-    const Call sending{sent.completion_enter, sent.completion_leave, {}, sent.completion_kind};
-    if (const Ticks wait = late_receiver(sending, posting_call); wait > 0 && context_.options.late_receiver) {
-      mail_.reply(context_.owner(sent.sender),
-                  LateReceiver{sent.completion, posting, wait, sending.leave - posting_call.leave, time - sending.enter,
-                               sent.order, sent.size != 0});
+    const Ticks waited = late_sender(message);
+    receive->matched = {sent.posting, time - sent.time, sent.size != 0 ? waited : -waited,
+                        waited > 0 ? receiving.leave - sent.posting_leave : 0};
+    if (!mpi_[sent.receiver].probes.empty()) add_probe_waits(message, sent.time, posted.posting);
+    for (const Pattern& pattern : other_patterns_) {
+      const Ticks wait = pattern.rule.waiting_time(message);
+      if (wait <= 0) continue;
+      const MessageCall& waiter = message.*pattern.rule.waiter;
+      const MessageCall& cause = message.*pattern.rule.cause;
+      mail_.reply(context_.owner(waiter.rank),
+                  CandidateEntry{waiter.record, cause.record, wait, waiter.leave - cause.leave, time - waiter.enter,
+                                 sent.order, pattern.id, sent.size != 0});
     }
     if (sent.is_synchronous) {
-      handshakes_.push_back({posting, sent.posting, false});
+      handshakes_.push_back({message.receive_posting.record, sent.posting, false});
       mail_.reply(context_.owner(sent.sender), Handshake{sent.completion, sent.posting, true});
     }
   }
 
-  [[gnu::noinline]] void evaluate_probes(const TracedProcess& process, const SendEntry& sent, Position posting) {
-    for (const Probe& probe : rows_with(process.mpi.probes.rows(), posting, &Probe::receive_posting)) {
-      const Call probing = process.call_at(probe.position);
-      const Ticks wait = late_sender(probing, {sent.posting_enter, sent.posting_leave, {}});
+  /// A probe for a message waits for a late sender as its receive would.
+  [[gnu::noinline]] void add_probe_waits(Message message, Ticks sent, Position posting) {
+    const TracedProcess& process = processes_[message.receive_posting.rank];
+    for (const Probe& probe : rows_with(mpi_[process.rank].probes.rows(), posting, &Probe::receive_posting)) {
+      const MessageCall& probing = message.receive_completion = call_at(process, probe.position);
+      const Ticks wait = late_sender(message);
       if (wait == 0) continue;
-      candidates_.push_back({process.ref_at(probe.position), sent.posting, wait, probing.leave - sent.posting_leave,
-                             sent.time - probing.enter, probing.duration(), WaitKind::late_sender, sent.size != 0});
+      matching_.candidates.push_back({probing.record, message.send_posting.record, wait,
+                                      probing.leave - message.send_posting.leave, sent - probing.enter,
+                                      probing.duration(), WaitKind::late_sender, message.size != 0});
     }
   }
 
   /// The replay counted a receive with its own length, but a message has the sender's.
-  [[gnu::noinline]] void recount(LocationId location, PathId path, std::int64_t counted, std::int64_t size) {
-    share_.tally.add(receive_count(counted), path, location, -1);
-    share_.tally.add(receive_count(size), path, location, +1);
-    share_.tally.add(Metric::bytes_rcvd, path, location, size - counted);
+  [[gnu::noinline]] void recount(const MessageCall& receiving, std::int64_t counted, std::int64_t size) {
+    report_.add(receive_count(counted), receiving.path, receiving.record.location, -1);
+    report_.add(receive_count(size), receiving.path, receiving.record.location, +1);
+    report_.add(Metric::bytes_rcvd, receiving.path, receiving.record.location, size - counted);
     has_recounted_ = true;
   }
 
   void apply_recounts() {
-    share_.tally.flush(share_.values);
+    report_.flush();
     for (const Metric metric : {Metric::syncs_recv, Metric::comms_recv, Metric::bytes_rcvd}) {
-      merge_duplicates(share_.values[index(metric)]);
+      merge_duplicates(report_.values[index(metric)]);
     }
   }
 
-  const Context& context_;
-  Share& share_;
-  Column<Candidate>& candidates_;
+  Matching& matching_;
+  const Context& context_ = matching_.context;
+  const ByRank<TracedProcess>& processes_ = matching_.trace.processes;
+  ByRank<MpiRecords>& mpi_ = matching_.mpi;
+  LocalReport& report_ = matching_.report;
+  Dependencies& dependencies_ = matching_.matches.dependencies;
+  std::vector<Pattern> other_patterns_ = other_message_patterns(context_.options);
   ReceiveQueues queues_;
   Column<PostedSend> posted_sends_;
   Column<SendEntry> held_;
   Column<Handshake> handshakes_;
   bool has_recounted_ = false;
-  Mailbox<SendEntry, LateReceiver, Handshake> mail_;
+  Mailbox<SendEntry, CandidateEntry, Handshake> mail_;
 };
 
 }  // namespace
 
-void match_messages(const Context& context, Share& share, Column<Candidate>& candidates) {
-  MessageMatcher(context, share, candidates).run();
-}
+void match_messages(Matching& matching) { MessageMatcher(matching).run(); }
 
 }  // namespace scout

@@ -4,15 +4,15 @@
 
 namespace scout {
 
-void ReceiveQueues::open(TracedProcess& process) {
+void ReceiveQueues::open(Rank receiver, const MpiRecords& mpi) {
   std::vector<std::uint32_t> queue_of_link;
-  for (const Link& link : process.mpi.links) {
-    const auto [entry, is_new] = queue_ids_.try_emplace({process.rank, link.peer, link.comm}, queues_.size());
-    if (is_new) queues_.push_back({process.rank});
+  for (const Link& link : mpi.links) {
+    const auto [entry, is_new] = queue_ids_.try_emplace({receiver, link.peer, link.comm}, queues_.size());
+    if (is_new) queues_.push_back({receiver});
     queue_of_link.push_back(entry->second);
   }
-  for (auto row = static_cast<std::uint32_t>(process.mpi.receives.size()); row-- > 0;) {
-    Receive& receive = process.mpi.receives[row];
+  for (auto row = static_cast<std::uint32_t>(mpi.receives.size()); row-- > 0;) {
+    Receive& receive = mpi.receives[row];
     if (receive.posted.envelope.link == absent) {
       receive.completion = absent;
     } else {
@@ -21,8 +21,8 @@ void ReceiveQueues::open(TracedProcess& process) {
   }
 }
 
-Receive* ReceiveQueues::search(const TracedProcess& process, std::uint32_t queue_id, std::uint32_t tag) {
-  const Slice<Receive>& receives = process.mpi.receives;
+Receive* ReceiveQueues::search(const MpiRecords& mpi, std::uint32_t queue_id, std::uint32_t tag) {
+  const Slice<Receive>& receives = mpi.receives;
   const auto key = [&](std::uint32_t of_tag) { return std::uint64_t{queue_id} << 32 | of_tag; };
   Queue& queue = queues_[queue_id];
   if (const auto list = passed_over_.find(key(tag)); list != passed_over_.end()) {
@@ -43,24 +43,23 @@ Receive* ReceiveQueues::search(const TracedProcess& process, std::uint32_t queue
   return nullptr;
 }
 
-void ReceiveQueues::give_up(Rank receiver, std::uint32_t head) {
-  const TracedProcess& process = share_.process(receiver);
-  while (head != absent) {
-    Receive& receive = process.mpi.receives[head];
-    share_.defects.note(DefectKind::unmatched_receive, process.thread_at(receive.completion).location,
-                        process.call_at(receive.completion).enter + receive.offset);
-    receive.completion = absent;
-    head = next(receive);
-  }
-}
-
-void ReceiveQueues::close() {
+void ReceiveQueues::close(Matching& matching) {
+  const auto give_up = [&](Rank receiver, std::uint32_t row) {
+    const TracedProcess& process = matching.trace.processes[receiver];
+    while (row != absent) {
+      Receive& receive = matching.mpi[receiver].receives[row];
+      matching.report.defects.note(DefectKind::unmatched_receive, process.thread_at(receive.completion).location,
+                                   process.call_at(receive.completion).enter + receive.offset);
+      receive.completion = absent;
+      row = next(receive);
+    }
+  };
   for (const Queue& queue : queues_) give_up(queue.receiver, queue.head);
   for (const auto& [key, list] : passed_over_) give_up(queues_[key >> 32].receiver, list.head);
-  for (TracedProcess& process : share_.processes) {
-    std::span<Receive> receives = process.mpi.receives.rows();
+  for (MpiRecords& mpi : matching.mpi) {
+    std::span<Receive> receives = mpi.receives.rows();
     sort_by(receives, [](const Receive& receive) { return receive.completion; });
-    process.mpi.receives.shrink(take_while(receives, [](const Receive& r) { return r.completion != absent; }).size());
+    mpi.receives.shrink(take_while(receives, [](const Receive& r) { return r.completion != absent; }).size());
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "analyzer/match/match.hpp"
+#include "analyzer/match/matching.hpp"
 
 namespace scout {
 
@@ -12,23 +12,21 @@ namespace scout {
 /// never uses a tag twice thus costs no table of tags.
 class ReceiveQueues {
  public:
-  explicit ReceiveQueues(Share& share) : share_(share) {}
+  void open(Rank receiver, const MpiRecords& mpi);
 
-  void open(TracedProcess& process);
-
-  Receive* take(const TracedProcess& process, const SendEntry& sent) {
+  Receive* take(const MpiRecords& mpi, const SendEntry& sent) {
     const auto found = queue_ids_.find({sent.receiver, sent.sender, sent.comm});
     if (found == queue_ids_.end()) return nullptr;
     Queue& queue = queues_[found->second];
     if (queue.passed_over == 0 && queue.head != absent) {
-      Receive& head = process.mpi.receives[queue.head];
+      Receive& head = mpi.receives[queue.head];
       if (head.posted.envelope.tag == sent.tag) return queue.head = next(head), &head;
     }
-    return search(process, found->second, sent.tag);
+    return search(mpi, found->second, sent.tag);
   }
 
   /// Gives up on the receives that are left, and drops them.
-  void close();
+  void close(Matching& matching);
 
  private:
   struct Key {
@@ -52,10 +50,8 @@ class ReceiveQueues {
   };
 
   static std::uint32_t& next(Receive& receive) { return receive.posted.envelope.link; }
-  [[gnu::noinline]] Receive* search(const TracedProcess& process, std::uint32_t queue_id, std::uint32_t tag);
-  void give_up(Rank receiver, std::uint32_t head);
+  [[gnu::noinline]] Receive* search(const MpiRecords& mpi, std::uint32_t queue_id, std::uint32_t tag);
 
-  Share& share_;
   boost::unordered_flat_map<Key, std::uint32_t> queue_ids_;
   std::vector<Queue> queues_;
   boost::unordered_flat_map<std::uint64_t, List> passed_over_;  ///< by queue and tag

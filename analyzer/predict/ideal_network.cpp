@@ -1,9 +1,8 @@
+#include "analyzer/predict/ideal_network.hpp"
+
 #include <array>
 #include <cmath>
 #include <numeric>
-
-#include "analyzer/stages.hpp"
-#include "analyzer/sweep/forward.hpp"
 
 namespace scout {
 namespace {
@@ -86,93 +85,80 @@ class WindowScan {
   Sums within_{};
 };
 
-struct Spread {
-  void add(Ticks ticks) { merge({1, Fixed(static_cast<double>(std::max<Ticks>(0, ticks))), ticks}); }
-  void merge(const Spread& other) {
-    count += other.count;
-    sum += other.sum;
-    most = std::max(most, other.most);
-  }
-  [[nodiscard]] double mean() const { return count == 0 ? 0 : sum.value() / static_cast<double>(count); }
-
-  std::uint64_t count = 0;
-  Fixed sum;
-  Ticks most = 0;
-};
-
-struct Spreads {
-  Spread useful;
-  Spread outside_mpi;
-  Spread ideal;
-};
-
-Ticks management_time(const TracedProcess& process, std::size_t thread, Ticks begin, Ticks end) {
+Ticks management_time(const Thread& thread, const Threading& threading, std::size_t index, Ticks begin, Ticks end) {
+  if (threading.records.empty()) return 0;
   Ticks sum = 0;
-  for (const Membership& member : process.records[thread].memberships) {
+  for (const Membership& member : threading.records[index].memberships) {
     if (member.region == absent || member.begin < begin || member.begin > end) continue;
-    const auto [fork, join] = process.fork_and_join_time(process.threads[thread], member);
+    const auto [fork, join] = threading.management_time(thread, member);
     sum += fork + join;
   }
   return sum;
 }
 
-EfficiencyTimes usage_of(const Context& context, const Spreads& own, Ticks window) {
-  const Spreads spreads = context.exchange.reduce(own, [](Spreads& all, const Spreads& more) {
-    for (const auto part : {&Spreads::useful, &Spreads::outside_mpi, &Spreads::ideal}) (all.*part).merge(more.*part);
-  });
-  const Definitions& definitions = context.definitions;
-  return {.window = definitions.seconds(window),
-          .ideal_window = definitions.seconds(spreads.ideal.most),
-          .mean_useful = spreads.useful.mean() / definitions.ticks_per_second,
-          .max_useful = definitions.seconds(spreads.useful.most),
-          .mean_outside_mpi = spreads.outside_mpi.mean() / definitions.ticks_per_second,
-          .max_outside_mpi = definitions.seconds(spreads.outside_mpi.most)};
-}
-
 }  // namespace
 
-std::function<EfficiencyTimes()> measure_usage(const Context& context, Share& share) {
-  context.progress.begin(context.exchange, "ideal network");
-  const Overview& run = share.overview;
-  const Ticks begin = run.first_init_exit.value_or(run.begin.value_or(0));
-  const Ticks end = std::max(begin, run.last_finalize_entry.value_or(run.end.value_or(0)));
+void IdealNetwork::Spread::merge(const Spread& other) {
+  count += other.count;
+  sum += other.sum;
+  most = std::max(most, other.most);
+}
 
-  Spreads spreads;
-  StepWriter writer(0);
+IdealNetwork::IdealNetwork(const Context& context, const LocalTrace& trace, const Matches& matches,
+                           Dependencies dependencies, const ByRank<Threading>& threading)
+    : context_(context),
+      begin_(matches.overview.first_init_exit.value_or(matches.overview.begin.value_or(0))),
+      end_(std::max(begin_, matches.overview.last_finalize_entry.value_or(matches.overview.end.value_or(0)))),
+      ideal_ends_(context.by_location<Ticks>()),
+      sweep_(context, measure(trace, matches, std::move(dependencies), threading), ForwardRules()) {}
+
+DependencyGraph IdealNetwork::measure(const LocalTrace& trace, const Matches& matches, Dependencies dependencies,
+                                      const ByRank<Threading>& threading) {
+  context_.begin_stage("ideal network");
+  DependencyGraph graph(trace.threads.first, 0);
   Column<std::uint64_t> scratch;
-  std::vector<Ticks> ideal_ends;
-  for (TracedProcess& process : share.processes) {
-    const Steps steps(share, process, Purpose::ideal_network, scratch);
+  for (const TracedProcess& process : trace.processes) {
+    const Rank rank = process.rank;
+    const Steps steps(process, matches.processes[rank], dependencies, threading[rank], Purpose::ideal_network, scratch);
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       const Thread& thread = process.threads[i];
-      WindowScan scan(thread, begin, end);
+      WindowScan scan(thread, begin_, end_);
       steps.for_each(thread, [&](Step step) {
         step.time = scan.ideal_time_at(thread.row_at(step.position));
-        writer.add(step);
+        graph.add(step);
       });
-      writer.end_thread();
+      graph.end_thread();
       const Ticks ideal_end = scan.ideal_time_at(thread.last_row());
-      ideal_ends.push_back(thread.has_calls ? ideal_end : 0);
+      ideal_ends_[thread.location] = thread.has_calls ? ideal_end : 0;
       if (thread.is_accelerator) continue;
-      spreads.useful.add(scan.useful() - management_time(process, i, begin, end));
-      if (i == 0) spreads.outside_mpi.add(scan.outside_mpi());
+      useful_.add(scan.useful() - management_time(thread, threading[rank], i, begin_, end_));
+      if (i == 0) outside_mpi_.add(scan.outside_mpi());
     }
-    process.posted_sends = {};
-    process.dependency_sizes = {};
+    dependencies.sends[rank] = {};
+    dependencies.collectives[rank] = {};
   }
-  scratch = {};
-  share.handshakes = {};
+  dependencies = {};
+  return graph;
+}
 
-  return [=, &context, &share,
-          sweep = std::make_shared<ForwardSweep>(context, std::move(writer), ForwardRules())]() mutable {
-    for (const Jump& last : sweep->finish(share.defects))
-      ideal_ends[last.location - share.first_location] += last.shift;
-    for (const TracedProcess& process : share.processes) {
-      const Thread& master = process.threads.front();
-      if (!master.is_accelerator) spreads.ideal.add(ideal_ends[master.location - share.first_location]);
-    }
-    return usage_of(context, spreads, end - begin);
-  };
+EfficiencyTimes IdealNetwork::finish(DefectLog& defects) {
+  const Definitions& definitions = context_.definitions;
+  for (const Jump& last : sweep_.finish(defects)) ideal_ends_[last.location] += last.shift;
+  Spread ideal;
+  for (LocationId id = ideal_ends_.first; ideal_ends_.holds(id); ++id) {
+    const Location& location = definitions.system.locations[id];
+    if (location.thread == 0 && !location.is_accelerator) ideal.add(ideal_ends_[id]);
+  }
+  const auto [all_useful, all_outside_mpi, all_ideal] =
+      context_.exchange.reduce(std::array{useful_, outside_mpi_, ideal}, [](auto& all, const auto& more) {
+        for (std::size_t i = 0; i < all.size(); ++i) all[i].merge(more[i]);
+      });
+  return {.window = definitions.seconds(end_ - begin_),
+          .ideal_window = definitions.seconds(all_ideal.most),
+          .mean_useful = all_useful.mean() / definitions.ticks_per_second,
+          .max_useful = definitions.seconds(all_useful.most),
+          .mean_outside_mpi = all_outside_mpi.mean() / definitions.ticks_per_second,
+          .max_outside_mpi = definitions.seconds(all_outside_mpi.most)};
 }
 
 }  // namespace scout

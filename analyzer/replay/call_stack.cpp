@@ -161,11 +161,11 @@ void CallStack::pop_base() {
 }
 
 void CallStack::attach_base(Attachment attachment) {
-  Frame* floor = top_;
-  while (!floor->is_base) --floor;
-  floor->path = absent;
-  floor->note = 0;
-  floor->attachment = attachment;
+  Frame* base = top_;
+  while (!base->is_base) --base;
+  base->path = absent;
+  base->note = 0;
+  base->attachment = attachment;
 }
 
 std::vector<CallStack::Frame> CallStack::suspend(Ticks now) {
@@ -189,7 +189,8 @@ void CallStack::write_amounts() {
     };
     add(index(Metric::time), static_cast<double>(nodes_[path].time));
     add(index(Metric::visits), static_cast<double>(nodes_[path].visits));
-    for (std::size_t i = 0; i < readings_.size(); ++i) add(metric_count + i, counters_[path * readings_.size() + i]);
+    for (std::size_t i = 0; i < readings_.size(); ++i)
+      add(metric_table().size() + i, counters_[path * readings_.size() + i]);
     if (count_rows_[path] == absent) continue;
     for (std::size_t i = 0; i < count_metrics; ++i) add(first_count + i, counts_[count_rows_[path] + i]);
   }

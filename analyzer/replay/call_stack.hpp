@@ -25,13 +25,13 @@ class CallStack {
     std::uint32_t depth = 0;
   };
 
-  /// An open call; or the floor of a task, which the outermost calls of the task stand on.
+  /// An open call; or the base frame of a task, which the outermost calls of the task stand on.
   struct Frame {
     Ticks enter = 0;
-    LocalPath path = 0;          ///< of a floor, `absent` until its mount is needed
+    LocalPath path = 0;          ///< of a base frame, `absent` until its attachment is needed
     LocalPath owner = 0;         ///< who gets the time
     std::uint32_t row = absent;  ///< its latest call row
-    std::uint32_t note = 0;      ///< the watcher's; of a floor, the mount's index
+    std::uint32_t note = 0;      ///< the watcher's; of a base frame, the attachment's index
     Attachment attachment = Attachment::none;
     bool is_base = false;
     bool is_plain = true;  ///< whether `leave` is all there is to leaving it
@@ -62,7 +62,7 @@ class CallStack {
     account(path, now, -1);
     return is_watched;
   }
-  /// Of a call, not of a floor. One that is not plain needs `close_rows` first.
+  /// Of a call, not of a base frame. One that is not plain needs `close_rows` first.
   void leave(Ticks now) {
     pass(now);
     account((top_--)->path, now, +1);
@@ -88,7 +88,7 @@ class CallStack {
   void attach_base(Attachment attachment);
   /// Time passes to another task without an Enter or a Leave.
   void switch_at(Ticks now);
-  /// Takes the calls above the floor off the stack, and stops their clocks.
+  /// Takes the calls above the base frame off the stack, and stops their clocks.
   std::vector<Frame> suspend(Ticks now);
   void resume(Ticks now, const std::vector<Frame>& frames);
 
@@ -108,7 +108,6 @@ class CallStack {
 
   RegionId create_region(Region region);
   [[nodiscard]] const Region& region(RegionId id) const;
-  [[nodiscard]] const Region& region_of(LocalPath path) const { return region(RegionId{columns_.nodes[path].region}); }
   [[nodiscard]] Frame& top() const { return *top_; }
   [[nodiscard]] Node& node(LocalPath path) { return nodes_[path]; }
   /// The innermost open call of the current task, or else path 0.

@@ -1,5 +1,7 @@
+// What the replay adds to the recorded times.
 #pragma once
 
+#include "model/by_id.hpp"
 #include "model/tables.hpp"
 
 namespace scout {
@@ -10,5 +12,8 @@ struct CorrectionPoint {
   double shift;
   Position position;  ///< among records of equal time, it applies from this one on
 };
+
+/// Empty for times as recorded.
+using ClockCorrection = ByLocation<Slice<CorrectionPoint>>;
 
 }  // namespace scout

@@ -41,8 +41,8 @@ void rebase(const MpiRecords& mpi, Position first_position, std::uint32_t first_
 /// An end belongs to the open request of that id on the lowest thread.
 class RequestJoiner {
  public:
-  RequestJoiner(Share& share, const TracedProcess& process, std::span<Replayed> replayed)
-      : share_(share), process_(process), replayed_(replayed) {}
+  RequestJoiner(LocalReport& report, const TracedProcess& process, std::span<Replayed> replayed)
+      : report_(report), process_(process), replayed_(replayed) {}
 
   void join() {
     std::vector<Loose> all;
@@ -59,7 +59,7 @@ class RequestJoiner {
         loose.event == Event::cancellation ? cancel(start->second) : complete(start->second, loose);
         open.erase(start);
       } else {
-        share_.defects.note(DefectKind::unknown_request, process_.threads[loose.thread].location, loose.time);
+        report_.defects.note(DefectKind::unknown_request, process_.threads[loose.thread].location, loose.time);
       }
     }
   }
@@ -74,8 +74,8 @@ class RequestJoiner {
     Send& send = replayed_[start.thread].mpi.sends[start.row];
     const PathId path = process_.call_at(send.posting).path;
     const LocationId location = process_.threads[start.thread].location;
-    share_.tally.add(send_count(send.envelope.size), path, location, -1);
-    share_.tally.add(Metric::bytes_sent, path, location, -send.envelope.size);
+    report_.add(send_count(send.envelope.size), path, location, -1);
+    report_.add(Metric::bytes_sent, path, location, -send.envelope.size);
     send.envelope.link = absent;
   }
 
@@ -88,7 +88,7 @@ class RequestJoiner {
       row = completed;
     };
     if (start.type != end.type) {
-      share_.defects.note(DefectKind::unknown_request, process_.threads[end.thread].location, end.time);
+      report_.defects.note(DefectKind::unknown_request, process_.threads[end.thread].location, end.time);
     } else if (start.type == Type::send) {
       to.sends[start.row].completion = end.row + process_.threads[end.thread].first_position;
     } else if (start.type == Type::receive) {
@@ -100,7 +100,7 @@ class RequestJoiner {
     }
   }
 
-  Share& share_;
+  LocalReport& report_;
   const TracedProcess& process_;
   std::span<Replayed> replayed_;
 };
@@ -127,9 +127,9 @@ Slice<Row> merge(std::span<Replayed> replayed, Slice<Row> MpiRecords::*table, Co
 }
 
 /// Only the first to complete counts.
-void keep_one(const TracedProcess& process, Sequence sequence) {
+void keep_one(const TracedProcess& process, const MpiRecords& mpi, Sequence sequence) {
   Collective* first = nullptr;
-  for (Collective& row : process.mpi.collectives) {
+  for (Collective& row : mpi.collectives) {
     if (row.sequence != sequence) continue;
     const bool is_first =
         first == nullptr || process.call_at(row.completion).leave < process.call_at(first->completion).leave;
@@ -139,11 +139,9 @@ void keep_one(const TracedProcess& process, Sequence sequence) {
 
 }  // namespace
 
-void join_threads(Share& share, TracedProcess& process, std::span<Replayed> replayed, ReplayColumns& columns) {
-  if (replayed.size() == 1) {
-    process.mpi = std::move(replayed.front().mpi);
-    return;
-  }
+MpiRecords join_threads(const TracedProcess& process, std::span<Replayed> replayed, ReplayColumns& columns,
+                        LocalReport& report) {
+  if (replayed.size() == 1) return std::move(replayed.front().mpi);
   std::uint64_t positions = 0;
   std::uint32_t links = 0;
   for (std::size_t i = 0; i < replayed.size(); ++i) {
@@ -152,21 +150,22 @@ void join_threads(Share& share, TracedProcess& process, std::span<Replayed> repl
     rebase(replayed[i].mpi, process.threads[i].first_position, links);
     links += next_row(replayed[i].mpi.links);
   }
-  RequestJoiner(share, process, replayed).join();
+  RequestJoiner(report, process, replayed).join();
 
   const auto by_thread = [](const auto&) { return Ticks{0}; };
   const auto by_call = [&](Position position) { return process.call_at(position).enter; };
   const auto by_posting = [&](const auto& row) { return by_call(posting_of(row)); };
   const auto by_record = [&](const WindowRecord& row) { return by_call(row.position) + row.offset; };
-  process.mpi = {merge(replayed, &MpiRecords::links, columns.links, by_thread),
+  MpiRecords mpi{merge(replayed, &MpiRecords::links, columns.links, by_thread),
                  merge(replayed, &MpiRecords::sends, columns.sends, by_posting),
                  merge(replayed, &MpiRecords::receives, columns.receives, by_posting),
                  merge(replayed, &MpiRecords::collectives, columns.collectives, by_posting),
                  merge(replayed, &MpiRecords::probes, columns.probes, by_thread),
                  merge(replayed, &MpiRecords::blind_receives, columns.blind_receives, by_call),
                  merge(replayed, &MpiRecords::window_records, columns.window_records, by_record)};
-  keep_one(process, Sequence::init);
-  keep_one(process, Sequence::finalize);
+  keep_one(process, mpi, Sequence::init);
+  keep_one(process, mpi, Sequence::finalize);
+  return mpi;
 }
 
 }  // namespace scout

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "model/limits.hpp"
-#include "patterns/point_to_point.hpp"
+#include "patterns/waiting.hpp"
 
 namespace scout {
 

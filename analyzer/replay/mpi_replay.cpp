@@ -2,7 +2,7 @@
 
 #include "model/sort.hpp"
 #include "patterns/collectives.hpp"
-#include "patterns/point_to_point.hpp"
+#include "patterns/waiting.hpp"
 
 namespace scout {
 

@@ -19,12 +19,10 @@ struct Batch {
 struct ReadQueue {
   explicit ReadQueue(const Context& context)
       : first(context.partition.first_locations[context.exchange.self()]),
-        replayed(context.partition.first_locations[context.exchange.self() + context.exchange.threads()] - first),
-        corrections(replayed.size()),
-        damages(replayed.size()),
+        count(context.partition.first_locations[context.exchange.self() + context.exchange.threads()] - first),
         forecast(context.exchange.processes(), context.exchange.neighbours()) {
     const System& system = context.definitions.system;
-    for (LocationId location = first; location < first + replayed.size(); ++location) {
+    for (LocationId location = first; location < first + count; ++location) {
       bytes += context.partition.file_sizes[location];
       if (system.locations[location].thread == 1) fork_logs[context.rank_of(location)];
     }
@@ -37,7 +35,7 @@ struct ReadQueue {
     constexpr std::size_t most_locations = 64;
     const std::uint64_t most_bytes = bytes / context.exchange.threads() / 64;
     std::vector<Batch> added;
-    for (LocationId location = first; location < first + replayed.size(); ++location) {
+    for (LocationId location = first; location < first + count; ++location) {
       if ((context.definitions.system.locations[location].thread == 0) != of_masters) continue;
       const std::uint64_t size = context.partition.file_sizes[location];
       if (added.empty() || added.back().locations.size() == most_locations || added.back().bytes + size > most_bytes) {
@@ -53,9 +51,10 @@ struct ReadQueue {
   }
 
   LocationId first;
-  std::vector<Replayed> replayed;
-  ClockCorrection corrections;
-  std::vector<std::string> damages;
+  std::size_t count;
+  ByLocation<Replayed> replayed{first, std::vector<Replayed>(count)};
+  ClockCorrection corrections{first, std::vector<Slice<CorrectionPoint>>(count)};
+  ByLocation<std::string> damages{first, std::vector<std::string>(count)};
   std::unordered_map<Rank, ForkLog> fork_logs;
   std::vector<Batch> batches;
   std::atomic<std::size_t> next_batch = 0;
@@ -66,14 +65,15 @@ struct ReadQueue {
 
 class Reader {
  public:
-  Reader(const Context& context, Share& share, ReadQueue& queue) : context_(context), share_(share), queue_(queue) {}
+  Reader(const Context& context, LocalReport& report, ReadQueue& queue)
+      : context_(context), report_(report), queue_(queue) {}
 
   void work() try {
     for (std::size_t next = 0; (next = queue_.next_batch++) < queue_.batches.size();) {
       const std::vector<LocationId>& locations = queue_.batches[next].locations;
       otf2::EventReader reader(context_.anchor, context_.definitions, locations);
       for (const LocationId location : locations) read(reader, location);
-      share_.overview.events += reader.events();
+      report_.events += reader.events();
     }
   } catch (...) {
     for (auto& [rank, log] : queue_.fork_logs) log.close();  // nobody must wait for a master that never comes
@@ -82,12 +82,11 @@ class Reader {
 
  private:
   void read(otf2::EventReader& reader, LocationId location) {
-    const std::size_t slot = location - queue_.first;
     const auto survives = [&](auto step) {
       try {
         return step(), true;
       } catch (const otf2::Damage& damage) {
-        queue_.damages[slot] = printable(damage.what());
+        queue_.damages[location] = printable(damage.what());
         return false;
       }
     };
@@ -97,10 +96,10 @@ class Reader {
 
     otf2::LocalDefinitions local;
     const bool is_defined = survives([&] { local = reader.read_local_definitions(location); });
-    share_.defects.note(DefectKind::unknown_record, location, std::nullopt, local.unknown_records);
-    const Slice<CorrectionPoint> correction = std::move(queue_.corrections[slot]);
-    ReplayContext context(context_.definitions, local, location, columns_, share_.defects);
-    LocationReplay replay(context, correction.rows(), forks);
+    report_.defects.note(DefectKind::unknown_record, location, std::nullopt, local.unknown_records);
+    const Slice<CorrectionPoint> correction = std::move(queue_.corrections[location]);
+    ReplayContext own(context_.definitions, local, location, columns_, report_.defects);
+    LocationReplay replay(own, correction.rows(), forks);
     std::uint64_t reported = 0;
     const auto on_progress = [&](double fraction) {
       const auto done =
@@ -113,7 +112,7 @@ class Reader {
       });
     }
 
-    Replayed& replayed = queue_.replayed[slot];
+    Replayed& replayed = queue_.replayed[location];
     replay.finish(replayed);
     replayed.thread.location = location;
     replayed.thread.is_accelerator = place.is_accelerator;
@@ -130,7 +129,7 @@ class Reader {
   }
 
   const Context& context_;
-  Share& share_;
+  LocalReport& report_;
   ReadQueue& queue_;
   ReplayColumns columns_;
   std::uint64_t unreported_ = 0;
@@ -138,23 +137,24 @@ class Reader {
 
 }  // namespace
 
-ReplayedRange read_locations(const Context& context, Share& share, ClockCorrection correction) {
+std::shared_ptr<ByLocation<Replayed>> read_locations(const Context& context, ClockCorrection correction,
+                                                     LocalReport& report) {
   Exchange& exchange = context.exchange;
   const auto queue = exchange.share_within_process<ReadQueue>([&] { return std::make_shared<ReadQueue>(context); });
-  const std::size_t first = share.first_location - queue->first;
-  const std::size_t count = context.partition.first_locations[exchange.self() + 1] - share.first_location;
-  std::ranges::move(correction, std::span(queue->corrections).subspan(first).begin());
+  const LocationId first = context.partition.first_locations[exchange.self()];
+  const std::size_t count = context.partition.first_locations[exchange.self() + 1] - first;
+  std::ranges::move(correction.items, queue->corrections.range(first, count).begin());
   if (exchange.is_leader()) context.progress.expect(queue->bytes);
   exchange.agree();
-  Reader(context, share, *queue).work();
+  Reader(context, report, *queue).work();
   exchange.agree();
 
-  for (const std::string& damage : std::span(queue->damages).subspan(first, count)) {
+  for (const std::string& damage : queue->damages.range(first, count)) {
     if (damage.empty()) continue;
-    share.defects.note(DefectKind::damaged_file, damage);
-    share.damaged_files.push_back(damage.substr(0, damage.find(": ", damage.find('/'))));
+    report.defects.note(DefectKind::damaged_file, damage);
+    report.damaged_files.push_back(damage.substr(0, damage.find(": ", damage.find('/'))));
   }
-  return {queue, std::span(queue->replayed).subspan(first, count)};
+  return {queue, &queue->replayed};
 }
 
 }  // namespace scout

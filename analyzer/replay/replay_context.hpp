@@ -1,3 +1,4 @@
+// What all parts of the replay of one location work on.
 #pragma once
 
 #include "analyzer/replay/call_stack.hpp"
@@ -5,7 +6,6 @@
 
 namespace scout {
 
-/// What all parts of the replay of one location work on.
 struct ReplayContext {
   ReplayContext(const Definitions& all, const otf2::LocalDefinitions& own, LocationId id, ReplayColumns& tables,
                 DefectLog& log)

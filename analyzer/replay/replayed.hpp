@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "model/records.hpp"
+#include "scout/metrics.hpp"
 
 namespace scout {
 
-/// What a thread's outermost calls hang under. It may lie on another thread, so it is looked up after the replay.
+/// Where a thread's outermost calls are attached to the call tree. It may lie on another thread, so it is looked up
+/// after the replay.
 enum class Attachment : std::uint8_t {
   none,
   tasks,
@@ -17,10 +19,10 @@ enum class Attachment : std::uint8_t {
   team,         ///< the fork of one of this thread's memberships
 };
 
-/// A node of a thread's own call tree: a call path, or a mount.
+/// A node of a thread's own call tree: a call path, or an attachment.
 struct LocalNode {
   LocalPath parent;
-  /// A region, where those past the definitions are the thread's `created_regions`; or the mount's index.
+  /// A region, where those past the definitions are the thread's `created_regions`; or the attachment's index.
   std::uint32_t region;
   Attachment attachment;
 };

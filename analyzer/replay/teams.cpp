@@ -1,5 +1,6 @@
 #include <array>
 #include <limits>
+#include <map>
 
 #include "analyzer/replay/assemble.hpp"
 #include "model/limits.hpp"
@@ -42,8 +43,11 @@ void add_terms(Thread& thread, Column<Term>& terms, Column<timeline::Word>& time
 
 }  // namespace
 
-void form_teams(TracedProcess& process, Column<Team>& teams) {
-  if (std::ranges::all_of(process.records, [](const ThreadRecords& r) { return r.memberships.empty(); })) return;
+Threading form_teams(const TracedProcess& process, std::span<Replayed> replayed, Column<Team>& teams) {
+  const auto has_none = [](const Replayed& r) { return r.records.memberships.empty() && r.records.locks.empty(); };
+  if (std::ranges::all_of(replayed, has_none)) return {};
+  Threading threading;
+  for (Replayed& location : replayed) threading.records.push_back(std::move(location.records));
   struct Series {
     std::vector<std::uint32_t> instances;
     std::uint32_t thread = absent;
@@ -52,7 +56,7 @@ void form_teams(TracedProcess& process, Column<Team>& teams) {
   boost::unordered_flat_map<std::uint32_t, Series> by_communicator;
   std::vector<std::uint32_t> common_barriers;  // by team
   for (std::uint32_t thread = 0; thread < process.threads.size(); ++thread) {
-    const ThreadRecords& records = process.records[thread];
+    const ThreadRecords& records = threading.records[thread];
     std::vector<std::uint32_t> barriers(records.memberships.size());
     for (const Barrier& barrier : records.barriers) ++barriers[barrier.membership];
     for (std::uint32_t i = 0; i < records.memberships.size(); ++i) {
@@ -65,7 +69,7 @@ void form_teams(TracedProcess& process, Column<Team>& teams) {
         common_barriers.push_back(absent);
       }
       Team& team = teams[member.team = series.instances[series.count++]];
-      process.largest_team = std::max(process.largest_team, ++team.size);
+      threading.largest_team = std::max(threading.largest_team, ++team.size);
       common_barriers[member.team] = std::min(common_barriers[member.team], barriers[i]);
       if (member.fork != absent) std::tie(team.master, team.membership) = std::pair(thread, i);
       if (member.region == absent) continue;
@@ -73,51 +77,51 @@ void form_teams(TracedProcess& process, Column<Team>& teams) {
       team.first_entry = std::min<Ticks>(team.first_entry, own.calls[own.row_at(member.region)].enter);
     }
   }
-  process.teams = teams.cut();
+  threading.teams = teams.cut();
 
   for (std::size_t team = 0; team < common_barriers.size(); ++team) {
-    process.teams[team].first_barrier = process.barrier_instances;
-    process.barrier_instances += common_barriers[team];
+    threading.teams[team].first_barrier = threading.barrier_instances;
+    threading.barrier_instances += common_barriers[team];
   }
-  for (const ThreadRecords& records : process.records) {
+  for (const ThreadRecords& records : threading.records) {
     for (Barrier& barrier : records.barriers) {
       const std::uint32_t team = records.memberships[barrier.membership].team;
       barrier.instance =
-          barrier.instance < common_barriers[team] ? process.teams[team].first_barrier + barrier.instance : absent;
+          barrier.instance < common_barriers[team] ? threading.teams[team].first_barrier + barrier.instance : absent;
     }
   }
+  return threading;
 }
 
-void move_management_time(const Context& context, Share& share, TracedProcess& process,
-                          std::span<const Replayed> replayed, Column<timeline::Word>& timelines) {
-  if (process.teams.empty()) return;
+std::vector<Amount> move_management_time(Thread& thread, const Replayed& replayed, const Threading& threading,
+                                         std::span<const Membership> memberships, Column<timeline::Word>& timelines) {
   Column<Term> terms;
-  for (std::size_t i = 0; i < process.threads.size(); ++i) {
-    Thread& thread = process.threads[i];
-    std::vector<std::pair<Ticks, Ticks>> sums(thread.paths.size());  // of fork and join times
-    terms.clear();
-    for (const Membership& member : process.records[i].memberships) {
-      if (member.region == absent) continue;
-      const auto [fork, join] = process.fork_and_join_time(thread, member);
-      const std::uint32_t row = thread.row_at(member.region);
-      const LocalPath path = thread.calls[row].path;
-      const LocalPath parent = replayed[i].nodes[path].parent;
-      const LocalPath caller = replayed[i].nodes[parent].attachment == Attachment::none ? parent : 0;
-      // The anchor of the region's Enter lies before the fork time.
-      const std::array moves{Term{row - 1, caller, -fork}, Term{row, path, fork}, Term{member.leave_row, caller, -join},
-                             Term{member.leave_row, path, join}};
-      terms.append(moves);
-      sums[path].first += fork;
-      sums[path].second += join;
-    }
-    if (terms.empty()) continue;
-    add_terms(thread, terms, timelines);
-    for (LocalPath path = 0; const auto& [fork, join] : sums) {
-      share.tally.add(Metric::omp_fork, thread.paths[path].path, thread.location, fork);
-      share.tally.add(Metric::omp_management, thread.paths[path].path, thread.location, fork + join);
-      add_amount(context, share, replayed[i], thread, {path++, index(Metric::time), static_cast<double>(fork + join)});
-    }
+  std::map<LocalPath, std::pair<Ticks, Ticks>> sums;  // of fork and join times
+  for (const Membership& member : memberships) {
+    if (member.region == absent) continue;
+    const auto [fork, join] = threading.management_time(thread, member);
+    const std::uint32_t row = thread.row_at(member.region);
+    const LocalPath path = thread.calls[row].path;
+    const LocalPath parent = replayed.nodes[path].parent;
+    const LocalPath caller = replayed.nodes[parent].attachment == Attachment::none ? parent : 0;
+    // The anchor of the region's Enter lies before the fork time.
+    const std::array moves{Term{row - 1, caller, -fork}, Term{row, path, fork}, Term{member.leave_row, caller, -join},
+                           Term{member.leave_row, path, join}};
+    terms.append(moves);
+    auto& [forking, joining] = sums[path];
+    forking += fork;
+    joining += join;
   }
+  if (!terms.empty()) add_terms(thread, terms, timelines);
+
+  std::vector<Amount> amounts;
+  for (const auto& [path, times] : sums) {
+    const auto both = static_cast<double>(times.first + times.second);
+    amounts.push_back({path, index(Metric::omp_fork), static_cast<double>(times.first)});
+    amounts.push_back({path, index(Metric::omp_management), both});
+    amounts.push_back({path, index(Metric::time), both});
+  }
+  return amounts;
 }
 
 }  // namespace scout

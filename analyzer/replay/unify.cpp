@@ -1,6 +1,6 @@
 #include "analyzer/replay/assemble.hpp"
-#include "insight/hierarchy.hpp"
 #include "model/limits.hpp"
+#include "model/purpose.hpp"
 
 namespace scout {
 namespace {
@@ -47,12 +47,12 @@ class TreeBuilder {
   std::unordered_map<std::string, RegionId> created_;
 };
 
-/// Places the local trees of one process in the worker's tree. A mount can lead to a thread that comes later.
+/// Places the local trees of one process in the worker's tree. An attachment can lead to a thread that comes later.
 class Placement {
  public:
-  Placement(const Definitions& definitions, TreeBuilder& tree, const TracedProcess& process,
+  Placement(const Definitions& definitions, TreeBuilder& tree, const TracedProcess& process, const Threading& threading,
             std::span<const Replayed> replayed)
-      : definitions_(definitions), tree_(tree), process_(process), replayed_(replayed) {
+      : definitions_(definitions), tree_(tree), process_(process), threading_(threading), replayed_(replayed) {
     for (const Replayed& thread : replayed)
       states_.emplace_back(thread.nodes.size(), State::fresh).front() = State::placed;
     for (std::uint32_t thread = 0; thread < replayed.size(); ++thread) {
@@ -73,8 +73,8 @@ class Placement {
     if (local.attachment == Attachment::none) return {node.thread, local.parent};
     if (local.attachment == Attachment::master_path) return {0, local.region};
     if (local.attachment != Attachment::team) return {0, replayed_[0].has_program_root ? 1U : 0U};
-    const Team& team = process_.teams[process_.records[node.thread].memberships[local.region].team];
-    return team.master == absent ? Node{0, 0} : Node{team.master, process_.fork_of(team)->path};
+    const Team& team = threading_.teams[threading_.records[node.thread].memberships[local.region].team];
+    return team.master == absent ? Node{0, 0} : Node{team.master, threading_.fork_of(team)->path};
   }
 
   void place(Node wanted) {
@@ -110,35 +110,37 @@ class Placement {
   const Definitions& definitions_;
   TreeBuilder& tree_;
   const TracedProcess& process_;
+  const Threading& threading_;
   std::span<const Replayed> replayed_;
   std::vector<std::vector<State>> states_;
   std::vector<Node> pending_;
 };
 
-PathInfo describe_region(const Region& region) {
-  const bool is_mpi = region.region_class == RegionClass::mpi;
-  return {.path = {},
+PathInfo info_of(PathId path, const Region& region, Category category) {
+  return {.path = path,
           .kind = region.kind,
-          .is_mpi = is_mpi,
-          .is_file_access = is_mpi && region.key.starts_with("file"),
-          .is_synchronous_send = is_mpi && (region.key == "ssend" || region.key == "issend"),
-          .is_computation = is_computation(region)};
+          .is_mpi = region.region_class == RegionClass::mpi,
+          .is_file_access = category == Category::file_io,
+          .is_synchronous_send = region.is_synchronous_send,
+          .is_computation = category == Category::computation};
 }
 
 }  // namespace
 
-void unify_paths(const Context& context, Share& share, std::span<const Replayed> replayed) {
+std::shared_ptr<const CallPaths> unify_paths(const Context& context, LocalTrace& trace,
+                                             const ByRank<Threading>& threading, ByLocation<Replayed>& replayed) {
   const Definitions& definitions = context.definitions;
   Column<PathInfo> infos;
-  for (std::size_t i = 0; i < replayed.size(); ++i) {
-    std::fill_n(infos.extend(replayed[i].nodes.size()), replayed[i].nodes.size(), PathInfo());
-    share.threads[i].paths = infos.cut();
+  for (Thread& thread : trace.threads) {
+    const std::size_t count = replayed[thread.location].nodes.size();
+    std::fill_n(infos.extend(count), count, PathInfo());
+    thread.paths = infos.cut();
   }
   TreeBuilder own(definitions);
   if (context.exchange.is_first()) own.add({definitions.defined_paths, {}});
-  for (const TracedProcess& process : share.processes) {
-    const std::size_t first = process.threads.front().location - share.first_location;
-    const Placement placement(definitions, own, process, replayed.subspan(first, process.threads.size()));
+  for (const TracedProcess& process : trace.processes) {
+    const Placement placement(definitions, own, process, threading[process.rank],
+                              replayed.range(process.master().location, process.threads.size()));
   }
 
   const CallPaths own_paths = own.paths();
@@ -146,20 +148,19 @@ void unify_paths(const Context& context, Share& share, std::span<const Replayed>
     own.add(later);
     merged = own.paths();
   });
-  share.paths = context.exchange.share<CallPaths>([&] { return std::move(all); });
+  auto paths = context.exchange.share<CallPaths>([&] { return std::move(all); });
 
   TreeBuilder global(definitions);
-  global.add(*share.paths);
-  boost::unordered_flat_map<std::uint32_t, PathInfo> by_region;
+  global.add(*paths);
+  const auto region_of = [&](PathId path) -> const Region& { return paths->region_of(definitions, path); };
+  const std::vector<Purpose> by_path = purposes(paths->tree, region_of);
   std::vector<PathInfo> by_own_path;
-  for (const PathId path : global.add(own_paths)) {
-    const auto [known, is_new] = by_region.try_emplace(share.paths->tree[path].region);
-    if (is_new) known->second = describe_region(share.region_of(definitions, path));
-    by_own_path.emplace_back(known->second).path = path;
-  }
-  for (const Thread& thread : share.threads) {
+  for (const PathId path : global.add(own_paths))
+    by_own_path.push_back(info_of(path, region_of(path), by_path[path].category));
+  for (const Thread& thread : trace.threads) {
     for (PathInfo& info : thread.paths) info = info.path.valid() ? by_own_path[info.path] : PathInfo();
   }
+  return paths;
 }
 
 }  // namespace scout

@@ -1,6 +1,4 @@
 // The one-sided part of `MpiReplay`.
-#include <array>
-
 #include "analyzer/replay/mpi_replay.hpp"
 
 namespace scout {
@@ -26,23 +24,23 @@ void MpiReplay::end_window_collective(Ticks now, std::uint8_t operation, std::ui
 }
 
 void MpiReplay::synchronise_group(Ticks now, std::uint32_t window, std::uint32_t group) {
-  using Kind = WindowRecord::Kind;
-  constexpr std::array<std::pair<std::string_view, Kind>, 5> kinds{{{"win_start", Kind::start},
-                                                                    {"win_complete", Kind::complete},
-                                                                    {"win_post", Kind::post},
-                                                                    {"win_wait", Kind::wait},
-                                                                    {"win_test", Kind::test}}};
   const std::optional<std::uint32_t> id = window_of(now, window);
+  if (!id) return;
   const auto& groups = context_.definitions.group_ids;
   const auto members = groups.find(context_.local.groups(group));
-  if (!id) return;
   if (members == groups.end()) context_.note(DefectKind::undefined_reference, now);
-  for (const auto& [key, kind] : kinds) {
-    if (key != stack_.region_of(stack_.top().path).key) continue;
-    return columns_.window_records.push_back(
+  const auto add = [&](WindowRecord::Kind kind) {
+    columns_.window_records.push_back(
         {stack_.mark(), context_.offset(now), *id, members == groups.end() ? absent : members->second, kind, false});
+  };
+  switch (stack_.node(stack_.top().path).kind) {
+    case RegionKind::window_start: return add(WindowRecord::Kind::start);
+    case RegionKind::window_complete: return add(WindowRecord::Kind::complete);
+    case RegionKind::window_post: return add(WindowRecord::Kind::post);
+    case RegionKind::window_wait: return add(WindowRecord::Kind::wait);
+    case RegionKind::window_test: return add(WindowRecord::Kind::test);
+    default: context_.note(DefectKind::stray_record, now);
   }
-  context_.note(DefectKind::stray_record, now);
 }
 
 void MpiReplay::access_window(Ticks now, WindowRecord::Kind kind, std::uint32_t window, std::uint32_t target,

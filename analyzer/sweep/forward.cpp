@@ -16,7 +16,8 @@ using Action = Step::Action;
 
 constexpr Ticks no_time = std::numeric_limits<Ticks>::min();
 
-/// The latest arrival, and the latest from another location: a thread never waits for itself.
+/// The logical senders that have come. The latest, and the latest from another location: a thread never waits for
+/// itself.
 struct Arrivals {
   void add(Ticks time, std::uint32_t from) {
     if (from != location) other = std::max(other, std::min(time, latest));
@@ -40,35 +41,36 @@ struct Arrivals {
 class ForwardWalker {
  public:
   struct Signal {
-    enum class Kind : std::uint8_t { arrival, subscription, opening };
+    enum class Kind : std::uint8_t { arrival, subscription, met };
 
     [[nodiscard]] std::uint64_t key() const { return dependency | std::uint64_t(kind) << 60; }
     void merge(const Signal& other) { arrivals.add(other.arrivals); }
 
     std::uint64_t dependency;
     Arrivals arrivals;    ///< of a subscription, only their number: how many wait
-    std::uint32_t total;  ///< of arrivals, or of those that pass
+    std::uint32_t total;  ///< of its logical senders, or of its receivers
     WorkerId sender;
     Kind kind;
   };
 
-  ForwardWalker(const Sweep& sweep, const Lanes<std::byte>& lanes, const ForwardRules& rules, Ticks origin,
+  ForwardWalker(const Sweep& sweep, const Graph<std::byte>& steps, const ForwardRules& rules, Ticks origin,
                 DefectLog& defects)
-      : sweep_(sweep), bytes_(lanes), rules_(rules), defects_(defects), lanes_(bytes_.lanes.size()) {
-    for (std::uint32_t i = 0; i < lanes_.size(); ++i) {
-      lanes_[i] = {.next = bytes_.lanes[i].begin(), .end = bytes_.lanes[i].end(), .time = origin};
+      : sweep_(sweep), bytes_(steps), rules_(rules), defects_(defects), cursors_(bytes_.items.size()) {
+    for (std::uint32_t i = 0; i < cursors_.size(); ++i) {
+      cursors_[i] = {.next = bytes_.items[i].begin(), .end = bytes_.items[i].end(), .time = origin};
       ready_.push_back(i);
     }
   }
 
   [[gnu::flatten]] bool advance(Signals<Signal>& signals) {
-    // Short turns keep a lane that never waits from running far ahead, and filling the table of gates.
+    // Short turns keep a thread that never waits from running far ahead, and filling the table of dependencies.
     for (int turns = 0; turns < 256 && !ready_.empty(); ++turns) {
       const std::uint32_t index = ready_.front();
       ready_.pop_front();
-      Lane& lane = lanes_[index];
-      for (int steps = 0; steps < 256 && lane.next != lane.end && !lane.is_waiting; ++steps) take_step(index, signals);
-      if (!lane.is_waiting && lane.next != lane.end) ready_.push_back(index);
+      Cursor& cursor = cursors_[index];
+      for (int steps = 0; steps < 256 && cursor.next != cursor.end && !cursor.is_waiting; ++steps)
+        take_step(index, signals);
+      if (!cursor.is_waiting && cursor.next != cursor.end) ready_.push_back(index);
     }
     return !ready_.empty();
   }
@@ -76,50 +78,51 @@ class ForwardWalker {
   void receive(const Signal& signal, Signals<Signal>& signals) {
     if (signal.kind == Signal::Kind::arrival) return arrive(signal.dependency, signal.arrivals, signal.total, signals);
     const auto dependency = dependencies_.try_emplace(signal.dependency).first;
-    if (signal.kind == Signal::Kind::opening) {
+    if (signal.kind == Signal::Kind::met) {
       dependency->second.arrivals = signal.arrivals;
       wake(dependency->second);
       return dependencies_.erase(dependency);
     }
-    if (dependency->second.is_open) {
-      signals.send(signal.sender, {signal.dependency, dependency->second.arrivals, 0, {}, Signal::Kind::opening});
+    if (dependency->second.is_met) {
+      signals.send(signal.sender, {signal.dependency, dependency->second.arrivals, 0, {}, Signal::Kind::met});
     } else {
       subscribers_.emplace(signal.dependency, signal.sender);
     }
     count_receivers(dependency, signal.arrivals.count, signal.total);
   }
 
-  /// The earliest lane that waits.
+  /// The earliest thread that waits.
   std::optional<Blocked> blocked() {
-    for (std::uint32_t i = 0; i < lanes_.size() && !has_stalled_; ++i) {
-      if (lanes_[i].is_waiting) list_as_blocked(i);
+    for (std::uint32_t i = 0; i < cursors_.size() && !has_stalled_; ++i) {
+      if (cursors_[i].is_waiting) list_as_blocked(i);
     }
     has_stalled_ = true;
-    while (!blocked_.empty() && !lanes_[blocked_.begin()->location - bytes_.first].is_waiting)
+    while (!blocked_.empty() && !cursors_[blocked_.begin()->location - bytes_.first].is_waiting)
       blocked_.erase(blocked_.begin());
     return blocked_.empty() ? std::nullopt : std::optional(*blocked_.begin());
   }
 
   void force(Blocked blocked) {
     const std::uint32_t index = blocked.location - bytes_.first;
-    Lane& lane = lanes_[index];
-    std::uint32_t& first = dependencies_[lane.dependency].first_waiter;
-    (first == index ? first : lanes_[lane.previous_waiter].next_waiter) = lane.next_waiter;
-    if (lane.next_waiter != absent) lanes_[lane.next_waiter].previous_waiter = lane.previous_waiter;
-    lane.is_waiting = false;
+    Cursor& cursor = cursors_[index];
+    std::uint32_t& first = dependencies_[cursor.dependency].first_waiter;
+    (first == index ? first : cursors_[cursor.previous_waiter].next_waiter) = cursor.next_waiter;
+    if (cursor.next_waiter != absent) cursors_[cursor.next_waiter].previous_waiter = cursor.previous_waiter;
+    cursor.is_waiting = false;
     ready_.push_back(index);
     defects_.note(DefectKind::broken_cycle, LocationId{blocked.location}, std::nullopt);
   }
 
   Slice<Jump> jumps() && {
-    for (std::uint32_t i = 0; i < lanes_.size() && !rules_.keeps_every_jump; ++i) {
-      if (lanes_[i].shift > 0) jumps_.push_back({LocationId{bytes_.first + i}, 0, lanes_[i].shift});
+    for (std::uint32_t i = 0; i < cursors_.size() && !rules_.keeps_every_jump; ++i) {
+      if (cursors_[i].shift > 0) jumps_.push_back({LocationId{bytes_.first + i}, 0, cursors_[i].shift});
     }
     return jumps_.cut();
   }
 
  private:
-  struct Lane {
+  /// How far a thread has come.
+  struct Cursor {
     const std::byte* next = nullptr;
     const std::byte* end = nullptr;
     Ticks time = 0;  ///< of the current step
@@ -136,55 +139,58 @@ class ForwardWalker {
     bool is_waiting = false;
   };
 
-  /// A gate exists from its first use to its last. One that another process owns only holds those that wait here.
+  /// A dependency is kept from its first use to its last. One that another process owns only holds those that wait
+  /// here.
   struct DependencyState {
     Arrivals arrivals;
     std::uint32_t first_waiter = absent;
     std::uint32_t receivers = 0;
-    bool is_open = false;
+    bool is_met = false;
     bool is_received_by_all = false;
   };
-  using Dependencies = boost::unordered_flat_map<std::uint64_t, DependencyState>;
+  using DependencyStates = boost::unordered_flat_map<std::uint64_t, DependencyState>;
 
   void take_step(std::uint32_t index, Signals<Signal>& signals) {
-    Lane& lane = lanes_[index];
+    Cursor& cursor = cursors_[index];
     const std::uint32_t location = bytes_.first + index;
-    const auto head = static_cast<unsigned>(*lane.next++);
+    const auto head = static_cast<unsigned>(*cursor.next++);
     const auto action = static_cast<Action>(head & 3);
     Dependency dependency{static_cast<Dependency::Kind>(head >> 2 & 3), location, 0};
-    lane.is_silent = (head & StepWriter::silent_bit) != 0;
-    lane.time += varint::get_signed(lane.next);
-    ++lane.steps;
+    cursor.is_silent = (head & DependencyGraph::silent_bit) != 0;
+    cursor.time += varint::get_signed(cursor.next);
+    ++cursor.steps;
 
     WorkerId home = sweep_.self();
-    if (dependency.kind == Dependency::Kind::message && action == Action::arrive) {
-      dependency.number = lane.send += varint::get<Position>(lane.next);
-      home = sweep_.owner(Rank{varint::get(lane.next)});
+    if (dependency.kind == Dependency::Kind::message && action == Action::send) {
+      dependency.number = cursor.send += varint::get<Position>(cursor.next);
+      home = sweep_.owner(Rank{varint::get(cursor.next)});
     } else {
-      const bool is_same = (head & StepWriter::same_dependency_bit) != 0;
-      dependency.owner = is_same ? static_cast<std::uint32_t>(lane.dependency >> 32 & 0xffffff)
-                                 : varint::get<std::uint32_t>(lane.next);
-      dependency.number = is_same ? static_cast<std::uint32_t>(lane.dependency) : varint::get<std::uint32_t>(lane.next);
+      const bool is_same = (head & DependencyGraph::same_dependency_bit) != 0;
+      dependency.owner = is_same ? static_cast<std::uint32_t>(cursor.dependency >> 32 & 0xffffff)
+                                 : varint::get<std::uint32_t>(cursor.next);
+      dependency.number =
+          is_same ? static_cast<std::uint32_t>(cursor.dependency) : varint::get<std::uint32_t>(cursor.next);
       if (dependency.kind == Dependency::Kind::collective) home = sweep_.owner(WorkerId{dependency.owner});
       if (dependency.kind == Dependency::Kind::handshake) home = sweep_.owner(LocationId{dependency.owner});
     }
-    const std::uint32_t total = StepWriter::is_counted(dependency.kind) ? varint::get<std::uint32_t>(lane.next) : 1;
-    lane.dependency = dependency.key();
+    const std::uint32_t total =
+        DependencyGraph::is_counted(dependency.kind) ? varint::get<std::uint32_t>(cursor.next) : 1;
+    cursor.dependency = dependency.key();
 
-    if (action == Action::pass) return pass(index, home, total, signals);
-    const Ticks now = lane.time + rules_.decayed(lane.shift, lane.time - lane.shifted_at);
-    const Arrivals arrival{lane.is_silent ? no_time : now, no_time, location, 1, action == Action::relay};
-    if (home == sweep_.self()) return arrive(lane.dependency, arrival, total, signals);
-    signals.send(home, {lane.dependency, arrival, total, {}, Signal::Kind::arrival});
+    if (action == Action::receive) return await(index, home, total, signals);
+    const Ticks now = cursor.time + rules_.decayed(cursor.shift, cursor.time - cursor.shifted_at);
+    const Arrivals arrival{cursor.is_silent ? no_time : now, no_time, location, 1, action == Action::relay};
+    if (home == sweep_.self()) return arrive(cursor.dependency, arrival, total, signals);
+    signals.send(home, {cursor.dependency, arrival, total, {}, Signal::Kind::arrival});
   }
 
   void arrive(std::uint64_t key, Arrivals arrivals, std::uint32_t total, Signals<Signal>& signals) {
-    for (;; ++key, total = 2) {  // the gates of a scan open one another
+    for (;; ++key, total = 2) {  // the dependencies of a scan meet one another
       const auto dependency = dependencies_.try_emplace(key).first;
       DependencyState& state = dependency->second;
       state.arrivals.count == 0 ? void(state.arrivals = arrivals) : state.arrivals.add(arrivals);
       if (state.arrivals.count < total) return;
-      state.is_open = true;
+      state.is_met = true;
       wake(state);
       if (!subscribers_.empty()) tell_subscribers(key, state.arrivals, signals);
       arrivals = state.arrivals;
@@ -196,95 +202,95 @@ class ForwardWalker {
 
   [[gnu::noinline]] void tell_subscribers(std::uint64_t key, const Arrivals& arrivals, Signals<Signal>& signals) {
     const auto [first, last] = subscribers_.equal_range(key);
-    for (auto it = first; it != last; ++it) signals.send(it->second, {key, arrivals, 0, {}, Signal::Kind::opening});
+    for (auto it = first; it != last; ++it) signals.send(it->second, {key, arrivals, 0, {}, Signal::Kind::met});
     subscribers_.erase(first, last);
   }
 
-  void pass(std::uint32_t index, WorkerId home, std::uint32_t total, Signals<Signal>& signals) {
-    Lane& lane = lanes_[index];
-    const auto dependency = dependencies_.try_emplace(lane.dependency).first;
-    if (dependency->second.is_open) {
+  void await(std::uint32_t index, WorkerId home, std::uint32_t total, Signals<Signal>& signals) {
+    Cursor& cursor = cursors_[index];
+    const auto dependency = dependencies_.try_emplace(cursor.dependency).first;
+    if (dependency->second.is_met) {
       follow(index, dependency->second.arrivals);
     } else {
-      lane.is_waiting = true;
-      lane.next_waiter = std::exchange(dependency->second.first_waiter, index);
-      if (lane.next_waiter != absent) lanes_[lane.next_waiter].previous_waiter = index;
+      cursor.is_waiting = true;
+      cursor.next_waiter = std::exchange(dependency->second.first_waiter, index);
+      if (cursor.next_waiter != absent) cursors_[cursor.next_waiter].previous_waiter = index;
       if (has_stalled_) [[unlikely]]
         list_as_blocked(index);
     }
     if (home == sweep_.self()) return count_receivers(dependency, 1, total);
-    signals.send(home, {lane.dependency, {.count = 1}, total, sweep_.self(), Signal::Kind::subscription});
+    signals.send(home, {cursor.dependency, {.count = 1}, total, sweep_.self(), Signal::Kind::subscription});
   }
 
   [[gnu::noinline]] void list_as_blocked(std::uint32_t index) {
-    Lane& lane = lanes_[index];
-    blocked_.erase({lane.listed_at, bytes_.first + index, 0});
-    blocked_.insert({lane.listed_at = lane.time, bytes_.first + index, 0});
+    Cursor& cursor = cursors_[index];
+    blocked_.erase({cursor.listed_at, bytes_.first + index, 0});
+    blocked_.insert({cursor.listed_at = cursor.time, bytes_.first + index, 0});
   }
 
-  void count_receivers(Dependencies::iterator dependency, std::uint32_t count, std::uint32_t total) {
+  void count_receivers(DependencyStates::iterator dependency, std::uint32_t count, std::uint32_t total) {
     DependencyState& state = dependency->second;
     state.is_received_by_all = (state.receivers += count) >= total;
-    if (state.is_received_by_all && state.is_open) dependencies_.erase(dependency);
+    if (state.is_received_by_all && state.is_met) dependencies_.erase(dependency);
   }
 
   void wake(DependencyState& dependency) {
     for (std::uint32_t index = std::exchange(dependency.first_waiter, absent); index != absent;
-         index = lanes_[index].next_waiter) {
+         index = cursors_[index].next_waiter) {
       follow(index, dependency.arrivals);
-      lanes_[index].is_waiting = false;
+      cursors_[index].is_waiting = false;
       ready_.push_back(index);
     }
   }
 
   void follow(std::uint32_t index, const Arrivals& arrivals) {
-    Lane& lane = lanes_[index];
+    Cursor& cursor = cursors_[index];
     const LocationId location{bytes_.first + index};
     const Ticks latest = arrivals.seen_from(location);
-    if (lane.is_silent || latest == no_time) return;
-    const Ticks latency = lane.dependency >> 56 == std::uint64_t(Dependency::Kind::team) ? 0 : rules_.latency;
-    const Ticks needed = latest + latency - lane.time;
-    if (needed <= rules_.decayed(lane.shift, lane.time - lane.shifted_at)) return;
-    lane.shift = needed;
-    lane.shifted_at = lane.time;
-    if (rules_.keeps_every_jump) jumps_.push_back({location, lane.steps - 1, needed});
+    if (cursor.is_silent || latest == no_time) return;
+    const Ticks latency = cursor.dependency >> 56 == std::uint64_t(Dependency::Kind::team) ? 0 : rules_.latency;
+    const Ticks needed = latest + latency - cursor.time;
+    if (needed <= rules_.decayed(cursor.shift, cursor.time - cursor.shifted_at)) return;
+    cursor.shift = needed;
+    cursor.shifted_at = cursor.time;
+    if (rules_.keeps_every_jump) jumps_.push_back({location, cursor.steps - 1, needed});
   }
 
   const Sweep& sweep_;
-  const Lanes<std::byte>& bytes_;
+  const Graph<std::byte>& bytes_;
   ForwardRules rules_;
   DefectLog& defects_;
-  std::vector<Lane> lanes_;
+  std::vector<Cursor> cursors_;
   std::deque<std::uint32_t> ready_;
-  Dependencies dependencies_;
+  DependencyStates dependencies_;
   std::unordered_multimap<std::uint64_t, WorkerId> subscribers_;
   Column<Jump> jumps_;
   bool has_stalled_ = false;
-  std::set<Blocked> blocked_;  ///< from the first stall on, all lanes that wait and some that no longer do
+  std::set<Blocked> blocked_;  ///< from the first stall on, all threads that wait and some that no longer do
 };
 
 }  // namespace
 
-void StepWriter::end_thread() {
-  lanes.push_back(bytes_.cut());
+void DependencyGraph::end_thread() {
+  steps.items.push_back(bytes_.cut());
   time_ = origin_;
   send_ = 0;
   dependency_ = 0;
 }
 
-ForwardSweep::ForwardSweep(const Context& context, StepWriter steps, const ForwardRules& rules)
-    : sweep_(context, steps.steps) {
+ForwardSweep::ForwardSweep(const Context& context, DependencyGraph graph, const ForwardRules& rules)
+    : sweep_(context, graph.size) {
   constexpr std::uint64_t worth_a_thread = 1 << 16;
   const Exchange& exchange = context.exchange;
   const bool is_beside =
       exchange.is_first() && exchange.processes() == 1 && exchange.threads() > 1 && sweep_.size() > worth_a_thread;
   jumps_ = std::async(
       is_beside ? std::launch::async : std::launch::deferred,
-      [this, rules, is_beside, origin = steps.origin(), lanes = sweep_.collect(std::move(steps.lanes))]() mutable {
+      [this, rules, is_beside, origin = graph.origin(), steps = sweep_.collect(std::move(graph.steps))]() mutable {
         // It fills the gaps in which workers wait for each other, above all during the backward sweep.
         if (is_beside) [[maybe_unused]]
           const int priority = nice(10);
-        for (Lanes<std::byte> held = std::move(lanes);; held = sweep_.gather(std::move(held))) {
+        for (Graph<std::byte> held = std::move(steps);; held = sweep_.gather(std::move(held))) {
           ForwardWalker walker(sweep_, held, rules, origin, defects_ = {});
           if (sweep_.run(walker)) return std::move(walker).jumps();
         }

@@ -3,7 +3,7 @@
 
 #include <future>
 
-#include "analyzer/sweep/steps.hpp"
+#include "analyzer/sweep/dependencies.hpp"
 #include "analyzer/sweep/sweep.hpp"
 #include "model/varint.hpp"
 
@@ -29,10 +29,10 @@ struct Jump {
   Ticks shift;
 };
 
-/// Packs the steps of one thread after the other.
-class StepWriter {
+/// The steps of a worker's threads, packed. It takes one thread after the other.
+class DependencyGraph {
  public:
-  // A step starts with a byte: two bits of its action, two of the kind of its gate, and these.
+  // A step starts with a byte: two bits of its action, two of the kind of its dependency, and these.
   static constexpr unsigned silent_bit = 16;
   static constexpr unsigned same_dependency_bit = 32;
 
@@ -41,7 +41,7 @@ class StepWriter {
   }
 
   /// Times are stored as differences, the first from `origin`. It must be the same on all workers.
-  explicit StepWriter(Ticks origin) : origin_(origin), time_(origin) {}
+  DependencyGraph(LocationId first, Ticks origin) : steps{first, {}}, origin_(origin), time_(origin) {}
 
   [[nodiscard]] Ticks origin() const { return origin_; }
   void add(const Step& step) {
@@ -50,7 +50,7 @@ class StepWriter {
     *out++ = static_cast<std::byte>(unsigned(step.action) | unsigned(step.dependency.kind) << 2 |
                                     (step.is_silent ? silent_bit : 0) | (is_same ? same_dependency_bit : 0));
     varint::put_signed(out, step.time - std::exchange(time_, step.time));
-    if (step.dependency.kind == Dependency::Kind::message && step.action == Step::Action::arrive) {
+    if (step.dependency.kind == Dependency::Kind::message && step.action == Step::Action::send) {
       varint::put(out, step.position - std::exchange(send_, step.position));
       varint::put(out, step.receiver);
     } else if (!is_same) {
@@ -59,12 +59,12 @@ class StepWriter {
     }
     if (is_counted(step.dependency.kind)) varint::put(out, step.count);
     bytes_.truncate_at(out);
-    ++steps;
+    ++size;
   }
   void end_thread();
 
-  std::vector<Slice<std::byte>> lanes;
-  std::uint64_t steps = 0;
+  Graph<std::byte> steps;
+  std::uint64_t size = 0;  ///< in steps
 
  private:
   Column<std::byte> bytes_;
@@ -77,7 +77,7 @@ class StepWriter {
 class ForwardSweep {
  public:
   /// If there is one process with threads to spare, this only starts the sweep.
-  ForwardSweep(const Context& context, StepWriter steps, const ForwardRules& rules);
+  ForwardSweep(const Context& context, DependencyGraph graph, const ForwardRules& rules);
 
   /// Returns the jumps of this worker's threads, in order.
   Slice<Jump> finish(DefectLog& defects);

@@ -5,13 +5,13 @@
 namespace scout {
 namespace {
 
-/// A step to another process costs as much as hundreds within one. That pays if many lanes move side by side, and it is
-/// needed if one process could not hold them all.
-bool should_spread(std::uint64_t nodes, std::size_t lanes) {
+/// A step to another process costs as much as hundreds within one. That pays if many locations move side by side, and
+/// it is needed if one process could not hold them all.
+bool should_spread(std::uint64_t nodes, std::size_t locations) {
   constexpr std::uint64_t small = 1 << 16;
   constexpr std::uint64_t large = 1 << 25;
-  constexpr std::size_t many_lanes = 256;
-  return nodes > large || (nodes > small && lanes >= many_lanes);
+  constexpr std::size_t many_locations = 256;
+  return nodes > large || (nodes > small && locations >= many_locations);
 }
 
 }  // namespace
@@ -19,7 +19,7 @@ bool should_spread(std::uint64_t nodes, std::size_t lanes) {
 Sweep::Sweep(const Context& context, std::uint64_t nodes)
     : context_(context),
       exchange_(context.exchange),
-      nodes_(exchange_.all_reduce(nodes, [](std::uint64_t& sum, std::uint64_t more) { sum += more; })),
+      nodes_(exchange_.all_reduce(nodes, add_up)),
       is_spread_(context.options.sweep_placement == SweepPlacement::automatic
                      ? should_spread(nodes_, context.definitions.streams.size())
                      : context.options.sweep_placement == SweepPlacement::spread) {}
@@ -30,7 +30,7 @@ std::pair<LocationId, std::size_t> Sweep::extent() const {
   return {firsts[self()], firsts[self() + exchange_.threads()] - firsts[self()]};
 }
 
-void Sweep::note_shares(std::uint64_t held) const {
+void Sweep::note_balance(std::uint64_t held) const {
   if (exchange_.processes() == 1) return;
   struct Shares {
     std::uint64_t largest;

@@ -1,27 +1,21 @@
-// Visits the points of a graph in causal order, across processes. The graph has one lane for each location. A chain of
-// dependencies can be as long as the trace, so a step never costs a global round: the owner of a lane does all the work
-// that is ready, and tells the others in batches.
+// Visits the nodes of a graph in causal order, across processes. The graph has a sequence of nodes for each location. A
+// chain of dependencies can be as long as the trace, so a step never costs a global round: the owner of a location does
+// all the work that is ready, and tells the others in batches.
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <tuple>
 
-#include "analyzer/local_trace.hpp"
+#include "analyzer/context.hpp"
 
 namespace scout {
 
-/// The lanes that one process owns.
+/// The part of a graph that one worker holds.
 template <class Node>
-struct Lanes {
-  [[nodiscard]] bool holds(LocationId location) const { return location - first < lanes.size(); }
-  const Slice<Node>& operator[](LocationId location) const { return lanes[location - first]; }
+using Graph = ByLocation<Slice<Node>>;
 
-  LocationId first;
-  std::vector<Slice<Node>> lanes;
-};
-
-/// A point that cannot go on. If all are stuck, the input has a cycle, and the least of them is forced.
+/// A node that cannot go on. If all are blocked, the input has a cycle, and the least of them is forced.
 struct Blocked {
   Ticks priority;
   std::uint32_t location;
@@ -68,22 +62,20 @@ class Sweep {
   [[nodiscard]] WorkerId owner(LocationId location) const { return owner(context_.rank_of(location)); }
   [[nodiscard]] WorkerId self() const { return exchange_.self(); }
 
-  /// Hands the lanes of this worker's threads to their owner. Other workers get no lanes.
+  /// Hands this worker's nodes to their owner. Other workers get none.
   template <class Node>
-  Lanes<Node> collect(std::vector<Slice<Node>> own) const {
-    return hand_over(Lanes<Node>{context_.partition.first_locations[self()], std::move(own)});
-  }
+  Graph<Node> collect(Graph<Node> own) const;
   /// Makes the first worker the only owner.
   template <class Node>
-  Lanes<Node> gather(Lanes<Node> held) {
+  Graph<Node> gather(Graph<Node> held) {
     is_spread_ = false;
-    return hand_over(std::move(held));
+    return collect(std::move(held));
   }
 
   /// Runs a walker on each owner until none has work. A walker has:
   ///   bool advance(Signals<Signal>&)        does a bounded amount of work, and returns whether there is more
   ///   void receive(Signal, Signals<Signal>&)
-  ///   optional<Stuck> stuck(), void force(Stuck)
+  ///   optional<Blocked> blocked(), void force(Blocked)
   /// Each cycle in a spread graph costs a global round. If it has too many, this gives up and returns false: the graph
   /// must then be gathered.
   template <class Walker>
@@ -92,7 +84,7 @@ class Sweep {
   /// Brings results from the owners to the workers of their locations.
   template <class Result>
   void hand_back(Slice<Result> results, auto receive) const {
-    // The fellows of an owner help themselves.
+    // The other workers of an owner's process take theirs directly.
     const auto all = exchange_.share_within_process<Slice<Result>>(
         [&] { return std::make_shared<Slice<Result>>(std::move(results)); });
     const std::vector<LocationId>& firsts = context_.partition.first_locations;
@@ -122,11 +114,9 @@ class Sweep {
     bool is_last;
   };
 
-  template <class Node>
-  Lanes<Node> hand_over(Lanes<Node> own) const;
-  /// The first location of this process's lanes, and their number.
+  /// The first location of this process's part, and their number.
   [[nodiscard]] std::pair<LocationId, std::size_t> extent() const;
-  void note_shares(std::uint64_t held) const;
+  void note_balance(std::uint64_t held) const;
 
   const Context& context_;
   Exchange& exchange_;
@@ -135,35 +125,35 @@ class Sweep {
 };
 
 template <class Node>
-Lanes<Node> Sweep::hand_over(Lanes<Node> own) const {
-  const auto lanes = exchange_.share_within_process<Lanes<Node>>([&] {
+Graph<Node> Sweep::collect(Graph<Node> own) const {
+  const auto part = exchange_.share_within_process<Graph<Node>>([&] {
     const auto [first, count] = extent();
-    return std::make_shared<Lanes<Node>>(Lanes<Node>{first, std::vector<Slice<Node>>(count)});
+    return std::make_shared<Graph<Node>>(Graph<Node>{first, std::vector<Slice<Node>>(count)});
   });
   std::map<std::uint32_t, Column<Node>> arriving;  // by sender
   Mailbox<Chunk> mail(exchange_, [&](const Chunk& chunk, const std::byte* nodes) {
-    Column<Node>& lane = arriving[context_.owner(chunk.location)];
-    std::memcpy(static_cast<void*>(lane.extend(chunk.size / sizeof(Node))), nodes, chunk.size);
-    if (chunk.is_last) lanes->lanes[chunk.location - lanes->first] = lane.cut();
+    Column<Node>& sequence = arriving[context_.owner(chunk.location)];
+    std::memcpy(static_cast<void*>(sequence.extend(chunk.size / sizeof(Node))), nodes, chunk.size);
+    if (chunk.is_last) (*part)[chunk.location] = sequence.cut();
   });
   constexpr std::size_t chunk_nodes = 4096;
-  for (LocationId location = own.first; Slice<Node> & lane : own.lanes) {
-    if (lanes->holds(location)) std::swap(lanes->lanes[location - lanes->first], lane);
-    for (std::size_t i = 0; i < lane.size(); lane.consumed(i += chunk_nodes)) {
-      const auto bytes = std::as_bytes(lane.rows().subspan(i, std::min(chunk_nodes, lane.size() - i)));
-      const bool is_last = i + chunk_nodes >= lane.size();
+  for (LocationId location = own.first; Slice<Node> & sequence : own.items) {
+    if (part->holds(location)) std::swap((*part)[location], sequence);
+    for (std::size_t i = 0; i < sequence.size(); sequence.consumed(i += chunk_nodes)) {
+      const auto bytes = std::as_bytes(sequence.rows().subspan(i, std::min(chunk_nodes, sequence.size() - i)));
+      const bool is_last = i + chunk_nodes >= sequence.size();
       mail.post(owner(self()), Chunk{location, static_cast<std::uint32_t>(bytes.size()), is_last}, bytes);
       if (is_last) break;
     }
-    lane = {};
+    sequence = {};
     ++location;
   }
   mail.finish();
 
-  Lanes<Node> held = exchange_.is_leader() ? std::move(*lanes) : Lanes<Node>();
+  Graph<Node> held = exchange_.is_leader() ? std::move(*part) : Graph<Node>();
   std::uint64_t size = 0;
-  for (const Slice<Node>& lane : held.lanes) size += lane.size();
-  note_shares(size);
+  for (const Slice<Node>& sequence : held.items) size += sequence.size();
+  note_balance(size);
   return held;
 }
 

@@ -1,7 +1,7 @@
 // The timeline of many ranks and calls, averaged into bins.
 #include <algorithm>
 
-#include "analyzer/views/views.hpp"
+#include "analyzer/views/parts.hpp"
 
 namespace scout::views {
 namespace {
@@ -87,16 +87,16 @@ class RowPainter {
         waiting_(running_),
         critical_(running_) {}
 
-  void add(const TracedProcess& process) {
-    const Thread& master = process.threads.front();
+  void add(const TracedProcess& process, const Timelines& timelines) {
+    const Thread& master = process.master();
     if (master.has_calls) {
       running_.add(master.calls[0].enter, master.calls.back().enter, 1);
       add_calls(master);
-      add_waits(master);
+      add_waits(master, timelines.waits.points[master.location]);
     }
     for (const Thread& thread : process.threads) {
-      for (const CriticalStretch& part : thread.critical_path) {
-        const auto [from, to] = times_of(thread, part);
+      for (const CriticalStretch& part : timelines.critical_path[thread.location]) {
+        const auto [from, to] = timelines.times_of(thread, part);
         critical_.add(from, to, 1);
       }
     }
@@ -144,8 +144,8 @@ class RowPainter {
     }
   }
 
-  void add_waits(const Thread& thread) {
-    for (const SyncPoint& point : thread.points) {
+  void add_waits(const Thread& thread, const Slice<SyncPoint>& points) {
+    for (const SyncPoint& point : points) {
       const Ticks wait = point.wait;
       if (wait <= 0) continue;
       const Ticks enter = thread.calls[thread.row_at(point.position)].enter;
@@ -163,21 +163,22 @@ class RowPainter {
 
 }  // namespace
 
-MatrixRows<TimeBin> bin_timeline(const Context& context, const Share& share) {
-  const Window run = whole_run(share);
-  if (share.processes.empty() || run.to <= run.from) return {};
+MatrixRows<TimeBin> bin_timeline(const Context& context, const Timelines& timelines, const Overview& overview) {
+  const std::vector<TracedProcess>& processes = timelines.trace.processes.items;
+  const Window run = whole_run(overview);
+  if (processes.empty() || run.to <= run.from) return {};
   const std::size_t ranks = context.definitions.system.processes.size();
-  const std::uint32_t each = share.views.ranks_each;
+  const std::uint32_t each = ranks_each(context);
   // More bins than calls would show nothing new.
-  const std::size_t wanted = std::clamp<std::size_t>(share.overview.events / ranks / 8, 1024, 8192);
+  const std::size_t wanted = std::clamp<std::size_t>(overview.events / ranks / 8, 1024, 8192);
   const std::size_t bins = std::min(wanted, Views::most_bins / ((ranks + each - 1) / each));
 
-  auto band = MatrixRows<TimeBin>::zeros(share.first_rank / each, share.processes.back().rank / each + 1, bins);
+  auto band = MatrixRows<TimeBin>::zeros(processes.front().rank / each, processes.back().rank / each + 1, bins);
   RowPainter painter(run, bins, each);
-  for (const TracedProcess& process : share.processes) {
-    painter.add(process);
+  for (const TracedProcess& process : processes) {
+    painter.add(process, timelines);
     const std::size_t row = process.rank / each;
-    const bool ends_row = (process.rank + 1) % each == 0 || &process == &share.processes.back();
+    const bool ends_row = (process.rank + 1) % each == 0 || &process == &processes.back();
     if (ends_row) painter.finish(band.row(row), std::min<std::size_t>(each, ranks - row * each));
   }
   return band;

@@ -1,7 +1,7 @@
 // Chooses the parts of the timeline that show single calls.
 #include <algorithm>
 
-#include "analyzer/views/views.hpp"
+#include "analyzer/views/parts.hpp"
 
 namespace scout::views {
 namespace {
@@ -43,47 +43,51 @@ Stretch rows_around(const Thread& thread, Window window, Ticks middle, std::size
   return {first, last};
 }
 
-void add_joined(std::vector<DetailRange>& strips, Rank rank, std::vector<Stretch> parts) {
+void add_joined(std::vector<DetailRange>& ranges, Rank rank, std::vector<Stretch> parts) {
   std::ranges::sort(parts, {}, &Stretch::begin_row);
   for (auto next = parts.begin(); next != parts.end();) {
     Stretch rows = *next;
     while (++next != parts.end() && next->begin_row <= rows.end_row)
       rows.end_row = std::max(rows.end_row, next->end_row);
-    strips.push_back({rank, rows});
+    ranges.push_back({rank, rows});
   }
 }
 
 }  // namespace
 
-void choose_ranges(const Context& context, Share& share, std::span<const WaitInstance> waits) {
+DetailChoice choose_ranges(const Context& context, const LocalTrace& trace, Window run,
+                           std::span<const WaitInstance> waits, bool is_complete) {
   const Definitions& definitions = context.definitions;
-  Details& details = share.views.details;
-  std::vector<Rank> lanes;
+  DetailChoice choice;
+  Details& details = choice.details;
+  details.is_complete = is_complete;
+  std::vector<Rank> shown;
   for (const WaitInstance& wait : waits) {
-    const auto [from, to] = window_around(wait, whole_run(share));
+    const auto [from, to] = window_around(wait, run);
     details.waits.push_back({wait.kind, wait.path, wait.rank, wait.cause, definitions.seconds(wait.begin),
                              definitions.seconds(wait.wait), definitions.seconds(from), definitions.seconds(to),
                              ranks_around(wait, definitions.system.processes.size())});
-    std::ranges::copy(details.waits.back().ranks, std::back_inserter(lanes));
+    std::ranges::copy(details.waits.back().ranks, std::back_inserter(shown));
   }
-  const std::size_t calls_each = std::min<std::size_t>(Details::most_messages / (lanes.size() + 1), 400);
-  std::sort(lanes.begin(), lanes.end());
+  const std::size_t calls_each = std::min<std::size_t>(Details::most_messages / (shown.size() + 1), 400);
+  std::sort(shown.begin(), shown.end());
 
-  for (const TracedProcess& process : share.processes) {
-    const Thread& master = process.threads.front();
+  for (const TracedProcess& process : trace.processes) {
+    const Thread& master = process.master();
     if (!master.has_calls) continue;
     if (details.is_complete) {
-      share.strips.push_back({process.rank, master.whole()});
-    } else if (std::binary_search(lanes.begin(), lanes.end(), process.rank)) {
+      choice.ranges.push_back({process.rank, master.whole()});
+    } else if (std::binary_search(shown.begin(), shown.end(), process.rank)) {
       std::vector<Stretch> parts;
       for (std::size_t i = 0; i < waits.size(); ++i) {
         if (std::ranges::count(details.waits[i].ranks, process.rank) == 0) continue;
-        const Window window = window_around(waits[i], whole_run(share));
+        const Window window = window_around(waits[i], run);
         parts.push_back(rows_around(master, window, waits[i].begin + waits[i].wait, calls_each));
       }
-      add_joined(share.strips, process.rank, std::move(parts));
+      add_joined(choice.ranges, process.rank, std::move(parts));
     }
   }
+  return choice;
 }
 
 }  // namespace scout::views

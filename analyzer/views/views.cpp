@@ -1,13 +1,10 @@
-// The stages that draw the page's pictures. Each runs just before the tables that it reads are freed.
-#include "analyzer/views/views.hpp"
-
-#include "analyzer/stages.hpp"
+#include "analyzer/views/parts.hpp"
 
 namespace scout {
 namespace {
 
-struct Census {
-  void merge(const Census& other) {
+struct RunSize {
+  void merge(const RunSize& other) {
     calls += other.calls;
     receives += other.receives;
     busiest.merge(other.busiest);
@@ -18,87 +15,92 @@ struct Census {
   views::BusiestRanks busiest;
 };
 
-/// Only traces made to that end have more than their strips were chosen for.
+/// Only traces made to that end have more than their ranges were chosen for.
 void cap(Details& details) {
   details.calls.resize(std::min(details.calls.size(), Details::most_calls));
   details.messages.resize(std::min(details.messages.size(), Details::most_messages));
   details.critical.resize(std::min(details.critical.size(), Details::most_stretches));
 }
 
-void merge_pictures(Views& views, const Views& later) {
-  const auto append = [](auto& rows, const auto& more) { rows.insert(rows.end(), more.begin(), more.end()); };
-  views.timeline.merge(later.timeline);
-  views.matrix.merge(later.matrix);
-  append(views.details.strips, later.details.strips);
-  append(views.details.critical, later.details.critical);
-  append(views.details.calls, later.details.calls);
-  append(views.details.messages, later.details.messages);
-  cap(views.details);
+void merge_views(Views& all, const Views& later) {
+  all.timeline.merge(later.timeline);
+  all.matrix.merge(later.matrix);
+  concatenate(all.details.ranges, later.details.ranges);
+  concatenate(all.details.critical, later.details.critical);
+  concatenate(all.details.calls, later.details.calls);
+  concatenate(all.details.messages, later.details.messages);
+  cap(all.details);
 }
 
-void add_waiting_to_matrix(const Context& context, Share& share) {
-  const int shift = std::countr_zero(share.views.ranks_each);
+void add_waiting(const Context& context, const Waits& waits, MatrixRows<Flow>& matrix) {
+  const int shift = std::countr_zero(views::ranks_each(context));
   const double tick = context.definitions.seconds(1);
-  for (const TracedProcess& process : share.processes) {
-    const std::span<Flow> row = share.views.matrix.row(process.rank >> shift);
-    for (const Thread& thread : process.threads) {
-      for (const SyncPoint& point : thread.points) {
-        if (point.wait <= 0 || point.sync.is_among_threads()) continue;
-        row[context.rank_of(point.cause.location) >> shift].waiting += static_cast<double>(point.wait) * tick;
-      }
+  for (LocationId location = waits.points.first; waits.points.holds(location); ++location) {
+    const std::span<Flow> row = matrix.row(context.rank_of(location) >> shift);
+    for (const SyncPoint& point : waits.points[location]) {
+      if (point.wait <= 0 || point.sync.is_among_threads()) continue;
+      row[context.rank_of(point.cause.location) >> shift].waiting += static_cast<double>(point.wait) * tick;
     }
   }
 }
 
 }  // namespace
 
-void count_messages(const Context& context, Share& share) {
-  Views& views = share.views;
-  const std::size_t ranks = context.definitions.system.processes.size();
-  views.ranks_each = ranks_per_row(ranks, Views::most_rows);
-  if (share.processes.empty()) return;
-  const int shift = std::countr_zero(views.ranks_each);
-  views.matrix = MatrixRows<Flow>::zeros(share.first_rank >> shift, (share.processes.back().rank >> shift) + 1,
-                                         ((ranks - 1) >> shift) + 1);
-  for (const TracedProcess& process : share.processes) {
-    const std::span<Flow> row = views.matrix.row(process.rank >> shift);
-    for (const Send& send : process.mpi.sends) {
-      const Rank peer = send.envelope.link == absent ? Rank() : process.mpi.links[send.envelope.link].peer;
+MatrixRows<Flow> count_messages(const Context& context, const ByRank<MpiRecords>& mpi) {
+  if (mpi.items.empty()) return {};
+  const int shift = std::countr_zero(views::ranks_each(context));
+  const auto rows_for = [&](std::size_t ranks) { return ((ranks - 1) >> shift) + 1; };
+  auto matrix = MatrixRows<Flow>::zeros(mpi.first >> shift, rows_for(mpi.first + mpi.items.size()),
+                                        rows_for(context.definitions.system.processes.size()));
+  for (Rank rank = mpi.first; mpi.holds(rank); ++rank) {
+    const std::span<Flow> row = matrix.row(rank >> shift);
+    const MpiRecords& own = mpi[rank];
+    for (const Send& send : own.sends) {
+      const Rank peer = send.envelope.link == absent ? Rank() : own.links[send.envelope.link].peer;
       if (!peer.valid()) continue;
       row[peer >> shift].bytes += static_cast<double>(send.envelope.size);
       row[peer >> shift].messages += 1;
     }
   }
+  return matrix;
 }
 
-void choose_details(const Context& context, Share& share) {
-  context.progress.begin(context.exchange, "worst waits");
-  Census census{0, 0, views::BusiestRanks::of(context, share)};
-  for (const TracedProcess& process : share.processes) {
-    census.calls += process.threads.front().calls.size();
-    census.receives += process.mpi.receives.size();
+DetailChoice choose_details(const Context& context, const LocalTrace& trace, const Matches& matches) {
+  using namespace views;
+  context.begin_stage("worst waits");
+  RunSize size{0, 0, BusiestRanks::of(context, trace, matches)};
+  for (const TracedProcess& process : trace.processes) {
+    size.calls += process.master().calls.size();
+    size.receives += matches.processes[process.rank].receives.size();
   }
-  census = context.exchange.all_reduce(std::move(census), std::mem_fn(&Census::merge));
-  share.views.details.is_complete =
-      share.views.ranks_each == 1 && census.calls <= Details::most_calls && census.receives <= Details::most_messages;
-  const views::WorstWaits worst = context.exchange.all_reduce(views::WorstWaits::of(context, share, census.busiest),
-                                                              std::mem_fn(&views::WorstWaits::merge));
-  views::choose_ranges(context, share, worst.chosen());
-  views::copy_messages(context, share);
+  size = context.exchange.all_reduce(std::move(size), std::mem_fn(&RunSize::merge));
+  const bool is_complete =
+      ranks_each(context) == 1 && size.calls <= Details::most_calls && size.receives <= Details::most_messages;
+  const WorstWaits worst = context.exchange.all_reduce(WorstWaits::of(context, trace, matches, size.busiest),
+                                                       std::mem_fn(&WorstWaits::merge));
+  DetailChoice choice = choose_ranges(context, trace, whole_run(matches.overview), worst.chosen(), is_complete);
+  copy_messages(context, trace, matches, choice);
+  return choice;
 }
 
-Views draw_pictures(const Context& context, Share& share) {
-  context.progress.begin(context.exchange, "pictures");
-  Views& views = share.views;
-  const auto [begin, end] = views::whole_run(share);
-  views.begin = context.definitions.seconds(begin);
-  views.started = context.definitions.seconds(share.overview.first_init_exit.value_or(begin));
-  views.end = context.definitions.seconds(end);
-  views.timeline = views::bin_timeline(context, share);
-  add_waiting_to_matrix(context, share);
-  views::copy_calls(context, share);
-  cap(views.details);
-  return context.exchange.reduce(std::move(views), merge_pictures);
+Views draw_views(const Context& context, const LocalTrace& trace, const Overview& overview, const Waits& waits,
+                 CriticalPath critical_path, MatrixRows<Flow> matrix, DetailChoice choice) {
+  using namespace views;
+  context.begin_stage("pictures");
+  const Definitions& definitions = context.definitions;
+  const Timelines timelines{trace, waits, critical_path};
+  add_waiting(context, waits, matrix);
+  copy_calls(definitions, timelines, choice);
+  cap(choice.details);
+  const Window run = whole_run(overview);
+  Views own{.begin = definitions.seconds(run.from),
+            .started = definitions.seconds(overview.first_init_exit.value_or(run.from)),
+            .end = definitions.seconds(run.to),
+            .ranks_each = ranks_each(context),
+            .timeline = bin_timeline(context, timelines, overview),
+            .matrix = std::move(matrix),
+            .details = std::move(choice.details)};
+  return context.exchange.reduce(std::move(own), merge_views);
 }
 
 }  // namespace scout

@@ -1,32 +1,30 @@
-// The parts of the pictures. Each works on one worker's ranks, without a word to the others.
+// The stages that prepare the page's views of the trace. Each runs just before the tables that it reads are used up.
 #pragma once
 
-#include "analyzer/local_trace.hpp"
-#include "analyzer/views/worst_waits.hpp"
+#include "analyzer/causes/causes.hpp"
+#include "model/views.hpp"
 
-namespace scout::views {
+namespace scout {
 
-/// A part of the run.
-struct Window {
-  Ticks from = 0;
-  Ticks to = 0;
+/// Rows of a master thread that the page shows as single calls.
+struct DetailRange {
+  Rank rank;
+  Stretch rows;
 };
 
-inline Window whole_run(const Share& share) {
-  return {share.overview.begin.value_or(0), share.overview.end.value_or(0)};
-}
+struct DetailChoice {
+  std::vector<DetailRange> ranges;
+  Details details;  ///< so far, its waits and messages
+};
 
-/// The critical path comes to a thread only when its wait has ended.
-inline Window times_of(const Thread& thread, const CriticalStretch& part) {
-  const Ticks wait = part.point == absent ? 0 : Ticks{thread.points[part.point].wait};
-  return {thread.calls[part.rows.begin_row].enter + wait, thread.calls[part.rows.end_row].enter};
-}
+/// The communication matrix, as yet without waiting.
+MatrixRows<Flow> count_messages(const Context& context, const ByRank<MpiRecords>& mpi);
 
-MatrixRows<TimeBin> bin_timeline(const Context& context, const Share& share);
+/// Chooses the waits that the page shows closely, and keeps the messages around them.
+DetailChoice choose_details(const Context& context, const LocalTrace& trace, const Matches& matches);
 
-/// Fills in the share's strips: whole ranks if the details are complete, and otherwise the surroundings of `waits`.
-void choose_ranges(const Context& context, Share& share, std::span<const WaitInstance> waits);
-void copy_messages(const Context& context, Share& share);
-void copy_calls(const Context& context, Share& share);
+/// The first worker gets the views.
+Views draw_views(const Context& context, const LocalTrace& trace, const Overview& overview, const Waits& waits,
+                 CriticalPath critical_path, MatrixRows<Flow> matrix, DetailChoice choice);
 
-}  // namespace scout::views
+}  // namespace scout

@@ -41,65 +41,45 @@ std::vector<WaitInstance> thinned(std::vector<WaitInstance> waits, std::size_t m
   return kept;
 }
 
-/// Calls `use(process, pairwise)` with the pairwise waits of each master.
-void for_each_master(const Share& share, auto use) {
-  for (const TracedProcess& process : share.processes)
-    use(process, PairwiseWaits(share, process, process.threads.front()));
+/// Calls `use(position, wait, cause, kind)` for each wait of a master for another rank.
+void for_each_wait(const TracedProcess& process, const Matches& matches, auto use) {
+  PairwiseWaits(matches, process.rank, process.master()).for_each([&](const Candidate& wait) {
+    use(wait.waiter.position, wait.wait, wait.cause, wait.kind);
+  });
+  const ProcessMatches& own = matches.processes[process.rank];
+  for (std::size_t i = 0; i < own.collectives.size(); ++i) {
+    const CollectiveWait& wait = own.collective_waits[i];
+    if (wait.cause.location.valid() && wait.wait > 0)
+      use(own.collectives[i].completion, wait.wait, wait.cause, wait.sync.kind());
+  }
 }
 
-/// The worst wait of each place of one rank.
-class RankOffers {
- public:
-  RankOffers(const Context& context, const BusiestRanks& busiest, const TracedProcess& process)
-      : context_(context), busiest_(busiest), process_(process), master_(process.threads.front()) {}
-
-  void add_pairwise(PairwiseWaits waits) {
-    waits.for_each([&](const Candidate& wait) { consider(wait.waiter.position, wait.wait, wait.cause, wait.kind); });
-  }
-
-  void add_collectives() {
-    for (std::size_t i = 0; i < process_.collective_waits.size(); ++i) {
-      const CollectiveWait& result = process_.collective_waits[i];
-      const Position position = process_.mpi.collectives[i].completion;
-      if (position >= master_.positions || !result.cause.location.valid() || result.wait <= 0) continue;
-      consider(position, result.wait, result.cause, result.sync.wait_kind());
-    }
-  }
-
-  void append_to(std::vector<WaitInstance>& offers) const {
-    for (const auto& [place, wait] : worst_) {
-      if (wait.wait > 0) offers.push_back(wait);
-    }
-  }
-
- private:
-  void consider(Position position, Ticks wait, Ref cause, WaitKind kind) {
-    const Rank rank = context_.rank_of(cause.location);
+/// Adds the worst wait of each place of one rank.
+void add_offers(const Context& context, const TracedProcess& process, const Matches& matches,
+                const BusiestRanks& busiest, std::vector<WaitInstance>& offers) {
+  const Thread& master = process.master();
+  boost::unordered_flat_map<std::uint64_t, WaitInstance> by_place;
+  for_each_wait(process, matches, [&](Position position, Ticks wait, Ref cause, WaitKind kind) {
+    if (position >= master.positions) return;
+    const Rank rank = context.rank_of(cause.location);
     bool is_for_busiest = false;
-    for (const BusiestRanks::Entry& entry : busiest_.entries) is_for_busiest |= entry.rank == rank;
-    const CallRow& call = master_.calls[master_.row_at(position)];
-    WaitInstance& worst = worst_[place_key(call.path, rank, is_for_busiest)];
+    for (const BusiestRanks::Entry& entry : busiest.entries) is_for_busiest |= entry.rank == rank;
+    const CallRow& call = master.calls[master.row_at(position)];
+    WaitInstance& worst = by_place[place_key(call.path, rank, is_for_busiest)];
     if (wait > worst.wait)
-      worst = {call.enter, wait, process_.rank, rank, master_.paths[call.path].path, kind, is_for_busiest};
-  }
-
-  const Context& context_;
-  const BusiestRanks& busiest_;
-  const TracedProcess& process_;
-  const Thread& master_;
-  boost::unordered_flat_map<std::uint64_t, WaitInstance> worst_;
-};
+      worst = {call.enter, wait, process.rank, rank, master.paths[call.path].path, kind, is_for_busiest};
+  });
+  for (const auto& [place, wait] : by_place) offers.push_back(wait);
+}
 
 }  // namespace
 
-BusiestRanks BusiestRanks::of(const Context& context, const Share& share) {
+BusiestRanks BusiestRanks::of(const Context& context, const LocalTrace& trace, const Matches& matches) {
   BusiestRanks all;
-  for_each_master(share, [&](const TracedProcess& process, PairwiseWaits pairwise) {
+  for (const TracedProcess& process : trace.processes) {
     Entry& entry = all.entries.emplace_back(Entry{0, process.rank});
-    pairwise.for_each([&](const Candidate& wait) { entry.waiting += wait.wait; });
-    for (const CollectiveWait& result : process.collective_waits)
-      entry.waiting += result.cause.location.valid() ? Ticks{result.wait} : 0;
-  });
+    for_each_wait(process, matches, [&](Position, Ticks wait, Ref, WaitKind) { entry.waiting += wait; });
+  }
   BusiestRanks busiest{std::clamp<std::size_t>(context.definitions.system.processes.size() / 4, 1, 3), {}};
   busiest.merge(all);
   return busiest;
@@ -107,25 +87,23 @@ BusiestRanks BusiestRanks::of(const Context& context, const Share& share) {
 
 void BusiestRanks::merge(const BusiestRanks& other) {
   std::vector<Entry> both = entries;
-  both.insert(both.end(), other.entries.begin(), other.entries.end());
+  concatenate(both, other.entries);
   entries.resize(std::min(both.size(), most));
   std::partial_sort_copy(both.begin(), both.end(), entries.begin(), entries.end());
 }
 
-WorstWaits WorstWaits::of(const Context& context, const Share& share, const BusiestRanks& busiest) {
+WorstWaits WorstWaits::of(const Context& context, const LocalTrace& trace, const Matches& matches,
+                          const BusiestRanks& busiest) {
   WorstWaits worst;
-  for_each_master(share, [&](const TracedProcess& process, PairwiseWaits pairwise) {
-    RankOffers rank(context, busiest, process);
-    rank.add_pairwise(pairwise);
-    rank.add_collectives();
-    rank.append_to(worst.offers);
+  for (const TracedProcess& process : trace.processes) {
+    add_offers(context, process, matches, busiest, worst.offers);
     if (worst.offers.size() > 16 * most_offers) worst.offers = thinned(std::move(worst.offers), most_offers);
-  });
+  }
   return worst;
 }
 
 void WorstWaits::merge(const WorstWaits& other) {
-  offers.insert(offers.end(), other.offers.begin(), other.offers.end());
+  concatenate(offers, other.offers);
   offers = thinned(std::move(offers), most_offers);
 }
 

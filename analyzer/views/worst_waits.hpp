@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analyzer/local_trace.hpp"
+#include "analyzer/match/match.hpp"
 
 namespace scout::views {
 
@@ -16,7 +16,7 @@ struct BusiestRanks {
     auto operator<=>(const Entry&) const = default;  // NOLINT(modernize-use-nullptr): a fault of clang-tidy 14
   };
 
-  static BusiestRanks of(const Context& context, const Share& share);
+  static BusiestRanks of(const Context& context, const LocalTrace& trace, const Matches& matches);
   void merge(const BusiestRanks& other);
 
   std::size_t most = 0;
@@ -36,7 +36,8 @@ struct WaitInstance {
 /// Waits of master threads for other ranks. A place is a call path, and whom it waits for if that is one of the
 /// busiest. Each rank offers only its worst wait of each place, so that no single place fills the list.
 struct WorstWaits {
-  static WorstWaits of(const Context& context, const Share& share, const BusiestRanks& busiest);
+  static WorstWaits of(const Context& context, const LocalTrace& trace, const Matches& matches,
+                       const BusiestRanks& busiest);
   void merge(const WorstWaits& other);
   /// Worst first: the worst of each of the first few places, and then the worst of all.
   [[nodiscard]] std::vector<WaitInstance> chosen() const;

@@ -5,15 +5,10 @@
 #include <filesystem>
 #include <memory>
 
-#include "model/views.hpp"
 #include "scout/report.hpp"
 #include "scout/summary.hpp"
 
 namespace scout {
-
-class Exchange;
-class Hdf5Export;
-class Progress;
 
 enum class TimeCorrection : std::uint8_t { when_needed, always, never };
 
@@ -33,19 +28,10 @@ struct Analysis {
   std::shared_ptr<const Dimensions> dimensions;
   Values values;
   Summary summary;
-  Views views = {};
-  // The locations that `values` are for.
-  LocationId first_location{0};
-  std::size_t location_count = 0;
 };
 
 /// Analyses an experiment directory or an OTF2 anchor file within this process, and writes nothing. With `threads` = 0
 /// it uses all cores that the process may use. Throws `Error`.
 Analysis analyze(const std::filesystem::path& experiment, const Options& options = {}, unsigned threads = 0);
-
-/// The same as one of many workers, which all call it. Each gets the values of its own ranks, and the first gets the
-/// summary and the pictures.
-Analysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options, Progress& progress,
-                 Hdf5Export* hdf5 = nullptr);
 
 }  // namespace scout

@@ -6,14 +6,15 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string_view>
+#include <string>
 #include <vector>
 
 #include "scout/report.hpp"
 
 namespace scout {
 
-/// In the order of their ids in a report. Hardware counters follow the last.
+/// The id of a metric in a report. The named ones are followed by those of further patterns, which the registry
+/// numbers, and then by the hardware counters.
 enum class Metric : std::uint16_t {
   time,
   visits,
@@ -111,18 +112,21 @@ enum class Metric : std::uint16_t {
 };
 
 constexpr std::size_t index(Metric metric) { return static_cast<std::size_t>(metric); }
-inline constexpr std::size_t metric_count = index(Metric::delay_nbc_longterm) + 1;
+inline constexpr std::size_t named_metrics = index(Metric::delay_nbc_longterm) + 1;
 
 enum class Unit : std::uint8_t { seconds, occurrences, bytes };
 
 struct MetricRow {
-  Metric id;
-  std::string_view name;
-  std::string_view display_name;
-  Unit unit;
+  Metric id{};
+  std::string name;
+  std::string display_name;
+  Unit unit{};
   std::optional<Metric> parent;
-  std::string_view description;
-  std::string_view advice = {};  ///< what to try when the value is high
+  std::string description;
+  std::string advice = {};  ///< what to try when the value is high
+  // Waiting and completion times say where they go in the hierarchy of derived metrics.
+  std::string label = {};     ///< their display name there
+  std::string category = {};  ///< the derived metric above them, unless that is their parent
 };
 
 /// By id.
@@ -132,35 +136,36 @@ inline const MetricRow& describe(Metric metric) { return metric_table()[index(me
 /// The table as the metric axis of a report.
 std::vector<MetricDefinition> metric_definitions();
 
-/// The kinds of waiting that are traced back to a cause.
+/// The id of a pattern of waiting. Reports store it, so it never changes. A pattern needs a name here only if code
+/// refers to it.
 enum class WaitKind : std::uint8_t {
-  late_sender,
-  late_receiver,
-  nonblocking_collective,
-  barrier,
-  n_to_n,
-  one_to_n,
-  n_to_one,
-  scan,
-  handle,
-  finalize,
-  omp_barrier,
-  omp_idle,
+  late_sender = 0,
+  late_receiver = 1,
+  nonblocking_collective = 2,
+  barrier = 3,
+  n_to_n = 4,
+  one_to_n = 5,
+  n_to_one = 6,
+  scan = 7,
+  handle = 8,
+  finalize = 9,
+  omp_barrier = 10,
+  omp_idle = 11,
+  omp_explicit_barrier = 12,
+  omp_critical = 13,
+  omp_lock = 14,
+  pthread_mutex = 15,
+  pthread_condition = 16,
+  window_create = 17,
+  window_free = 18,
+  fence = 19,
+  early_wait = 20,
+  late_post = 21,
+  late_post_in_transfer = 22,
+  window_lock = 23,
+  window_lock_in_transfer = 24,
 };
 
 constexpr std::size_t index(WaitKind kind) { return static_cast<std::size_t>(kind); }
-inline constexpr std::size_t most_wait_kinds = index(WaitKind::omp_idle) + 1;
-
-struct WaitKindRow {
-  WaitKind id;
-  std::string_view name;       ///< as it reads in a sentence, such as "late sender"
-  std::optional<Metric> wait;  ///< where the waiting shows. Explicit OpenMP barriers have a second metric, idling none
-  Metric short_term;           ///< the waiting that a delay causes directly
-  Metric long_term;            ///< and through other waits
-};
-
-/// By kind.
-std::span<const WaitKindRow> wait_kind_table();
-inline const WaitKindRow& describe(WaitKind kind) { return wait_kind_table()[index(kind)]; }
 
 }  // namespace scout

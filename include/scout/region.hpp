@@ -21,9 +21,15 @@ enum class RegionKind : std::uint8_t {
   probe,
   matched_receive,
   neighbourhood_collective,
+  window_start,
+  window_complete,
+  window_post,
+  window_wait,
+  window_test,
   parallel_region,
   explicit_barrier,
   implicit_barrier,
+  critical_section,
   mutex_acquisition,
   condition_wait,
 };
@@ -41,6 +47,7 @@ struct Region {
   // Set by `classify`.
   RegionClass region_class = RegionClass::user;
   RegionKind kind = RegionKind::other;
+  bool is_synchronous_send = false;
   std::string key;  ///< the name without its decorations: "waitall" for "MPI_WAITALL_"
 };
 

@@ -12,7 +12,7 @@
 #include "insight/run.hpp"
 #include "insight/wording.hpp"
 #include "scout/error.hpp"
-#include "scout/symbols.hpp"
+#include "model/symbols.hpp"
 
 namespace scout {
 namespace {
@@ -215,8 +215,8 @@ class Auditor {
     if (!run_.has_waits) return;
     const auto idle = quantities_.find("omp_idle_threads");
     std::vector<double> by_path = idle == quantities_.end() ? zeros() : idle->second.by_path;
-    for (const WaitingMetric& waiting : waiting_metrics()) {
-      for (const auto [path, seconds] : run_.sums(waiting.metric)) by_path[path] += seconds;
+    for (const Pattern& waiting : waiting_patterns()) {
+      for (const auto [path, seconds] : run_.sums(waiting.metric.id)) by_path[path] += seconds;
     }
     quantities_["waiting"] = {Quantity::Kind::time, run_.waiting, std::move(by_path)};
   }
@@ -259,7 +259,7 @@ class Auditor {
     }
     if (!budget.metric.starts_with("mpi") || sum(quantity, scope) != 0) return;
     for (PathId path{0}; path < scope.size(); ++path) {
-      if (scope[path] && is_mpi(run_.purposes[path].activity)) return;
+      if (scope[path] && is_mpi(run_.purposes[path].category)) return;
     }
     refuse_budget(budget, fmt::format("the rule matches nothing: there is no MPI call under `{}`", budget.under));
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "insight/exclusive_terms.hpp"
 #include "insight/run.hpp"
-#include "model/grouped.hpp"
 
 namespace scout {
 
@@ -125,7 +125,8 @@ class Outliner {
       if (region.first_line > 0) {
         details.source = fmt::format("{}:{}", region.file.substr(region.file.rfind('/') + 1), region.first_line);
       }
-      details.needs_caller = !is_computation(region) && region.name.find('@') == std::string::npos;
+      details.needs_caller =
+          purpose_of(region).category != Category::computation && region.name.find('@') == std::string::npos;
       of_report_.push_back(
           add_path(is_top ? PathId() : of_report_[caller], is_program ? program_name : region.name, details));
       details_[of_report_.back()].seconds += digest_.times[path].sum;
@@ -201,7 +202,7 @@ class Outliner {
   /// Adds up terms by entry and location, and calls `use(entry, rank, sum)`.
   void sum_by_location(auto for_each, auto use) {
     const std::vector<Location>& locations = dimensions_.system.locations;
-    const Grouped terms(locations.size(), std::mem_fn(&Cell::location), for_each);
+    const Grouped<Cell> terms(locations.size(), std::mem_fn(&Cell::location), for_each);
     std::vector<double> sums(outline_.entries.size());
     for (std::size_t location = 0; location < locations.size(); ++location) {
       for (const Cell& cell : terms[location]) sums[cell.path] += cell.value;
@@ -216,12 +217,12 @@ class Outliner {
     const auto for_each = [&](auto use) {
       const auto add = [&](double sign) {
         return [&, sign](const Cell& cell) {
-          if (run_.purposes[cell.path].activity == Activity::startup) return;
+          if (run_.purposes[cell.path].category == Category::startup) return;
           use(Cell{entry_of(cell.path), cell.location, sign * cell.value});
         };
       };
       for_each_term(Metric::time, add(1));
-      for (const WaitingMetric& waiting : waiting_metrics()) for_each_term(waiting.metric, add(-1));
+      for (const Pattern& waiting : waiting_patterns()) for_each_term(waiting.metric.id, add(-1));
       for (const Cell& cell : moved_) use(Cell{details_[cell.path].entry, cell.location, cell.value});
     };
     sum_by_location(for_each, [&](PathId id, Rank rank, double seconds) {
@@ -235,13 +236,13 @@ class Outliner {
 
   void add_waiting() {
     std::vector<double> largest(outline_.entries.size());
-    for (const auto& [metric, name] : waiting_metrics()) {
-      for (const auto [path, seconds] : run_.sums(metric)) {
+    for (const Pattern& waiting : waiting_patterns()) {
+      for (const auto [path, seconds] : run_.sums(waiting.metric.id)) {
         const PathId entry = entry_of(path);
         outline_.entries[entry].load.waiting += seconds / threads_;
         if (seconds <= largest[entry]) continue;
         largest[entry] = seconds;
-        outline_.entries[entry].wait_name = name;
+        outline_.entries[entry].wait_name = waiting.name;
       }
     }
   }
@@ -252,9 +253,9 @@ class Outliner {
       const auto add = [&](const Cell& cell) {
         if (!details_[of_report_[cell.path]].is_split) use(Cell{entry_of(cell.path), cell.location, cell.value});
       };
-      for (const WaitKindRow& kind : wait_kind_table()) {
-        for_each_term(kind.short_term, add);
-        for_each_term(kind.long_term, add);
+      for (const Pattern& kind : traced_patterns()) {
+        for_each_term(kind.delays.short_term, add);
+        for_each_term(kind.delays.long_term(), add);
       }
     };
     std::vector<double> largest(outline_.entries.size());
@@ -295,7 +296,8 @@ Outline outline_of(const Measurement& run, Grain grain) { return Outliner(run, g
 bool is_outlined(const MetricDefinition& metric) {
   const auto is = [&](Metric other) { return describe(other).name == metric.name; };
   return is(Metric::time) || is(Metric::visits) || is(Metric::omp_management) || metric.name.starts_with("delay_") ||
-         metric.name == "omp_idle_threads" || std::ranges::any_of(waiting_metrics(), is, &WaitingMetric::metric);
+         metric.name == "omp_idle_threads" ||
+         std::ranges::any_of(waiting_patterns(), [&](const Pattern& pattern) { return is(pattern.metric.id); });
 }
 
 }  // namespace scout

@@ -7,6 +7,8 @@
 
 #include "scout/error.hpp"
 
+#include "patterns/registry.hpp"
+
 namespace scout {
 namespace {
 
@@ -55,7 +57,7 @@ std::vector<CauseLink> parse_links(const std::string& text, std::size_t paths) {
     std::size_t kind = 0;
     const bool is_whole = read_fields(stream, std::tie(from, link.from_is_wait, to, kind, link.seconds));
     if (!is_whole || from >= paths || to >= paths || link.seconds < 0) throw_damaged("scout.cause_links");
-    if (kind >= most_wait_kinds) continue;  // of a later version
+    if (kind >= most_wait_kinds || !patterns_by_id.at(kind).has_delays()) continue;  // of a later version
     links.push_back({PathId{from}, link.from_is_wait, PathId{to}, static_cast<WaitKind>(kind), link.seconds});
   }
   return links;

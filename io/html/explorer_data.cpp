@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "io/html/parts.hpp"
-#include "scout/symbols.hpp"
+#include "model/symbols.hpp"
 
 namespace scout::html {
 namespace {

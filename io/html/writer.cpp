@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "io/html/parts.hpp"
+#include "patterns/registry.hpp"
 #include "scout/text.hpp"
 #include "scout/version.hpp"
 
@@ -86,7 +87,7 @@ Json timeline_json(Block& block, const Views& views, const ShownPaths& shown) {
     json["shares"].push_back(block.column<std::uint8_t>(views.timeline.values, rounded));
   }
   json["isComplete"] = details.is_complete;
-  json["strips"] = stretches_json(block, details.strips);
+  json["strips"] = stretches_json(block, details.ranges);
   json["critical"] = stretches_json(block, details.critical);
   json["calls"] = calls_json(block, details.calls, shown);
   json["messages"] = messages_json(block, details.messages);

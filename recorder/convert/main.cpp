@@ -8,7 +8,7 @@
 
 #include "job.hpp"
 #include "model/samples.hpp"
-#include "recorder/recording.hpp"
+#include "recording.hpp"
 #include "scout/text.hpp"
 
 namespace scout::recorder {

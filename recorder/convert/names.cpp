@@ -1,6 +1,6 @@
 #include "names.hpp"
 
-#include "scout/symbols.hpp"
+#include "model/symbols.hpp"
 
 namespace scout::recorder {
 namespace {

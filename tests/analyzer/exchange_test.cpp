@@ -5,9 +5,9 @@
 
 #include <numeric>
 
+#include "analyzer/analysis.hpp"
 #include "analyzer/comm/network.hpp"
 #include "analyzer/progress.hpp"
-#include "scout/analysis.hpp"
 #include "support/command.hpp"
 #include "support/trace_builder.hpp"
 

@@ -38,13 +38,14 @@ void expect_consistent_waits(const Result& result) {
 
 void expect_consistent_causes(const Result& result) {
   double waiting = 0;
-  for (const WaitKindRow& kind : wait_kind_table()) {
-    if (!kind.wait) continue;
-    const std::string_view wait = describe(*kind.wait).name;
+  for (const Pattern& kind : traced_patterns()) {
+    if (!kind.has_metric()) continue;
+    const std::string_view wait = describe(kind.metric.id).name;
     waiting += result.total(wait);
     expect_within(result, wait, "time");
-    EXPECT_LE(result.total(describe(kind.short_term).name) + result.total(describe(kind.long_term).name),
-              result.total(wait) + rounding)
+    EXPECT_LE(
+        result.total(describe(kind.delays.short_term).name) + result.total(describe(kind.delays.long_term()).name),
+        result.total(wait) + rounding)
         << kind.name;
   }
   expect_within(result, "mpi_wait_indirect_latesender", "mpi_latesender");
@@ -115,8 +116,8 @@ TEST_P(Shapes, ChargeAPlantedCauseTheMost) {
   const Result result(scout::analyze(directory.path()));
   double all = 0;
   double planted = 0;
-  for (const WaitKindRow& kind : wait_kind_table()) {
-    for (const Metric metric : {kind.short_term, kind.long_term}) {
+  for (const Pattern& kind : traced_patterns()) {
+    for (const Metric metric : {kind.delays.short_term, kind.delays.long_term()}) {
       for (const Cell& cell : result.cells(describe(metric).name)) {
         const bool is_planted = result.dimensions().region_of(cell.path).name == "compute" &&
                                 result.dimensions().system.locations[cell.location].rank == Rank{3};

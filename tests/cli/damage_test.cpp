@@ -25,10 +25,11 @@ class Damage : public ExperimentTest {
     EXPECT_FALSE(exists(output / "scout.cubex"));
     Result partial = report(output / "scout.partial.cubex");
     EXPECT_THAT(partial.dimensions().attributes.at("scout.partial"), HasSubstr(file));
-    for (const WaitKindRow& kind : wait_kind_table()) {
-      if (!kind.wait) continue;
-      Table limits = whole.table(describe(*kind.wait).name);
-      for (const auto& [cell, wait] : partial.table(describe(*kind.wait).name)) EXPECT_LE(wait, limits[cell]) << cell;
+    for (const Pattern& kind : traced_patterns()) {
+      if (!kind.has_metric()) continue;
+      Table limits = whole.table(describe(kind.metric.id).name);
+      for (const auto& [cell, wait] : partial.table(describe(kind.metric.id).name))
+        EXPECT_LE(wait, limits[cell]) << cell;
     }
     return partial;
   }

@@ -106,8 +106,8 @@ TEST(MetricReference, DescribesEveryMetricAndDrawsEveryWait) {
     EXPECT_TRUE(row.description.ends_with('.')) << row.name;
     EXPECT_TRUE(row.advice.empty() || diagrams.contains(row.name)) << row.name;
   }
-  for (const WaitKindRow& kind : wait_kind_table()) {
-    EXPECT_TRUE(!kind.wait || !describe(*kind.wait).advice.empty()) << kind.name;
+  for (const Pattern& kind : traced_patterns()) {
+    EXPECT_TRUE(!kind.has_metric() || !describe(kind.metric.id).advice.empty()) << kind.name;
   }
 }
 

@@ -95,8 +95,8 @@ TEST(Views, AddUpToTheReportHoweverTheRanksAreSplit) {
     const Views& views = result.analysis().views;
     ASSERT_EQ(views.ranks_each, 4);
     double waiting = 0;
-    for (const WaitKindRow& kind : wait_kind_table())
-      waiting += kind.wait ? result.total(describe(*kind.wait).name) : 0;
+    for (const Pattern& kind : traced_patterns())
+      waiting += kind.has_metric() ? result.total(describe(kind.metric.id).name) : 0;
     Flow all;
     for (const Flow& flow : views.matrix.values) all += flow;
     EXPECT_EQ(all.bytes, result.total("bytes_sent"));

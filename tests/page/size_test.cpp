@@ -109,7 +109,7 @@ TEST(Page, StaysUnderTenMegabytesWithEverythingAtItsLargest) {
   views.details.calls.resize(Details::most_calls);
   views.details.messages.resize(Details::most_messages);
   views.details.critical.resize(Details::most_stretches);
-  views.details.strips.resize(Details::most_waits * 16);
+  views.details.ranges.resize(Details::most_waits * 16);
   views.details.waits.resize(Details::most_waits, {.path = PathId{1}});
   Assessment assessment;
   const std::vector waits(20, Wait{.place = {PathId{1}}});

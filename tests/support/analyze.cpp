@@ -6,7 +6,7 @@ namespace scout::test {
 
 Result analyze(const TraceBuilder& trace, const Options& options, unsigned threads) {
   const TemporaryDirectory directory;
-  return Result(scout::analyze(trace.write(directory.path()), options, threads));
+  return Result(analyze_on_threads(trace.write(directory.path()), options, threads));
 }
 
 }  // namespace scout::test

@@ -8,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "scout/analysis.hpp"
+#include "analyzer/analysis.hpp"
+#include "patterns/registry.hpp"
 
 namespace scout::test {
 
@@ -20,7 +21,8 @@ using Table = std::map<std::string, double>;
 /// Call paths are spelled "main/solve/MPI_Recv". A metric or path that does not exist throws.
 class Result {
  public:
-  explicit Result(Analysis analysis) : analysis_(std::move(analysis)) {}
+  explicit Result(LocalAnalysis analysis) : analysis_(std::move(analysis)) {}
+  explicit Result(Analysis analysis) : analysis_{std::move(analysis)} {}
   explicit Result(Report report);
 
   [[nodiscard]] double value(std::string_view metric, std::string_view path, Rank rank, unsigned thread = 0) const;
@@ -39,10 +41,10 @@ class Result {
   [[nodiscard]] const Cells& cells(std::string_view metric) const;
   [[nodiscard]] const Dimensions& dimensions() const { return *analysis_.dimensions; }
   [[nodiscard]] const Summary& summary() const { return analysis_.summary; }
-  [[nodiscard]] const Analysis& analysis() const { return analysis_; }
+  [[nodiscard]] const LocalAnalysis& analysis() const { return analysis_; }
 
  private:
-  Analysis analysis_;
+  LocalAnalysis analysis_;
 };
 
 /// Writes the trace to a temporary directory, and analyses it there.

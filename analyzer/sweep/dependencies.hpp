@@ -1,17 +1,18 @@
-// The dependencies between records, as steps along each thread: a logical send arrives at a gate, and a logical receive
-// passes it once all have arrived.
+// The dependencies between records. Each has logical senders and logical receivers, and no receiver can go on before
+// all senders have come. A thread's part in them is a sequence of steps.
 #pragma once
 
-#include "analyzer/local_trace.hpp"
+#include "analyzer/match/match.hpp"
+#include "analyzer/replay/replay.hpp"
 
 namespace scout {
 
 struct Dependency {
   enum class Kind : std::uint8_t {
-    message,     ///< named by its send
+    message,     ///< named by the location and the position of its send
     handshake,   ///< likewise
-    collective,  ///< named by the worker that owns the instance
-    team,        ///< named by the master of the process
+    collective,  ///< numbered by the worker that owns the instance
+    team,        ///< numbered by the master thread of the process
   };
 
   [[nodiscard]] std::uint64_t key() const { return std::uint64_t(kind) << 56 | std::uint64_t{owner} << 32 | number; }
@@ -23,16 +24,16 @@ struct Dependency {
 
 struct Step {
   enum class Action : std::uint8_t {
-    arrive,
-    pass,
-    relay,  ///< arrives at a gate that, once open, arrives at the next
+    send,
+    receive,
+    relay,  ///< sends to a dependency that, once it is met, sends to the next
   };
 
   Position position;
   Ticks time;
   Action action;
   Dependency dependency;
-  std::uint32_t count = 1;  ///< how many take the same action at the gate
+  std::uint32_t count = 1;  ///< how many take the same action on it
   Rank receiver = {};       ///< of a message
   bool is_silent = false;   ///< it keeps the order, but neither gives nor takes a time
 };
@@ -45,13 +46,14 @@ enum class Purpose : std::uint8_t {
 /// The steps of one process.
 class Steps {
  public:
-  Steps(const Share& share, const TracedProcess& process, Purpose purpose, Column<std::uint64_t>& scratch);
+  Steps(const TracedProcess& process, const ProcessMatches& matches, const Dependencies& dependencies,
+        const Threading& threading, Purpose purpose, Column<std::uint64_t>& scratch);
 
   /// Calls `visit(Step)` in the order of a thread's records.
   [[gnu::flatten]] void for_each(const Thread& thread, auto visit) const {
     const Position first = thread.first_position;
-    std::span<PostedSend> sends = TracedProcess::rows_on(thread, process_.posted_sends, &PostedSend::posting);
-    std::span<Receive> receives = TracedProcess::rows_on(thread, process_.mpi.receives, &Receive::completion);
+    std::span<PostedSend> sends = rows_on(thread, sends_, &PostedSend::posting);
+    std::span<Receive> receives = rows_on(thread, matches_.receives, &Receive::completion);
     std::span<std::uint64_t> others = others_;
     take_while(others, [&](std::uint64_t other) { return position_of(other) < first; });
     const auto time_at = [&](Position position) { return thread.calls[thread.row_at(position - first)].enter; };
@@ -63,16 +65,16 @@ class Steps {
       if (next == absent || next - first >= thread.positions) return;
       if (next == send) {
         const Dependency dependency{Dependency::Kind::message, thread.location, send - first};
-        visit(Step{send - first, time_at(send) + sends[0].offset, Step::Action::arrive, dependency, 1,
-                   sends[0].receiver});
+        visit(
+            Step{send - first, time_at(send) + sends[0].offset, Step::Action::send, dependency, 1, sends[0].receiver});
         sends = sends.subspan(1);
       } else if (next == other) {
         visit(other_step(thread, others.front()));
         others = others.subspan(1);
       } else {
-        const Dependency dependency{Dependency::Kind::message, receives[0].origin.send.location,
-                                    receives[0].origin.send.position};
-        visit(Step{receive - first, time_at(receive) + receives[0].offset, Step::Action::pass, dependency});
+        const Dependency dependency{Dependency::Kind::message, receives[0].matched.send.location,
+                                    receives[0].matched.send.position};
+        visit(Step{receive - first, time_at(receive) + receives[0].offset, Step::Action::receive, dependency});
         receives = receives.subspan(1);
       }
     }
@@ -84,7 +86,6 @@ class Steps {
     collective_begin,
     handshake,
     collective_end,
-
     fork,
     team_begin,
     barrier_enter,
@@ -99,6 +100,10 @@ class Steps {
   [[nodiscard]] Step team_step(const Thread& thread, Position position, Source source, std::size_t row) const;
 
   const TracedProcess& process_;
+  const ProcessMatches& matches_;
+  const Threading& threading_;
+  const Slice<PostedSend>& sends_;
+  const Slice<DependencySizes>& sizes_;  ///< by collective
   std::span<Handshake> handshakes_;
   /// The steps of collectives, handshakes and teams, by position: a position, a source and a row in each word.
   std::span<std::uint64_t> others_;

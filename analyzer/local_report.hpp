@@ -1,12 +1,11 @@
-// Adds up contributions to cells.
+// One worker's part of the report. Every stage may add to it, and none reads it.
 #pragma once
 
 #include <array>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 
-#include "scout/metrics.hpp"
-#include "scout/report.hpp"
+#include "analyzer/statistics.hpp"
 
 namespace scout {
 
@@ -36,12 +35,12 @@ class CellKey {
   std::uint64_t bits_ = 0;
 };
 
-/// Times are added in ticks, which is exact, and become seconds on `flush`. Flushing after each process keeps the table
-/// in the cache; a metric must be complete on a location by then.
-class Tally {
+class LocalReport {
  public:
-  explicit Tally(double ticks_per_second) : ticks_per_second_(ticks_per_second) {}
+  explicit LocalReport(const Definitions& definitions)
+      : values(metric_table().size() + definitions.counters.size()), ticks_per_second_(definitions.ticks_per_second) {}
 
+  /// Times are added in ticks, which is exact.
   void add(CellKey cell, double value) {
     if (value == 0) return;
     Recent& recent = recent_[cell.metric() % recent_.size()];
@@ -53,7 +52,9 @@ class Tally {
     add({index(metric), path, location}, static_cast<double>(value));
   }
 
-  void flush(Values& values) {
+  /// Moves the sums to `values`, with times in seconds. Doing so after each process keeps the sums in the cache; a
+  /// metric must be complete on a location by then.
+  void flush() {
     for (Recent& recent : recent_) {
       if (recent.sum != 0) replace(recent, recent.cell);
     }
@@ -65,6 +66,12 @@ class Tally {
     }
     reset(sums_);
   }
+
+  Values values;
+  Statistics statistics;
+  DefectLog defects;
+  std::uint64_t events = 0;
+  std::vector<std::string> damaged_files;
 
  private:
   /// A metric mostly goes to the same cell as the last time.

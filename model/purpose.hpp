@@ -1,0 +1,31 @@
+// What the time in a call path is spent on.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "scout/report.hpp"
+
+namespace scout {
+
+enum class Category : std::uint8_t { computation, startup, mpi, file_io, threads, accelerator, measurement };
+
+constexpr bool is_mpi(Category category) {
+  return category == Category::startup || category == Category::mpi || category == Category::file_io;
+}
+
+struct Purpose {
+  Category category = Category::computation;
+  std::string_view time = "comp";  ///< the innermost metric of the derived hierarchy that holds the time
+  std::string_view visits = {};    ///< the one that counts the calls, if any
+};
+
+Purpose purpose_of(const Region& region);
+
+/// By path. It follows from the region, except for the calls by which MPI does its work.
+std::vector<Purpose> purposes(const CallTree& tree, const std::function<const Region&(PathId)>& region_of);
+inline std::vector<Purpose> purposes(const Dimensions& dimensions) {
+  return purposes(dimensions.tree, [&](PathId path) -> const Region& { return dimensions.region_of(path); });
+}
+
+}  // namespace scout

@@ -1,0 +1,87 @@
+// All that is known about each pattern of waiting. The metric table, the hierarchy, the detection, the delay costs and
+// the findings are all made from this.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "scout/metrics.hpp"
+
+namespace scout {
+
+struct Message;
+struct MessageCall;
+
+/// What a pattern waits for, and so which part of the analyzer looks for it.
+enum class Family : std::uint8_t {
+  none,
+  message,     ///< the other side of a message
+  request,     ///< the last member of a non-blocking collective
+  collective,  ///< a member of a blocking collective
+  window,      ///< a partner in one-sided MPI
+  team,        ///< a thread of the same OpenMP team
+  lock,        ///< the thread that holds a lock
+};
+
+/// Stands for the id of a metric that has no name in `Metric`.
+inline constexpr Metric next_id{0};
+
+struct Pattern {
+  /// Where the waiting shows. See `MetricRow`.
+  struct WaitMetric {
+    Metric id = next_id;
+    std::string_view name = {};
+    std::string_view display_name = {};
+    std::string_view label = {};
+    std::string_view category = {};
+    std::string_view description = {};
+    std::string_view advice = {};
+  };
+  /// Where the causes of the waiting are charged.
+  struct DelayMetrics {
+    [[nodiscard]] constexpr Metric long_term() const { return static_cast<Metric>(index(short_term) + 1); }
+
+    Metric short_term = next_id;
+    std::string_view name = {};
+    std::string_view title = {};     ///< as in "MPI short-term <title> delay costs"
+    std::string_view category = {};  ///< the derived metric that sums it up with its like
+    std::string_view waiting = {};   ///< as in "The <waiting> that this activity causes"
+    std::string_view place = {};     ///< as in "The waiting that it causes <place>"
+  };
+  /// Which call of a message waits for which, and for how long.
+  struct MessageRule {
+    MessageCall Message::*waiter = nullptr;
+    MessageCall Message::*cause = nullptr;
+    Ticks (*waiting_time)(const Message&) = nullptr;
+  };
+
+  [[nodiscard]] constexpr bool has_metric() const { return !metric.name.empty(); }
+  [[nodiscard]] constexpr bool has_delays() const { return !delays.name.empty(); }
+  /// Whether one call waits for one other.
+  [[nodiscard]] constexpr bool is_pairwise() const { return family == Family::message || family == Family::request; }
+  [[nodiscard]] constexpr bool is_among_threads() const { return family == Family::team || family == Family::lock; }
+
+  WaitKind id{};
+  std::string_view name = {};  ///< as it reads in a sentence
+  Family family = Family::none;
+  WaitMetric metric = {};    ///< only idle threads have none
+  DelayMetrics delays = {};  ///< none if its causes are not traced, or go to those of another pattern
+  MessageRule rule = {};     ///< the rules of the other families are in the file of that family
+  WaitKind traced_as = id;   ///< the pattern whose delay metrics it uses
+};
+
+inline constexpr std::size_t most_wait_kinds = 64;
+/// Threads also synchronise in MPI_Init and at a fork, where nobody waits. These take the last two ids.
+inline constexpr WaitKind init_point{most_wait_kinds - 2};
+inline constexpr WaitKind fork_point{most_wait_kinds - 1};
+
+extern const std::array<Pattern, most_wait_kinds> patterns_by_id;
+/// An id that no pattern has gives an empty row.
+inline const Pattern& describe(WaitKind kind) { return patterns_by_id[index(kind)]; }
+
+/// The patterns that have a metric, in the order in which they are listed for people. No two of them overlap.
+std::span<const Pattern> waiting_patterns();
+/// The patterns that have delay metrics, by id.
+std::span<const Pattern> traced_patterns();
+
+}  // namespace scout
