@@ -119,7 +119,7 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   const EfficiencyTimes times = ideal.finish(report.defects);
   Summary summary = summarise(context, overview, report);
   summary.correction = correction;
-  summary.usage = times;
+  summary.efficiency_times = times;
   summary.cause_links = std::move(causes);
   const LocationId* first = &context.partition.first_locations[context.exchange.self()];
   return {{dimensions_of(context, *paths, summary), std::move(report.values), std::move(summary)},

@@ -95,7 +95,7 @@ struct Efficiency {
   /// MPI communication = serialisation × transfer. They need the replay of a trace.
   std::optional<double> serialisation;
   std::optional<double> transfer;
-  EfficiencyTimes usage;     ///< the times behind the ratios
+  EfficiencyTimes times;     ///< the times behind the ratios
   bool is_estimate = false;  ///< from a report's sums, which also hold the time before MPI_Init and after MPI_Finalize
 };
 

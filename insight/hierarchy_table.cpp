@@ -169,7 +169,7 @@ void insert_delay_sums(std::vector<HierarchyRow>& rows) {
   for (const Pattern& pattern : patterns) {
     insert(rows, pattern.delays.category,
            {.name = describe(pattern.delays.short_term).category,
-            .display_name = std::string(pattern.has_metric() ? pattern.metric.label : "Idleness delay costs"),
+            .display_name = pattern.has_metric() ? pattern.metric.label : "Idleness delay costs",
             .rule = sum,
             .description = fmt::format("The waiting that it causes {}.", pattern.delays.place)});
   }

@@ -23,7 +23,7 @@ enum class Needs : std::uint8_t { nothing, mpi, openmp, pthread, use, idle_threa
 struct HierarchyRow {
   unsigned depth = 0;
   std::string_view name;
-  std::string display_name;
+  std::string_view display_name;
   Rule rule = Rule::copy;
   std::string description = {};  ///< a copy keeps that of its source
   Needs needs = Needs::nothing;

@@ -1,6 +1,8 @@
 // The metrics that are no pattern of waiting. Those of the patterns come from the registry.
 #include <fmt/core.h>
 
+#include <deque>
+
 #include "patterns/registry.hpp"
 
 namespace scout {
@@ -116,30 +118,29 @@ std::vector<MetricRow> other_metrics() {
 }
 
 MetricRow wait_metric_row(const Pattern::WaitMetric& metric) {
-  using Text = std::string;
-  return {.id = metric.id,
-          .name = Text(metric.name),
-          .display_name = Text(metric.display_name),
-          .unit = Unit::seconds,
-          .parent = {},
-          .description = Text(metric.description),
-          .advice = Text(metric.advice),
-          .label = Text(metric.label),
-          .category = Text(metric.category)};
+  return {metric.id,          metric.name,   metric.display_name, Unit::seconds,  {},
+          metric.description, metric.advice, metric.label,        metric.category};
+}
+
+/// The table only refers to its texts.
+template <class... Parts>
+std::string_view lasting_text(fmt::format_string<Parts...> format, Parts&&... parts) {
+  static std::deque<std::string> texts;
+  return texts.emplace_back(fmt::format(format, std::forward<Parts>(parts)...));
 }
 
 MetricRow delay_metric_row(const Pattern& pattern, bool is_long_term) {
   const Pattern::DelayMetrics& delays = pattern.delays;
   return {.id = is_long_term ? delays.long_term() : delays.short_term,
-          .name = fmt::format("{}{}", delays.name, is_long_term ? "_longterm" : ""),
-          .display_name = fmt::format("{} {}-term {} delay costs", pattern.is_among_threads() ? "OMP" : "MPI",
-                                      is_long_term ? "long" : "short", delays.title),
+          .name = lasting_text("{}{}", delays.name, is_long_term ? "_longterm" : ""),
+          .display_name = lasting_text("{} {}-term {} delay costs", pattern.is_among_threads() ? "OMP" : "MPI",
+                                       is_long_term ? "long" : "short", delays.title),
           .unit = Unit::seconds,
           .parent = {},
-          .description = fmt::format("The {} that this activity causes {}.", delays.waiting,
-                                     is_long_term ? "through other waits" : "directly"),
+          .description = lasting_text("The {} that this activity causes {}.", delays.waiting,
+                                      is_long_term ? "through other waits" : "directly"),
           .label = is_long_term ? "Long-term" : "Short-term",
-          .category = fmt::format("{}_aggregate", delays.name)};
+          .category = lasting_text("{}_aggregate", delays.name)};
 }
 
 }  // namespace
@@ -161,10 +162,10 @@ std::vector<MetricDefinition> metric_definitions() {
   constexpr std::array unit_names{"sec", "occ", "bytes"};
   std::vector<MetricDefinition> definitions;
   for (const MetricRow& row : metric_table()) {
-    definitions.push_back({.name = row.name,
-                           .display_name = row.display_name,
+    definitions.push_back({.name = std::string(row.name),
+                           .display_name = std::string(row.display_name),
                            .unit = unit_names.at(static_cast<std::size_t>(row.unit)),
-                           .description = row.description,
+                           .description = std::string(row.description),
                            .parent = row.parent ? std::optional(index(*row.parent)) : std::nullopt,
                            .is_integer = row.unit != Unit::seconds,
                            .is_inclusive = row.id == Metric::time});

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "scout/report.hpp"
@@ -118,15 +118,15 @@ enum class Unit : std::uint8_t { seconds, occurrences, bytes };
 
 struct MetricRow {
   Metric id{};
-  std::string name;
-  std::string display_name;
+  std::string_view name;
+  std::string_view display_name;
   Unit unit{};
   std::optional<Metric> parent;
-  std::string description;
-  std::string advice = {};  ///< what to try when the value is high
+  std::string_view description;
+  std::string_view advice = {};  ///< what to try when the value is high
   // Waiting and completion times say where they go in the hierarchy of derived metrics.
-  std::string label = {};     ///< their display name there
-  std::string category = {};  ///< the derived metric above them, unless that is their parent
+  std::string_view label = {};     ///< their display name there
+  std::string_view category = {};  ///< the derived metric above them, unless that is their parent
 };
 
 /// By id.

@@ -77,7 +77,7 @@ struct Summary {
   std::vector<Defect> defects;
   std::vector<PatternStatistics> statistics;
   std::optional<Correction> correction;
-  EfficiencyTimes usage;
+  EfficiencyTimes efficiency_times;
   std::vector<CauseLink> cause_links;
   std::string program = {};       ///< what `scout run` ran; empty for other traces
   std::uint64_t fingerprint = 0;  ///< of the trace (archive.hpp); 0 if unknown

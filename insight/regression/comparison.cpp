@@ -54,9 +54,9 @@ double ideal_factor(const Outline& from, const Outline& to, Scaling scaling) {
 
 Scalability scalability_of(const Outline& run, const Outline& reference, Scaling scaling) {
   const double ideal = ideal_factor(reference, run, scaling);
-  const double computation = ideal * reference.efficiency->usage.mean_useful / run.efficiency->usage.mean_useful;
+  const double computation = ideal * reference.efficiency->times.mean_useful / run.efficiency->times.mean_useful;
   const double work = ideal * static_cast<double>(run.threads) / static_cast<double>(reference.threads);
-  return {.speedup = work * reference.efficiency->usage.window / run.efficiency->usage.window,
+  return {.speedup = work * reference.efficiency->times.window / run.efficiency->times.window,
           .computation = computation,
           .global = computation * run.efficiency->overall.parallel};
 }

@@ -17,9 +17,9 @@ constexpr std::string_view list_separator = ", ";
 
 // The numbers of an attribute, in their stored order. A later version may add more at the end, except to a link.
 auto fields_of_run(auto& run) { return std::tie(run.events, run.begin, run.end); }
-auto fields_of_usage(auto& usage) {
-  return std::tie(usage.window, usage.ideal_window, usage.mean_useful, usage.max_useful, usage.mean_outside_mpi,
-                  usage.max_outside_mpi);
+auto fields_of_times(auto& times) {
+  return std::tie(times.window, times.ideal_window, times.mean_useful, times.max_useful, times.mean_outside_mpi,
+                  times.max_outside_mpi);
 }
 auto fields_of_correction(auto& fix) {
   return std::tie(fix.violations, fix.violations_left, fix.largest_violation, fix.largest_shift);
@@ -76,7 +76,7 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   attributes["scout.run"] = joined(fields_of_run(summary));
   if (!summary.program.empty()) attributes["scout.program"] = summary.program;
   attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
-  attributes["scout.usage"] = joined(fields_of_usage(summary.usage));
+  attributes["scout.usage"] = joined(fields_of_times(summary.efficiency_times));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
 
   std::vector<CauseLink> links = summary.cause_links;
@@ -106,7 +106,7 @@ Summary stored_summary(const Dimensions& dimensions) {
   read("scout.run", fields_of_run(summary));
   summary.program = text_of("scout.program");
   read("scout.fingerprint", std::tie(summary.fingerprint));
-  read("scout.usage", fields_of_usage(summary.usage));
+  read("scout.usage", fields_of_times(summary.efficiency_times));
   if (!text_of("scout.correction").empty())
     read("scout.correction", fields_of_correction(summary.correction.emplace()));
   summary.cause_links = parse_links(text_of("scout.cause_links"), dimensions.tree.size());

@@ -32,19 +32,19 @@ Json factors_json(const Efficiency::Factors& factors) {
 }
 
 Json efficiency_json(const Efficiency& efficiency) {
-  const EfficiencyTimes& usage = efficiency.usage;
+  const EfficiencyTimes& times = efficiency.times;
   Json json = factors_json(efficiency.overall);
   json["serialisation"] = null_or(efficiency.serialisation, std::identity());
   json["transfer"] = null_or(efficiency.transfer, std::identity());
   json["mpi"] = factors_json(efficiency.mpi);
   json["openmp"] = null_or(efficiency.openmp, factors_json);
   json["is_estimate"] = efficiency.is_estimate;
-  json["seconds"] = {{"window", usage.window},
-                     {"ideal_window", efficiency.transfer ? Json(usage.ideal_window) : Json()},
-                     {"mean_useful", usage.mean_useful},
-                     {"max_useful", usage.max_useful},
-                     {"mean_outside_mpi", usage.mean_outside_mpi},
-                     {"max_outside_mpi", usage.max_outside_mpi}};
+  json["seconds"] = {{"window", times.window},
+                     {"ideal_window", efficiency.transfer ? Json(times.ideal_window) : Json()},
+                     {"mean_useful", times.mean_useful},
+                     {"max_useful", times.max_useful},
+                     {"mean_outside_mpi", times.mean_outside_mpi},
+                     {"max_outside_mpi", times.max_outside_mpi}};
   return json;
 }
 

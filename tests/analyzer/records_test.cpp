@@ -15,7 +15,7 @@ TEST(Records, AWaitForAFileRequestIsFileAccess) {
   const Result result = analyze(trace);
   EXPECT_EQ(result.value("time", "main/MPI_Wait", Rank{0}), 40);
   EXPECT_EQ(result.value("time", "main/MPI_Wait/FILE REQUEST", Rank{0}), 30);
-  EXPECT_EQ(result.summary().usage.ideal_window, 30);  // an ideal network makes no disk faster
+  EXPECT_EQ(result.summary().efficiency_times.ideal_window, 30);  // an ideal network makes no disk faster
 }
 
 TEST(Records, ThoseThatAreDroppedAreCounted) {

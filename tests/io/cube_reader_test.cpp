@@ -173,7 +173,7 @@ TEST_F(CubeReader, ReadsBackAVeryDeepTreeAndItsSummary) {
   store_summary({.events = 9,
                  .damaged_files = {"0.evt", "1.evt"},
                  .correction = Correction{.violations = 3, .largest_shift = 1e-7},
-                 .usage = {.window = 0.1, .max_outside_mpi = 1.0 / 3},
+                 .efficiency_times = {.window = 0.1, .max_outside_mpi = 1.0 / 3},
                  .cause_links = {{PathId{3}, true, PathId{2}, WaitKind::scan, 1.5}}},
                 report.dimensions);
   write_cube(file, report.dimensions, report.values);
@@ -185,7 +185,7 @@ TEST_F(CubeReader, ReadsBackAVeryDeepTreeAndItsSummary) {
   EXPECT_EQ(summary.events, 9);
   EXPECT_THAT(summary.damaged_files, ElementsAre("0.evt", "1.evt"));
   EXPECT_EQ(summary.correction.value_or(Correction()).largest_shift, 1e-7);
-  EXPECT_EQ(summary.usage.max_outside_mpi, 1.0 / 3);
+  EXPECT_EQ(summary.efficiency_times.max_outside_mpi, 1.0 / 3);
   EXPECT_THAT(summary.cause_links, ElementsAre(testing::FieldsAre(3, true, 2, WaitKind::scan, 1.5)));
 }
 
