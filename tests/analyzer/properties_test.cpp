@@ -81,7 +81,7 @@ void expect_right_however_it_is_split(const Recipe& recipe) {
   const auto threads = static_cast<unsigned>(2 + recipe.seed % 4);
   for (const SweepPlacement placement : {SweepPlacement::gathered, SweepPlacement::spread}) {
     const Result split(scout::analyze(directory.path(), {.sweep_placement = placement}, threads));
-    EXPECT_TRUE(split.agrees_with(alone)) << threads << " threads, placement " << static_cast<int>(placement);
+    EXPECT_TRUE(split.agrees_with(alone, 0)) << threads << " threads, placement " << static_cast<int>(placement);
     EXPECT_EQ(split.defects(), alone.defects());
   }
 }

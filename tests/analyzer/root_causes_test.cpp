@@ -159,9 +159,9 @@ TEST(RootCauses, EndOnWaitsThatCauseEachOther) {
   EXPECT_EQ(gathered.total("mpi_latesender"), 40);
   EXPECT_EQ(gathered.defects().at("broken_cycles"), 2);  // one among the delays, one on the ideal network
   const Options spread{.time_correction = TimeCorrection::never, .sweep_placement = SweepPlacement::spread};
-  EXPECT_TRUE(analyze(trace, spread, 3).agrees_with(gathered));
+  EXPECT_TRUE(analyze(trace, spread, 3).agrees_with(gathered, 0));
   // No clock can put this right, but the attempt must end.
-  EXPECT_TRUE(analyze(trace, {.sweep_placement = SweepPlacement::spread}, 3).agrees_with(analyze(trace)));
+  EXPECT_TRUE(analyze(trace, {.sweep_placement = SweepPlacement::spread}, 3).agrees_with(analyze(trace), 0));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ TEST_F(Analyze, TakesAnyPathToTheTrace) {
   for (const fs::path& path : {odd, odd / "", odd / "app.v2.otf2", directory / "link", directory / "anchor-link.otf2",
                                fs::path("."), fs::path("app.v2.otf2")}) {
     ASSERT_TRUE(ended_with(run_scout({"--output", output, path}, {.directory = odd}), 0)) << path;
-    EXPECT_TRUE(report(output / "scout.cubex").agrees_with(expected)) << path;
+    EXPECT_TRUE(report(output / "scout.cubex").agrees_with(expected, 0)) << path;
   }
   EXPECT_FALSE(exists(odd / "scout.cubex"));
 }

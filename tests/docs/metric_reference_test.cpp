@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "scout/metrics.hpp"
+#include "patterns/registry.hpp"
 #include "support/files.hpp"
 
 namespace scout::test {
@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::string_view introduction = R"(# Metrics
 
-<!-- Generated from patterns/metric_table.cpp and tests/docs/diagrams.txt by: SCOUT_UPDATE_DOCS=1 build/tests/docs-tests -->
+<!-- Generated from patterns/ and tests/docs/diagrams.txt by: SCOUT_UPDATE_DOCS=1 build/tests/docs-tests -->
 
 `scout.cubex` holds a value of each metric for every call path and thread. `time` includes the callees, and no other
 metric does. The value of a metric includes those of its parts. Hardware counters follow under their own names, and
@@ -28,7 +28,7 @@ Where it follows the name of a call, it begins with the call.
 struct Section {
   std::string_view title;
   std::string_view preface;
-  std::vector<std::string_view> prefixes;  ///< of the names of its metrics
+  std::vector<std::string_view> prefixes;  ///< of the names of its metrics, or of their category
   Unit unit = Unit::seconds;
 };
 
@@ -37,7 +37,7 @@ const std::array<Section, 8> sections{{
     {"Time", "", {"time"}},
     {"Messages",
      "A call that completes several requests counts only its longest wait, and tests never wait.",
-     {"mpi_latesender", "mpi_lswo", "mpi_latereceiver"}},
+     {"mpi_latesender", "mpi_lswo", "mpi_point2point"}},
     {"Collectives",
      "",
      {"mpi_init", "mpi_finalize", "mpi_barrier", "mpi_early", "mpi_latebroadcast", "mpi_wait_nxn", "mpi_nxn",
@@ -51,8 +51,9 @@ const std::array<Section, 8> sections{{
 
 const Section& section_of(const MetricRow& row) {
   return *std::ranges::find_if(sections, [&](const Section& section) {
-    return section.unit == row.unit &&
-           std::ranges::any_of(section.prefixes, [&](std::string_view prefix) { return row.name.starts_with(prefix); });
+    return section.unit == row.unit && std::ranges::any_of(section.prefixes, [&](std::string_view prefix) {
+             return row.name.starts_with(prefix) || row.category == prefix;
+           });
   });
 }
 
