@@ -1,4 +1,4 @@
-// Makes pages as a user would, and has browser.js drive them.
+// Makes pages as a user would, and has io/html/browser_test.js drive them.
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -76,7 +76,7 @@ TEST(Page, WorksInChromium) {
   expect_status({pages / "partial"}, 4);
 
   const Outcome outcome =
-      run({source_directory / "scripts/page-tool", "node", "tests/page/browser.js", pages.path()}, {.seconds = 280});
+      run({source_directory / "scripts/page-tool", "node", "browser_test.js", pages.path()}, {.seconds = 280});
   EXPECT_EQ(outcome.status, 0) << outcome;
 }
 

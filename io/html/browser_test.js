@@ -1,4 +1,4 @@
-// Drives scout.html in Chromium. browser_test.cpp prepares the directory that is the argument, and runs this.
+// Drives scout.html in Chromium. tests/page/browser_test.cpp runs this on a directory of pages that it has made.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
