@@ -1,4 +1,4 @@
-// Real traces with their expected reports, if they lie beside the checkout.
+// Real traces with their expected reports: those in data/, and more if they lie beside the checkout.
 #include <sstream>
 
 #include "scout/cube_reader.hpp"
@@ -7,6 +7,20 @@
 
 namespace scout::test {
 namespace {
+
+/// Compares every cell with the folder's expected.cubex, whose values are without a correction of the clocks.
+testing::AssertionResult agrees_with_expected_report(const std::filesystem::path& folder, unsigned threads) {
+  const Result result(scout::analyze(folder, {.time_correction = TimeCorrection::never}, threads));
+  return result.agrees_with(Result(read_cube(folder / "expected.cubex")), 1e-7)
+         << " in " << folder << " with " << threads << " threads";
+}
+
+TEST(RecordedCases, AgreeWithTheirExpectedReports) {
+  for (const char* name : {"p2p", "probe", "collectives", "nonblocking-collectives", "omp-barriers", "omp-tasks",
+                           "omp-locks", "rma-fence", "rma-pscw", "rma-lock"}) {
+    for (const unsigned threads : {1U, 3U}) EXPECT_TRUE(agrees_with_expected_report(data_directory / name, threads));
+  }
+}
 
 class SharedCases : public testing::Test {
  protected:
@@ -23,9 +37,7 @@ TEST_F(SharedCases, AgreeWithTheirExpectedReports) {
   std::getline(index, line);
   unsigned count = 0;
   while (std::getline(index, line)) {
-    const std::filesystem::path folder = cases / line.substr(0, line.find('\t'));
-    const Result result(scout::analyze(folder, {.time_correction = TimeCorrection::never}, 1 + count++ % 3));
-    EXPECT_TRUE(result.agrees_with(Result(read_cube(folder / "expected.cubex")), 1e-7)) << folder;
+    EXPECT_TRUE(agrees_with_expected_report(cases / line.substr(0, line.find('\t')), 1 + count++ % 3));
   }
   EXPECT_GT(count, 0);
 }
