@@ -82,7 +82,7 @@ Summary summarise(const Context& context, const Overview& overview, const LocalR
 
 std::shared_ptr<const Dimensions> dimensions_of(const Context& context, const CallPaths& paths,
                                                 const Summary& summary) {
-  return context.exchange.share_within_process<const Dimensions>([&] {
+  return context.exchange.broadcast_in_process<const Dimensions>([&] {
     const Definitions& definitions = context.definitions;
     Dimensions dimensions{{{"Creator", fmt::format("scout {}", version())}, {"CUBE_CT_AGGR", "SUM"}},
                           metric_definitions(),
@@ -133,7 +133,7 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
 LocalAnalysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options,
                       Progress& progress, Hdf5Export* hdf5) {
   progress.begin(exchange, "open");
-  const auto definitions = exchange.share<Definitions>([&] { return read_definitions(anchor); });
+  const auto definitions = exchange.broadcast<Definitions>([&] { return read_definitions(anchor); });
   const auto partition = Partition::of(exchange, anchor, *definitions);
   return run_stages({exchange, progress, anchor, options, *definitions, *partition}, hdf5);
 }

@@ -57,7 +57,7 @@ std::vector<WorkerId> balance(const std::vector<std::uint64_t>& loads, const Exc
 std::shared_ptr<const Partition> Partition::of(Exchange& exchange, const std::filesystem::path& anchor,
                                                const Definitions& definitions) {
   std::vector<std::uint64_t> sizes = measure_files(exchange, anchor, definitions.streams);
-  return exchange.share<Partition>([&] {
+  return exchange.broadcast<Partition>([&] {
     constexpr std::uint64_t cost_of_opening = 4096;  // in bytes that could be read meanwhile
     const System& system = definitions.system;
     std::vector<std::uint64_t> loads(system.processes.size());

@@ -56,7 +56,7 @@ Progress::State Progress::state() const {
 
 std::vector<StageCost> Progress::costs(Exchange& exchange) {
   begin(exchange, "");
-  exchange.agree();
+  exchange.barrier();
   const std::vector<StageCost> own(stages_.begin(), stages_.end() - 1);
   return exchange.reduce(own, [](std::vector<StageCost>& most, const std::vector<StageCost>& other) {
     for (std::size_t stage = 0; stage < most.size(); ++stage) {

@@ -22,13 +22,13 @@ class ResultWriter {
       : exchange_(exchange), options_(options), output_(output) {}
 
   WrittenResults run(const fs::path& experiment, Progress& progress) && {
-    const fs::path anchor = *exchange_.share<std::string>([&] { return open(experiment); });
+    const fs::path anchor = *exchange_.broadcast<std::string>([&] { return open(experiment); });
     std::optional<Hdf5Export> hdf5;
     if (output_.hdf5) hdf5.emplace(exchange_, directory_ ? directory_->draft("scout.h5").path() : fs::path());
     const LocalAnalysis analysis = analyze(exchange_, anchor, options_, progress, hdf5 ? &*hdf5 : nullptr);
     const Summary& summary = analysis.summary;
     written_.why_partial =
-        *exchange_.share<std::string>([&] { return summary.is_partial() ? summary.why_partial() : ""; });
+        *exchange_.broadcast<std::string>([&] { return summary.is_partial() ? summary.why_partial() : ""; });
     const bool is_partial = !written_.why_partial.empty();
 
     progress.begin(exchange_, "write report");
@@ -38,7 +38,7 @@ class ResultWriter {
     progress.begin(exchange_, "write page");
     write_page(analysis, assessment, anchor);
     if (hdf5) hdf5->finish(analysis, progress);
-    exchange_.agree();
+    exchange_.barrier();
 
     if (directory_) written_.files = directory_->publish();
     if (directory_ && !is_partial) directory_->discard_earlier_results();
@@ -70,9 +70,9 @@ class ResultWriter {
     const auto stored =
         exchange_.all_reduce(StoredPaths::of(dimensions, analysis.values), std::mem_fn(&StoredPaths::merge));
     const auto file =
-        exchange_.share<std::string>([&] { return fs::absolute(directory_->draft(name).path()).string(); });
+        exchange_.broadcast<std::string>([&] { return fs::absolute(directory_->draft(name).path()).string(); });
     if (exchange_.is_first()) write_cube_frame(*file, dimensions, stored);
-    exchange_.agree();
+    exchange_.barrier();
     write_cube_values(*file, dimensions, stored, analysis.values);
     if (exchange_.is_first() && options_.statistics) {
       directory_->draft("trace.stat").write(trace_stat(analysis.summary.statistics));
@@ -84,7 +84,7 @@ class ResultWriter {
     const Dimensions& dimensions = *analysis.dimensions;
     const Digest digest = exchange_.reduce(Digest::of(dimensions, analysis.values), std::mem_fn(&Digest::merge));
     const LookUp look_up = [&](const std::vector<Question>& asked) {
-      const auto questions = exchange_.share<std::vector<Question>>([&] { return asked; });
+      const auto questions = exchange_.broadcast<std::vector<Question>>([&] { return asked; });
       return exchange_.reduce(Answers::of(dimensions, analysis.values, *questions), std::mem_fn(&Answers::merge));
     };
     if (!exchange_.is_first()) return look_up({}), Assessment();
@@ -103,7 +103,7 @@ class ResultWriter {
     const LocalBreakdown own(dimensions, analysis.values, sums, analysis.first_location, analysis.location_count);
     Totals totals = exchange_.reduce(own.totals(), std::mem_fn(&Totals::merge));
     Breakdown breakdown = exchange_.is_first() ? Breakdown::plan(dimensions, std::move(totals)) : Breakdown();
-    const auto kept = exchange_.share<std::vector<MetricAtPath>>([&] { return breakdown.kept; });
+    const auto kept = exchange_.broadcast<std::vector<MetricAtPath>>([&] { return breakdown.kept; });
     breakdown.by_group = exchange_.reduce(own.by_group(*kept), std::mem_fn(&MatrixRows<float>::merge));
     if (!exchange_.is_first()) return;
     directory_->draft("scout.html")

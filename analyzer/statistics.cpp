@@ -70,7 +70,7 @@ void Statistics::sample(Metric metric, Ticks value) {
   ++distribution.histogram[bin_of(value)];
 }
 
-void Statistics::nominate(Metric metric, const Instance& instance) {
+void Statistics::add_instance(Metric metric, const Instance& instance) {
   constexpr std::size_t most = 5;
   std::vector<Instance>& worst = by_metric[index(metric)].worst;
   if (instance.duration <= 0 || (worst.size() == most && instance.duration < worst.back().duration)) return;
@@ -84,7 +84,7 @@ void Statistics::nominate(Metric metric, const Instance& instance) {
 void Statistics::merge(const Statistics& other) {
   for (const Metric metric : listed_metrics()) {
     const Distribution& more = other.by_metric[index(metric)];
-    for (const Instance& instance : more.worst) nominate(metric, instance);
+    for (const Instance& instance : more.worst) add_instance(metric, instance);
     if (more.count == 0) continue;
     Distribution& sum = by_metric[index(metric)];
     extend(sum, more.minimum, more.maximum);

@@ -33,11 +33,11 @@ struct Statistics {
   /// One location's part of an instance. Only positive values count.
   void sample(Metric metric, Ticks value);
   /// An instance as a whole, which may be among the worst.
-  void nominate(Metric metric, const Instance& instance);
+  void add_instance(Metric metric, const Instance& instance);
   /// Both, for an instance on one location.
   void add(Metric metric, const Instance& instance) {
     sample(metric, instance.duration);
-    nominate(metric, instance);
+    add_instance(metric, instance);
   }
   void merge(const Statistics& other);
 

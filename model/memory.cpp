@@ -20,7 +20,7 @@ void tighten(MemoryLimit& limit, std::uint64_t bytes, const char* source) {
 }
 
 /// Each line of /proc/self/cgroup is "number:controllers:path". Any ancestor of the path can hold the limit.
-void tighten_by_control_group(MemoryLimit& limit, std::uint32_t neighbours) {
+void tighten_by_control_group(MemoryLimit& limit, std::uint32_t processes_on_node) {
   std::ifstream groups("/proc/self/cgroup");
   for (std::string number, controllers, name;
        std::getline(groups, number, ':') && std::getline(groups, controllers, ':') && std::getline(groups, name);) {
@@ -28,7 +28,7 @@ void tighten_by_control_group(MemoryLimit& limit, std::uint32_t neighbours) {
     const std::filesystem::path root = std::filesystem::path("/sys/fs/cgroup") / controllers;
     for (std::filesystem::path group = std::filesystem::path(name).relative_path();; group = group.parent_path()) {
       std::ifstream file(root / group / (controllers.empty() ? "memory.max" : "memory.limit_in_bytes"));
-      if (std::uint64_t bytes = 0; file >> bytes) tighten(limit, bytes / neighbours, "the job's memory limit");
+      if (std::uint64_t bytes = 0; file >> bytes) tighten(limit, bytes / processes_on_node, "the job's memory limit");
       if (group.empty()) break;
     }
   }
@@ -44,11 +44,12 @@ double private_memory() {
 
 }  // namespace
 
-MemoryLimit memory_limit(std::uint32_t neighbours) {
+MemoryLimit memory_limit(std::uint32_t processes_on_node) {
   struct sysinfo machine {};
   sysinfo(&machine);
-  MemoryLimit limit{(machine.totalram + machine.totalswap) * machine.mem_unit / neighbours, "the machine's memory"};
-  tighten_by_control_group(limit, neighbours);
+  MemoryLimit limit{(machine.totalram + machine.totalswap) * machine.mem_unit / processes_on_node,
+                    "the machine's memory"};
+  tighten_by_control_group(limit, processes_on_node);
   if (rlimit data{}; getrlimit(RLIMIT_DATA, &data) == 0) tighten(limit, data.rlim_cur, "ulimit -d");
   if (rlimit all{}; getrlimit(RLIMIT_AS, &all) == 0) tighten(limit, all.rlim_cur, "ulimit -v");
   return limit;
@@ -58,8 +59,8 @@ Error out_of_memory() {
   return Error("out of memory: keep the tables in files with --scratch DIR, or run more processes on more nodes");
 }
 
-MemoryForecast::MemoryForecast(std::uint32_t processes, std::uint32_t neighbours)
-    : processes_(processes), limit_(memory_limit(neighbours)), used_before_(private_memory()) {}
+MemoryForecast::MemoryForecast(std::uint32_t processes, std::uint32_t processes_on_node)
+    : processes_(processes), limit_(memory_limit(processes_on_node)), used_before_(private_memory()) {}
 
 void MemoryForecast::check(double fraction) const {
   if (Pages::has_scratch()) return;

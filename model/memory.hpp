@@ -15,14 +15,14 @@ struct MemoryLimit {
 
 /// The tightest of the resource limits, the control group's limit and the machine's memory. The last two are split
 /// among the processes that share them.
-MemoryLimit memory_limit(std::uint32_t neighbours);
+MemoryLimit memory_limit(std::uint32_t processes_on_node);
 
 Error out_of_memory();
 
 /// Refuses a trace whose tables will not fit, as soon as that is plain.
 class MemoryForecast {
  public:
-  MemoryForecast(std::uint32_t processes, std::uint32_t neighbours);
+  MemoryForecast(std::uint32_t processes, std::uint32_t processes_on_node);
 
   /// Takes the share of the trace that this process has read.
   void check(double fraction) const;

@@ -186,7 +186,7 @@ struct MpiRecords {
   Slice<Receive> receives;
   Slice<Collective> collectives;
   Slice<Probe> probes;             ///< by receive
-  Slice<Position> blind_receives;  ///< calls of MPI_Mrecv that left no record
+  Slice<Position> blind_receives;  ///< calls of MPI_Mrecv that left no record: "blind" receives
   Slice<WindowRecord> window_records;
 };
 

@@ -146,7 +146,7 @@ CriticalPath follow_critical_path(const Context& context, const LocalTrace& trac
     found = std::move(walker).segments();
   }
   Column<Segment> segments;
-  sweep.hand_back(std::move(found), [&](const Segment& segment) { segments.push_back(segment); });
+  sweep.return_results(std::move(found), [&](const Segment& segment) { segments.push_back(segment); });
   return to_stretches(context, trace, waits, std::move(segments));
 }
 

@@ -53,7 +53,7 @@ class DelayAnalysis {
     charge_idleness(thread, points, serial, idle_workers);
 
     edge_column_.extend(points.size());
-    note_offset_column_.extend(points.size());
+    delay_offset_column_.extend(points.size());
     std::span<const PointRange> upstream = intervals.upstream_on(thread);
     const auto at_point = [&](const SyncPoint& point, Place place) {
       if (point.wait == 0) return;
@@ -63,13 +63,13 @@ class DelayAnalysis {
       const bool is_upstream = !upstream.empty() && upstream.front().begin <= place.point;
       const CauseInterval of_cause = intervals.for_wait(point, thread.location, place.point, process.rank);
 
-      const std::size_t note = notes_.size();
+      const std::size_t packed = delays_.size();
       Edge edge = explain_wait(thread, point, place, of_cause);
       edge.idle_workers = static_cast<std::uint16_t>(is_serial ? std::min(idle_workers, 0xffffU) : 0);
       if (is_upstream || is_serial) {
-        note_offset_column_[place.point] = note;
+        delay_offset_column_[place.point] = packed;
       } else {
-        notes_.truncate_at(notes_.begin() + note);  // nothing later can depend on this wait
+        delays_.truncate_at(delays_.begin() + packed);  // nothing later can depend on this wait
       }
       if (!is_upstream && !is_serial && of_cause.waiting == 0) return;
       edge_column_[place.point] = edge;
@@ -78,13 +78,13 @@ class DelayAnalysis {
     last_syncs_.walk(
         thread, [](const CausePoint&, Place) {}, at_point);
     edges_[thread.location] = edge_column_.cut();
-    note_offsets_[thread.location] = note_offset_column_.cut();
+    delay_offsets_[thread.location] = delay_offset_column_.cut();
     thread.calls = {};
     thread.timeline = {};
     points = {};
   }
 
-  /// Charges the short-term costs, and appends a note of what the long-term ones will need.
+  /// Charges the short-term costs, and appends the packed delay, which the long-term ones will need.
   Edge explain_wait(const Thread& thread, const SyncPoint& point, Place place, const CauseInterval& of_cause) {
     const Ticks wait = point.wait;
     const WaitKind kind = describe(point.sync.kind()).traced_as;
@@ -104,7 +104,7 @@ class DelayAnalysis {
     const double ratio = weight <= 0 ? 0 : static_cast<double>(wait) / static_cast<double>(weight);
     const Fixed rate(rate_of(kind, ratio));
 
-    std::byte* out = notes_.room(5 * varint::longest + delays * TimeVectorCodec::longest);
+    std::byte* out = delays_.room(5 * varint::longest + delays * TimeVectorCodec::longest);
     for (const std::uint64_t field : {std::uint64_t{cause}, std::uint64_t{call.path}, std::uint64_t{index(kind)},
                                       static_cast<std::uint64_t>(wait)}) {
       varint::put(out, field);
@@ -115,7 +115,7 @@ class DelayAnalysis {
       short_term.add(path, rate, ticks);
     }
     varint::put(out, 0);
-    notes_.truncate_at(out);
+    delays_.truncate_at(out);
 
     const bool is_message_wait = describe(kind).family == Family::message;
     if (of_cause.waiting > 0) {
@@ -146,11 +146,11 @@ class DelayAnalysis {
   }
 
   void charge(const LongTermFactor& result) {
-    const std::byte* note = &notes_[note_offsets_[result.location][result.point]];
-    const LocationId cause{varint::get(note)};
-    const PathId waiting_path{varint::get(note)};
-    const auto kind = varint::get<WaitKind>(note);
-    const auto wait = varint::get<Ticks>(note);
+    const std::byte* packed = &delays_[delay_offsets_[result.location][result.point]];
+    const LocationId cause{varint::get(packed)};
+    const PathId waiting_path{varint::get(packed)};
+    const auto kind = varint::get<WaitKind>(packed);
+    const auto wait = varint::get<Ticks>(packed);
     const Fixed factor(result.factor);
     if (!result.kind) {
       if (const auto classes = classification_of(kind))
@@ -158,7 +158,7 @@ class DelayAnalysis {
       return;
     }
     const Costs::Row row = costs_.row(describe(*result.kind).delays.long_term(), cause);
-    codec_.for_each(note, [&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
+    codec_.for_each(packed, [&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
   }
 
   const Context& context_;
@@ -169,11 +169,11 @@ class DelayAnalysis {
   LastSynchronisations last_syncs_{context_, waits_};
   std::vector<std::pair<PathId, Ticks>> delay_{trace_.path_count() + 1};
   Costs costs_{trace_.path_count()};
-  Column<std::byte> notes_;
+  Column<std::byte> delays_;
   Column<Edge> edge_column_;
-  Column<std::uint64_t> note_offset_column_;
-  Graph<Edge> edges_ = context_.by_location<Slice<Edge>>();                                       ///< by point
-  ByLocation<Slice<std::uint64_t>> note_offsets_ = context_.by_location<Slice<std::uint64_t>>();  ///< likewise
+  Column<std::uint64_t> delay_offset_column_;
+  Graph<Edge> edges_ = context_.by_location<Slice<Edge>>();                                        ///< by point
+  ByLocation<Slice<std::uint64_t>> delay_offsets_ = context_.by_location<Slice<std::uint64_t>>();  ///< likewise
   std::uint64_t active_edges_ = 0;
 };
 

@@ -286,7 +286,7 @@ void propagate_costs(const Context& context, Graph<Edge> edges, std::uint64_t ac
     defects.merge(cycles);
     break;
   }
-  sweep.hand_back(std::move(results), receive);
+  sweep.return_results(std::move(results), receive);
 }
 
 }  // namespace scout

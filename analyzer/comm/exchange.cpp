@@ -44,13 +44,13 @@ struct WorkerGroup {
     std::optional<Error> error;
   };
 
-  WorkerGroup(Network& processes, unsigned threads) : network(processes), buffers(threads), barrier(threads) {}
+  WorkerGroup(Network& processes, unsigned threads) : network(processes), buffers(threads), rendezvous(threads) {}
 
   /// Between its two barriers, the leader alone touches the buffers.
-  Network::Flags meet(bool is_leader) {
-    barrier.arrive_and_wait();
+  Network::Flags exchange(bool is_leader) {
+    rendezvous.arrive_and_wait();
     if (is_leader) route();
-    barrier.arrive_and_wait();
+    rendezvous.arrive_and_wait();
     return flags;
   }
 
@@ -75,7 +75,7 @@ struct WorkerGroup {
 
   Network& network;
   std::vector<Buffers> buffers;
-  std::barrier<> barrier;
+  std::barrier<> rendezvous;
   Network::Flags flags;
   std::atomic<bool> has_failed = false;
   std::shared_ptr<const void> offered;
@@ -90,7 +90,7 @@ Exchange::Exchange(WorkerGroup& group, unsigned thread)
       round_size_(round_size(size_)),
       outboxes_(size_) {}
 
-std::uint32_t Exchange::neighbours() const { return group_.network.neighbours(); }
+std::uint32_t Exchange::processes_on_node() const { return group_.network.processes_on_node(); }
 
 void Exchange::make_room(WorkerId to, std::size_t count) {
   Outbox& outbox = outboxes_[to];
@@ -120,7 +120,7 @@ bool Exchange::round(bool has_more, const Receiver& receive) {
   pending_ = 0;
   ++traffic_.rounds;
 
-  const Network::Flags flags = group_.meet(is_leader());
+  const Network::Flags flags = group_.exchange(is_leader());
   if (flags.has_failed) throw Abandoned{true};
   std::ranges::sort(own.incoming, {}, [](const Bytes& buffer) { return trailer_of(buffer).from.index(); });
   for (Bytes& buffer : own.incoming) {
@@ -132,49 +132,49 @@ bool Exchange::round(bool has_more, const Receiver& receive) {
   return flags.has_more;
 }
 
-void Exchange::agree() {
+void Exchange::barrier() {
   round(false, [](WorkerId, auto) {});
 }
 
 void Exchange::check() {
-  if (group_.has_failed || (is_leader() && group_.network.is_alarmed())) throw Abandoned{false};
+  if (group_.has_failed || (is_leader() && group_.network.has_failure_notice())) throw Abandoned{false};
 }
 
 void Exchange::abandon() {
   group_.has_failed = true;
-  group_.meet(is_leader());
+  group_.exchange(is_leader());
 }
 
-std::shared_ptr<void> Exchange::pass_around(std::shared_ptr<const void> object) {
+std::shared_ptr<void> Exchange::share_pointer(std::shared_ptr<const void> object) {
   if (is_leader()) group_.offered = std::move(object);
-  agree();
+  barrier();
   return std::const_pointer_cast<void>(group_.passed);
 }
 
-void Exchange::tell(WorkerId leader, Bytes bytes) {
+void Exchange::send_async(WorkerId leader, Bytes bytes) {
   traffic_.bytes += bytes.size();
   pack(bytes, Trailer{self_, leader});
-  group_.network.tell({leader / threads_, std::move(bytes)});
+  group_.network.send_async({leader / threads_, std::move(bytes)});
 }
 
-void Exchange::converse(const std::function<bool()>& work, const Receiver& receive) {
-  agree();
-  // A leader that fails keeps listening, so that the others fall silent and can be told.
+void Exchange::run_until_quiescent(const std::function<bool()>& work, const Receiver& receive) {
+  barrier();
+  // A leader that fails keeps receiving, so that the others come to rest and can be told.
   std::exception_ptr failure;
   for (bool is_over = !is_leader(); !is_over;) {
     bool is_busy = false;
     try {
-      while (const auto message = group_.network.listen()) {
+      while (const auto message = group_.network.try_receive()) {
         if (!failure) receive(trailer_of(message->bytes).from, content_of(message->bytes));
       }
       is_busy = !failure && work();
     } catch (...) {
       failure = std::current_exception();
     }
-    is_over = !is_busy && group_.network.is_silent();
+    is_over = !is_busy && group_.network.is_quiescent();
   }
   if (failure) std::rethrow_exception(failure);
-  agree();
+  barrier();
 }
 
 void run_workers(Network& network, unsigned threads, const std::function<void(Exchange&)>& work) {
@@ -187,7 +187,7 @@ void run_workers(Network& network, unsigned threads, const std::function<void(Ex
     try {
       exchange.check();
       work(exchange);
-      return exchange.agree();
+      return exchange.barrier();
     } catch (const Abandoned& abandoned) {
       if (abandoned.is_agreed) return;
     } catch (const Error& failure) {
@@ -207,7 +207,7 @@ void run_workers(Network& network, unsigned threads, const std::function<void(Ex
     } catch (const std::system_error& failure) {
       group.buffers[thread].error = Error(std::string("cannot start a thread; try fewer --threads: ") + failure.what());
       group.has_failed = true;
-      group.barrier.arrive_and_drop();
+      group.rendezvous.arrive_and_drop();
     }
   }
   run(0);

@@ -1,5 +1,5 @@
-// How the workers of an analysis talk. A worker is a thread of some process. All workers run the same code on their own
-// data, and meet in rounds; so a stage is written as if for one thread, and shares nothing.
+// How the workers of an analysis communicate. A worker is a thread of some process. All workers run the same code on
+// their own data, and exchange messages in rounds; so a stage is written as if for one thread, and shares nothing.
 #pragma once
 
 #include <algorithm>
@@ -40,14 +40,14 @@ class Exchange {
   /// The workers of a process have consecutive ids. The first is its leader.
   [[nodiscard]] std::uint32_t threads() const { return threads_; }
   [[nodiscard]] std::uint32_t processes() const { return size_ / threads_; }
-  /// How many processes share this one's memory.
-  [[nodiscard]] std::uint32_t neighbours() const;
+  /// They share its memory.
+  [[nodiscard]] std::uint32_t processes_on_node() const;
   [[nodiscard]] WorkerId leader_of(WorkerId worker) const { return WorkerId{worker / threads_ * threads_}; }
   [[nodiscard]] bool is_leader() const { return self_ == leader_of(self_); }
   [[nodiscard]] Traffic traffic() const { return traffic_; }
 
   /// Waits until all workers have come this far.
-  void agree();
+  void barrier();
   /// For long local work, by any worker at any time: throws if another worker has failed.
   void check();
 
@@ -57,22 +57,22 @@ class Exchange {
   T reduce(T value, auto merge);
   /// Runs `make` on the first worker. Each process gets one copy of the result.
   template <class T>
-  std::shared_ptr<const T> share(auto make);
+  std::shared_ptr<const T> broadcast(auto make);
   template <class T>
   T all_reduce(T value, auto merge) {
     value = reduce(std::move(value), merge);
-    return *share<T>([&] { return std::move(value); });
+    return *broadcast<T>([&] { return std::move(value); });
   }
   /// Runs `make`, which returns a shared pointer, on each leader. The other workers of its process get the same object.
   template <class T>
-  std::shared_ptr<T> share_within_process(auto make) {
-    return std::static_pointer_cast<T>(pass_around(is_leader() ? std::shared_ptr<const void>(make()) : nullptr));
+  std::shared_ptr<T> broadcast_in_process(auto make) {
+    return std::static_pointer_cast<T>(share_pointer(is_leader() ? std::shared_ptr<const void>(make()) : nullptr));
   }
 
-  /// Messages between leaders, outside rounds. `work` does a bounded amount, may call `tell`, and returns whether it
-  /// has more to do. Returns when no leader has, and nothing is under way.
-  void converse(const std::function<bool()>& work, const Receiver& receive);
-  void tell(WorkerId leader, Bytes bytes);
+  /// Messages between leaders, outside rounds. `work` does a bounded amount, may call `send_async`, and returns whether
+  /// it has more to do. Returns when no leader has, and nothing is under way.
+  void run_until_quiescent(const std::function<bool()>& work, const Receiver& receive);
+  void send_async(WorkerId leader, Bytes bytes);
 
   // What a `Mailbox` is made of.
 
@@ -100,7 +100,7 @@ class Exchange {
 
   [[gnu::noinline]] void make_room(WorkerId to, std::size_t count);
   void send(WorkerId to, const Bytes& bytes) { std::ranges::copy(bytes, append(to, bytes.size())); }
-  std::shared_ptr<void> pass_around(std::shared_ptr<const void> object);
+  std::shared_ptr<void> share_pointer(std::shared_ptr<const void> object);
 
   WorkerGroup& group_;
   WorkerId self_;
@@ -134,7 +134,7 @@ T Exchange::reduce(T value, auto merge) {
 }
 
 template <class T>
-std::shared_ptr<const T> Exchange::share(auto make) {
+std::shared_ptr<const T> Exchange::broadcast(auto make) {
   std::shared_ptr<const T> value = is_first() ? std::make_shared<const T>(make()) : nullptr;
   for (std::uint64_t reached = threads_; reached < size_; reached *= fan) {
     if (value) {
@@ -145,7 +145,7 @@ std::shared_ptr<const T> Exchange::share(auto make) {
     }
     round(false, [&](WorkerId, auto bytes) { value = std::make_shared<const T>(unpacked<T>(bytes.data())); });
   }
-  return share_within_process<const T>([&] { return value; });
+  return broadcast_in_process<const T>([&] { return value; });
 }
 
 /// A record that is followed by `size` more bytes.

@@ -14,7 +14,7 @@ namespace scout {
 namespace {
 
 // A process can be one round ahead of another, so rounds take turns on two tags.
-enum Tag : int { even_round, odd_round, talk, alarm };
+enum Tag : int { even_round, odd_round, async, failure_notice };
 
 /// Gives the core to whoever has work, and stops asking for it when the wait gets long.
 class Backoff {
@@ -86,11 +86,11 @@ struct Network::State {
   MPI_Comm world = MPI_COMM_NULL;  ///< a duplicate: the program around the library has messages of its own
   bool owns_mpi = false;
   std::uint64_t rounds = 0;
-  bool has_alarmed = false;
-  int alarms_heard = 0;
+  bool has_sent_notice = false;
+  int notices_received = 0;
   std::deque<Sending> under_way;
   Backoff backoff;
-  Counts talk{};
+  Counts async_counts{};
   MPI_Request counting = MPI_REQUEST_NULL;
   Counts counted{};
   std::optional<Counts> counted_before;
@@ -116,10 +116,10 @@ Network::Network(bool use_mpi) {
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(state_->world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
   MPI_Comm_size(node, &number);
-  neighbours_ = static_cast<std::uint32_t>(number);
+  processes_on_node_ = static_cast<std::uint32_t>(number);
   MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, node);
   MPI_Comm_free(&node);
-  cores_ = std::clamp(static_cast<unsigned>(CPU_COUNT(&cores)) / neighbours_, 1U, cores_);
+  cores_ = std::clamp(static_cast<unsigned>(CPU_COUNT(&cores)) / processes_on_node_, 1U, cores_);
 }
 
 Network::~Network() {
@@ -155,28 +155,29 @@ Network::Flags Network::round(std::vector<Message>& messages, Flags flags) {
     }
     if (sends.empty() && is_done(reduction)) break;
     // The others may be deep in work that is now in vain.
-    if (flags.has_failed && state_->alarms_heard == 0 && backoff.waited() > std::chrono::seconds(1) &&
-        !std::exchange(state_->has_alarmed, true)) {
-      for (std::uint32_t process = 0; process < processes_; ++process) state_->start_sending({process, {}}, alarm);
+    if (flags.has_failed && state_->notices_received == 0 && backoff.waited() > std::chrono::seconds(1) &&
+        !std::exchange(state_->has_sent_notice, true)) {
+      for (std::uint32_t process = 0; process < processes_; ++process)
+        state_->start_sending({process, {}}, failure_notice);
     }
   }
   messages = std::move(received);
   return {votes[0] != 0, votes[1] != 0};
 }
 
-bool Network::is_alarmed() {
+bool Network::has_failure_notice() {
   if (processes_ == 1) return false;
-  while (receive(state_->world, alarm)) ++state_->alarms_heard;
-  return state_->alarms_heard > 0;
+  while (receive(state_->world, failure_notice)) ++state_->notices_received;
+  return state_->notices_received > 0;
 }
 
 Error Network::agree_on_error(const std::optional<Error>& own) {
   if (processes_ == 1) return own.value();
-  int alarms = state_->has_alarmed ? 1 : 0;
-  MPI_Allreduce(MPI_IN_PLACE, &alarms, 1, MPI_INT, MPI_SUM, state_->world);
-  for (; state_->alarms_heard < alarms || !state_->under_way.empty(); state_->forget_sent()) is_alarmed();
-  state_->has_alarmed = false;
-  state_->alarms_heard = 0;
+  int notices = state_->has_sent_notice ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &notices, 1, MPI_INT, MPI_SUM, state_->world);
+  for (; state_->notices_received < notices || !state_->under_way.empty(); state_->forget_sent()) has_failure_notice();
+  state_->has_sent_notice = false;
+  state_->notices_received = 0;
 
   int speaker = own ? static_cast<int>(process_) : INT_MAX;
   MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, state_->world);
@@ -188,42 +189,42 @@ Error Network::agree_on_error(const std::optional<Error>& own) {
   return Error(text, static_cast<ExitStatus>(head[0]));
 }
 
-void Network::tell(Message message) {
-  state_->start_sending(std::move(message), talk);
-  ++state_->talk[0];
+void Network::send_async(Message message) {
+  state_->start_sending(std::move(message), async);
+  ++state_->async_counts[0];
 }
 
-std::optional<Network::Message> Network::listen() {
+std::optional<Network::Message> Network::try_receive() {
   if (processes_ == 1) return std::nullopt;
   state_->forget_sent();
-  std::optional<Message> message = receive(state_->world, talk);
+  std::optional<Message> message = receive(state_->world, async);
   if (message) {
-    ++state_->talk[1];
+    ++state_->async_counts[1];
     state_->backoff = {};
   }
   return message;
 }
 
-// Silence is certain when two counts in a row find the same number of messages, all of them received.
-bool Network::is_silent() {
+// Quiescence is certain when two counts in a row find the same number of messages, all of them received.
+bool Network::is_quiescent() {
   if (processes_ == 1) return true;
   State& state = *state_;
   if (state.counting == MPI_REQUEST_NULL) {
     // Most pauses end with the next message, and a count would only compete with it.
     if (state.backoff.waited() < std::chrono::microseconds(100) * state.count_delay) return state.backoff.wait(), false;
-    state.counted = state.talk;
+    state.counted = state.async_counts;
     MPI_Iallreduce(MPI_IN_PLACE, state.counted.data(), 2, MPI_UINT64_T, MPI_SUM, state_->world, &state.counting);
   }
   if (!is_done(state.counting)) {
     state.backoff.wait();
     return false;
   }
-  const bool is_silent = state.counted[0] == state.counted[1] && state.counted == state.counted_before;
-  state.count_delay = is_silent ? 0 : std::min(2 * state.count_delay + 1, 255);
-  state.counted_before = is_silent ? std::nullopt : std::optional(state.counted);
-  if (is_silent) state.backoff = {};
-  while (is_silent && !state.under_way.empty()) state.forget_sent();
-  return is_silent;
+  const bool is_quiescent = state.counted[0] == state.counted[1] && state.counted == state.counted_before;
+  state.count_delay = is_quiescent ? 0 : std::min(2 * state.count_delay + 1, 255);
+  state.counted_before = is_quiescent ? std::nullopt : std::optional(state.counted);
+  if (is_quiescent) state.backoff = {};
+  while (is_quiescent && !state.under_way.empty()) state.forget_sent();
+  return is_quiescent;
 }
 
 }  // namespace scout

@@ -13,7 +13,7 @@ namespace scout {
 
 /// Whether mpiexec, srun or their like started this process. A batch job alone does not count.
 bool is_launched();
-/// Whether this process speaks for all. It is known before MPI is initialised.
+/// Whether this process prints for all. It is known before MPI is initialised.
 bool is_first_launched();
 
 class Network {
@@ -35,8 +35,8 @@ class Network {
 
   [[nodiscard]] std::uint32_t process() const { return process_; }
   [[nodiscard]] std::uint32_t processes() const { return processes_; }
-  /// How many processes share this one's memory.
-  [[nodiscard]] std::uint32_t neighbours() const { return neighbours_; }
+  /// They share its memory.
+  [[nodiscard]] std::uint32_t processes_on_node() const { return processes_on_node_; }
   /// Collective: the threads for each process. If none are asked for, the usable cores divided by the processes that
   /// share them.
   [[nodiscard]] unsigned agree_on_threads(unsigned wanted) const;
@@ -45,15 +45,15 @@ class Network {
   /// pair of processes with nothing to say costs nothing.
   Flags round(std::vector<Message>& messages, Flags flags);
   /// Whether a process that has failed waits in a round.
-  bool is_alarmed();
+  bool has_failure_notice();
   /// Collective, after a failed round: the error of the first process that has one.
   Error agree_on_error(const std::optional<Error>& own);
 
   // Messages outside rounds.
-  void tell(Message message);
-  std::optional<Message> listen();
+  void send_async(Message message);
+  std::optional<Message> try_receive();
   /// Collective, called over and over while this process is idle: whether all are, and no message is under way.
-  bool is_silent();
+  bool is_quiescent();
 
  private:
   struct State;
@@ -61,7 +61,7 @@ class Network {
   std::unique_ptr<State> state_;  ///< only with MPI
   std::uint32_t process_ = 0;
   std::uint32_t processes_ = 1;
-  std::uint32_t neighbours_ = 1;
+  std::uint32_t processes_on_node_ = 1;
   unsigned cores_ = 1;
 };
 

@@ -106,7 +106,7 @@ std::vector<Slice<SyncPoint>> detect_in_teams(const TracedProcess& process, cons
   }
   for (BarrierInstance& instance : instances) {
     instance.whole.rank = process.rank;
-    report.statistics.nominate(instance.metric, instance.whole);
+    report.statistics.add_instance(instance.metric, instance.whole);
   }
   return by_thread;
 }

@@ -196,8 +196,8 @@ void InstanceOwner::take_statistics(WaitKind kind) {
       const Ticks lead = results_[i].*value - results_[largest].*value;
       if (lead > 0 || (lead == 0 && participants_[i].rank < participants_[largest].rank)) largest = i;
     }
-    report_.statistics.nominate(*metric,
-                                {members_[largest]->path, participants_[largest].rank, whole.enter, whole.exit, sum});
+    report_.statistics.add_instance(
+        *metric, {members_[largest]->path, participants_[largest].rank, whole.enter, whole.exit, sum});
   };
   if (kind != init_point) take(describe(kind).metric.id, &MemberResult::wait);
   take(completion_metric(kind), &MemberResult::completion);

@@ -7,7 +7,7 @@
 namespace scout {
 namespace {
 
-bool is_watched(RegionKind kind) {
+bool is_special(RegionKind kind) {
   using enum RegionKind;
   return kind == init || kind == finalize || kind == probe || kind == matched_receive || kind == parallel_region ||
          kind == explicit_barrier || kind == implicit_barrier;
@@ -30,7 +30,7 @@ LocalPath CallStack::add_node(LocalNode local) {
   if (local.attachment == Attachment::none && local.region != absent) {
     const Region& called = region(RegionId{local.region});
     node.is_mpi = called.region_class == RegionClass::mpi;
-    node.is_watched = is_watched(called.kind);
+    node.is_special = is_special(called.kind);
     node.kind = called.kind;
     node.depth = nodes_[local.parent].depth + 1;
     limits::call_depth.check(node.depth);
@@ -82,7 +82,7 @@ void CallStack::add_counts(LocalPath path) {
   counts_.resize(counts_.size() + count_metrics);
 }
 
-void CallStack::account_counters(LocalPath path, const std::vector<double>& readings, int sign) {
+void CallStack::add_inclusive_counters(LocalPath path, const std::vector<double>& readings, int sign) {
   for (std::size_t i = 0; i < readings.size(); ++i) counters_[path * readings.size() + i] += sign * readings[i];
 }
 
@@ -170,7 +170,7 @@ void CallStack::attach_base(Attachment attachment) {
 
 std::vector<CallStack::Frame> CallStack::suspend(Ticks now) {
   Frame* end = top_ + 1;
-  for (; !top_->is_base; --top_) account(top_->path, now, +1);
+  for (; !top_->is_base; --top_) add_inclusive(top_->path, now, +1);
   return {top_ + 1, end};
 }
 
@@ -178,7 +178,7 @@ void CallStack::resume(Ticks now, const std::vector<Frame>& frames) {
   for (const Frame& frame : frames) {
     if (++top_ == frames_end_) grow_frames();
     *top_ = frame;
-    account(frame.path, now, -1);
+    add_inclusive(frame.path, now, -1);
   }
 }
 

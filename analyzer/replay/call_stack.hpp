@@ -20,7 +20,7 @@ class CallStack {
     Ticks unwritten = 0;  ///< exclusive time since the last anchor
     bool is_touched = false;
     bool is_mpi = false;
-    bool is_watched = false;  ///< whether its Enter and Leave mean more than a call
+    bool is_special = false;  ///< whether its Enter and Leave mean more than a call
     RegionKind kind = RegionKind::other;
     std::uint32_t depth = 0;
   };
@@ -31,7 +31,7 @@ class CallStack {
     LocalPath path = 0;          ///< of a base frame, `absent` until its attachment is needed
     LocalPath owner = 0;         ///< who gets the time
     std::uint32_t row = absent;  ///< its latest call row
-    std::uint32_t note = 0;      ///< the watcher's; of a base frame, the attachment's index
+    std::uint32_t note = 0;      ///< what a special call keeps until its Leave; of a base frame, the attachment's index
     Attachment attachment = Attachment::none;
     bool is_base = false;
     bool is_plain = true;  ///< whether `leave` is all there is to leaving it
@@ -50,22 +50,22 @@ class CallStack {
   LocalPath callee(RegionId region) { return child(resolved_top(), region); }
   LocalPath child(LocalPath parent, RegionId region);
 
-  /// Returns whether the call is watched.
+  /// Returns whether the call is special.
   bool enter(Ticks now, LocalPath path) {
     pass(now);
     Node& node = nodes_[path];
-    const bool is_watched = node.is_watched;
+    const bool is_special = node.is_special;
     ++node.visits;
     if (++top_ == frames_end_) [[unlikely]]
       grow_frames();
-    *top_ = {.enter = now, .path = path, .owner = path, .is_plain = !is_watched};
-    account(path, now, -1);
-    return is_watched;
+    *top_ = {.enter = now, .path = path, .owner = path, .is_plain = !is_special};
+    add_inclusive(path, now, -1);
+    return is_special;
   }
   /// Of a call, not of a base frame. One that is not plain needs `close_rows` first.
   void leave(Ticks now) {
     pass(now);
-    account((top_--)->path, now, +1);
+    add_inclusive((top_--)->path, now, +1);
   }
   void close_rows(Ticks now);
 
@@ -93,12 +93,12 @@ class CallStack {
   void resume(Ticks now, const std::vector<Frame>& frames);
 
   /// Adds `sign` times the clock, and times the reading of each counter, to the inclusive values of a path.
-  void account(LocalPath path, Ticks now, int sign) {
+  void add_inclusive(LocalPath path, Ticks now, int sign) {
     nodes_[path].time += sign * now;
     if (!readings_.empty()) [[unlikely]]
-      account_counters(path, readings_, sign);
+      add_inclusive_counters(path, readings_, sign);
   }
-  [[gnu::noinline]] void account_counters(LocalPath path, const std::vector<double>& readings, int sign);
+  [[gnu::noinline]] void add_inclusive_counters(LocalPath path, const std::vector<double>& readings, int sign);
   std::vector<double>& readings() { return readings_; }
 
   /// Counts, for MPI calls only.

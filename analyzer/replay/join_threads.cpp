@@ -8,8 +8,8 @@
 namespace scout {
 namespace {
 
-using Type = LooseRequest::Type;
-using Event = LooseRequest::Event;
+using Type = UnpairedRequest::Type;
+using Event = UnpairedRequest::Event;
 
 // Sends, receives and collectives alike.
 auto& posting_of(auto& row) {
@@ -45,31 +45,31 @@ class RequestJoiner {
       : report_(report), process_(process), replayed_(replayed) {}
 
   void join() {
-    std::vector<Loose> all;
+    std::vector<Unpaired> all;
     for (std::size_t thread = 0; thread < replayed_.size(); ++thread) {
-      for (const LooseRequest& request : replayed_[thread].loose_requests) all.push_back({request, thread});
+      for (const UnpairedRequest& request : replayed_[thread].unpaired_requests) all.push_back({request, thread});
     }
-    std::ranges::stable_sort(all, {}, [](const Loose& loose) { return std::pair(loose.time, loose.event); });
-    std::map<std::pair<std::uint64_t, std::size_t>, Loose> open;
-    for (const Loose& loose : all) {
-      if (loose.event == Event::start) {
-        open.insert_or_assign({loose.id, loose.thread}, loose);
-      } else if (const auto start = open.lower_bound({loose.id, 0});
-                 start != open.end() && start->second.id == loose.id) {
-        loose.event == Event::cancellation ? cancel(start->second) : complete(start->second, loose);
+    std::ranges::stable_sort(all, {}, [](const Unpaired& request) { return std::pair(request.time, request.event); });
+    std::map<std::pair<std::uint64_t, std::size_t>, Unpaired> open;
+    for (const Unpaired& request : all) {
+      if (request.event == Event::start) {
+        open.insert_or_assign({request.id, request.thread}, request);
+      } else if (const auto start = open.lower_bound({request.id, 0});
+                 start != open.end() && start->second.id == request.id) {
+        request.event == Event::cancellation ? cancel(start->second) : complete(start->second, request);
         open.erase(start);
       } else {
-        report_.defects.note(DefectKind::unknown_request, process_.threads[loose.thread].location, loose.time);
+        report_.defects.note(DefectKind::unknown_request, process_.threads[request.thread].location, request.time);
       }
     }
   }
 
  private:
-  struct Loose : LooseRequest {
+  struct Unpaired : UnpairedRequest {
     std::size_t thread;
   };
 
-  void cancel(const Loose& start) {
+  void cancel(const Unpaired& start) {
     if (start.type != Type::send) return;
     Send& send = replayed_[start.thread].mpi.sends[start.row];
     const PathId path = process_.call_at(send.posting).path;
@@ -80,7 +80,7 @@ class RequestJoiner {
   }
 
   // The end of a receive or a collective has a row of its own, which takes the place of the start's.
-  void complete(const Loose& start, const Loose& end) {
+  void complete(const Unpaired& start, const Unpaired& end) {
     const MpiRecords& from = replayed_[end.thread].mpi;
     const MpiRecords& to = replayed_[start.thread].mpi;
     const auto take_over = [](auto& row, auto completed) {

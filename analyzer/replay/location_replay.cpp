@@ -15,10 +15,10 @@ LocationReplay::LocationReplay(ReplayContext& context, std::span<const Correctio
       threads_(context, forks, [this](Ticks now) { close_calls(now); }),
       first_readings_(context.definitions.counters.size()) {}
 
-Ticks LocationReplay::unsteady_time_of(std::uint64_t raw, Position positions) {
+Ticks LocationReplay::slow_time_of(std::uint64_t raw, Position positions) {
   const Ticks time = clock_.uncorrected(raw);
   now_ = clock_.is_corrected() ? clock_.corrected(time, stack_.positions() + positions) : time;
-  if (unsteady_records_++ == 0) stack_.start(now_);
+  if (slow_records_++ == 0) stack_.start(now_);
   release_flushes(now_);
   return now_;
 }
@@ -43,7 +43,7 @@ void LocationReplay::enter_region(Ticks now, RegionId region) {
   enter_path(now, stack_.callee(region));
 }
 
-void LocationReplay::entered_watched(const CallStack::Node& node) {
+void LocationReplay::entered_special(const CallStack::Node& node) {
   node.is_mpi ? mpi_.entered(node.kind) : threads_.entered(node.kind);
 }
 
@@ -52,7 +52,7 @@ bool LocationReplay::prepare_to_leave(Ticks now) {
     context_.note(DefectKind::surplus_leave, now);
     return false;
   }
-  if (const CallStack::Node& node = stack_.node(stack_.top().path); node.is_watched) {
+  if (const CallStack::Node& node = stack_.node(stack_.top().path); node.is_special) {
     node.is_mpi ? mpi_.leaving(now, node.kind) : threads_.leaving(node.kind);
   }
   if (has_file_request_) [[unlikely]]
@@ -96,7 +96,7 @@ void LocationReplay::begin_program(Ticks now, std::uint32_t name, std::span<cons
   std::string command = program;
   limits::name_length.check(command.size());
   for (const std::uint32_t argument : arguments) limits::name_length.check(command.append(" " + text(argument)).size());
-  has_program_root_ |= unsteady_records_ == 1 && context_.columns.nodes.size() == 1;
+  has_program_root_ |= slow_records_ == 1 && context_.columns.nodes.size() == 1;
   enter_region(now,
                stack_.create_region(artificial_region(program.substr(program.rfind('/') + 1), command, "measurement")));
 }
@@ -111,7 +111,7 @@ void LocationReplay::flush_buffer(Ticks now, std::uint64_t raw_stop) {
   Ticks stop = ahead.uncorrected(raw_stop);
   if (ahead.is_corrected()) stop = ahead.corrected(stop, stack_.positions());
   held_flushes_.insert(held_flushes_.end(), {{now, true}, {stop, false}});
-  is_steady_ = false;
+  is_fast_ = false;
 }
 
 void LocationReplay::release_flushes(Ticks before) {
@@ -121,7 +121,7 @@ void LocationReplay::release_flushes(Ticks before) {
     now_ = std::max(now_, held->time);
   }
   held_flushes_.erase(held_flushes_.begin(), held);
-  is_steady_ = held_flushes_.empty();
+  is_fast_ = held_flushes_.empty();
 }
 
 void LocationReplay::unwind(Ticks now, std::uint32_t context, std::uint32_t changed_frames, bool enters) {

@@ -26,13 +26,13 @@ class LocationReplay {
 
   /// Every record that is kept starts here. `positions` says how many it will take.
   Ticks time_of(std::uint64_t raw, Position positions) {
-    if (!clock_.is_linear_at(raw) || !is_steady_) [[unlikely]]
-      return unsteady_time_of(raw, positions);
+    if (!clock_.is_linear_at(raw) || !is_fast_) [[unlikely]]
+      return slow_time_of(raw, positions);
     now_ = clock_.linear(raw);
     if (clock_.is_corrected()) now_ = clock_.corrected(now_, stack_.positions() + positions);
     return now_;
   }
-  [[gnu::noinline]] Ticks unsteady_time_of(std::uint64_t raw, Position positions);
+  [[gnu::noinline]] Ticks slow_time_of(std::uint64_t raw, Position positions);
 
   void enter(Ticks now, std::uint32_t otf2_region) {
     LocalPath path = stack_.known_callee(otf2_region);
@@ -42,7 +42,7 @@ class LocationReplay {
   }
   void enter_path(Ticks now, LocalPath path) {
     if (stack_.enter(now, path)) [[unlikely]]
-      entered_watched(stack_.node(path));
+      entered_special(stack_.node(path));
   }
   void leave(Ticks now) {
     if (stack_.top().is_plain || prepare_to_leave(now)) stack_.leave(now);
@@ -50,7 +50,7 @@ class LocationReplay {
   [[gnu::noinline]] LocalPath learn_callee(Ticks now, std::uint32_t otf2_region);
   [[gnu::noinline]] void enter_region(Ticks now, RegionId region);
   [[gnu::noinline]] RegionId defined(Ticks now, RegionId region);
-  [[gnu::noinline]] void entered_watched(const CallStack::Node& node);
+  [[gnu::noinline]] void entered_special(const CallStack::Node& node);
   bool prepare_to_leave(Ticks now);
   void note_file_request();
   [[gnu::noinline]] void charge_file_request(Ticks now);
@@ -74,11 +74,11 @@ class LocationReplay {
   CallStack& stack_;
   LocationClock clock_;
   Ticks now_ = 0;
-  bool is_steady_ = false;  ///< whether the first record has come, and no flush is held
+  bool is_fast_ = false;  ///< whether the first record has come, and no flush is held
   ReplayContext& context_;
   MpiReplay mpi_;
   ThreadReplay threads_;
-  std::uint64_t unsteady_records_ = 0;
+  std::uint64_t slow_records_ = 0;
   bool has_program_root_ = false;
   bool is_measurement_off_ = false;
   bool has_file_request_ = false;  ///< whether the innermost call has completed or tested one

@@ -6,7 +6,7 @@
 
 namespace scout {
 
-using Event = LooseRequest::Event;
+using Event = UnpairedRequest::Event;
 
 MpiReplay::MpiReplay(ReplayContext& context)
     : context_(context),
@@ -39,7 +39,7 @@ void MpiReplay::describe(const MessageFields& message, Envelope& envelope) {
 void MpiReplay::start(Ticks now, std::uint64_t id, Type type, std::uint32_t row) {
   const auto [entry, is_new] = requests_.try_emplace(id);
   Request& request = entry->second;
-  if (!is_new) loosen(request.started, id, request.type, Event::start, request.row);
+  if (!is_new) keep_unpaired(request.started, id, request.type, Event::start, request.row);
   request = {now, row, stack_.top().path, type};
 }
 
@@ -51,9 +51,9 @@ std::optional<MpiReplay::Request> MpiReplay::end(std::uint64_t id) {
   return request;
 }
 
-void MpiReplay::loosen(Ticks now, std::uint64_t id, Type type, Event event, std::uint32_t row) {
+void MpiReplay::keep_unpaired(Ticks now, std::uint64_t id, Type type, Event event, std::uint32_t row) {
   if (has_other_threads_) {
-    columns_.loose_requests.push_back({now, id, row, type, event});
+    columns_.unpaired_requests.push_back({now, id, row, type, event});
   } else if (event != Event::start) {
     context_.note(DefectKind::unknown_request, now);
   }
@@ -74,7 +74,7 @@ void MpiReplay::test(Ticks now, std::uint64_t request) {
 
 void MpiReplay::cancel(Ticks now, std::uint64_t request) {
   const std::optional<Request> started = end(request);
-  if (!started) return loosen(now, request, Type::send, Event::cancellation, absent);
+  if (!started) return keep_unpaired(now, request, Type::send, Event::cancellation, absent);
   if (started->type != Type::send) return;
   Envelope& envelope = columns_.sends[started->row].envelope;
   envelope.link = absent;
@@ -104,7 +104,7 @@ void MpiReplay::start_send(Ticks now, const MessageFields& message, std::uint64_
 
 void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
   const std::optional<Request> started = end(request);
-  if (!started) return loosen(now, request, Type::send, Event::completion, stack_.mark());
+  if (!started) return keep_unpaired(now, request, Type::send, Event::completion, stack_.mark());
   if (started->type != Type::send) return context_.note(DefectKind::unknown_request, now);
   columns_.sends[started->row].completion = stack_.mark();
 }
@@ -146,7 +146,7 @@ void MpiReplay::start_receive(Ticks now, std::uint64_t request) {
 void MpiReplay::complete_receive(Ticks now, const MessageFields& message, std::uint64_t request) {
   const std::optional<Request> started = end(request);
   if (!started || started->type != Type::receive) {
-    loosen(now, request, Type::receive, Event::completion, next_row(columns_.receives));
+    keep_unpaired(now, request, Type::receive, Event::completion, next_row(columns_.receives));
     return receive(now, message);
   }
   Receive& row = columns_.receives[started->row];
@@ -273,7 +273,7 @@ void MpiReplay::start_collective(Ticks now, std::uint64_t request) {
 void MpiReplay::complete_collective(Ticks now, const CollectiveFields& fields, std::uint64_t request) {
   const std::optional<Request> started = end(request);
   const bool is_known = started && started->type == Type::collective;
-  if (!is_known) loosen(now, request, Type::collective, Event::completion, next_row(columns_.collectives));
+  if (!is_known) keep_unpaired(now, request, Type::collective, Event::completion, next_row(columns_.collectives));
   fill_collective(now, is_known ? columns_.collectives[started->row] : post_collective(false), fields, false);
 }
 
@@ -304,9 +304,10 @@ void MpiReplay::leaving(Ticks now, RegionKind kind) {
 }
 
 void MpiReplay::finish(Replayed& out) {
-  for (const auto& [id, request] : requests_) loosen(request.started, id, request.type, Event::start, request.row);
+  for (const auto& [id, request] : requests_)
+    keep_unpaired(request.started, id, request.type, Event::start, request.row);
   sort_by(columns_.probes, [](const Probe& probe) { return std::pair(probe.receive_posting, probe.position); });
-  out.loose_requests = columns_.loose_requests.cut();
+  out.unpaired_requests = columns_.unpaired_requests.cut();
   out.mpi = {columns_.links.cut(),         columns_.sends.cut(),  columns_.receives.cut(),
              columns_.collectives.cut(),   columns_.probes.cut(), columns_.blind_receives.cut(),
              columns_.window_records.cut()};

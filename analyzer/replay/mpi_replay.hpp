@@ -66,7 +66,7 @@ class MpiReplay {
   void finish(Replayed& out);
 
  private:
-  using Type = LooseRequest::Type;
+  using Type = UnpairedRequest::Type;
 
   struct Request {
     Ticks started;
@@ -98,7 +98,8 @@ class MpiReplay {
   void fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking);
   void start(Ticks now, std::uint64_t id, Type type, std::uint32_t row);
   std::optional<Request> end(std::uint64_t id);
-  [[gnu::noinline]] void loosen(Ticks now, std::uint64_t id, Type type, LooseRequest::Event event, std::uint32_t row);
+  [[gnu::noinline]] void keep_unpaired(Ticks now, std::uint64_t id, Type type, UnpairedRequest::Event event,
+                                       std::uint32_t row);
   std::optional<std::uint32_t> window_of(Ticks now, std::uint32_t window);
 
   ReplayContext& context_;

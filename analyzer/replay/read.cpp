@@ -20,7 +20,7 @@ struct ReadQueue {
   explicit ReadQueue(const Context& context)
       : first(context.partition.first_locations[context.exchange.self()]),
         count(context.partition.first_locations[context.exchange.self() + context.exchange.threads()] - first),
-        forecast(context.exchange.processes(), context.exchange.neighbours()) {
+        forecast(context.exchange.processes(), context.exchange.processes_on_node()) {
     const System& system = context.definitions.system;
     for (LocationId location = first; location < first + count; ++location) {
       bytes += context.partition.file_sizes[location];
@@ -140,14 +140,14 @@ class Reader {
 std::shared_ptr<ByLocation<Replayed>> read_locations(const Context& context, ClockCorrection correction,
                                                      LocalReport& report) {
   Exchange& exchange = context.exchange;
-  const auto queue = exchange.share_within_process<ReadQueue>([&] { return std::make_shared<ReadQueue>(context); });
+  const auto queue = exchange.broadcast_in_process<ReadQueue>([&] { return std::make_shared<ReadQueue>(context); });
   const LocationId first = context.partition.first_locations[exchange.self()];
   const std::size_t count = context.partition.first_locations[exchange.self() + 1] - first;
   std::ranges::move(correction.items, queue->corrections.range(first, count).begin());
   if (exchange.is_leader()) context.progress.expect(queue->bytes);
-  exchange.agree();
+  exchange.barrier();
   Reader(context, report, *queue).work();
-  exchange.agree();
+  exchange.barrier();
 
   for (const std::string& damage : queue->damages.range(first, count)) {
     if (damage.empty()) continue;

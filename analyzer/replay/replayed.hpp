@@ -35,7 +35,7 @@ struct Amount {
 };
 
 /// A start or an end of a request whose other part may be on another thread.
-struct LooseRequest {
+struct UnpairedRequest {
   enum class Type : std::uint8_t { send, receive, collective };
   enum class Event : std::uint8_t { start, completion, cancellation };
 
@@ -53,7 +53,7 @@ struct Replayed {
   bool has_program_root = false;  ///< which is then local path 1
   Slice<Amount> amounts;
   MpiRecords mpi;
-  Slice<LooseRequest> loose_requests;
+  Slice<UnpairedRequest> unpaired_requests;
   ThreadRecords records;
 };
 
@@ -72,7 +72,7 @@ struct ReplayColumns {
   Column<Probe> probes;
   Column<Position> blind_receives;
   Column<WindowRecord> window_records;
-  Column<LooseRequest> loose_requests;
+  Column<UnpairedRequest> unpaired_requests;
   Column<Membership> memberships;
   Column<Fork> forks;
   Column<Barrier> barriers;

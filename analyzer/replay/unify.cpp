@@ -148,7 +148,7 @@ std::shared_ptr<const CallPaths> unify_paths(const Context& context, LocalTrace&
     own.add(later);
     merged = own.paths();
   });
-  auto paths = context.exchange.share<CallPaths>([&] { return std::move(all); });
+  auto paths = context.exchange.broadcast<CallPaths>([&] { return std::move(all); });
 
   TreeBuilder global(definitions);
   global.add(*paths);

@@ -301,7 +301,8 @@ ForwardSweep::ForwardSweep(const Context& context, DependencyGraph graph, const 
 
 Slice<Jump> ForwardSweep::finish(DefectLog& defects) {
   Column<Jump> own;
-  sweep_.hand_back(jumps_.valid() ? jumps_.get() : std::move(found_), [&](const Jump& jump) { own.push_back(jump); });
+  sweep_.return_results(jumps_.valid() ? jumps_.get() : std::move(found_),
+                        [&](const Jump& jump) { own.push_back(jump); });
   defects.merge(defects_);
   sort_by(own, [](const Jump& jump) { return Ref{jump.location, jump.step}.key(); });
   return own.cut();

@@ -32,11 +32,11 @@ std::pair<LocationId, std::size_t> Sweep::extent() const {
 
 void Sweep::note_balance(std::uint64_t held) const {
   if (exchange_.processes() == 1) return;
-  struct Shares {
+  struct Balance {
     std::uint64_t largest;
     std::uint64_t sum;
   };
-  const Shares shares = exchange_.reduce(Shares{held, held}, [](Shares& all, Shares more) {
+  const Balance shares = exchange_.reduce(Balance{held, held}, [](Balance& all, Balance more) {
     all = {std::max(all.largest, more.largest), all.sum + more.sum};
   });
   if (shares.sum == 0) return;

@@ -39,7 +39,7 @@ class Signals {
   }
   void flush(Exchange& exchange) {
     for (const auto& [owner, batch] : std::exchange(batches_, {}))
-      exchange.tell(WorkerId{owner}, packed(batch.signals));
+      exchange.send_async(WorkerId{owner}, packed(batch.signals));
   }
 
  private:
@@ -83,9 +83,9 @@ class Sweep {
 
   /// Brings results from the owners to the workers of their locations.
   template <class Result>
-  void hand_back(Slice<Result> results, auto receive) const {
+  void return_results(Slice<Result> results, auto receive) const {
     // The other workers of an owner's process take theirs directly.
-    const auto all = exchange_.share_within_process<Slice<Result>>(
+    const auto all = exchange_.broadcast_in_process<Slice<Result>>(
         [&] { return std::make_shared<Slice<Result>>(std::move(results)); });
     const std::vector<LocationId>& firsts = context_.partition.first_locations;
     const auto is_of = [&](WorkerId first, std::uint32_t workers) {
@@ -126,7 +126,7 @@ class Sweep {
 
 template <class Node>
 Graph<Node> Sweep::collect(Graph<Node> own) const {
-  const auto part = exchange_.share_within_process<Graph<Node>>([&] {
+  const auto part = exchange_.broadcast_in_process<Graph<Node>>([&] {
     const auto [first, count] = extent();
     return std::make_shared<Graph<Node>>(Graph<Node>{first, std::vector<Slice<Node>>(count)});
   });
@@ -179,7 +179,7 @@ bool Sweep::run(Walker& walker) const {
   if (is_alone) return true;
   constexpr std::uint64_t nodes_worth_a_round = 4096;
   for (std::uint64_t cycles = 0; cycles < 16 + nodes_ / nodes_worth_a_round; ++cycles) {
-    exchange_.converse(work, receive);
+    exchange_.run_until_quiescent(work, receive);
     const std::optional<Blocked> own = walker.blocked();
     const std::optional<Blocked> least = exchange_.all_reduce(own, [](auto& sofar, const auto& other) {
       if (other && (!sofar || *other < *sofar)) sofar = other;

@@ -10,7 +10,7 @@ namespace scout::views {
 namespace {
 
 // Enough that the choice does not depend on how the ranks are split among workers.
-constexpr std::size_t most_offers = 2 * Details::most_waits;
+constexpr std::size_t most_candidates = 2 * Details::most_waits;
 
 std::uint64_t place_key(std::uint32_t path, Rank cause, bool is_for_busiest) {
   return std::uint64_t{path} << 32 | (is_for_busiest ? cause.index() : absent);
@@ -55,8 +55,8 @@ void for_each_wait(const TracedProcess& process, const Matches& matches, auto us
 }
 
 /// Adds the worst wait of each place of one rank.
-void add_offers(const Context& context, const TracedProcess& process, const Matches& matches,
-                const BusiestRanks& busiest, std::vector<WaitInstance>& offers) {
+void add_candidates(const Context& context, const TracedProcess& process, const Matches& matches,
+                    const BusiestRanks& busiest, std::vector<WaitInstance>& candidates) {
   const Thread& master = process.master();
   boost::unordered_flat_map<std::uint64_t, WaitInstance> by_place;
   for_each_wait(process, matches, [&](Position position, Ticks wait, Ref cause, WaitKind kind) {
@@ -69,7 +69,7 @@ void add_offers(const Context& context, const TracedProcess& process, const Matc
     if (wait > worst.wait)
       worst = {call.enter, wait, process.rank, rank, master.paths[call.path].path, kind, is_for_busiest};
   });
-  for (const auto& [place, wait] : by_place) offers.push_back(wait);
+  for (const auto& [place, wait] : by_place) candidates.push_back(wait);
 }
 
 }  // namespace
@@ -96,17 +96,18 @@ WorstWaits WorstWaits::of(const Context& context, const LocalTrace& trace, const
                           const BusiestRanks& busiest) {
   WorstWaits worst;
   for (const TracedProcess& process : trace.processes) {
-    add_offers(context, process, matches, busiest, worst.offers);
-    if (worst.offers.size() > 16 * most_offers) worst.offers = thinned(std::move(worst.offers), most_offers);
+    add_candidates(context, process, matches, busiest, worst.candidates);
+    if (worst.candidates.size() > 16 * most_candidates)
+      worst.candidates = thinned(std::move(worst.candidates), most_candidates);
   }
   return worst;
 }
 
 void WorstWaits::merge(const WorstWaits& other) {
-  concatenate(offers, other.offers);
-  offers = thinned(std::move(offers), most_offers);
+  concatenate(candidates, other.candidates);
+  candidates = thinned(std::move(candidates), most_candidates);
 }
 
-std::vector<WaitInstance> WorstWaits::chosen() const { return thinned(offers, Details::most_waits); }
+std::vector<WaitInstance> WorstWaits::chosen() const { return thinned(candidates, Details::most_waits); }
 
 }  // namespace scout::views

@@ -34,7 +34,7 @@ struct WaitInstance {
 };
 
 /// Waits of master threads for other ranks. A place is a call path, and whom it waits for if that is one of the
-/// busiest. Each rank offers only its worst wait of each place, so that no single place fills the list.
+/// busiest. Each rank adds only its worst wait of each place, so that no single place fills the list.
 struct WorstWaits {
   static WorstWaits of(const Context& context, const LocalTrace& trace, const Matches& matches,
                        const BusiestRanks& busiest);
@@ -42,7 +42,7 @@ struct WorstWaits {
   /// Worst first: the worst of each of the first few places, and then the worst of all.
   [[nodiscard]] std::vector<WaitInstance> chosen() const;
 
-  std::vector<WaitInstance> offers;
+  std::vector<WaitInstance> candidates;
 };
 
 }  // namespace scout::views

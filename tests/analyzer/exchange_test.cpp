@@ -71,7 +71,7 @@ TEST_F(Workers, DeliverRepliesBeforeTheyFinish) {
 TEST_F(Workers, AllEndWithTheErrorOfOne) {
   const auto work = [](Exchange& exchange) {
     if (exchange.self() == 3) throw Error("the disk is full", ExitStatus::partial);
-    while (true) exchange.agree();
+    while (true) exchange.barrier();
   };
   EXPECT_THAT([&] { on_all(work); }, testing::ThrowsMessage<Error>("the disk is full"));
 }

@@ -184,7 +184,7 @@ TEST_P(AnyProcessCount, GivesTheSameResults) {
       run_scout({"--threads", threads, "--sweep", sweep, "--output", output, trace}, {.processes = processes});
 
   ASSERT_TRUE(ended_with(outcome, 0));
-  EXPECT_TRUE(report(output / "scout.cubex").agrees_with(report(trace / "scout.cubex")));
+  EXPECT_TRUE(report(output / "scout.cubex").agrees_with(report(trace / "scout.cubex"), 0));
   EXPECT_EQ(read_text(output / "trace.stat"), read_text(trace / "trace.stat"));
 }
 

@@ -91,7 +91,7 @@ TEST(Views, AddUpToTheReportHoweverTheRanksAreSplit) {
   generator::generate({.shape = "halo", .ranks = 600, .events = 150'000}, directory.path());
   std::vector<double> first_choice;
   for (const unsigned threads : {1U, 7U}) {
-    const Result result(scout::analyze(directory.path(), {}, threads));
+    const Result result(analyze_on_threads(directory.path(), {}, threads));
     const Views& views = result.analysis().views;
     ASSERT_EQ(views.ranks_each, 4);
     double waiting = 0;
