@@ -34,10 +34,11 @@ set(development_docs ${CMAKE_INSTALL_DATAROOTDIR}/doc/libscout-dev)
 install(FILES LICENSE DESTINATION ${development_docs} RENAME copyright COMPONENT development)
 
 # The licence of each library whose code is in ours, from the Debian package that it came from.
+# Boost asks for none in binaries.
 find_program(DPKG_QUERY dpkg-query)
 set(embedded ${OTF2_LIBRARY} ${LibArchive_LIBRARY} ${HDF5_C_LIBRARY_hdf5})
 list(FILTER embedded INCLUDE REGEX "\\.a$")
-foreach(header CLI/CLI.hpp boost/version.hpp fmt/core.h nlohmann/json.hpp toml++/toml.h)
+foreach(header CLI/CLI.hpp fmt/core.h nlohmann/json.hpp toml++/toml.h)
   unset(found_header)
   find_file(found_header ${header} NO_CACHE)
   list(APPEND embedded ${found_header})

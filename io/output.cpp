@@ -34,7 +34,7 @@ int flags_for(File::Mode mode) {
 void require_replaceable(const std::filesystem::path& file, Format format,
                          std::span<const std::filesystem::path> inputs = {}) {
   const std::string reason = why_kept(file, format, inputs);
-  if (!reason.empty()) throw Error(reason + ". Move it, or choose another output");
+  if (!reason.empty()) throw Error(reason + ", so it stays. Choose another output");
 }
 
 }  // namespace
