@@ -28,6 +28,14 @@ TEST_F(Ending, AnIncompleteRunIsPartialEveryTime) {
   EXPECT_TRUE(exists(run / "scout.partial.cubex"));
 }
 
+TEST_F(Ending, IsReadFromThePropertiesOfTheArchive) {
+  const fs::path run = copy_data("example", directory / "run");
+  const std::string key = "OTF2::MPI_COMMUNICATION_COMPLETE";  // whose value is "true"
+  std::string anchor = read_text(run / "traces.otf2");
+  write_text(run / "traces.otf2", anchor.replace(anchor.find(key), key.size(), "SCOUT::INCOMPLETE"));
+  EXPECT_TRUE(ended_with(run_scout({run}), 4, "partial: true"));
+}
+
 TEST_F(Ending, AFailureOrAnUnknownCallIsNeverHealthy) {
   ASSERT_THAT(run_scout({record_with("")}).out, HasSubstr("healthy"));
   EXPECT_THAT(run_scout({record_with("SCOUT::EXIT_STATUS=5\n")}).out,
