@@ -32,10 +32,20 @@ execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${mpi_library} OUTPUT_VARIABLE mpi_h
 string(REGEX MATCH "SONAME +([^\n]+)" mpi_soname "${mpi_headers}")
 set(mpi_soname "${CMAKE_MATCH_1}")
 
-add_library(scout-preload MODULE preload/preload.cpp)
+# Both wrap only the functions that it has. A program may test for the others by their symbols.
+execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${mpi_library} OUTPUT_VARIABLE mpi_symbols
+                COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " PMPIX?_[A-Za-z0-9_]+" mpi_functions "${mpi_symbols}")
+list(TRANSFORM mpi_functions REPLACE " P(.*)" "#define SCOUT_HAS_\\1")
+list(JOIN mpi_functions "\n" mpi_functions)
+file(CONFIGURE OUTPUT mpi_functions.hpp CONTENT "${mpi_functions}\n")
+include_directories(SYSTEM ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(scout-preload MODULE preload/preload.cpp preload/signals.cpp preload/symbols.cpp)
 target_compile_definitions(scout-preload PRIVATE SCOUT_MPI_SONAME="${mpi_soname}"
                                                  SCOUT_RECORDER="$<TARGET_FILE_NAME:scout-recorder>")
-target_compile_options(scout-preload PRIVATE -fno-exceptions)
+# Its dlsym must end in a jump, in every type of build.
+target_compile_options(scout-preload PRIVATE -fno-exceptions -O2 -foptimize-sibling-calls)
 target_link_libraries(scout-preload PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 target_link_options(scout-preload PRIVATE LINKER:--as-needed)
 

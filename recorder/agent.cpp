@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,10 @@ int main(int argc, char** argv) {
   for (const std::string& entry : forwarded) {
     const std::size_t equals = entry.find('=');
     restore(entry.substr(0, equals), entry.substr(equals + 1));
+  }
+  if (const char* folders = std::getenv("OMPI_exec_path"); folders != nullptr && std::strchr(argv[1], '/') == nullptr) {
+    std::istringstream list(folders);  // of `mpiexec --path`
+    for (std::string folder; std::getline(list, folder, ':');) execv((folder + '/' + argv[1]).c_str(), argv + 1);
   }
   execvp(argv[1], argv + 1);
   // Unlike a shell, mpiexec also looks in the working directory.

@@ -2,7 +2,8 @@
 //
 // The preloaded library takes its exports from this table, the recorder its wrappers, and the converter its regions.
 // The parameters get their types from mpi.h, so a row that does not fit its prototype does not compile. The last column
-// is written in the words of library/recipes.hpp.
+// is written in the words of library/recipes.hpp. A row also serves the call's form with large counts, and is left out
+// where the MPI lacks it. Logs name a call by the number of its row, so new rows go at the end.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,7 @@
   X(Init, FUNCTION, (argc, argv), initialize(call)) \
   X(Init_thread, FUNCTION, (argc, argv, required, provided), initialize(call)) \
   X(Finalize, FUNCTION, (nothing), finalize(call)) \
-  X(Abort, FUNCTION, (comm, code), call.proceed()) \
+  X(Abort, FUNCTION, (comm, code), abort_job(call, code)) \
   /* Point-to-point */ \
   X(Send, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
   X(Bsend, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
@@ -63,7 +64,7 @@
     complete_some(call, count, requests, done, indices, statuses)) \
   X(Testsome, FUNCTION, (count, requests, done, indices, statuses), \
     complete_some(call, count, requests, done, indices, statuses, done)) \
-  X(Request_get_status, FUNCTION, (request, flag, status), call.poll(flag)) \
+  X(Request_get_status, FUNCTION, (request, flag, status), inspect(call, request, status, flag)) \
   X(Cancel, FUNCTION, (request), cancel(call, request)) \
   X(Request_free, FUNCTION, (request), free_request(call, request)) \
   /* Collectives */ \
@@ -241,7 +242,94 @@
   X(File_write_at_all, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
   X(File_iwrite_at_all, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
   X(File_write_at_all_begin, FILE_IO, (file, at, data, n, type), call.proceed()) \
-  X(File_write_at_all_end, FILE_IO, (file, data, status), call.proceed())
+  X(File_write_at_all_end, FILE_IO, (file, data, status), call.proceed()) \
+  /* Since MPI 4 */ \
+  X(Isendrecv, POINT2POINT, (out, count, type, to, tag, in, in_count, in_type, from, in_tag, comm, request), \
+    post_exchange(call, {count, type, to, tag, comm}, {in_count, in_type, from, in_tag, comm}, request)) \
+  X(Isendrecv_replace, POINT2POINT, (data, count, type, to, tag, from, in_tag, comm, request), \
+    post_exchange(call, {count, type, to, tag, comm}, {count, type, from, in_tag, comm}, request)) \
+  X(Comm_idup_with_info, COLL_OTHER, (comm, info, made, request), derive_later(call, comm, made)) \
+  X(Request_get_status_any, FUNCTION, (count, requests, index, flag, status), call.poll(flag)) \
+  X(Request_get_status_all, FUNCTION, (count, requests, flag, statuses), call.poll(flag)) \
+  X(Request_get_status_some, FUNCTION, (count, requests, done, indices, statuses), call.poll(done)) \
+  X(Buffer_flush, FUNCTION, (nothing), call.proceed()) \
+  X(Comm_flush_buffer, FUNCTION, (comm), call.proceed()) \
+  X(Comm_detach_buffer, FUNCTION, (comm, buffer, size), call.proceed()) \
+  X(Session_flush_buffer, FUNCTION, (session), call.proceed()) \
+  X(Session_detach_buffer, FUNCTION, (session, buffer, size), call.proceed()) \
+  X(Session_finalize, FUNCTION, (session), call.proceed()) \
+  /* Persistent collectives */ \
+  X(Barrier_init, BARRIER, (comm, info, request), barrier(call, comm, persistent(request))) \
+  X(Bcast_init, COLL_ONE2ALL, (data, n, type, root, comm, info, request), \
+    one_to_all(call, Op::bcast, {n, type}, {n, type}, root, comm, persistent(request))) \
+  X(Scatter_init, COLL_ONE2ALL, (out, n, type, in, m, in_type, root, comm, info, request), \
+    one_to_all(call, Op::scatter, {n, type}, {m, in_type}, root, comm, persistent(request))) \
+  X(Scatterv_init, COLL_ONE2ALL, (out, n, at, type, in, m, in_type, root, comm, info, request), \
+    one_to_all(call, Op::scatterv, {n, type}, {m, in_type}, root, comm, persistent(request))) \
+  X(Reduce_init, COLL_ALL2ONE, (out, in, n, type, op, root, comm, info, request), \
+    all_to_one(call, Op::reduce, {n, type}, {n, type}, root, comm, persistent(request))) \
+  X(Gather_init, COLL_ALL2ONE, (out, n, type, in, m, in_type, root, comm, info, request), \
+    all_to_one(call, Op::gather, {n, type}, {m, in_type}, root, comm, persistent(request))) \
+  X(Gatherv_init, COLL_ALL2ONE, (out, n, type, in, m, at, in_type, root, comm, info, request), \
+    all_to_one(call, Op::gatherv, {n, type}, {m, in_type}, root, comm, persistent(request))) \
+  X(Allreduce_init, COLL_ALL2ALL, (out, in, n, type, op, comm, info, request), \
+    all_to_all(call, Op::allreduce, out, {n, type}, {n, type}, comm, persistent(request))) \
+  X(Allgather_init, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm, info, request), \
+    all_to_all(call, Op::allgather, out, {n, type}, {m, in_type}, comm, persistent(request))) \
+  X(Allgatherv_init, COLL_ALL2ALL, (out, n, type, in, m, at, in_type, comm, info, request), \
+    all_to_all(call, Op::allgatherv, out, {n, type}, {m, in_type}, comm, persistent(request))) \
+  X(Alltoall_init, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm, info, request), \
+    all_to_all(call, Op::alltoall, out, {n, type}, {m, in_type}, comm, persistent(request))) \
+  X(Alltoallv_init, COLL_ALL2ALL, (out, n, from, type, in, m, at, in_type, comm, info, request), \
+    all_to_all(call, Op::alltoallv, out, {n, type}, {m, in_type}, comm, persistent(request))) \
+  X(Alltoallw_init, COLL_ALL2ALL, (out, n, from, types, in, m, at, in_types, comm, info, request), \
+    all_to_all(call, Op::alltoallw, out, {n, types}, {m, in_types}, comm, persistent(request))) \
+  X(Reduce_scatter_init, COLL_ALL2ALL, (out, in, n, type, op, comm, info, request), \
+    reduce_scatter(call, Op::reduce_scatter, {n, type}, comm, persistent(request))) \
+  X(Reduce_scatter_block_init, COLL_ALL2ALL, (out, in, n, type, op, comm, info, request), \
+    reduce_scatter(call, Op::reduce_scatter_block, {n, type}, comm, persistent(request))) \
+  X(Scan_init, COLL_OTHER, (out, in, n, type, op, comm, info, request), \
+    scan(call, Op::scan, {n, type}, comm, persistent(request))) \
+  X(Exscan_init, COLL_OTHER, (out, in, n, type, op, comm, info, request), \
+    scan(call, Op::exscan, {n, type}, comm, persistent(request))) \
+  X(Neighbor_allgather_init, COLL_OTHER, (out, n, type, in, m, in_type, comm, info, request), call.proceed()) \
+  X(Neighbor_allgatherv_init, COLL_OTHER, (out, n, type, in, m, at, in_type, comm, info, request), call.proceed()) \
+  X(Neighbor_alltoall_init, COLL_OTHER, (out, n, type, in, m, in_type, comm, info, request), call.proceed()) \
+  X(Neighbor_alltoallv_init, COLL_OTHER, (out, n, from, type, in, m, at, in_type, comm, info, request), \
+    call.proceed()) \
+  X(Neighbor_alltoallw_init, COLL_OTHER, (out, n, from, types, in, m, at, in_types, comm, info, request), \
+    call.proceed()) \
+  /* Calls that communicate in ways that are not understood */ \
+  X(Psend_init, POINT2POINT, (data, parts, count, type, peer, tag, comm, info, request), unknown(call)) \
+  X(Precv_init, POINT2POINT, (data, parts, count, type, peer, tag, comm, info, request), unknown(call)) \
+  X(Pready, POINT2POINT, (part, request), unknown(call)) \
+  X(Pready_range, POINT2POINT, (first, last, request), unknown(call)) \
+  X(Pready_list, POINT2POINT, (count, parts, request), unknown(call)) \
+  X(Parrived, POINT2POINT, (request, part, flag), unknown(call, flag)) \
+  X(Comm_spawn, COLL_OTHER, (command, argv, n, info, root, comm, made, errors), unknown(call)) \
+  X(Comm_spawn_multiple, COLL_OTHER, (count, commands, argvs, n, infos, root, comm, made, errors), unknown(call)) \
+  X(Comm_accept, COLL_OTHER, (port, info, root, comm, made), unknown(call)) \
+  X(Comm_connect, COLL_OTHER, (port, info, root, comm, made), unknown(call)) \
+  X(Comm_join, COLL_OTHER, (socket, made), unknown(call)) \
+  X(Comm_create_from_group, COLL_OTHER, (group, tag, info, handler, made), unknown(call)) \
+  X(Intercomm_create_from_groups, COLL_OTHER, (local, leader, remote, its_leader, tag, info, handler, made), \
+    unknown(call)) \
+  X(Comm_agree, COLL_OTHER, (comm, flag), extension(call)) \
+  X(Comm_iagree, COLL_OTHER, (comm, flag, request), extension(call)) \
+  X(Comm_shrink, COLL_OTHER, (comm, made), extension(call)) \
+  X(Comm_revoke, FUNCTION, (comm), extension(call)) \
+  X(Stream_comm_create, COLL_OTHER, (comm, stream, made), extension(call)) \
+  X(Stream_comm_create_multiplex, COLL_OTHER, (comm, count, streams, made), extension(call)) \
+  X(Threadcomm_init, COLL_OTHER, (comm, threads, made), extension(call)) \
+  X(Stream_send, POINT2POINT, (data, count, type, peer, tag, comm, from, to), extension(call)) \
+  X(Stream_isend, POINT2POINT, (data, count, type, peer, tag, comm, from, to, request), extension(call)) \
+  X(Stream_recv, POINT2POINT, (data, count, type, peer, tag, comm, from, to, status), extension(call)) \
+  X(Stream_irecv, POINT2POINT, (data, count, type, peer, tag, comm, from, to, request), extension(call)) \
+  X(Send_enqueue, POINT2POINT, (data, count, type, peer, tag, comm), extension(call)) \
+  X(Isend_enqueue, POINT2POINT, (data, count, type, peer, tag, comm, request), extension(call)) \
+  X(Recv_enqueue, POINT2POINT, (data, count, type, peer, tag, comm, status), extension(call)) \
+  X(Irecv_enqueue, POINT2POINT, (data, count, type, peer, tag, comm, request), extension(call)) \
+  X(Allreduce_enqueue, COLL_ALL2ALL, (out, in, n, type, op, comm), extension(call))
 // clang-format on
 
 namespace scout::recorder {

@@ -1,4 +1,5 @@
-// The log of one thread: a header, then records. It lives only until the same release has converted it to OTF2.
+// The log of one thread: a header, then records. Every later release can convert it to OTF2, so kinds of records
+// are only added.
 //
 // A record is a tag, one of the structs below, and for some a tail, padded to whole tags. The tag is written last, and
 // the file grows in zeros, so a log is valid whenever its process dies. A call is an Enter, the records of what it did,
@@ -21,7 +22,8 @@ inline constexpr Identity world_identity = 1;
 inline constexpr Identity self_identity = 2;
 
 struct LogHeader {
-  static constexpr std::uint64_t current_version = 0x01'67'6f'6c'74'75'6f'63;
+  static constexpr std::uint64_t first_version = 0x01'67'6f'6c'74'75'6f'63;  ///< has no ProcessEnd
+  static constexpr std::uint64_t current_version = 0x02'67'6f'6c'74'75'6f'63;
 
   std::uint64_t version = current_version;
   std::uint32_t rank = 0;
@@ -61,6 +63,10 @@ enum class Kind : std::uint8_t {
   epoch,
   lock,
   transfer,
+  command,
+  unknown,
+  abort,
+  process_end,
 };
 
 /// The kind, and above it the record's length in tags.
@@ -223,6 +229,27 @@ struct Transfer {
   Identity window;
   std::uint64_t sent;
   std::uint64_t received;
+};
+
+/// The tail is the words of the process's command line, each ended by a zero.
+struct Command {
+  static constexpr Kind kind = Kind::command;
+};
+
+/// The call communicated, and no record says how.
+struct Unknown {
+  static constexpr Kind kind = Kind::unknown;
+};
+
+struct Abort {
+  static constexpr Kind kind = Kind::abort;
+  std::int32_t code;
+};
+
+/// Follows MPI_Finalize. The tail is the number of Leaves in each log of the process, which shows if one lacks its end.
+struct ProcessEnd {
+  static constexpr Kind kind = Kind::process_end;
+  std::uint32_t logs;
 };
 
 #pragma pack(pop)

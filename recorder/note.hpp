@@ -1,4 +1,4 @@
-// How a rank tells `scout run` why it is not recorded. Its own output belongs to the program.
+// How a rank tells `scout run` what is not in its logs. Its own output belongs to the program.
 #pragma once
 
 #include <fcntl.h>
@@ -9,21 +9,42 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <span>
+#include <string_view>
 
 #include "scout/recording.hpp"
 
 namespace scout::recorder {
 
-/// Writes one of the files that recording.hpp lists.
-inline void leave_note(const char* file, const char* text) {
-  const char* logs = std::getenv(recording::logs_variable);
-  if (logs == nullptr) return;
+/// Set by the first call, since a signal handler may not read the environment.
+inline const char* logs_path() {
+  static const char* logs = nullptr;
+  if (const char* variable = logs == nullptr ? std::getenv(recording::logs_variable) : nullptr) logs = strdup(variable);
+  return logs;
+}
+
+inline std::array<char, PATH_MAX> note_path(const char* file) {
   std::array<char, PATH_MAX> path{};
-  std::snprintf(path.data(), path.size(), "%s/%s", logs, file);
-  const int descriptor = open(path.data(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor < 0) return;
-  [[maybe_unused]] const auto written = write(descriptor, text, std::strlen(text));
+  if (logs_path() != nullptr) std::snprintf(path.data(), path.size(), "%s/%s", logs_path(), file);
+  return path;
+}
+
+/// Writes one of the files that recording.hpp lists. Returns whether it could be created.
+inline bool leave_note(const char* file, std::string_view text) {
+  const int descriptor = open(note_path(file).data(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (descriptor < 0) return false;
+  [[maybe_unused]] const auto written = write(descriptor, text.data(), text.size());
   close(descriptor);
+  return true;
+}
+
+/// The words of this process's command line, each ended by a zero, as far as they fit.
+inline std::string_view read_command_line(std::span<char> room) {
+  const int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return {};
+  const auto length = read(descriptor, room.data(), room.size());
+  close(descriptor);
+  return {room.data(), length > 0 ? static_cast<std::size_t>(length) : 0};
 }
 
 }  // namespace scout::recorder

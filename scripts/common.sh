@@ -25,8 +25,11 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}" > /dev/null
 }
 
-# Builds the target $1 in build/. Further arguments are options of CMake. A new build/ uses Ninja.
+# Builds the targets in $1, in $build_folder or else build/. Further arguments are options of CMake. A new folder uses
+# Ninja.
 build() {
-  CMAKE_GENERATOR=Ninja cmake -S . -B build --log-level=WARNING "${@:2}" >&2
-  cmake --build build --parallel "$(nproc)" --target "$1" >&2
+  local folder=${build_folder:-build} targets
+  read -ra targets <<< "$1"
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING "${@:2}" >&2
+  cmake --build "$folder" --parallel "$(nproc)" --target "${targets[@]}" >&2
 }

@@ -10,6 +10,7 @@
 #include <fstream>
 
 #include "analyzer/cli/commands.hpp"
+#include "analyzer/cli/process.hpp"
 #include "analyzer/cli/run_parts.hpp"
 #include "scout/recording.hpp"
 #include "scout/text.hpp"
@@ -18,9 +19,6 @@ namespace scout::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Below the logs, since Score-P wants to create its directory itself.
-constexpr const char* score_p_folder = "score-p-experiment";
 
 /// The directory of a new experiment. Creating its folder of logs claims it.
 class NewExperiment {
@@ -40,13 +38,12 @@ class NewExperiment {
     if (error) throw Error(fmt::format("cannot create {}: {}", path_.string(), error.message()));
   }
 
-  [[nodiscard]] const fs::path& path() const { return path_; }
-  [[nodiscard]] fs::path logs() const { return absolute(path_) / recording::logs_folder; }
+  [[nodiscard]] fs::path logs() const { return path_ / recording::logs_folder; }
 
   /// Leaves things as they were before the run, except for what the program itself wrote there.
-  void discard() const {
+  void discard(Logs& logs) const {
+    logs.remove();
     std::error_code ignored;
-    remove_all(logs(), ignored);
     if (is_ours_) remove(path_, ignored);
   }
 
@@ -72,7 +69,8 @@ Environment recording_environment(const fs::path& logs) {
   Environment variables{{recording::logs_variable, logs},
                         {"ASAN_OPTIONS", appended("ASAN_OPTIONS", ':', "verify_asan_link_order=0")},
                         {"SCOREP_ENABLE_TRACING", "true"},
-                        {"SCOREP_EXPERIMENT_DIRECTORY", logs / score_p_folder}};
+                        {"SCOREP_EXPERIMENT_DIRECTORY", logs / recording::score_p_folder},
+                        {"SCOREP_OVERWRITE_EXPERIMENT_DIRECTORY", "true"}};  // it then renames an earlier job's
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
@@ -85,7 +83,9 @@ Environment recording_environment(const fs::path& logs) {
     const std::string prefix = recording::forwarded_prefix;
     for (const auto& [name, value] : Environment(variables)) variables[prefix + name] = value;
     variables[prefix + "LD_PRELOAD"] = preload;
-    variables["OMPI_MCA_orte_fork_agent"] = appended("OMPI_MCA_orte_fork_agent", ' ', folder + "/scout-agent");
+    for (const char* agent : {"OMPI_MCA_orte_fork_agent", "PRTE_MCA_odls_base_exec_agent"}) {  // versions 4 and 5
+      variables[agent] = appended(agent, ' ', folder + "/scout-agent");
+    }
   }
   variables["LD_PRELOAD"] = appended("LD_PRELOAD", ':', preload);
   return variables;
@@ -111,8 +111,15 @@ std::string why_nothing_was_recorded(const fs::path& logs, const std::vector<std
     std::getline(std::ifstream(logs / file), text);
     return text;
   };
-  if (exists(logs / recording::score_p_file)) {
-    return "the program has Score-P in it, which writes its trace only when the program ends normally";
+  const auto has_note = [&](std::string_view prefix) {
+    return std::any_of(fs::directory_iterator(logs), {},
+                       [&](const fs::path& file) { return file.filename().string().starts_with(prefix); });
+  };
+  if (has_note(recording::score_p_file)) {
+    return fmt::format(
+        "the program has Score-P in it, which writes its trace only when the program ends normally. "
+        "Anything else that it wrote is in {}",
+        logs.string());
   }
   if (const std::string library = note(recording::other_mpi_file); !library.empty()) {
     return fmt::format("the program uses another MPI ({}) than this scout was built with. Build scout with that one",
@@ -124,31 +131,24 @@ std::string why_nothing_was_recorded(const fs::path& logs, const std::vector<std
   if (const auto program = std::ranges::find_if(command, is_static); program != command.end()) {
     return fmt::format("{} is linked statically, so the recorder cannot be loaded into it", *program);
   }
-  if (const std::string count = note(recording::roll_file); !count.empty()) {
-    return fmt::format(
-        "only {} ranks had the recorder. Every node must see {} and {}, and `scout run` comes before the launcher",
-        count, recorder_folder().string(), logs.parent_path().string());
+  if (const std::string count = note(recording::roll_file); !count.empty() || has_note(recording::unanswered_file)) {
+    return fmt::format("{} the recorder. Every node must see {} and {}, and `scout run` comes before the launcher",
+                       count.empty() ? "rank 0 lacked" : "only " + count + " ranks had", recorder_folder().string(),
+                       absolute(logs).parent_path().string());
   }
-  if (hard_link_count(logs / recording::roll_file) > 1) return "the program ended in MPI_Init";
-  return "the program never called MPI_Init, or has its MPI library linked in statically";
+  if (has_note(std::string(recording::roll_file) + '.')) return "the program ended in MPI_Init";
+  if (std::ranges::any_of(command, [](const std::string& word) { return word.find("LD_PRELOAD") != word.npos; })) {
+    return "the command replaces LD_PRELOAD, which loads the recorder. Set that variable before `scout run`";
+  }
+  return "the program never called MPI_Init, has its MPI library linked in statically, or was started without the "
+         "LD_PRELOAD that `scout run` sets";
 }
 
 /// Leaves an ordinary experiment, or throws.
-ExitStatus collect_trace(const NewExperiment& experiment, const LogsLock& lock,
-                         const std::vector<std::string>& command) {
-  const fs::path logs = experiment.logs();
-  if (exists(logs / score_p_folder / "traces.otf2")) {
-    fmt::print(stderr, "scout: the program has Score-P in it, which recorded the trace\n");
-    for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(logs / score_p_folder), {})) {
-      rename(file, experiment.path() / file.filename());
-    }
-    remove_all(logs);
-    return ExitStatus::success;
-  }
-  if (std::error_code missing; !fs::is_empty(logs / "1", missing) && !missing)
-    return convert_logs(experiment.path(), lock);
-  const std::string reason = why_nothing_was_recorded(logs, command);
-  experiment.discard();
+Logs::Converted collect_trace(const NewExperiment& experiment, Logs& logs, const std::vector<std::string>& command) {
+  if (logs.has_recording()) return logs.convert();
+  const std::string reason = why_nothing_was_recorded(logs.folder(), command);
+  experiment.discard(logs);
   throw Error("nothing was recorded: " + reason);
 }
 
@@ -167,20 +167,21 @@ ExitStatus conclude(const fs::path& experiment, const RunArguments& arguments) {
 
 ExitStatus run_command(const RunArguments& arguments) {
   const NewExperiment experiment(arguments.output);
-  std::optional<LogsLock> lock;
-  int program_status = 0;
+  Logs logs(experiment.logs());
+  Ending ending;
   try {
-    lock.emplace(experiment.path());
-    program_status = run_to_end(arguments.command, recording_environment(experiment.logs()));
+    ending = run_to_end(arguments.command, recording_environment(absolute(logs.folder())));
   } catch (const Error&) {
-    experiment.discard();
+    experiment.discard(logs);
     throw;
   }
+  std::ofstream(logs.folder() / recording::ending_file) << ending.status << ' ' << ending.signal << '\n';
 
+  const int program_status = ending.status;
   if (program_status != 0) fmt::print(stderr, "scout: the program ended with status {}\n", program_status);
   try {
-    const ExitStatus recorded = collect_trace(experiment, *lock, arguments.command);
-    const ExitStatus analysed = conclude(experiment.path(), arguments);
+    const auto [place, recorded] = collect_trace(experiment, logs, arguments.command);
+    const ExitStatus analysed = conclude(place, arguments);
     return program_status != 0 ? static_cast<ExitStatus>(program_status) : std::max(recorded, analysed);
   } catch (const std::exception& error) {
     throw Error(error.what(), program_status != 0 ? static_cast<ExitStatus>(program_status) : ExitStatus::input_output);

@@ -2,110 +2,141 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/file.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
-#include <csignal>
-#include <cstring>
+#include <set>
+#include <utility>
 
+#include "analyzer/cli/process.hpp"
 #include "scout/recording.hpp"
+#include "scout/samples.hpp"
+#include "scout/text.hpp"
 
 namespace scout::cli {
 namespace {
 
-constexpr const char* converter = "scout-convert";
+namespace fs = std::filesystem;
 
-std::filesystem::path roll_of(const std::filesystem::path& experiment) {
-  return experiment / recording::logs_folder / recording::roll_file;
-}
-
-std::vector<char*> as_pointers(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  for (std::size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
-  return pointers;
-}
-
-std::vector<std::string> environment_with(const Environment& variables) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!variables.contains(std::string(*entry, std::strcspn(*entry, "=")))) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
+/// The entries of a folder whose names pass a test. None if it is no folder.
+template <class Test>
+std::vector<fs::path> entries_named(const fs::path& folder, Test test) {
+  std::error_code ignored;
+  std::vector<fs::path> entries(fs::directory_iterator(folder, ignored), {});
+  std::erase_if(entries, [&](const fs::path& entry) { return !test(entry.filename().string()); });
   return entries;
 }
 
-int wait_for(pid_t child, const sigset_t& signals) {
-  constexpr timespec patience{.tv_sec = 0, .tv_nsec = 200'000'000};  // another thread may get the SIGCHLD
-  int status = 0;
-  while (waitpid(child, &status, WNOHANG) == 0) {
-    siginfo_t signal{};
-    // What comes from the terminal has reached the child too.
-    if (sigtimedwait(&signals, &signal, &patience) > 0 && signal.si_signo != SIGCHLD && signal.si_code == SI_USER) {
-      kill(child, signal.si_signo);
-    }
+std::vector<fs::path> log_files(const fs::path& logs) {
+  std::vector<fs::path> files;
+  for (const fs::path& job : entries_named(logs, recording::is_number)) {
+    std::ranges::copy(entries_named(job, recording::is_log), std::back_inserter(files));
   }
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return files;
+}
+
+/// Gives processes that are just ending a moment. On a file system without locks, it succeeds.
+bool lock(int descriptor, int kind) {
+  for (int attempt = 0; attempt < 300; ++attempt, usleep(10'000)) {
+    if (flock(descriptor, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
+  }
+  return false;
+}
+
+bool is_being_written(const fs::path& log) {
+  const int descriptor = open(log.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool is_free = descriptor < 0 || lock(descriptor, LOCK_SH);
+  close(descriptor);
+  return !is_free;
+}
+
+Error still_recorded(const fs::path& logs) {
+  return Error(fmt::format("{0} is still being recorded. When the program has ended, `scout {0}` analyses it",
+                           logs.parent_path().string()));
+}
+
+/// Whether a trace, or the results of its analysis, would need this name.
+bool is_name_in_experiment(const std::string& name) {
+  static const std::set<std::string> names{
+      "traces",      "traces.def",          samples_file,    recording::run_file, recording::other_jobs_folder,
+      "scout.cubex", "scout.partial.cubex", "scout.json",    "scout.html",        "scout.h5",
+      "trace.stat",  "MANIFEST.md",         "profile.cubex", "scorep.cfg",        "scorep.filter"};
+  return name.ends_with(".otf2") || names.contains(name);
+}
+
+/// The program may have written files of its own into the experiment. If it took one of those names, the trace gets a
+/// directory of its own.
+fs::path place_for_trace(const fs::path& experiment) {
+  const std::vector<fs::path> taken = entries_named(experiment, is_name_in_experiment);
+  if (taken.empty()) return experiment;
+  fs::path place = experiment / "scout_trace";
+  for (int number = 2; exists(symlink_status(place)); ++number)
+    place = experiment / fmt::format("scout_trace_{}", number);
+  fmt::print(stderr, "scout: {} is there already, so the trace goes to {}\n", printable(taken.front().string()),
+             printable(place.string()));
+  return place;
 }
 
 }  // namespace
 
-std::filesystem::path recorder_folder() {
-  const std::filesystem::path beside = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  const std::filesystem::path installed = (beside / SCOUT_PARTS_FOLDER).lexically_normal();
-  for (const auto& folder : {beside, installed}) {
-    if (exists(folder / converter)) return folder;
+// Programs inherit the descriptor, so that the lock outlasts a `scout run` that is killed.
+Logs::Logs(fs::path folder)
+    : folder_(std::move(folder)), lock_(open((folder_ / recording::roll_file).c_str(), O_RDWR | O_CREAT, 0666)) {
+  if (lock_ < 0) throw_system_error("cannot write to " + folder_.parent_path().string());
+  if (lock(lock_, LOCK_EX)) return;
+  close(lock_);
+  throw still_recorded(folder_);
+}
+
+Logs::~Logs() { close(lock_); }
+
+bool Logs::has_recording() const {
+  const auto is_score_p = [](const std::string& name) { return name.starts_with(recording::score_p_folder); };
+  const auto has_anchor = [](const fs::path& job) { return exists(job / "traces.otf2"); };
+  const auto is_begun = [](const fs::path& log) { return !fs::is_empty(log); };
+  return std::ranges::any_of(log_files(folder_), is_begun) ||
+         std::ranges::any_of(entries_named(folder_, is_score_p), has_anchor);
+}
+
+Logs::Converted Logs::convert() {
+  if (std::ranges::any_of(log_files(folder_), is_being_written)) throw still_recorded(folder_);
+  const fs::path experiment = folder_.parent_path();
+  const fs::path place = place_for_trace(experiment);
+  const auto status = static_cast<ExitStatus>(run_to_end({recorder_folder() / converter, folder_, place}).status);
+  if (status != ExitStatus::success && status != ExitStatus::partial) {
+    throw Error(
+        fmt::format("there is no trace yet. The logs are kept, and `scout {}` tries again", experiment.string()));
   }
-  throw Error(fmt::format("the recorder is neither in {} nor in {}", beside.string(), installed.string()));
+  remove();
+  std::error_code ignored;  // the link only lets the experiment's own path name the trace too
+  if (place != experiment) create_symlink(place.filename() / "traces.otf2", fs::path(place) += ".otf2", ignored);
+  return {place, status};
 }
 
-int run_to_end(const std::vector<std::string>& command, const Environment& variables) {
-  std::vector<std::string> arguments = command;
-  std::vector<std::string> environment = environment_with(variables);
-  sigset_t signals;
-  sigset_t previous;
-  sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&signals, signal);
-  std::signal(SIGCHLD, SIG_DFL);  // or there would be no status to wait for
-  pthread_sigmask(SIG_BLOCK, &signals, &previous);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  posix_spawnattr_setsigmask(&attributes, &previous);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, command[0].c_str(), nullptr, &attributes, as_pointers(arguments).data(),
-                                 as_pointers(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  const int status = error == 0 ? wait_for(child, signals) : 0;
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  if (error != 0) throw Error(fmt::format("cannot run {}: {}", command[0], std::strerror(error)));
-  return status;
-}
-
-LogsLock::LogsLock(const std::filesystem::path& experiment)
-    : descriptor_(open(roll_of(experiment).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) throw_system_error("cannot write to " + experiment.string());
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    close(descriptor_);
-    throw Error(experiment.string() + " is still being recorded");
-  }
-}
-
-LogsLock::~LogsLock() { close(descriptor_); }
-
-ExitStatus convert_logs(const std::filesystem::path& experiment, const LogsLock&) {
-  const auto status = static_cast<ExitStatus>(run_to_end({recorder_folder() / converter, experiment}));
-  if (status == ExitStatus::success || status == ExitStatus::partial) return status;
-  throw Error(fmt::format("there is no trace yet. The logs are kept, and `scout {}` tries again", experiment.string()));
-}
-
-void convert_leftover_logs(const std::filesystem::path& experiment) {
+void Logs::remove() {
   std::error_code ignored;
-  if (!exists(roll_of(experiment), ignored) || exists(experiment / "traces.otf2", ignored)) return;
-  convert_logs(experiment, LogsLock(experiment));
+  for (const fs::path& job : entries_named(folder_, recording::is_number)) {
+    if (!fs::is_directory(symlink_status(job))) continue;
+    const auto is_ours = [](const std::string& name) { return recording::is_log(name) || recording::is_note(name); };
+    for (const fs::path& file : entries_named(job, is_ours)) fs::remove(file, ignored);
+    fs::remove(job, ignored);
+  }
+  for (const fs::path& note : entries_named(folder_, recording::is_note)) fs::remove(note, ignored);
+  close(std::exchange(lock_, -1));  // NFS keeps a file in its folder while it is open
+  fs::remove(folder_, ignored);
+}
+
+void convert_leftover_logs(const fs::path& experiment) {
+  std::error_code ignored;
+  fs::path folder = experiment / recording::logs_folder;
+  if (!exists(folder, ignored) && !exists(experiment / "traces.otf2", ignored)) {
+    folder = experiment / recording::first_logs_folder;
+  }
+  if (!exists(folder / recording::roll_file, ignored)) return;
+  Logs logs(folder);
+  if (exists(folder / recording::roll_file)) logs.convert();  // unless another scout did meanwhile
 }
 
 }  // namespace scout::cli

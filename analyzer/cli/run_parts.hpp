@@ -1,40 +1,39 @@
-// The programs that `scout run` starts, and the logs that they leave in an experiment.
+// The logs that `scout run` leaves in an experiment, and their way into a trace.
 #pragma once
 
 #include <filesystem>
-#include <map>
-#include <string>
-#include <vector>
 
 #include "scout/error.hpp"
 
 namespace scout::cli {
 
-/// Where the recorder's libraries and programs are: beside the executable, or where they were installed with it.
-std::filesystem::path recorder_folder();
-
-using Environment = std::map<std::string, std::string>;
-
-/// Runs a program with further variables, and passes on the signals that are sent to this one. Returns its status as a
-/// shell would.
-int run_to_end(const std::vector<std::string>& command, const Environment& variables = {});
-
-/// While it lives, no other scout converts an experiment's logs.
-class LogsLock {
+/// A folder of logs. While this lives, or a program that was started meanwhile, no other scout converts them.
+class Logs {
  public:
-  explicit LogsLock(const std::filesystem::path& experiment);
-  LogsLock(const LogsLock&) = delete;
-  LogsLock& operator=(const LogsLock&) = delete;
-  ~LogsLock();
+  explicit Logs(std::filesystem::path folder);
+  Logs(const Logs&) = delete;
+  Logs& operator=(const Logs&) = delete;
+  ~Logs();
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  /// Whether a job left anything to make a trace of.
+  [[nodiscard]] bool has_recording() const;
+
+  struct Converted {
+    std::filesystem::path experiment;  ///< the directory that has the trace
+    ExitStatus status;                 ///< `partial` if that is not the whole of a run that reached its end
+  };
+  /// Turns them into the trace of the experiment that holds them, and removes them.
+  Converted convert();
+  /// Removes only what scout and its recorder wrote there.
+  void remove();
 
  private:
-  int descriptor_;
+  std::filesystem::path folder_;
+  int lock_;
 };
 
-/// Turns the logs into the trace. Returns `partial` if the recording stopped before the program did.
-ExitStatus convert_logs(const std::filesystem::path& experiment, const LogsLock& lock);
-
-/// The same for an experiment that still has logs, because `scout run` was killed. Does nothing to any other path.
+/// Converts the logs that an experiment still has because `scout run` was killed. Does nothing to any other path.
 void convert_leftover_logs(const std::filesystem::path& experiment);
 
 }  // namespace scout::cli

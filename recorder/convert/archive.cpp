@@ -110,6 +110,10 @@ void Archive::define(const record::Window& definition) {
   windows_[reference] = communicator(definition.communicator);
 }
 
+void Archive::set_property(const std::string& name, const std::string& value) {
+  check(OTF2_Archive_SetProperty(archive_, name.c_str(), value.c_str(), false));
+}
+
 OTF2_StringRef Archive::string(const std::string& text) {
   const auto [known, is_new] = strings_.try_emplace(text, count_of(strings_));
   if (is_new) check(OTF2_GlobalDefWriter_WriteString(definitions_, known->second, text.c_str()));

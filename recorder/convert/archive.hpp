@@ -44,6 +44,8 @@ class Archive {
   /// A region that is never entered names it. As a root it would keep the programs of one job from being compared.
   void define_program(const std::string& name) { programs_.insert(name); }
 
+  void set_property(const std::string& name, const std::string& value);
+
   /// The times are those of rank 0's clock.
   void close(const CallPaths& paths, Nanoseconds begin, Nanoseconds end);
 

@@ -15,7 +15,9 @@ struct MpiFunction {
   const char* name;
   OTF2_RegionRole role;
 };
-#define SCOUT_DESCRIBE(name, role, parameters, recipe) MpiFunction{"MPI_" #name, OTF2_REGION_ROLE_##role},
+#define SCOUT_DESCRIBE(name, role, parameters, recipe)                                           \
+  MpiFunction{std::string_view(#recipe).starts_with("extension") ? "MPIX_" #name : "MPI_" #name, \
+              OTF2_REGION_ROLE_##role},
 constexpr std::array mpi_functions{SCOUT_MPI_CALLS(SCOUT_DESCRIBE)};
 
 /// Keeps the class.

@@ -80,6 +80,8 @@ class AddressSpace {
   /// The file name of the script that started MPI, or else of the executable.
   [[nodiscard]] std::string program() const;
 
+  [[nodiscard]] const std::string& executable() const { return executable_; }
+
   // Stacks are innermost first.
   PathId site(const record::Site& site, std::span<const Address> callers);
   /// A sample without callers is put below `fallback`.

@@ -1,11 +1,16 @@
 #include "job.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "archive.hpp"
 #include "call_paths.hpp"
 #include "operations.hpp"
+#include "program.hpp"
+#include "scout/text.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -36,6 +41,31 @@ struct Job {
   Archive archive;
   CallPaths paths;
   std::map<std::string, Symbols> files;
+  RunFacts& facts;
+};
+
+/// What the logs of a job say about its end.
+struct JobEnding {
+  int error = 0;                       ///< the errno that ended a log early
+  std::string abort;                   ///< who called MPI_Abort
+  std::uint32_t lost_ranks = 0;        ///< that have no log
+  std::uint32_t unfinished_ranks = 0;  ///< whose logs do not reach the end of MPI_Finalize
+
+  /// A signal explains why ranks did not finish, unless it was how the launcher passed on an abort.
+  void add_to(RunFacts& facts) const {
+    std::vector<std::string>& clauses = facts.shortcomings;
+    auto next = clauses.begin() + (facts.signal != 0 ? 1 : 0);
+    if (lost_ranks > 0) next = clauses.insert(next, format_count(lost_ranks, "rank") + " left no log") + 1;
+    if (unfinished_ranks > 0 && error == 0) {
+      clauses.insert(next,
+                     format_count(unfinished_ranks, "rank") + " never reached MPI_Finalize, or a log lacks its end");
+    }
+    if (!abort.empty()) clauses.insert(clauses.begin(), abort);
+    if (error != 0) {
+      clauses.insert(clauses.begin(),
+                     fmt::format("the recording stopped before the program did: {}", std::strerror(error)));
+    }
+  }
 };
 
 /// Turns the calls of one log into Enters and Leaves of their callers, of the gaps between them, and of themselves.
@@ -56,7 +86,12 @@ class ThreadConverter {
       call_ = {};
     }
     end_thread();
-    if (log.header.thread == 0 && calls > 0) job_.archive.define_program(addresses_.program());
+    if (log.header.thread == 0 && calls > 0) {
+      job_.archive.define_program(addresses_.program());
+      job_.facts.programs.insert(command_.empty()
+                                     ? addresses_.program()
+                                     : program_name({command_.data(), command_.size()}, addresses_.executable()));
+    }
     for (const auto& [gap, time] : sampled_time_) job_.paths.count_time(gap, rank_, time);
   }
 
@@ -64,6 +99,9 @@ class ThreadConverter {
   Nanoseconds first_enter = 0;
   Nanoseconds first_leave = 0;
   bool has_finalized = false;
+  std::uint64_t leaves = 0;
+  std::vector<std::uint64_t> leaves_by_log;  ///< as the process counted them at its end
+  std::string abort;                         ///< a clause, if it called MPI_Abort
 
  private:
   struct Site {
@@ -85,13 +123,19 @@ class ThreadConverter {
       }
       case Kind::sample: return samples_.push_back(raw);
       case Kind::enter: return enter_call(raw.as<record::Enter>().site, raw.as<record::Enter>().time);
-      case Kind::leave: return leave_call(raw.as<record::Leave>().time);
+      case Kind::leave: ++leaves; return leave_call(raw.as<record::Leave>().time);
       case Kind::polls: {
         const auto polls = raw.as<record::Polls>();
         enter_call(polls.site, time_ + polls.before);
         return leave_call(time_ + polls.inside);
       }
       case Kind::thread_end: return end_thread();
+      case Kind::command: command_ = raw.tail<record::Command, char>(); return;
+      case Kind::unknown:
+        if (is_in_call_) job_.facts.unknown_calls.insert(job_.paths.region(job_.paths[call_].region).name);
+        return;
+      case Kind::abort: abort += fmt::format(" with code {}", std::int32_t{raw.as<record::Abort>().code}); return;
+      case Kind::process_end: leaves_by_log = raw.tail<record::ProcessEnd, std::uint64_t>(); return;
       default: return details_.push_back(raw);
     }
   }
@@ -100,6 +144,7 @@ class ThreadConverter {
     if (site >= sites_.size() || is_in_call_) throw Error("a call is out of place");
     if (calls++ == 0) first_enter = time;
     has_finalized = sites_[site].function == Function::Finalize;
+    if (sites_[site].function == Function::Abort) abort = fmt::format("rank {} called MPI_Abort", rank_.index());
     for (const PathId path : pass_gap(sites_[site].path, time).entered) enter(path);
     call_ = sites_[site].path;
     is_sampled_ = !sites_[site].is_script;
@@ -151,6 +196,7 @@ class ThreadConverter {
   OTF2_EvtWriter* writer_;
   Rank rank_;
   AddressSpace addresses_;
+  std::vector<char> command_;
   std::vector<Site> sites_;
   std::vector<RawRecord> samples_;                               ///< of the current gap
   boost::unordered_flat_map<PathId, Nanoseconds> sampled_time_;  ///< by gap
@@ -163,26 +209,29 @@ class ThreadConverter {
 
 }  // namespace
 
-JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::path& folder) {
-  JobSummary summary{.ranks = logs.front().header.ranks};
+JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::path& folder, const RunFacts& facts) {
+  JobSummary summary{.ranks = logs.front().header.ranks, .facts = facts};
+  JobEnding ending;
   std::map<std::uint64_t, Clock> clocks;
   for (const LogFile& log : logs) {
     if (log.header.offsets[0].time != 0) clocks[log.header.clock] = Clock(log.header);
-    summary.error = std::max(summary.error, log.header.error);
+    ending.error = std::max(ending.error, log.header.error);
     summary.overhead = std::max(summary.overhead, log.header.overhead);
   }
   Nanoseconds end = 0;
   for (const LogFile& log : logs) end = std::max(end, log.header.last_seen + clocks[log.header.clock].last_offset());
   Nanoseconds begin = end;
 
-  Job job{Archive(folder, summary.ranks), {}, {}};
+  Job job{Archive(folder, summary.ranks), {}, {}, summary.facts};
   auto log = logs.begin();
   for (std::uint32_t rank = 0; rank < summary.ranks; ++rank) {
     if (log == logs.end() || log->header.rank != rank || log->header.thread != 0) {
       job.archive.end_location(job.archive.begin_location({rank, 0, "unknown", {}}));
-      ++summary.lost_ranks;
+      ++ending.lost_ranks;
     }
     OperationWriter operations(job.archive);
+    std::vector<std::uint64_t> leaves;
+    std::vector<std::uint64_t> expected_leaves;
     for (; log != logs.end() && log->header.rank == rank; ++log) {
       const LogHeader& header = log->header;
       const Clock& clock = clocks[header.clock];
@@ -192,12 +241,20 @@ JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::pat
       job.archive.end_location(writer);
 
       summary.calls += thread.calls;
-      summary.finished_ranks += thread.has_finalized ? 1 : 0;
+      leaves.push_back(thread.leaves);
+      if (header.thread == 0) expected_leaves = thread.leaves_by_log;
+      if (header.version == LogHeader::first_version && (thread.has_finalized || !expected_leaves.empty())) {
+        expected_leaves = leaves;
+      }
+      if (ending.abort.empty()) ending.abort = thread.abort;
       if (thread.calls == 0) continue;
       begin = std::min(begin, thread.first_enter + clock.first_offset());
       summary.duration = std::max(summary.duration, end - thread.first_leave - clock.first_offset());
     }
+    if (leaves != expected_leaves) ++ending.unfinished_ranks;
   }
+  ending.add_to(summary.facts);
+  for (const auto& [name, value] : summary.facts.properties()) job.archive.set_property(name, value);
   job.archive.close(job.paths, begin, end);
   write_samples(folder, job.paths.samples());
   return summary;

@@ -5,20 +5,20 @@
 #include <span>
 
 #include "log_reader.hpp"
+#include "run_facts.hpp"
 
 namespace scout::recorder {
 
 struct JobSummary {
   std::uint32_t ranks = 0;
-  std::uint32_t finished_ranks = 0;  ///< that came to MPI_Finalize
-  std::uint32_t lost_ranks = 0;      ///< that have no log
-  int error = 0;                     ///< the errno that ended a log early
-  std::uint64_t calls = 0;           ///< a run of polls counts once
-  Nanoseconds overhead = 0;          ///< of the thread that had most
-  Nanoseconds duration = 0;          ///< from the end of MPI_Init
+  std::uint64_t calls = 0;   ///< a run of polls counts once
+  Nanoseconds overhead = 0;  ///< of the thread that had most
+  Nanoseconds duration = 0;  ///< from the end of MPI_Init
+  RunFacts facts;
 };
 
-/// Writes the trace and the samples into an existing folder. There is at least one log.
-JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::path& folder);
+/// Writes the trace and the samples into an existing folder. There is at least one log. `facts` are the
+/// command's, to which the job adds its own.
+JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::path& folder, const RunFacts& facts);
 
 }  // namespace scout::recorder

@@ -7,18 +7,21 @@
 #include <algorithm>
 
 #include "scout/output.hpp"
+#include "scout/recording.hpp"
 
 namespace scout::recorder {
 
 std::vector<LogFile> find_logs(const std::filesystem::path& folder) {
   std::vector<LogFile> logs;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (!entry.is_regular_file() || !recording::is_log(entry.path().filename().native())) continue;
     const File file(entry.path(), File::Mode::read);
     LogFile log{entry.path(), {}, file.size()};
     LogHeader& header = log.header;
     if (file.read_at(0, {reinterpret_cast<char*>(&header), sizeof header}) < sizeof header || header.version == 0)
       continue;
-    if (header.version != LogHeader::current_version || header.rank >= header.ranks) {
+    const bool is_known = header.version == LogHeader::current_version || header.version == LogHeader::first_version;
+    if (!is_known || header.rank >= header.ranks) {
       throw Error(entry.path().string() + " is no log of this release of scout");
     }
     header.host[sizeof header.host - 1] = '\0';

@@ -1,14 +1,12 @@
-// Turns the logs in an experiment into its trace. It is a program of its own so that `scout` starts without libdw.
+// Turns a folder of logs into an experiment. It is a program of its own so that `scout` starts without libdw.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include "job.hpp"
 #include "scout/recording.hpp"
-#include "scout/samples.hpp"
 #include "scout/text.hpp"
 
 namespace scout::recorder {
@@ -16,79 +14,92 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* anchor = "traces.otf2";
+
+/// What an MPI job left: logs, or an experiment of Score-P's.
 struct LoggedJob {
-  std::string name;
+  fs::path folder;
   std::vector<LogFile> logs;
+  bool has_trace = false;
   std::uint64_t bytes = 0;
 };
 
-/// The largest comes last.
-std::vector<LoggedJob> find_jobs(const fs::path& folder) {
+/// The largest that has a trace comes last.
+std::vector<LoggedJob> find_jobs(const fs::path& logs) {
   std::vector<LoggedJob> jobs;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    if (!entry.is_directory()) continue;
-    LoggedJob job{entry.path().filename(), find_logs(entry.path())};
-    for (const LogFile& log : job.logs) job.bytes += log.size;
-    if (!job.logs.empty()) jobs.push_back(std::move(job));
+  for (const auto& entry : fs::directory_iterator(logs)) {
+    const std::string name = entry.path().filename();
+    const bool is_score_p = name.starts_with(recording::score_p_folder);
+    if (!entry.is_directory() || !(is_score_p || recording::is_number(name))) continue;
+    LoggedJob job{entry, is_score_p ? std::vector<LogFile>() : find_logs(entry)};
+    if (!is_score_p && job.logs.empty()) continue;
+    job.has_trace = !is_score_p || exists(job.folder / anchor);
+    for (const auto& file : fs::recursive_directory_iterator(entry)) {
+      if (file.is_regular_file()) job.bytes += file.file_size();
+    }
+    jobs.push_back(std::move(job));
   }
-  std::ranges::sort(jobs, {}, [](const LoggedJob& job) { return std::tuple(job.bytes, job.name.size(), job.name); });
+  std::ranges::sort(jobs, {}, [](const LoggedJob& job) {
+    return std::tuple(job.has_trace, job.bytes, job.folder.native().size(), job.folder);
+  });
   return jobs;
 }
 
-/// The anchor appears last, so a trace that has one is whole.
-JobSummary convert_into(const LoggedJob& job, const fs::path& experiment) {
-  const fs::path draft = experiment / ".converting";
-  fs::remove_all(draft);
-  fs::create_directories(draft);
-  JobSummary summary;
-  try {
-    summary = convert_job(job.logs, draft);
-  } catch (...) {
-    fs::remove_all(draft);
-    throw;
+/// Replaces nothing. The anchor appears last, so a trace that has one is whole.
+void move_contents(const fs::path& from, const fs::path& to) {
+  std::vector<fs::path> files(fs::directory_iterator(from), {});
+  std::ranges::sort(files, {}, [](const fs::path& file) { return file.filename() == anchor; });
+  for (const fs::path& file : files) {
+    if (const fs::path target = to / file.filename(); exists(symlink_status(target))) {
+      throw Error(target.string() + " is in the way of the trace");
+    }
   }
-  for (const char* name : {"traces", "traces.def", samples_file, "traces.otf2"}) {
-    fs::remove_all(experiment / name);  // of a conversion that was interrupted
-    fs::rename(draft / name, experiment / name);
-  }
-  fs::remove(draft);
-  return summary;
+  create_directories(to);
+  for (const fs::path& file : files) rename(file, to / file.filename());
+  remove(from);
 }
 
-ExitStatus report(const JobSummary& summary) {
+void report(const JobSummary& summary) {
   const auto overhead = static_cast<double>(summary.overhead);
   fmt::print(stderr, "scout: recorded {} on {}, at an estimated overhead of {} ({})\n",
              format_count(summary.calls, "MPI call"), format_count(summary.ranks, "rank"),
              format_seconds(overhead * 1e-9),
              format_percent(overhead / std::max(static_cast<double>(summary.duration), 1.0)));
-  if (summary.error != 0) {
-    fmt::print(stderr, "scout: the recording stopped before the program did: {}\n", std::strerror(summary.error));
-  } else if (summary.lost_ranks > 0) {
-    fmt::print(stderr, "scout: {} left no log\n", format_count(summary.lost_ranks, "rank"));
-  } else {
-    if (summary.finished_ranks < summary.ranks) {
-      fmt::print(stderr, "scout: {} never reached MPI_Finalize; the trace ends where the program stopped\n",
-                 format_count(summary.ranks - summary.finished_ranks, "rank"));
-    }
-    return ExitStatus::success;
+  for (const std::string& call : summary.facts.unknown_calls) {
+    fmt::print(stderr, "scout: the trace has the time of {}, but not what it communicated\n", call);
   }
-  return ExitStatus::partial;
 }
 
-ExitStatus convert(const fs::path& experiment) {
-  const fs::path logs = experiment / recording::logs_folder;
-  const std::vector<LoggedJob> jobs = find_jobs(logs);
-  if (jobs.empty()) throw Error("the program ended before anything was recorded");
-  for (const LoggedJob& job : std::span(jobs).first(jobs.size() - 1)) {
-    const fs::path other = experiment / "other-jobs" / job.name;
-    convert_into(job, other);
-    fmt::print(stderr, "scout: the command also ran a smaller MPI job, whose trace is in {}\n",
-               printable(other.string()));
+/// Nothing is moved into the experiment until all jobs are converted.
+ExitStatus convert(const fs::path& logs, const fs::path& drafts, const fs::path& experiment) {
+  std::vector<LoggedJob> jobs = find_jobs(logs);
+  if (jobs.empty() || !jobs.back().has_trace) throw Error("the program ended before anything was recorded");
+  const RunFacts facts = RunFacts::of_command(logs, jobs.size());
+  JobSummary summary;
+  for (LoggedJob& job : jobs) {
+    if (job.logs.empty()) {
+      write_run_file(logs, job.folder, facts);
+      summary = {.facts = facts};
+    } else {
+      job.folder = drafts / job.folder.filename();
+      create_directories(job.folder);
+      summary = convert_job(job.logs, job.folder, facts);
+    }
   }
-  const JobSummary summary = convert_into(jobs.back(), experiment);
-  std::error_code ignored;
-  fs::remove_all(logs, ignored);
-  return report(summary);
+  for (const LoggedJob& job : std::span(jobs).first(jobs.size() - 1)) {
+    const fs::path other = experiment / recording::other_jobs_folder / job.folder.filename();
+    move_contents(job.folder, other);
+    fmt::print(stderr, "scout: the command ran another MPI job, which is in {}\n", printable(other.string()));
+  }
+  move_contents(jobs.back().folder, experiment);
+
+  if (jobs.back().logs.empty()) {
+    fmt::print(stderr, "scout: the program has Score-P in it, which recorded the trace\n");
+  } else {
+    report(summary);
+  }
+  for (const std::string& clause : summary.facts.shortcomings) fmt::print(stderr, "scout: {}\n", printable(clause));
+  return summary.facts.shortcomings.empty() ? ExitStatus::success : ExitStatus::partial;
 }
 
 }  // namespace
@@ -96,15 +107,20 @@ ExitStatus convert(const fs::path& experiment) {
 
 int main(int argc, char** argv) {
   using scout::ExitStatus;
-  if (argc != 2) {
+  if (argc != 3) {
     std::fputs("This program is a part of `scout run`.\n", stderr);
     return static_cast<int>(ExitStatus::usage);
   }
   unsetenv("DEBUGINFOD_URLS");  // or libdw would ask a server about every library
+  const std::filesystem::path drafts = std::filesystem::path(argv[1]) / ".scout-drafts";
+  ExitStatus status = ExitStatus::input_output;
+  std::error_code ignored;
+  remove_all(drafts, ignored);  // of a conversion that was interrupted
   try {
-    return static_cast<int>(scout::recorder::convert(argv[1]));
+    status = scout::recorder::convert(argv[1], drafts, argv[2]);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "scout: %s\n", scout::printable(error.what()).c_str());
-    return static_cast<int>(ExitStatus::input_output);
   }
+  remove_all(drafts, ignored);
+  return static_cast<int>(status);
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cerrno>
 #include <mutex>
+#include <utility>
 
 #include "basics.hpp"
 
@@ -34,6 +35,7 @@ struct Process {
   LogHeader header;
   pthread_key_t thread_end{};
   std::mutex mutex;
+  std::vector<Thread*> threads;  ///< by number
   std::vector<Thread*> retired;
 
   void open_next(Log& log) {
@@ -60,8 +62,9 @@ void Thread::start_recording(std::string folder, const LogHeader& header) {
   process.folder = std::move(folder);
   process.header = header;
   process.open_next(this_thread->log_);
+  process.threads.push_back(this_thread);
   pthread_key_create(&process.thread_end, retire);
-  // A child shares the mapped logs, and must leave them alone.
+  // A child must leave the logs alone.
   pthread_atfork(nullptr, nullptr, [] { phase = Phase::after; });
   Sampler::install(on_tick);
   this_thread->sampler_.start();
@@ -70,7 +73,14 @@ void Thread::start_recording(std::string folder, const LogHeader& header) {
 
 void Thread::stop_recording() {
   phase = Phase::after;
-  this_thread->sampler_.stop();
+  const std::lock_guard lock(process.mutex);
+  std::vector<std::uint64_t> leaves;
+  for (Thread* thread : process.threads) {
+    thread->sampler_.stop();
+    leaves.push_back(thread->leaves_);
+  }
+  this_thread->log_.append(record::ProcessEnd{process.header.thread}, std::span<const std::uint64_t>(leaves));
+  for (const Thread* thread : process.threads) thread->sync();
 }
 
 Thread* Thread::adopt() {
@@ -79,6 +89,7 @@ Thread* Thread::adopt() {
   if (process.retired.empty()) {
     thread = new Thread;
     process.open_next(thread->log_);
+    process.threads.push_back(thread);
   } else {
     thread = process.retired.back();
     process.retired.pop_back();
@@ -132,15 +143,20 @@ Call::Call(Thread& thread, Function function, void* callable, int (*invoke)(void
 }
 
 Call::~Call() {
-  if (has_entered_) {
-    const Nanoseconds leave = header().last_seen = thread_.last_leave_ = now();
-    log(record::Leave{leave});
-    header().overhead += weight_ * std::min(leave - enter_ - in_mpi_, longest_credible_overhead);
-    thread_.polls_.is_open = is_idle_poll_;
-    thread_.polls_.records.clear();
-  }
+  leave();
   std::atomic_signal_fence(std::memory_order_seq_cst);
   thread_.is_busy_ = 0;
+}
+
+void Call::leave() {
+  if (!std::exchange(has_entered_, false)) return;
+  if (is_unknown_ && result_ == MPI_SUCCESS) log(record::Unknown{});
+  const Nanoseconds time = header().last_seen = thread_.last_leave_ = now();
+  log(record::Leave{time});
+  ++thread_.leaves_;
+  header().overhead += weight_ * std::min(time - enter_ - in_mpi_, longest_credible_overhead);
+  thread_.polls_.is_open = is_idle_poll_;
+  thread_.polls_.records.clear();
 }
 
 void Call::enter() {

@@ -21,7 +21,9 @@ class Thread {
   static Thread* for_call(Function function);
   /// Starts to record the process, with the calling thread as its first.
   static void start_recording(std::string folder, const LogHeader& process);
+  /// Ends the logs of all threads.
   static void stop_recording();
+  void sync() const { log_.sync(); }
 
   /// Not 0, and unique in the process.
   std::uint64_t new_request() { return ++requests_ | std::uint64_t{number()} << 44; }
@@ -45,6 +47,7 @@ class Thread {
   volatile std::sig_atomic_t is_busy_ = 0;  ///< in a call, where the log is not the signal handler's to use
   volatile std::sig_atomic_t was_sampled_ = 0;
   std::int64_t calls_ = 0;
+  std::uint64_t leaves_ = 0;
   std::uint64_t requests_ = 0;
   Nanoseconds last_leave_ = 0;
 
@@ -74,6 +77,10 @@ class Call {
   /// Makes the call before there is a log. `enter` follows once there is.
   bool forward();
   void enter();
+  /// Logs the end of the call before the wrapper returns.
+  void leave();
+  /// The call communicates in a way that no record can tell.
+  void mark_unknown() { is_unknown_ = true; }
 
   template <class Record, class Item = char>
   void log(const Record& record, std::span<const Item> tail = {}) {
@@ -97,6 +104,7 @@ class Call {
   int result_ = MPI_SUCCESS;
   bool has_entered_ = false;
   bool is_idle_poll_ = false;
+  bool is_unknown_ = false;
 };
 
 }  // namespace scout::recorder

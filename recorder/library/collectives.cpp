@@ -12,14 +12,17 @@ struct Traffic {
 };
 
 template <class Measure>
-void collective(Call& call, Op op, MPI_Comm comm, const MPI_Request* request, Measure measure) {
+void collective(Call& call, Op op, MPI_Comm comm, CollectiveRequest request, Measure measure) {
   if (!call.proceed()) return;
-  const auto communicator = find_communicator(comm);
+  const auto communicator = find_communicator(call, comm);
   if (!communicator) return;
   const Traffic traffic = measure(*communicator);
-  const record::Collective record{op, traffic.root, communicator->identity, traffic.sent, traffic.received, 0};
-  if (request == nullptr) return call.log(record);
-  post(call, *request, {.type = Operation::Type::collective, .collective = record});
+  // Ranks may start persistent collectives in different orders, so each has a communicator of its own.
+  const Identity identity = request.is_persistent ? define_copy(call, comm) : communicator->identity;
+  const record::Collective record{op, traffic.root, identity, traffic.sent, traffic.received, 0};
+  if (request.handle == nullptr) return call.log(record);
+  const Operation operation{.type = Operation::Type::collective, .collective = record};
+  request.is_persistent ? prepare(*request.handle, operation) : post(call, *request.handle, operation);
 }
 
 /// The traffic of a root that sends. The root's own part is read from `at_root`, since it may be in place.
@@ -34,7 +37,8 @@ Traffic from_root(const Communicator& communicator, const Amount& at_root, const
 }  // namespace
 
 std::uint64_t Amount::bytes(int peer) const {
-  const int count = counts_ != nullptr ? counts_[peer] : count_;
+  const auto [small, large] = counts_;
+  const MPI_Count count = small != nullptr ? small[peer] : large != nullptr ? large[peer] : count_;
   if (count <= 0) return 0;  // and the type may be none
   MPI_Count size = 0;
   PMPI_Type_size_x(types_ != nullptr ? types_[peer] : type_, &size);
@@ -42,23 +46,23 @@ std::uint64_t Amount::bytes(int peer) const {
 }
 
 std::uint64_t Amount::total_bytes(int peers) const {
-  if (counts_ == nullptr) return bytes() * static_cast<std::uint64_t>(peers);
+  if (counts_.small == nullptr && counts_.large == nullptr) return bytes() * static_cast<std::uint64_t>(peers);
   std::uint64_t total = 0;
   for (int peer = 0; peer < peers; ++peer) total += bytes(peer);
   return total;
 }
 
-void barrier(Call& call, MPI_Comm comm, const MPI_Request* request) {
+void barrier(Call& call, MPI_Comm comm, CollectiveRequest request) {
   collective(call, Op::barrier, comm, request, [](const Communicator&) { return Traffic(); });
 }
 
 void one_to_all(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
-                const MPI_Request* request) {
+                CollectiveRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) { return from_root(group, out, in, root); });
 }
 
 void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
-                const MPI_Request* request) {
+                CollectiveRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) {
     const Traffic reversed = from_root(group, in, out, root);
     return Traffic{reversed.received, reversed.sent, reversed.root};
@@ -66,7 +70,7 @@ void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root
 }
 
 void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Amount& in, MPI_Comm comm,
-                const MPI_Request* request) {
+                CollectiveRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) {
     const std::uint64_t received = in.total_bytes(group.peers);
     if (data != MPI_IN_PLACE)
@@ -76,13 +80,13 @@ void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Am
   });
 }
 
-void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, const MPI_Request* request) {
+void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, CollectiveRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) {
     return Traffic{blocks.total_bytes(group.size), blocks.bytes(group.rank) * static_cast<std::uint64_t>(group.peers)};
   });
 }
 
-void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, const MPI_Request* request) {
+void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, CollectiveRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) {
     const int self = op == Op::scan ? 1 : 0;
     return Traffic{data.total_bytes(group.size - group.rank - 1 + self), data.total_bytes(group.rank + self)};

@@ -68,18 +68,17 @@ struct Members {
   }
 };
 
-/// `like` has the same members as `made`, and can be used already.
-Identity define(Call& call, MPI_Comm made, MPI_Comm like, Identity seed) {
+/// `like` has the same members, and can be used already.
+Communicator define(Call& call, MPI_Comm like, Identity seed) {
   Communicator communicator = describe(like, 0);
   const Members first(like, communicator, true);
   communicator.identity = first.hash(seed);  // one call may make several communicators
-  communicators.put(made, communicator);
   if (communicator.rank == 0 && first.local_comes_first()) {
     const std::vector<int> ranks = Members(like, communicator, false).all();
     call.log(record::Communicator{communicator.identity, static_cast<std::uint32_t>(communicator.size)},
              std::span(ranks));
   }
-  return communicator.identity;
+  return communicator;
 }
 
 void log_management(Call& call, Op op, Identity communicator) {
@@ -95,9 +94,14 @@ void define_builtin_communicators() {
   communicators.put(MPI_COMM_SELF, describe(MPI_COMM_SELF, self_identity));
 }
 
-std::optional<Communicator> find_communicator(MPI_Comm comm) {
-  return comm == MPI_COMM_WORLD ? world : communicators.find(comm);
+std::optional<Communicator> find_communicator(Call& call, MPI_Comm comm) {
+  if (comm == MPI_COMM_WORLD) return world;
+  const auto communicator = communicators.find(comm);
+  if (!communicator) call.mark_unknown();
+  return communicator;
 }
+
+Identity define_copy(Call& call, MPI_Comm comm) { return define(call, comm, next_child(comm).value_or(0)).identity; }
 
 std::optional<Identity> next_child(MPI_Comm parent) {
   auto communicator = communicators.find(parent);
@@ -115,26 +119,28 @@ std::vector<int> world_ranks(MPI_Group group) {
 
 void derive(Call& call, MPI_Comm parent, const MPI_Comm* made) {
   if (!call.proceed()) return;
-  const auto communicator = find_communicator(parent);
+  const auto communicator = find_communicator(call, parent);
   const auto child = next_child(parent);
   if (!communicator || !child) return;
-  if (*made != MPI_COMM_NULL) define(call, *made, *made, *child);
+  if (*made != MPI_COMM_NULL) communicators.put(*made, define(call, *made, *child));
   log_management(call, Op::create_handle, communicator->identity);
 }
 
 void derive_later(Call& call, MPI_Comm parent, const MPI_Comm* made) {
   if (!call.proceed()) return;
-  if (const auto child = next_child(parent)) define(call, *made, parent, *child);
+  if (const auto child = next_child(parent)) communicators.put(*made, define(call, parent, *child));
 }
 
 void assemble(Call& call, int tag, const MPI_Comm* made) {
   if (!call.proceed() || *made == MPI_COMM_NULL) return;
   const Members members(*made, describe(*made, 0), false);
-  if (std::ranges::count(members.all(), MPI_UNDEFINED) > 0) return;
+  if (std::ranges::count(members.all(), MPI_UNDEFINED) > 0) return call.mark_unknown();
   const Identity kind = members.hash(mix(0, static_cast<std::uint64_t>(tag)));
   const std::uint64_t count = assemblies.find(kind).value_or(0) + 1;
   assemblies.put(kind, count);
-  log_management(call, Op::create_handle, define(call, *made, *made, mix(kind, count)));
+  const Communicator communicator = define(call, *made, mix(kind, count));
+  communicators.put(*made, communicator);
+  log_management(call, Op::create_handle, communicator.identity);
 }
 
 void free_communicator(Call& call, const MPI_Comm* comm) {

@@ -47,23 +47,35 @@ struct Communicator {
 };
 
 void define_builtin_communicators();
-/// None if it reaches outside MPI_COMM_WORLD. Calls on those are recorded without their messages.
-std::optional<Communicator> find_communicator(MPI_Comm comm);
+/// None if it reaches outside MPI_COMM_WORLD. The call is then marked as unknown.
+std::optional<Communicator> find_communicator(Call& call, MPI_Comm comm);
+/// Defines a communicator that only the trace has. All members of `comm`, which is known, do so.
+Identity define_copy(Call& call, MPI_Comm comm);
 /// For the next communicator or window that all members of `parent` create.
 std::optional<Identity> next_child(MPI_Comm parent);
 std::vector<int> world_ranks(MPI_Group group);
 
 /// A non-blocking operation, with the record that is yet to be completed and logged.
 struct Operation {
-  enum class Type : std::uint8_t { send, receive, collective } type;
+  /// The record of a receive comes from its status, unless it is described already.
+  enum class Type : std::uint8_t { send, receive, described_receive, collective } type;
+  bool shares_request = false;  ///< with the next operation
   record::Message message{};
   record::Collective collective{};
+
+  [[nodiscard]] bool is_receive() const { return type == Type::receive || type == Type::described_receive; }
 };
 
 /// Logs the start of an operation, and remembers it until its request completes.
 void post(Call& call, MPI_Request handle, const Operation& operation);
 /// Remembers a persistent request, for MPI_Start.
 void prepare(MPI_Request handle, const Operation& operation);
+/// Whether a receive with this result took a message. One that was too long for the buffer is gone too.
+bool took_message(int result);
+/// Logs the receives that the program freed while they were active, and that have completed since.
+void log_freed_receives(Call& call);
+/// The same before MPI ends, which also frees the rest.
+void release_freed_receives(Call& call);
 void log_receive(Call& call, Identity communicator, const MPI_Status& status, std::uint64_t request = 0);
 
 /// Wildcard receives need their status, whether or not the program wants it.

@@ -13,20 +13,30 @@
 
 namespace scout::recorder {
 
+/// An array of counts of either width, or none.
+struct Counts {
+  Counts() = default;
+  Counts(const int* counts) : small(counts) {}
+  Counts(const MPI_Count* counts) : large(counts) {}
+
+  const int* small = nullptr;
+  const MPI_Count* large = nullptr;
+};
+
 /// The data for each peer: the same for all, or by arrays of counts and perhaps of types.
 class Amount {
  public:
   Amount() = default;
-  Amount(int count, MPI_Datatype type) : count_(count), type_(type) {}
-  Amount(const int* counts, MPI_Datatype type) : counts_(counts), type_(type) {}
-  Amount(const int* counts, const MPI_Datatype* types) : counts_(counts), types_(types) {}
+  Amount(MPI_Count count, MPI_Datatype type) : count_(count), type_(type) {}
+  Amount(Counts counts, MPI_Datatype type) : counts_(counts), type_(type) {}
+  Amount(Counts counts, const MPI_Datatype* types) : counts_(counts), types_(types) {}
 
   [[nodiscard]] std::uint64_t bytes(int peer = 0) const;
   [[nodiscard]] std::uint64_t total_bytes(int peers) const;
 
  private:
-  int count_ = 0;
-  const int* counts_ = nullptr;
+  MPI_Count count_ = 0;
+  Counts counts_;
   MPI_Datatype type_{};
   const MPI_Datatype* types_ = nullptr;
 };
@@ -34,21 +44,23 @@ class Amount {
 // session.cpp
 void initialize(Call& call);
 void finalize(Call& call);
+void abort_job(Call& call, int code);
 
 // messages.cpp
-struct Outgoing {
-  int count;
+struct Envelope {
+  MPI_Count count;
   MPI_Datatype type;
-  int to;
+  int peer;
   int tag;
   MPI_Comm comm;
 };
-void send(Call& call, const Outgoing& message, const MPI_Request* request = nullptr);
-void prepare_send(Call& call, const Outgoing& message, const MPI_Request* request);
+void send(Call& call, const Envelope& message, const MPI_Request* request = nullptr);
+void prepare_send(Call& call, const Envelope& message, const MPI_Request* request);
 void receive(Call& call, MPI_Comm comm, MPI_Status*& status);
 void post_receive(Call& call, int from, MPI_Comm comm, const MPI_Request* request);
 void prepare_receive(Call& call, int from, MPI_Comm comm, const MPI_Request* request);
-void exchange(Call& call, const Outgoing& message, MPI_Status*& status);
+void exchange(Call& call, const Envelope& message, MPI_Status*& status);
+void post_exchange(Call& call, const Envelope& out, const Envelope& in, const MPI_Request* request);
 void match(Call& call, MPI_Comm comm, const MPI_Message* message, const int* flag = nullptr);
 void receive_matched(Call& call, const MPI_Message* message, MPI_Status*& status);
 void post_matched(Call& call, const MPI_Message* message, const MPI_Request* request);
@@ -62,18 +74,27 @@ void complete_all(Call& call, int count, const MPI_Request* requests, MPI_Status
 void complete_some(Call& call, int count, const MPI_Request* requests, const int* done, const int* indices,
                    MPI_Status*& statuses, const int* flag = nullptr);
 void cancel(Call& call, const MPI_Request* request);
-void free_request(Call& call, const MPI_Request* request);
+void inspect(Call& call, MPI_Request request, MPI_Status*& status, const int* flag);
+void free_request(Call& call, MPI_Request* request);
 
 // collectives.cpp
-void barrier(Call& call, MPI_Comm comm, const MPI_Request* request = nullptr);
+struct CollectiveRequest {
+  CollectiveRequest(const MPI_Request* request = nullptr, bool persists = false)
+      : handle(request), is_persistent(persists) {}
+
+  const MPI_Request* handle;  ///< null in a blocking call
+  bool is_persistent;
+};
+inline CollectiveRequest persistent(const MPI_Request* request) { return {request, true}; }
+void barrier(Call& call, MPI_Comm comm, CollectiveRequest request = {});
 void one_to_all(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
-                const MPI_Request* request = nullptr);
+                CollectiveRequest request = {});
 void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
-                const MPI_Request* request = nullptr);
+                CollectiveRequest request = {});
 void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Amount& in, MPI_Comm comm,
-                const MPI_Request* request = nullptr);
-void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, const MPI_Request* request = nullptr);
-void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, const MPI_Request* request = nullptr);
+                CollectiveRequest request = {});
+void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, CollectiveRequest request = {});
+void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, CollectiveRequest request = {});
 
 // communicators.cpp
 /// For a call that all members of `parent` make.
@@ -92,7 +113,15 @@ void close_epoch(Call& call, Epoch epoch, MPI_Win win, const int* flag = nullptr
 void lock(Call& call, int type, std::optional<int> target, MPI_Win win);
 void unlock(Call& call, std::optional<int> target, MPI_Win win);
 void transfer(Call& call, Access access, const Amount& out, const Amount& in, int target, MPI_Win win);
-inline Amount operand(int count, MPI_Datatype type, MPI_Op op) { return {op == MPI_NO_OP ? 0 : count, type}; }
+inline Amount operand(MPI_Count count, MPI_Datatype type, MPI_Op op) { return {op == MPI_NO_OP ? 0 : count, type}; }
+
+/// For a call that communicates in a way that is not understood. It is reported, and its time counts as MPI's.
+inline void unknown(Call& call, const int* flag = nullptr) {
+  call.mark_unknown();
+  call.poll(flag);
+}
+/// The same for one whose name starts with `MPIX_`.
+inline void extension(Call& call) { unknown(call); }
 
 /// The flag of a call that programs spin on, and that has nothing to report.
 inline constexpr int never = 0;

@@ -1,6 +1,9 @@
 // Follows requests from their start to their completion.
+#include <atomic>
+#include <deque>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "handles.hpp"
 #include "recipes.hpp"
@@ -10,17 +13,18 @@ namespace {
 
 using Step = record::Request::Step;
 
+struct Active {
+  Operation operation;
+  std::uint64_t request;
+  bool is_cancelling = false;
+  bool is_logged = false;  ///< the program has seen it complete, but still holds the request
+};
+
 /// The operations under way. A handle can stand for several: MPI libraries return the same one for all sends that
 /// finish at once, and give a handle to one thread before another has logged that it is done with it. So a thread takes
 /// the oldest operation of its own, or else the oldest of another.
 class ActiveRequests {
  public:
-  struct Active {
-    Operation operation;
-    std::uint64_t request;
-    bool is_cancelling = false;
-  };
-
   void add(MPI_Request handle, std::uint32_t thread, const Active& active) {
     const std::lock_guard lock(mutex_);
     active_.emplace(Key(handle, thread, active.request), active);
@@ -32,9 +36,14 @@ class ActiveRequests {
     return found == active_.end() ? std::nullopt : std::optional(active_.extract(found).mapped());
   }
 
-  void mark_cancelling(MPI_Request handle, std::uint32_t thread) {
+  /// Sets a flag of the operation. Returns what it was before.
+  std::optional<Active> mark(MPI_Request handle, std::uint32_t thread, bool Active::*flag) {
     const std::lock_guard lock(mutex_);
-    if (const auto found = find(handle, thread); found != active_.end()) found->second.is_cancelling = true;
+    const auto found = find(handle, thread);
+    if (found == active_.end()) return std::nullopt;
+    const Active before = found->second;
+    found->second.*flag = true;
+    return before;
   }
 
  private:
@@ -52,22 +61,49 @@ class ActiveRequests {
   std::map<Key, Active> active_;
 };
 
+/// Receives that the program freed while they were active. Each still takes a message, and only its status tells
+/// which. So the recorder holds the request in the program's place until it completes.
+struct FreedReceives {
+  std::mutex mutex;
+  std::deque<std::pair<MPI_Request, Active>> requests;
+  std::atomic<bool> has_any = false;
+};
+
 auto& active_requests = *new ActiveRequests;
 auto& persistent_requests = *new HandleTable<MPI_Request, Operation>;
+auto& freed_receives = *new FreedReceives;
 
-void log_completion(Call& call, MPI_Request handle, const MPI_Status& status) {
-  if (handle == MPI_REQUEST_NULL) return;
-  auto active = active_requests.take(handle, call.thread().number());
-  if (!active) return;
-  auto& [operation, request, is_cancelling] = *active;
+void log_completion(Call& call, Active& active, const MPI_Status& status) {
+  auto& [operation, request, is_cancelling, is_logged] = active;
+  if (is_logged) return;
   int cancelled = 0;
   if (is_cancelling) PMPI_Test_cancelled(&status, &cancelled);
   if (cancelled != 0) return call.log(record::Request{Step::cancelled, request});
   switch (operation.type) {
     case Operation::Type::send: return call.log(record::Request{Step::send_completed, request});
     case Operation::Type::receive: return log_receive(call, operation.message.communicator, status, request);
+    case Operation::Type::described_receive: operation.message.request = request; return call.log(operation.message);
     case Operation::Type::collective: operation.collective.request = request; return call.log(operation.collective);
   }
+}
+
+void log_completion(Call& call, MPI_Request handle, const MPI_Status& status) {
+  if (handle == MPI_REQUEST_NULL) return;
+  while (auto active = active_requests.take(handle, call.thread().number())) {
+    log_completion(call, *active, status);
+    if (!active->operation.shares_request) return;
+  }
+}
+
+/// Frees the request if it has completed.
+bool log_if_complete(Call& call, MPI_Request handle, Active& active) {
+  int is_complete = 0;
+  MPI_Status status;
+  PMPI_Request_get_status(handle, &is_complete, &status);
+  if (is_complete == 0) return false;
+  log_completion(call, active, status);
+  PMPI_Request_free(&handle);
+  return true;
 }
 
 /// Makes a call that may complete requests, and logs those that `list_completed` passes to its argument as an index
@@ -76,18 +112,42 @@ template <class ListCompleted>
 void complete(Call& call, int count, const MPI_Request* requests, const int* flag, ListCompleted list_completed) {
   std::vector<MPI_Request>& handles = call.thread().handles;  // the call overwrites them
   handles.assign(requests, requests + (requests != nullptr && count > 0 ? count : 0));
-  if (call.poll(flag)) {
+  const bool succeeded = call.poll(flag);
+  if (!succeeded && call.result() == MPI_SUCCESS) return;
+  int error = MPI_SUCCESS;
+  if (!succeeded) PMPI_Error_class(call.result(), &error);
+  log_freed_receives(call);
+  if (succeeded || error == MPI_ERR_TRUNCATE || error == MPI_ERR_IN_STATUS) {
     list_completed([&](int index, const MPI_Status& status) {
-      if (index >= 0 && index < count) log_completion(call, handles[static_cast<std::size_t>(index)], status);
+      if (index < 0 || index >= count || (error == MPI_ERR_IN_STATUS && !took_message(status.MPI_ERROR))) return;
+      log_completion(call, std::exchange(handles[static_cast<std::size_t>(index)], requests[index]), status);
     });
-  } else if (call.result() != MPI_SUCCESS) {
-    for (std::size_t i = 0; i < handles.size(); ++i) {
-      if (requests[i] != handles[i]) active_requests.take(handles[i], call.thread().number());
-    }
+  }
+  for (std::size_t i = 0; !succeeded && i < handles.size(); ++i) {
+    if (requests[i] != handles[i]) active_requests.take(handles[i], call.thread().number());
   }
 }
 
 }  // namespace
+
+// It stops at the first that is still active, so that many of them do not slow down every call.
+void log_freed_receives(Call& call) {
+  auto& [mutex, requests, has_any] = freed_receives;
+  if (!has_any.load(std::memory_order_relaxed)) return;
+  const std::lock_guard lock(mutex);
+  while (!requests.empty() && log_if_complete(call, requests.front().first, requests.front().second))
+    requests.pop_front();
+  has_any = !requests.empty();
+  if (!has_any) return;
+  requests.push_back(requests.front());
+  requests.pop_front();
+}
+
+void release_freed_receives(Call& call) {
+  for (auto& [handle, active] : std::exchange(freed_receives.requests, {})) {
+    if (!log_if_complete(call, handle, active)) PMPI_Request_free(&handle);
+  }
+}
 
 void post(Call& call, MPI_Request handle, const Operation& operation) {
   const std::uint64_t request = call.thread().new_request();
@@ -96,8 +156,7 @@ void post(Call& call, MPI_Request handle, const Operation& operation) {
     message.request = request;
     call.log(message);
   } else {
-    const bool receives = operation.type == Operation::Type::receive;
-    call.log(record::Request{receives ? Step::receive_posted : Step::collective_posted, request});
+    call.log(record::Request{operation.is_receive() ? Step::receive_posted : Step::collective_posted, request});
   }
   active_requests.add(handle, call.thread().number(), {operation, request});
 }
@@ -145,19 +204,35 @@ void complete_some(Call& call, int count, const MPI_Request* requests, const int
 }
 
 void cancel(Call& call, const MPI_Request* request) {
-  if (request != nullptr) active_requests.mark_cancelling(*request, call.thread().number());
+  if (request != nullptr) active_requests.mark(*request, call.thread().number(), &Active::is_cancelling);
   call.proceed();
 }
 
-void free_request(Call& call, const MPI_Request* request) {
+void inspect(Call& call, MPI_Request request, MPI_Status*& status, const int* flag) {
+  ensure_status(call, status);
+  if (!call.poll(flag)) return;
+  auto active = active_requests.mark(request, call.thread().number(), &Active::is_logged);
+  if (active) log_completion(call, *active, *status);
+}
+
+void free_request(Call& call, MPI_Request* request) {
+  call.enter();
   persistent_requests.take(request);
-  const auto active = request != nullptr ? active_requests.take(*request, call.thread().number()) : std::nullopt;
-  if (!call.proceed() || !active) return;
-  if (active->operation.type == Operation::Type::send) {
-    call.log(record::Request{Step::send_completed, active->request});
-  } else if (active->is_cancelling) {
-    call.log(record::Request{Step::cancelled, active->request});
+  std::optional<Active> active;
+  for (bool has_more = request != nullptr; has_more; has_more = active && active->operation.shares_request) {
+    active = active_requests.take(*request, call.thread().number());
+    if (active && !active->is_logged && active->operation.type == Operation::Type::send) {
+      call.log(record::Request{Step::send_completed, active->request});
+    }
   }
+  if (active && !active->is_logged && active->operation.is_receive()) {
+    const std::lock_guard lock(freed_receives.mutex);
+    freed_receives.requests.emplace_back(std::exchange(*request, MPI_REQUEST_NULL), *active);
+    freed_receives.has_any = true;
+  } else {
+    call.forward();
+  }
+  log_freed_receives(call);
 }
 
 }  // namespace scout::recorder

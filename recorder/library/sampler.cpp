@@ -3,20 +3,22 @@
 #define UNW_LOCAL_ONLY
 #include <dlfcn.h>
 #include <libunwind.h>
+#include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
+#include <cerrno>
+#include <mutex>
+#include <utility>
 #include <vector>
 
 #include "modules.hpp"
 
 namespace scout::recorder {
 namespace {
-
-/// Its default is to be ignored, so it does no harm to a program that resets its handlers.
-constexpr int sampling_signal = SIGURG;
 
 struct Interruption {
   Address instruction = 0;
@@ -74,18 +76,87 @@ class Hazards {
   std::vector<Extent> harmless_;
 };
 
+/// What the samplers of a process share.
+struct Sampling {
+  Sampler::Handler* handler;
+  pid_t process = getpid();
+  Hazards hazards{};
+  std::recursive_mutex mutex{};  ///< the sampler's own calls of sigaction come back to it
+  /// The last is tried first. Its default is to be ignored, which makes it the safest.
+  std::vector<int> free_signals{SIGRTMAX - 3, SIGURG};
+  int signal = 0;
+  std::vector<Sampler*> samplers{};
+};
 /// Never destroyed: threads run on while the program exits.
-const Hazards* hazards = nullptr;
+std::atomic<Sampling*> sampling = nullptr;
+
+/// Locks that. A signal handler may ask for the lock too, so none runs meanwhile.
+class SamplingLock {
+ public:
+  SamplingLock() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &blocked_);
+    shared.mutex.lock();
+  }
+  SamplingLock(const SamplingLock&) = delete;
+  SamplingLock& operator=(const SamplingLock&) = delete;
+  ~SamplingLock() {
+    shared.mutex.unlock();
+    pthread_sigmask(SIG_SETMASK, &blocked_, nullptr);
+  }
+
+  /// What the thread had blocked before.
+  [[nodiscard]] const sigset_t& blocked() const { return blocked_; }
+
+  Sampling& shared = *sampling;
+
+ private:
+  sigset_t blocked_{};
+};
+
+/// A child has none of the timers, and perhaps the memory of its parent.
+bool is_sampling() { return sampling != nullptr && sampling.load()->process == getpid(); }
 
 }  // namespace
 
+extern "C" [[gnu::visibility("default")]] void scout_yield_signals(const sigset_t* signals) {
+  const int programs_errno = errno;
+  Sampler::yield(*signals);
+  errno = programs_errno;
+}
+
 void Sampler::install(Handler* handler) {
-  struct sigaction action {};
-  if (sigaction(sampling_signal, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
-  hazards = new Hazards;
-  action.sa_sigaction = handler;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  sigaction(sampling_signal, &action, nullptr);
+  sampling = new Sampling{handler};
+  take_free_signal(SamplingLock().blocked());
+}
+
+void Sampler::take_free_signal(const sigset_t& blocked) {
+  Sampling& shared = *sampling;
+  while (shared.signal == 0 && !shared.free_signals.empty()) {
+    const int signal = shared.free_signals.back();
+    shared.free_signals.pop_back();
+    struct sigaction action {};
+    if (sigismember(&blocked, signal) != 0 || sigaction(signal, nullptr, &action) != 0) continue;
+    if (action.sa_handler != SIG_DFL) continue;
+    action.sa_sigaction = shared.handler;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    if (sigaction(signal, &action, nullptr) == 0) shared.signal = signal;
+  }
+}
+
+void Sampler::yield(const sigset_t& signals) {
+  if (!is_sampling()) return;
+  const SamplingLock lock;
+  Sampling& shared = lock.shared;
+  std::erase_if(shared.free_signals, [&](int signal) { return sigismember(&signals, signal) == 1; });
+  if (shared.signal == 0 || sigismember(&signals, shared.signal) != 1) return;
+  const int signal = std::exchange(shared.signal, 0);
+  for (Sampler* sampler : shared.samplers) sampler->delete_timer();
+  std::signal(signal, SIG_IGN);  // discards those that are pending
+  std::signal(signal, SIG_DFL);
+  take_free_signal(lock.blocked());
+  for (Sampler* sampler : shared.samplers) sampler->create_timer();
 }
 
 void Sampler::take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal, void* context) {
@@ -93,7 +164,7 @@ void Sampler::take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal,
   if (signal.si_code != SI_TIMER || at.instruction == 0) return;
   std::span<const Address> stack(&at.instruction, 1);
   std::array<Address, deepest_stack> room;
-  if (const std::unique_lock lock(unwinding, std::try_to_lock); lock && !hazards->contains(at)) {
+  if (const std::unique_lock lock(unwinding, std::try_to_lock); lock && !sampling.load()->hazards.contains(at)) {
     const std::span frames = unwinder.unwind(room);
     // Before it come the frames of the handler.
     if (const auto first = std::ranges::find(frames, at.instruction); first != frames.end())
@@ -103,19 +174,33 @@ void Sampler::take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal,
 }
 
 void Sampler::start() {
-  if (hazards == nullptr) return;
+  const SamplingLock lock;
+  thread_ = static_cast<pid_t>(syscall(SYS_gettid));
+  pthread_getcpuclockid(pthread_self(), &clock_);
+  lock.shared.samplers.push_back(this);
+  create_timer();
+}
+
+void Sampler::stop() {
+  if (!is_sampling()) return;
+  const SamplingLock lock;
+  std::erase(lock.shared.samplers, this);
+  delete_timer();
+}
+
+void Sampler::create_timer() {
   sigevent event{};
   event.sigev_notify = SIGEV_THREAD_ID;
-  event.sigev_signo = sampling_signal;
-  event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));
+  event.sigev_signo = sampling.load()->signal;
+  event._sigev_un._tid = thread_;
   timer_t timer{};
-  if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) return;
+  if (event.sigev_signo == 0 || timer_create(clock_, &event, &timer) != 0) return;
   timer_ = timer;
   const itimerspec period{.it_interval = {0, sampling_period}, .it_value = {0, sampling_period}};
   timer_settime(timer, 0, &period, nullptr);
 }
 
-void Sampler::stop() {
+void Sampler::delete_timer() {
   if (timer_) timer_delete(*timer_);
   timer_.reset();
 }

@@ -1,55 +1,17 @@
-// The start and the end of a recording. Only here do the recorders of different ranks talk to each other.
-#include <sys/stat.h>
+// The start and the end of a recording. Only then do the recorders of different ranks talk to each other.
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <string>
 
 #include "basics.hpp"
 #include "handles.hpp"
 #include "note.hpp"
 #include "recipes.hpp"
+#include "roll_call.hpp"
 
 namespace scout::recorder {
 namespace {
-
-/// Finds out, without a message, whether every rank has the recorder. A rank without it would never answer one, and
-/// might take it for its own. Each adds a link to one file, which is atomic on network file systems too.
-class RollCall {
- public:
-  RollCall(const std::string& logs, const char* host)
-      : roll_(logs + '/' + recording::roll_file),
-        mark_(roll_ + '.' + host + '.' + std::to_string(getpid()) + '.' + std::to_string(now())) {
-    is_marked_ = link(roll_.c_str(), mark_.c_str()) == 0;
-    if (!is_marked_) leave_note(recording::failure_file, std::strerror(errno));
-  }
-
-  /// After MPI_Init, which every rank has entered by the time that any leaves it.
-  [[nodiscard]] bool has_all(std::uint32_t ranks) const {
-    if (!is_marked_) return false;
-    constexpr int attempts = 100;
-    struct stat status {};
-    for (int attempt = 0; attempt < attempts; ++attempt, usleep(20'000)) {
-      const int file = open(roll_.c_str(), O_RDONLY | O_CLOEXEC);  // unlike stat, this bypasses the cache of NFS
-      if (file < 0) return false;
-      fstat(file, &status);
-      close(file);
-      if (status.st_size > 0) return false;
-      if (status.st_nlink > ranks) return true;
-    }
-    leave_note(recording::roll_file, (std::to_string(status.st_nlink - 1) + " of " + std::to_string(ranks)).c_str());
-    return false;
-  }
-
-  /// Once all have counted, so that a later job counts only its own.
-  void withdraw() const { unlink(mark_.c_str()); }
-
- private:
-  std::string roll_;
-  std::string mark_;
-  bool is_marked_;
-};
 
 /// Compares each clock of the job with that of rank 0.
 class Clocks {
@@ -124,24 +86,13 @@ class Clocks {
   MPI_Comm keepers_ = MPI_COMM_NULL;  ///< the first rank of each clock
 };
 
-/// A command may start several jobs. Each gets the next free number.
-std::string make_job_folder(const std::string& logs, std::uint32_t rank) {
-  int job = 1;
-  const auto folder = [&] { return logs + '/' + std::to_string(job); };
-  while (rank == 0 && mkdir(folder().c_str(), 0777) != 0 && errno == EEXIST) ++job;
-  PMPI_Bcast(&job, 1, MPI_INT, 0, MPI_COMM_WORLD);
-  return folder();
-}
-
 }  // namespace
 
 void initialize(Call& call) {
-  const char* variable = std::getenv(recording::logs_variable);
-  const std::string logs = variable != nullptr ? variable : "";
   LogHeader header;
   gethostname(header.host, sizeof header.host - 1);
   header.clock = Clocks::identify(header.host);
-  const RollCall roll_call(logs, header.host);
+  const RollCall roll_call(logs_path(), header.host);
   if (!call.forward()) return;
 
   int rank = 0;
@@ -150,20 +101,32 @@ void initialize(Call& call) {
   PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
   header.rank = static_cast<std::uint32_t>(rank);
   header.ranks = static_cast<std::uint32_t>(ranks);
-  if (!roll_call.has_all(header.ranks)) return;
+  const std::optional<std::string> folder = roll_call.agree(rank, ranks);
+  if (!folder) return;
 
   define_builtin_communicators();
-  Thread::start_recording(make_job_folder(logs, header.rank), header);
+  Thread::start_recording(*folder, header);
+  std::array<char, 4096> room{};
+  call.log(record::Command{}, std::span(read_command_line(room)));
   call.enter();
   auto* clocks = new Clocks(call.header());
-  roll_call.withdraw();
   clocks->measure(call.header().offsets[0]);
   clocks->measure_again_at_finalize();
 }
 
 void finalize(Call& call) {
-  call.proceed();
+  call.enter();
+  release_freed_receives(call);
+  call.forward();
+  call.leave();
   Thread::stop_recording();
+}
+
+void abort_job(Call& call, int code) {
+  call.enter();
+  call.log(record::Abort{code});
+  call.thread().sync();
+  call.forward();
 }
 
 }  // namespace scout::recorder

@@ -21,7 +21,7 @@ void log_lock(Call& call, record::Lock::Step step, std::optional<int> target, MP
 
 void create_window(Call& call, MPI_Comm comm, const MPI_Win* win) {
   if (!call.proceed()) return;
-  const auto communicator = find_communicator(comm);
+  const auto communicator = find_communicator(call, comm);
   const auto window = next_child(comm);
   if (!communicator || !window) return;
   windows.put(*win, *window);

@@ -5,6 +5,10 @@
 #include "parameters.hpp"
 #include "recipes.hpp"
 
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
 namespace scout::recorder {
 namespace {
 
@@ -29,17 +33,19 @@ struct Wrapper<int(Arguments...)> {
   }
 };
 
-/// The preprocessor has no empty lists, so MPI_Finalize is given a parameter that nothing reads.
+/// The preprocessor has no empty lists, so a call such as MPI_Finalize is given a parameter that nothing reads.
 template <>
 struct Wrapper<int()> : Wrapper<int(Address)> {};
 
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] void* const* scout_wrappers() {
-#define SCOUT_WRAPPER(name, role, parameters, recipe)   \
-  Wrapper<decltype(PMPI_##name)>::with<Function::name>( \
-      [](Call& call, SCOUT_DECLARE([[maybe_unused]] auto&, parameters)) { recipe; }),
-  static const std::array<void*, static_cast<std::size_t>(Function::count)> wrappers{SCOUT_MPI_CALLS(SCOUT_WRAPPER)};
+  static std::array<void*, wrapper_count> wrappers;
+#define SCOUT_WRAP(symbol, form, name, parameters, ...)                                            \
+  wrappers[wrapper_index(Function::name, form)] = Wrapper<decltype(symbol)>::with<Function::name>( \
+      [](Call& call, SCOUT_DECLARE([[maybe_unused]] auto&, parameters)) { __VA_ARGS__; });
+#define SCOUT_WRAP_ROW(name, role, parameters, recipe) SCOUT_EACH_FORM(SCOUT_WRAP, name, parameters, recipe)
+  SCOUT_MPI_CALLS(SCOUT_WRAP_ROW)
   return wrappers.data();
 }
 

@@ -11,34 +11,16 @@
 #include "calls.hpp"
 #include "note.hpp"
 #include "parameters.hpp"
+#include "preload.hpp"
 
 namespace scout::recorder {
 namespace {
 
 using Word = std::uintptr_t;
 
-/// By function, once the recorder is loaded. A wrapper takes the function that it wraps, then that one's arguments.
+/// By `wrapper_index`, once the recorder is loaded. A wrapper takes the function that it wraps, then that one's
+/// arguments.
 void* const* wrappers = nullptr;
-
-Dl_info library_of(const void* address) {
-  Dl_info library{};
-  dladdr(address, &library);
-  return library;
-}
-
-/// The definition that the program would have called without this library.
-void* find_next(const char* name) {
-  if (void* next = dlsym(RTLD_NEXT, name)) return next;
-  // Python and other hosts of plug-ins load MPI outside the global scope.
-  for (const link_map* object = _r_debug.r_map; object != nullptr; object = object->l_next) {
-    void* handle = dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
-    if (handle == nullptr) continue;
-    void* next = dlsym(handle, name);
-    dlclose(handle);
-    if (next != nullptr && library_of(next).dli_fbase != library_of(&wrappers).dli_fbase) return next;
-  }
-  return nullptr;
-}
 
 /// Score-P is either a shared library, or linked into the executable with the text of its messages.
 bool has_score_p() {
@@ -53,29 +35,41 @@ bool has_score_p() {
     }
     return -1;
   };
-  return dlsym(RTLD_DEFAULT, "SCOREP_InitMeasurement") != nullptr || dl_iterate_phdr(search_executable, nullptr) > 0;
+  return look_up(RTLD_DEFAULT, "SCOREP_InitMeasurement") != nullptr || dl_iterate_phdr(search_executable, nullptr) > 0;
 }
 
 /// The handles and constants of one MPI crash another.
 bool is_our_mpi() {
   void* ours = dlopen(SCOUT_MPI_SONAME, RTLD_LAZY | RTLD_NOLOAD);
-  return ours != nullptr && dlsym(ours, "PMPI_Init") == find_next("PMPI_Init");
+  return ours != nullptr && look_up(ours, "PMPI_Init") == find_next("PMPI_Init");
+}
+
+/// Processes with the same command line share a note.
+void note_score_p() {
+  std::array<char, 4096> room{};
+  const std::string_view command = read_command_line(room);
+  unsigned hash = 0;
+  for (const char letter : command) hash = 31 * hash + static_cast<unsigned char>(letter);
+  std::array<char, 32> name{};
+  std::snprintf(name.data(), name.size(), "%s.%u", recording::score_p_file, hash);
+  leave_note(name.data(), command);
 }
 
 void load_recorder(const void* init) {
   static bool tried = false;
-  if (tried || std::getenv(recording::logs_variable) == nullptr) return;
+  if (tried || logs_path() == nullptr) return;
   tried = true;
-  if (has_score_p()) return leave_note(recording::score_p_file, "");
-  if (!is_our_mpi()) return leave_note(recording::other_mpi_file, library_of(init).dli_fname);
+  if (has_score_p()) return note_score_p();
+  if (!is_our_mpi()) return static_cast<void>(leave_note(recording::other_mpi_file, library_of(init)));
 
-  const std::string_view self = library_of(&wrappers).dli_fname;
+  const std::string_view self = library_of(&wrappers);
   std::array<char, PATH_MAX> path{};
   std::snprintf(path.data(), path.size(), "%.*s%s", static_cast<int>(self.rfind('/') + 1), self.data(), SCOUT_RECORDER);
   // In the global scope, its libunwind would take over the program's exceptions.
   void* recorder = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
-  if (recorder == nullptr) return leave_note(recording::failure_file, dlerror());
-  wrappers = reinterpret_cast<void* const* (*)()>(dlsym(recorder, "scout_wrappers"))();
+  if (recorder == nullptr) return static_cast<void>(leave_note(recording::failure_file, dlerror()));
+  yield_signals = reinterpret_cast<void (*)(const sigset_t*)>(look_up(recorder, "scout_yield_signals"));
+  wrappers = reinterpret_cast<void* const* (*)()>(look_up(recorder, "scout_wrappers"))();
 }
 
 [[gnu::noinline]] void* resolve(Function function, const char* name, std::atomic<void*>& known) {
@@ -89,22 +83,22 @@ void load_recorder(const void* init) {
 }
 
 template <class... Words>
-int route(Function function, const char* name, std::atomic<void*>& known, Words... arguments) {
+int route(Function function, std::size_t form, const char* name, std::atomic<void*>& known, Words... arguments) {
   void* next = known.load(std::memory_order_relaxed);
   if (next == nullptr) next = resolve(function, name, known);
   if (wrappers == nullptr) return reinterpret_cast<int (*)(Words...)>(next)(arguments...);
-  return reinterpret_cast<int (*)(void*, Words...)>(wrappers[static_cast<std::size_t>(function)])(next, arguments...);
+  return reinterpret_cast<int (*)(void*, Words...)>(wrappers[wrapper_index(function, form)])(next, arguments...);
 }
 
 }  // namespace
 
-#define SCOUT_EXPORT(symbol, name, parameters)                                            \
+#define SCOUT_EXPORT(symbol, form, name, parameters)                                      \
   extern "C" [[gnu::visibility("default")]] int symbol(SCOUT_DECLARE(Word, parameters)) { \
     static std::atomic<void*> next;                                                       \
-    return route(Function::name, #symbol, next, SCOUT_LIST parameters);                   \
+    return route(Function::name, form, #symbol, next, SCOUT_LIST parameters);             \
   }
-#define SCOUT_EXPORT_BOTH(name, role, parameters, recipe) \
-  SCOUT_EXPORT(MPI_##name, name, parameters) SCOUT_EXPORT(PMPI_##name, name, parameters)
-SCOUT_MPI_CALLS(SCOUT_EXPORT_BOTH)
+#define SCOUT_EXPORT_BOTH(symbol, ...) SCOUT_EXPORT(symbol, __VA_ARGS__) SCOUT_EXPORT(P##symbol, __VA_ARGS__)
+#define SCOUT_EXPORT_ROW(name, role, parameters, recipe) SCOUT_EACH_FORM(SCOUT_EXPORT_BOTH, name, parameters)
+SCOUT_MPI_CALLS(SCOUT_EXPORT_ROW)
 
 }  // namespace scout::recorder

@@ -1,83 +1,9 @@
-// `scout run` on real MPI programs, through the real launcher.
-#include <gmock/gmock.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <nlohmann/json.hpp>
-
-#include "scout/cube_reader.hpp"
-#include "support/command.hpp"
-#include "support/result.hpp"
+// What `scout run` records, and from which programs and launchers.
+#include "recorder/convert/program.hpp"
+#include "recording.hpp"
 
 namespace scout::test {
 namespace {
-
-namespace fs = std::filesystem;
-using testing::Contains;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::Not;
-using Words = std::vector<std::string>;
-
-const fs::path recorded_programs = SCOUT_RECORDED_PROGRAMS;
-const fs::path program_sources = source_directory / "tests/recorder/programs";
-
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-Words on_ranks(int ranks, const fs::path& program, const Words& arguments = {}) {
-  return Words{SCOUT_MPIEXEC, "-np", std::to_string(ranks), recorded_programs / program} + arguments;
-}
-
-class Recording : public testing::Test {
- protected:
-  [[nodiscard]] Launch launch() const {
-    return {.directory = folder.path(),
-            .environment = {"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                            "OMPI_MCA_rmaps_base_oversubscribe=1", "OMPI_MCA_odls_base_sigkill_timeout=0",
-                            "TRACE=" + (data_directory / "example").string()}};
-  }
-  [[nodiscard]] Words scout_run(const Words& command) const {
-    return Words{scout_program, "run", "--output", experiment, "--"} + command;
-  }
-  [[nodiscard]] Outcome record(const Words& command) const { return run(scout_run(command), launch()); }
-  [[nodiscard]] Result result() const { return Result(read_cube(experiment / "scout.cubex")); }
-  [[nodiscard]] nlohmann::json json() const { return nlohmann::json::parse(read_text(experiment / "scout.json")); }
-
-  void expect_sound_trace() const {
-    EXPECT_EQ(run({"otf2-print", "--silent", "-Werror", experiment / "traces.otf2"}).status, 0);
-    EXPECT_THAT(json()["defects"], IsEmpty());
-    EXPECT_FALSE(exists(experiment / "logs"));
-  }
-
-  /// The program prints how long rank 0 waited.
-  void expect_planted_wait(const Outcome& outcome, const std::string& metric, const std::string& path) const {
-    ASSERT_EQ(outcome.status, 0) << outcome;
-    const double waited = std::stod(outcome.out.substr(outcome.out.find("waited") + 6));
-    EXPECT_NEAR(result().value(metric, path, Rank{0}), waited, 0.1 * waited);
-    EXPECT_EQ(json()["findings"][0]["cause"]["ranks"], nlohmann::json::parse("[[1, 1]]")) << outcome;
-    expect_sound_trace();
-  }
-
-  void expect_nothing_recorded(const Outcome& outcome, const std::string& reason) const {
-    EXPECT_EQ(outcome.status, 3) << outcome;
-    EXPECT_THAT(outcome.err, HasSubstr(reason));
-    EXPECT_FALSE(exists(experiment));
-  }
-
-  /// Returns the id of the launcher, once rank 0 waits for a rank that never sends.
-  [[nodiscard]] pid_t wait_until_hanging(const Job& job) const {
-    for (int i = 0; i < 6000 && !exists(folder / "hanging"); ++i) usleep(10'000);
-    const std::string pid = std::to_string(job.pid());
-    return std::stoi(read_text(fs::path("/proc") / pid / "task" / pid / "children"));
-  }
-
-  TemporaryDirectory folder;
-  fs::path experiment = folder / "an experiment";
-};
 
 TEST_F(Recording, NamesTheSlowFunctionOfACProgram) {
   const Outcome outcome = record(on_ranks(2, "planted", {"20", "20000"}));
@@ -90,8 +16,8 @@ TEST_F(Recording, NamesTheSlowFunctionOfACProgram) {
 }
 
 TEST_F(Recording, NamesTheSlowFunctionOfAFortranProgram) {
-  if (run({"sh", "-c", SCOUT_MPIF90 " --version"}).status != 0) GTEST_SKIP() << "this MPI has no Fortran compiler";
-  ASSERT_EQ(run({SCOUT_MPIF90, "-O2", "-g", program_sources / "planted.f90", "-o", "planted"}, launch()).status, 0);
+  if (run({"sh", "-c", mpif90 + " --version"}).status != 0) GTEST_SKIP() << "this MPI has no Fortran compiler";
+  ASSERT_EQ(run({mpif90, "-O2", "-g", program_sources / "planted.f90", "-o", "planted"}, launch()).status, 0);
   const Outcome outcome = record(on_ranks(2, folder / "planted", {"20", "20000"}));
   expect_planted_wait(outcome, "mpi_wait_nxn", "main/planted/converge/MPI_Allreduce");
   EXPECT_THAT(json()["findings"][0]["cause"]["call_path"], ElementsAre("main", "planted", "refine"));
@@ -99,10 +25,17 @@ TEST_F(Recording, NamesTheSlowFunctionOfAFortranProgram) {
 
 TEST_F(Recording, FindsTheCallersOfAPythonProgram) {
   const Words probe{"-c", "from mpi4py import MPI; assert MPI.COMM_WORLD.size == 2"};
-  if (run(on_ranks(2, "/usr/bin/python3", probe), launch()).status != 0)
-    GTEST_SKIP() << "there is no mpi4py for this MPI";
-  const Outcome outcome = record(on_ranks(2, "/usr/bin/python3", {program_sources / "planted.py"}));
+  if (run(on_ranks(2, python, probe), launch()).status != 0) GTEST_SKIP() << "there is no mpi4py for this MPI";
+  const Outcome outcome = record(on_ranks(2, python, {program_sources / "planted.py"}));
+  EXPECT_EQ(property("PROGRAM"), "python3 planted.py");
   expect_planted_wait(outcome, "mpi_latesender", "planted.py/collect/MPI_Mprobe");
+
+  // Its buffers go through the large-count calls, where the MPI has them.
+  experiment = folder / "buffers";
+  write_text(folder / "ring.py", "from mpi4py import MPI\nMPI.COMM_WORLD.Sendrecv_replace(bytearray(9), 0, 0, 0)\n");
+  ASSERT_EQ(record(on_ranks(1, python, {"-m", "mpi4py", "ring.py"})).status, 0);
+  EXPECT_EQ(result().total("bytes_rcvd"), 9);
+  EXPECT_EQ(property("PROGRAM"), "python3 ring.py");
 }
 
 TEST_F(Recording, FollowsEveryKindOfCall) {
@@ -127,6 +60,111 @@ TEST_F(Recording, FollowsEveryKindOfCall) {
   }
 }
 
+TEST_F(Recording, MatchesTheMessagesAfterAReceiveThatIsFreedOrTruncated) {
+  const Outcome outcome = record(on_ranks(2, "unusual", {"receives"}));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  expect_sound_trace();
+  const Result report = result();
+  EXPECT_EQ(report.total("comms_recv"), 2 * 7);
+  EXPECT_GT(report.value("mpi_latesender", "main/receives/MPI_Recv", Rank{0}), 0);
+}
+
+TEST_F(Recording, FollowsPersistentCollectives) {
+  const Outcome outcome = record(on_ranks(2, "unusual", {"persistent"}));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  expect_sound_trace();
+  EXPECT_EQ(result().total("bytes_cin"), 3 * (2 * 2 * 4 + 2 * 16));
+}
+
+TEST_F(Recording, FollowsLargeCounts) {
+  const Outcome outcome = record(on_ranks(2, "unusual", {"large"}));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  if (!outcome.out.starts_with("large")) GTEST_SKIP() << "this MPI has no large-count calls";
+  expect_sound_trace();
+  EXPECT_EQ(result().value("bytes_rcvd", "main/large/MPI_Recv", Rank{1}), 12);
+  EXPECT_EQ(result().total("bytes_cin"), 2 * 2 * 4);
+}
+
+TEST_F(Recording, FollowsANonBlockingExchange) {
+  const Outcome outcome = record(on_ranks(2, "unusual", {"exchange"}));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  if (!outcome.out.starts_with("exchange")) GTEST_SKIP() << "this MPI has no MPI_Isendrecv";
+  expect_sound_trace();
+  EXPECT_EQ(result().total("bytes_sent"), 2 * 4);
+  EXPECT_EQ(result().total("bytes_rcvd"), 2 * 4);
+}
+
+TEST_F(Recording, ReportsCallsThatItDoesNotUnderstand) {
+  const Outcome outcome = record(on_ranks(2, "unusual", {"unknown"}));
+  const std::string calls = outcome.out.substr(0, outcome.out.find('\n'));
+  ASSERT_THAT(calls, testing::StartsWith("MPI_")) << outcome;
+  EXPECT_EQ(property("UNKNOWN_CALLS"), calls);
+  const std::string last = calls.substr(calls.rfind(',') + 1);
+  EXPECT_THAT(outcome.err, HasSubstr(last));
+  EXPECT_THAT(run({"otf2-print", "-G", experiment / "traces.otf2"}).out,
+              testing::ContainsRegex('"' + last + "\"[^\n]*Paradigm: \"?MPI"));
+}
+
+TEST_F(Recording, FollowsAProgramThatOpensMpiItself) {
+  const Outcome outcome = record(on_ranks(2, "opener"));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("recorded 4 MPI calls on 2 ranks"));
+}
+
+TEST_F(Recording, LeavesAProgramItsSignals) {
+  for (const Words& ways : {Words{"signalfd"}, Words{"handle", "reset"}}) {
+    experiment = folder / ways[0];
+    const Outcome outcome = record(on_ranks(2, "awkward", ways));
+    ASSERT_EQ(outcome.status, 0) << outcome;
+  }
+}
+
+TEST_F(Recording, GoesOnSamplingAProgramThatHandlesItsSignal) {
+  const Outcome outcome = record(on_ranks(2, "planted", {"20", "20000", "handle SIGURG"}));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(read_text(experiment / "samples.tsv"), HasSubstr("refine"));
+}
+
+class OpenMpiRecording : public Recording {
+  void SetUp() override {
+    if (run({mpiexec, "--version"}).out.find("Open") == std::string::npos) GTEST_SKIP() << "the MPI is not Open MPI";
+  }
+};
+
+TEST_F(OpenMpiRecording, ReachesTheRanksOfOtherNodes) {
+  // It runs the command here, with as little environment as a login has, and a temporary directory of its own.
+  write_text(folder / "agent",
+             "#!/bin/sh\nshift\nmkdir node\nexec env -i HOME=. PATH=/usr/bin:/bin TMPDIR=\"$PWD/node\" sh -c \"$*\"\n");
+  permissions(folder / "agent", fs::perms::owner_all);
+  const std::string agent = (folder / "agent").string();
+  const Outcome outcome =
+      record({mpiexec, "--host", "127.0.0.2:2", "--bind-to", "none", "-np", "2", recorded_programs / "awkward"},
+             {"OMPI_MCA_plm_rsh_agent=" + agent, "PRTE_MCA_plm_ssh_agent=" + agent});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_TRUE(exists(folder / "node"));
+  EXPECT_THAT(outcome.err, HasSubstr("on 2 ranks"));
+  expect_sound_trace();
+}
+
+TEST_F(OpenMpiRecording, FindsAProgramInTheLaunchersPath) {
+  const Outcome outcome = record({mpiexec, "--path", recorded_programs, "-np", "1", "planted", "1", "1"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+}
+
+TEST(ProgramName, IsThatOfTheScriptForAnInterpreter) {
+  const auto name = [](std::string command) {
+    std::ranges::replace(command, ' ', '\0');
+    return recorder::program_name(command);
+  };
+  EXPECT_EQ(name("./bin/heat input.py"), "heat");
+  EXPECT_EQ(name("/usr/bin/python3.11 -u -W ignore cases/a.py secret"), "python3.11 a.py");
+  EXPECT_EQ(name("python3 -m mpi4py -rc threads=0 b.py"), "python3 b.py");
+  EXPECT_EQ(name("python3 -m mpi4py -m solver.cli secret"), "python3 -m solver.cli");
+  EXPECT_EQ(name("python3 -mcProfile -o out b.py"), "python3 -m cProfile b.py");
+  EXPECT_EQ(name("julia --project -t 4 run.jl"), "julia run.jl");
+  EXPECT_NE(name("python3 -c a()"), name("python3 -c b()"));
+}
+
 TEST_F(Recording, LeavesAwkwardProgramsUnharmed) {
   const Words ways{"throw", "dlopen", "sleep", "threads", "fork", "often", "copy"};
   const Outcome outcome =
@@ -146,61 +184,16 @@ TEST_F(Recording, FoldsPollsAndKeepsTheirTime) {
   EXPECT_GT(result().value("time", "main/spin_on_requests", Rank{0}), 0.1);
 }
 
-TEST_F(Recording, LetsTheProgramFinishWhenTheLogCannotGrow) {
-  const Outcome outcome = record(on_ranks(2, "awkward", {"limit", "often"}));
-  EXPECT_EQ(outcome.status, 4) << outcome;
-  EXPECT_THAT(outcome.out, HasSubstr("finished"));
-  EXPECT_THAT(outcome.err, HasSubstr("the recording stopped before the program did: File too large"));
-  EXPECT_GT(result().total("syncs_coll"), 1000);
-}
-
-TEST_F(Recording, KeepsTheFinalWaitOfAProgramThatDies) {
-  for (const std::string way : {"abort", "crash", "kill"}) {
-    experiment = folder / way;
-    const Outcome outcome = record(on_ranks(2, "awkward", {way}));
-    EXPECT_THAT(outcome.err, HasSubstr("the program ended with status " + std::to_string(outcome.status)));
-    EXPECT_TRUE(way != "abort" || outcome.status == 42) << outcome;
-    EXPECT_GT(result().value("time", "main/end_early/MPI_Recv", Rank{0}), 0.1) << way;
-    expect_sound_trace();
-  }
-}
-
-TEST_F(Recording, PassesOnASignalAndAnalysesWhatThereIs) {
-  Job job(scout_run(on_ranks(2, "awkward", {"hang"})), launch());
-  ASSERT_GT(wait_until_hanging(job), 0);
-  kill(job.pid(), SIGTERM);
-  EXPECT_THAT(job.wait().err, HasSubstr("2 ranks never reached MPI_Finalize"));
-  EXPECT_GT(result().value("time", "main/end_early/MPI_Recv", Rank{0}), 0.1);
-}
-
-TEST_F(Recording, CanBeAnalysedAfterScoutItselfWasKilled) {
-  Job job(scout_run(on_ranks(2, "awkward", {"hang"})), launch());
-  const pid_t launcher = wait_until_hanging(job);
-  EXPECT_THAT(run_scout({experiment}).err, HasSubstr("is still being recorded"));
-  kill(job.pid(), SIGKILL);
-  kill(launcher, SIGTERM);
-  job.wait();
-  const Outcome outcome = run_scout({experiment});
-  ASSERT_EQ(outcome.status, 0) << outcome;
-  EXPECT_GT(result().value("time", "main/end_early/MPI_Recv", Rank{0}), 0.1);
-}
-
 TEST_F(Recording, CanLeaveTheAnalysisForLater) {
-  const Outcome outcome =
-      run_scout(Words{"run", "--no-analysis", "-o", experiment} + on_ranks(1, "planted", {"1", "[1]"}), launch());
+  const Outcome outcome = run(
+      Words{recorder_build / "scout", "run", "--no-analysis", "-o", experiment} + on_ranks(1, "planted", {"1", "[1]"}),
+      launch());
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(list_directory(experiment), ElementsAre("samples.tsv", "traces", "traces.def", "traces.otf2"));
   ASSERT_EQ(run_scout({experiment}).status, 0);
   const Result report = result();
   const Region& program = *std::ranges::max_element(report.dimensions().regions, {}, &Region::description);
   EXPECT_EQ(program.description + ' ' + program.name, "program planted");
-}
-
-TEST_F(Recording, KeepsEachJobOfAScript) {
-  const std::string script = R"("$@" 1 1 && "$@" 5000 1 && "$@" 1 1)";
-  ASSERT_EQ(record(Words{"sh", "-c", script, "sh"} + on_ranks(1, "planted")).status, 0);
-  EXPECT_EQ(result().value("visits", "main/converge/MPI_Allreduce", Rank{0}), 5000);
-  EXPECT_THAT(list_directory(experiment / "other-jobs"), ElementsAre("1", "3"));
 }
 
 TEST_F(Recording, StandsAsideIfARankLacksTheRecorder) {
@@ -217,6 +210,8 @@ TEST_F(Recording, SaysWhyNothingWasRecorded) {
   const Outcome other = record({recorded_programs / "with-other-mpi"});
   expect_nothing_recorded(other, "uses another MPI");
   EXPECT_EQ(other.out, "finished\n");
+  expect_nothing_recorded(record(on_ranks(1, "/usr/bin/env", {"LD_PRELOAD=libm.so.6", recorded_programs / "opener"})),
+                          "the command replaces LD_PRELOAD");
   EXPECT_EQ(record({"sh", "-c", "exit 7"}).status, 7);
 }
 
@@ -225,21 +220,8 @@ TEST_F(Recording, LeavesTheRecordingToScoreP) {
   ASSERT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("has Score-P in it"));
   EXPECT_THAT(outcome.out, HasSubstr("`assemble` on rank 0"));
-  EXPECT_THAT(list_directory(experiment), Not(Contains("logs")));
-}
-
-TEST_F(Recording, NeverOverwritesAnExperiment) {
-  create_directory(experiment);
-  write_text(experiment / "traces.otf2", "precious");
-  const Outcome outcome = record({"touch", "ran"});
-  EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.err, HasSubstr("never overwritten"));
-  EXPECT_THAT(list_directory(experiment), ElementsAre("traces.otf2"));
-  EXPECT_FALSE(exists(folder / "ran"));
-
-  create_directory(folder / "scout_run_1");
-  EXPECT_EQ(run_scout({"run", recorded_programs / "with-score-p"}, launch()).status, 0);
-  EXPECT_TRUE(exists(folder / "scout_run_2/scout.cubex"));
+  EXPECT_THAT(list_directory(experiment), Not(Contains("scout.logs")));
+  EXPECT_EQ(read_text(experiment / "scout.run"), "SCOUT::PROGRAM=with-score-p\n");
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 # The programs that the tests record. They are built as a user's would be: optimised, and without sanitizers.
 set(programs ${CMAKE_CURRENT_BINARY_DIR}/programs)
+add_custom_target(recorded-programs)
+add_dependencies(${target} recorded-programs)
 
 function(add_recorded_program name source)
   add_executable(${name} recorder/programs/${source})
@@ -9,12 +11,23 @@ function(add_recorded_program name source)
   target_compile_definitions(${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_options(${name} PRIVATE -fno-sanitize=all)
   target_link_libraries(${name} PRIVATE ${ARGN})
-  add_dependencies(${target} ${name})
+  add_dependencies(recorded-programs ${name})
 endfunction()
 
 add_recorded_program(planted planted.c MPI::MPI_C)
 add_recorded_program(calls calls.c MPI::MPI_C)
 add_recorded_program(awkward awkward.cpp MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
+add_recorded_program(unusual unusual.c MPI::MPI_C)
+add_recorded_program(opener opener.c ${CMAKE_DL_LIBS})
+get_directory_property(mpi_library DIRECTORY ${PROJECT_SOURCE_DIR}/recorder DEFINITION mpi_library)
+target_compile_definitions(opener PRIVATE MPI_LIBRARY="${mpi_library}")
+
+add_library(file-system MODULE recorder/programs/file_system.c)
+set_target_properties(file-system PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${programs})
+target_compile_options(file-system PRIVATE -fno-sanitize=all)
+target_link_options(file-system PRIVATE -fno-sanitize=all)
+target_link_libraries(file-system PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(recorded-programs file-system)
 
 add_library(other-mpi SHARED recorder/programs/other_mpi.c)
 target_compile_options(other-mpi PRIVATE -fno-sanitize=all)
@@ -27,6 +40,7 @@ target_sources(with-static-mpi PRIVATE recorder/programs/other_mpi.c)
 
 # The wrapper beside the C compiler's belongs to the same MPI.
 string(REGEX REPLACE "mpicc([^/]*)$" "mpif90\\1" fortran_compiler "${MPI_C_COMPILER}")
-target_compile_definitions(${target} PRIVATE SCOUT_RECORDED_PROGRAMS="${programs}" SCOUT_MPIF90="${fortran_compiler}")
-target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/recorder/convert/names.cpp)
+target_compile_definitions(${target} PRIVATE SCOUT_MPIF90="${fortran_compiler}")
+target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/recorder/convert/names.cpp
+                                 ${PROJECT_SOURCE_DIR}/recorder/convert/program.cpp)
 target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)

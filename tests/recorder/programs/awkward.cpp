@@ -3,10 +3,12 @@
 // Usage: awkward WAY...
 #include <alloca.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <mpi.h>
 #include <poll.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -152,6 +154,49 @@ void limit_files() {
   setrlimit(RLIMIT_FSIZE, &limit);
 }
 
+void write_results() {
+  MPI_Barrier(MPI_COMM_WORLD);
+  const int file = rank == 0 ? open("results", O_WRONLY | O_CREAT, 0666) : -1;
+  require(rank != 0 || posix_fallocate(file, 0, 4 << 20) == 0, "the quota");
+}
+
+volatile std::sig_atomic_t signals = 0;
+
+/// As PETSc does after MPI_Init, while another thread is sampled too.
+void handle_a_signal() {
+  const std::jthread other([] { MPI_Barrier(MPI_COMM_SELF), compute(0.1); });
+  compute(0.02);
+  require(std::signal(SIGURG, [](int) { signals = signals + 1; }) == SIG_DFL, "the earlier handler");
+  compute(0.2);
+  std::raise(SIGURG);
+  require(signals == 1, "a signal handler");
+}
+
+void reset_all_signals() {
+  const struct sigaction standard {};
+  for (int signal = 1; signal <= SIGRTMAX; ++signal) sigaction(signal, &standard, nullptr);
+  compute(0.05);
+}
+
+void wait_for_signals() {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  sigdelset(&all, SIGCHLD);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  compute(0.05);
+  pollfd pending{signalfd(-1, &all, 0), POLLIN, 0};
+  compute(0.05);
+  require(poll(&pending, 1, 0) == 0, "a wait for signals");
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void broadcast() {
+  int value = rank == 0 ? 4711 : 0;
+  MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  require(value == 4711, "a broadcast");
+}
+
 void copy_input() {
   for (int letter = 0; rank == 0 && (letter = std::getchar()) != EOF;) std::putchar(letter);
 }
@@ -170,6 +215,7 @@ int main(int argc, char** argv) {
   int provided = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  broadcast();
   for (int i = 1; i < argc; ++i) {
     swap_values(0);
     const std::string_view way = argv[i];
@@ -182,6 +228,11 @@ int main(int argc, char** argv) {
     if (way == "often") call_often();
     if (way == "limit") limit_files();
     if (way == "copy") copy_input();
+    if (way == "results") write_results();
+    if (way == "handle") handle_a_signal();
+    if (way == "reset") reset_all_signals();
+    if (way == "signalfd") wait_for_signals();
+    if (way == "abort0") end_early([] { MPI_Abort(MPI_COMM_WORLD, 0); });
     if (way == "abort") end_early([] { MPI_Abort(MPI_COMM_WORLD, 42); });
     if (way == "crash") end_early([] { std::raise(SIGSEGV); });
     if (way == "kill") end_early([] { std::raise(SIGKILL); });

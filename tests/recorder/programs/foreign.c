@@ -1,5 +1,5 @@
 // A program for other_mpi.c. With WITH_SCORE_P it also stands in for Score-P: if tracing is on, it copies the trace
-// that it is given to the experiment directory.
+// that it is given to the experiment directory, and first renames one that is there.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,7 +10,9 @@ int main(void) {
   if (MPI_Init(NULL, NULL) != 0 || MPI_Barrier(0x1234567890L) != 0) return 1;
 #ifdef WITH_SCORE_P
   puts("[Score-P] stand-in");
-  return system("$SCOREP_ENABLE_TRACING && cp -r \"$TRACE\" \"$SCOREP_EXPERIMENT_DIRECTORY\"") != 0;
+  return system(
+             "to=$SCOREP_EXPERIMENT_DIRECTORY; test ! -e \"$to\" || mv \"$to\" \"$to-$$\"; "
+             "$SCOREP_ENABLE_TRACING && cp -r \"$TRACE\" \"$to\"") != 0;
 #else
   puts("finished");
   return 0;

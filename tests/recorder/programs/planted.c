@@ -1,8 +1,9 @@
 // Rank 1 computes longer than the others in `refine`, which calls no MPI, and they wait for it in `converge`.
 // Rank 0 prints how long it waited, by its own measurement.
 //
-// Usage: planted STEPS MICROSECONDS_OF_DELAY
+// Usage: planted STEPS MICROSECONDS_OF_DELAY [anything, to end on SIGURG as PETSc does]
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -33,6 +34,7 @@ double converge(void) {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
+  if (argc > 3) signal(SIGURG, _Exit);
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const double delay = 1e-6 * atof(argv[2]);

@@ -1,0 +1,30 @@
+// What a trace says about the run besides its events: what was run, and how that ended.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace scout::recorder {
+
+struct RunFacts {
+  /// What the notes among the logs say, if the command had so many jobs that left anything.
+  static RunFacts of_command(const std::filesystem::path& logs, std::size_t jobs);
+
+  /// As properties of an OTF2 archive.
+  [[nodiscard]] std::map<std::string, std::string> properties() const;
+
+  /// Why the trace is not the whole of a run that reached its end, as clauses. The first explains most.
+  std::vector<std::string> shortcomings;
+  int exit_status = 0;
+  int signal = 0;  ///< that ended the command
+  std::set<std::string> programs;
+  std::set<std::string> unknown_calls;
+};
+
+/// For a trace that Score-P wrote, whose properties cannot be changed: writes them to a file beside its anchor.
+void write_run_file(const std::filesystem::path& logs, const std::filesystem::path& experiment, RunFacts facts);
+
+}  // namespace scout::recorder
