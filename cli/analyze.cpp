@@ -44,8 +44,12 @@ ExitStatus analyze_on(Network& network, const AnalyzeArguments& arguments) {
 }  // namespace
 
 ExitStatus analyze_command(const AnalyzeArguments& arguments) {
+  const bool wants_mpi = arguments.use_mpi.value_or(is_launched());
+  const bool is_spent = wants_mpi && is_launched() && !claim_launched_task();
+  if (is_spent && !is_first_launched()) return ExitStatus::success;
+  if (is_spent) fmt::print(stderr, "scout: this launch has used MPI already, so its first process works alone\n");
   // Ending MPI waits for all processes, so the first has spoken before a launcher sees any exit.
-  Network network(arguments.use_mpi.value_or(is_launched()));
+  Network network(wants_mpi && !is_spent);
   const bool speaks = network.process() == 0;
   end_cleanly_on_signals(speaks);
   try {

@@ -13,6 +13,8 @@ namespace scout {
 
 /// Whether mpiexec, srun or their like started this process. A batch job alone does not count.
 bool is_launched();
+/// A task of a launcher can initialise MPI only once. Returns whether no earlier scout of this task has asked.
+bool claim_launched_task();
 /// Whether this process prints for all. It is known before MPI is initialised.
 bool is_first_launched();
 

@@ -148,6 +148,17 @@ TEST_F(Analyze, TakesNoBatchJobForALauncher) {
   EXPECT_TRUE(ended_with(run_scout({experiment}, batch), 0));
 }
 
+TEST_F(Analyze, RunsTwiceWithinOneLaunch) {
+  for (const unsigned processes : {1U, 2U}) {
+    const fs::path second = directory / std::to_string(processes);
+    const std::string script = R"("$0" "$1" --output "$2" && "$0" "$1" --output "$3" && true)";
+    const Outcome outcome =
+        run({"sh", "-c", script, scout_program, experiment, output, second}, {.processes = processes});
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_EQ(read_text(second / "scout.json"), read_text(output / "scout.json"));
+  }
+}
+
 TEST_F(Analyze, PrintsAnErrorOnceForAllProcesses) {
   EXPECT_TRUE(ended_with(run_scout({directory / "nowhere"}, {.processes = 3}), 3, "nowhere"));
   EXPECT_TRUE(ended_with(run_scout({"--no-such-option", experiment}, {.processes = 3}), 2, "--no-such-option"));
