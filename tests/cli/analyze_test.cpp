@@ -155,7 +155,7 @@ TEST_F(Analyze, RunsTwiceWithinOneLaunch) {
     const Outcome outcome =
         run({"sh", "-c", script, scout_program, experiment, output, second}, {.processes = processes});
     ASSERT_EQ(outcome.status, 0) << outcome;
-    EXPECT_EQ(read_text(second / "scout.json"), read_text(output / "scout.json"));
+    EXPECT_TRUE(report(second / "scout.cubex").agrees_with(report(output / "scout.cubex"), 0));
   }
 }
 
