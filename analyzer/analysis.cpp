@@ -55,6 +55,7 @@ std::vector<std::string> skipped_by(const Options& options) {
   if (!options.critical_path) skipped.emplace_back("critical-path");
   if (!options.root_causes) skipped.emplace_back("rootcause");
   if (!options.late_receiver) skipped.emplace_back("late-receiver");
+  if (options.classic) skipped.emplace_back("hidden-waits");
   if (options.time_correction == TimeCorrection::never) skipped.emplace_back("time-correct");
   return skipped;
 }

@@ -4,6 +4,7 @@
 #include "analyzer/partition.hpp"
 #include "analyzer/progress.hpp"
 #include "model/by_id.hpp"
+#include "patterns/registry.hpp"
 #include "scout/analysis.hpp"
 
 namespace scout {
@@ -12,6 +13,7 @@ struct Context {
   [[nodiscard]] Rank rank_of(LocationId location) const { return definitions.system.locations[location].rank; }
   [[nodiscard]] WorkerId owner(Rank rank) const { return partition.owners[rank]; }
   [[nodiscard]] WorkerId owner(LocationId location) const { return owner(rank_of(location)); }
+  [[nodiscard]] PatternMask mask() const { return {options.classic, options.late_receiver}; }
   void begin_stage(const char* name) const { progress.begin(exchange, name); }
 
   /// An empty table with a place for each of this worker's ranks, or locations.

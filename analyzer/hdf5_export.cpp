@@ -32,24 +32,24 @@ void Hdf5Export::write_table(std::uint64_t own_rows, auto for_each_row) {
 
 void Hdf5Export::write_waits(const Context& context, const LocalTrace& trace, const Waits& waits) {
   context.begin_stage("export waits");
-  const auto is_wait = [](const SyncPoint& point) { return point.wait > 0; };
-  std::uint64_t count = waits.untraced.size();
-  for (const auto& points : waits.points) count += static_cast<std::uint64_t>(std::ranges::count_if(points, is_wait));
+  std::uint64_t count = waits.listed.size();
+  for (const auto& points : waits.points)
+    count += static_cast<std::uint64_t>(std::ranges::count_if(points, tells_its_wait));
 
   const Definitions& definitions = context.definitions;
   write_table<Hdf5Wait>(count, [&](auto add_row) {
-    const auto add = [&](const UntracedWait& wait, LocationId cause) {
-      add_row({static_cast<std::uint32_t>(describe(wait.kind).metric.id), wait.path, wait.location, cause,
+    const auto add = [&](const ListedWait& wait) {
+      add_row({static_cast<std::uint32_t>(describe(wait.kind).metric.id), wait.path, wait.location, wait.cause,
                definitions.seconds(wait.enter), definitions.seconds(wait.wait)});
     };
     for (const Thread& thread : trace.threads) {
       for (const SyncPoint& point : waits.points[thread.location]) {
-        if (!is_wait(point)) continue;
+        if (!tells_its_wait(point)) continue;
         const Call call = thread.call_at(point.position);
-        add({point.sync.kind(), call.path, thread.location, call.enter, point.wait}, point.cause.location);
+        add({point.sync.kind(), call.path, thread.location, point.cause.location, call.enter, point.wait});
       }
     }
-    for (const UntracedWait& wait : waits.untraced) add(wait, LocationId());
+    for (const ListedWait& wait : waits.listed) add(wait);
   });
 }
 

@@ -30,6 +30,7 @@ void add_scalasca_options(CLI::App& app, Options& options) {
              [&](bool on) { options.root_causes = on; });
   add_switch("-s,--time-correct,!--no-time-correct", "Correct the clocks (default: if they drift)",
              [&](bool on) { options.time_correction = on ? TimeCorrection::always : TimeCorrection::never; });
+  add_switch("--classic", "Find and trace only the waits that Scalasca does", [&](bool on) { options.classic = on; });
   add_switch("--single-pass", "Skip the critical path, the root causes and late receivers",
              [&](bool) { options.critical_path = options.root_causes = options.late_receiver = false; });
 }

@@ -88,6 +88,7 @@ struct Definitions {
   std::vector<Communicator> communicators;
   ByOtf2Id<CommId> communicator_ids;
   ByOtf2Id<CommId> windows;  ///< the communicator of each
+  ByOtf2Id<CommId> files;    ///< likewise, of the handles of MPI's files
 
   std::vector<MetricDefinition> counters;
   ByOtf2Id<std::vector<std::optional<std::uint32_t>>> counters_of_class;  ///< for each value of a record

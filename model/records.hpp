@@ -70,6 +70,7 @@ enum class Sequence : std::uint8_t {
   init,
   finalize,
   window,
+  file,
   none,  ///< cancelled, never completed or ignored
 };
 
@@ -163,6 +164,7 @@ struct TaskRun {
 struct LockRecord {
   Ticks time;  ///< of a release; for an acquisition, the Enter of its call
   Compact offset;
+  Position position;  ///< `absent` unless waits for locks are traced
   std::uint32_t lock;
   std::uint32_t order;
   LocalPath path;

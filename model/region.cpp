@@ -53,10 +53,15 @@ constexpr auto kinds = std::to_array<Row<RegionKind>>({
     {{in_mpi, "init,init_thread"}, RegionKind::init},
     {{in_mpi, "finalize"}, RegionKind::finalize},
     {{in_mpi, "send,ssend"}, RegionKind::blocking_send},
+    {{in_mpi, "sendrecv,sendrecv_replace"}, RegionKind::send_receive},
     {{in_mpi, "wait,waitany"}, RegionKind::single_wait},
     {{in_mpi, "waitall,waitsome"}, RegionKind::multi_wait},
     {{in_mpi, "test,testany,testall,testsome"}, RegionKind::test},
     {{in_mpi, "probe,mprobe"}, RegionKind::probe},
+    {{in_mpi, "iprobe,improbe"}, RegionKind::nonblocking_probe},
+    {{in_mpi, "file_open,file_close,file_sync,file_preallocate,file_set_view,file_set_size,file_set_atomicity,"
+              "file_set_info,file_seek_shared,file_read*_all,file_write*_all,file_*_ordered"},
+     RegionKind::file_collective},
     {{in_mpi, "mrecv,imrecv"}, RegionKind::matched_receive},
     {{in_mpi, "neighbor_*,ineighbor_*"}, RegionKind::neighbourhood_collective},
     {{in_mpi, "win_start"}, RegionKind::window_start},
@@ -70,6 +75,7 @@ constexpr auto kinds = std::to_array<Row<RegionKind>>({
     {{in_openmp, "!$omp critical*", "critical*"}, RegionKind::critical_section},
     {{in_pthread, "mutex_lock,mutex_trylock"}, RegionKind::mutex_acquisition},
     {{in_pthread, "cond_wait,cond_timedwait"}, RegionKind::condition_wait},
+    {{RegionClass::user, "sleep,usleep,nanosleep,clock_nanosleep,sched_yield", "thread wait"}, RegionKind::idle},
 });
 
 // The names of OpenMP constructs change from one version of a writer to the next. Roles are trusted only if the writer

@@ -57,6 +57,19 @@ struct Call {
   bool operator==(const Call&) const = default;
 };
 
+/// How much data a call moves, if it is much.
+struct Volume {
+  std::uint32_t row;
+  Compact bytes;
+};
+
+/// A run of polls has one call row. This is a part of its time, by the call path that it has in the profile.
+struct PollTime {
+  std::uint32_t row;
+  LocalPath path;
+  Compact ticks;
+};
+
 /// Finds the call rows of 32 positions.
 struct PositionBlock {
   std::uint32_t last_row_before;
@@ -74,6 +87,14 @@ struct Thread {
   [[nodiscard]] std::uint32_t row_at(Position position) const {
     const PositionBlock block = blocks[position / 32];
     return block.last_row_before + static_cast<std::uint32_t>(std::popcount(block.row_starts << (31 - position % 32)));
+  }
+  /// It must lie between two known positions.
+  [[nodiscard]] Position first_position_of(std::uint32_t row, Position low, Position high) const {
+    while (low < high) {
+      const Position middle = low + (high - low) / 2;
+      row_at(middle) < row ? low = middle + 1 : high = middle;
+    }
+    return low;
   }
   [[nodiscard]] Call call_of(std::uint32_t row) const {
     const CallRow& call = calls[row];
@@ -104,7 +125,9 @@ struct Thread {
   Slice<PositionBlock> blocks;
   /// Between two anchors, the time spent in each path.
   Slice<timeline::Word> timeline;
-  Slice<Ticks> totals;  ///< of the whole timeline, by local path
+  Slice<Ticks> totals;         ///< of the whole timeline, by local path
+  Slice<Volume> volumes;       ///< by row
+  Slice<PollTime> poll_times;  ///< by row
 };
 
 }  // namespace scout

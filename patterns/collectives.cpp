@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 namespace scout {
 namespace {
@@ -40,9 +41,15 @@ class Instance {
 
   /// All wait for the last.
   bool barrier() {
-    const std::uint32_t cause = last([](const Participant&) { return true; });
-    for (MemberResult& role : results_) role = {.cause = cause, .is_awaited = true, .awaits = true};
+    blame_the_last();
+    for (MemberResult& result : results_) result.is_awaited = result.awaits = true;
     return true;
+  }
+
+  /// The same without dependencies, which the clocks and the ideal network take only from messages and collectives.
+  void blame_the_last() {
+    const std::uint32_t cause = last([](const Participant&) { return true; });
+    for (MemberResult& result : results_) result.cause = cause;
   }
 
   /// Unless all were there at once, only those that need data wait, for the last that has some.
@@ -166,13 +173,15 @@ InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> 
   const bool synchronises = std::ranges::min(members, {}, &Participant::end).end > last_begin;
   const std::uint8_t operation = members.front().operation;
   const auto all = [&](auto holds) { return std::ranges::all_of(members, holds); };
+  Instance instance(members, results);
+  if (sequence == Sequence::file) return {};  // it has only late members
   if (sequence == Sequence::window) {
     const std::optional<WaitKind> kind = window_wait_kind(operation);
     for (std::size_t i = 0; i < members.size() && synchronises; ++i) results[i].wait = last_begin - members[i].begin;
+    if (synchronises && members.size() > 1) instance.blame_the_last();
     return {kind, kind && all([&](const Participant& m) { return window_wait_kind(m.operation) == kind; })};
   }
 
-  Instance instance(members, results);
   if (sequence == Sequence::init || sequence == Sequence::finalize) {
     instance.barrier();
     instance.measure(false, sequence == Sequence::finalize);
@@ -201,6 +210,25 @@ InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> 
   whole.kind = kind;
   instance.measure(whole.is_one_way(), true);
   return whole;
+}
+
+void find_late_members(std::span<const Participant> members, std::span<MemberResult> results, Ticks shortest,
+                       std::vector<std::uint32_t>& by_arrival) {
+  const Ticks last_begin = std::ranges::max(members, {}, &Participant::begin).begin;
+  by_arrival.clear();
+  for (std::uint32_t i = 0; i < members.size(); ++i) {
+    const Ticks released = members[i].begin + results[i].wait + shortest;
+    if (std::min(last_begin, members[i].end) <= released) continue;
+    if (by_arrival.empty()) {
+      by_arrival.resize(members.size());
+      std::iota(by_arrival.begin(), by_arrival.end(), 0);
+      std::ranges::sort(by_arrival, {},
+                        [&](std::uint32_t j) { return std::pair(members[j].begin, ~members[j].rank.index()); });
+    }
+    const auto after =
+        std::ranges::partition_point(by_arrival, [&](std::uint32_t j) { return members[j].begin < members[i].end; });
+    if (members[after[-1]].begin > released) results[i].late_member = after[-1];
+  }
 }
 
 std::optional<Metric> completion_metric(WaitKind kind) {

@@ -28,8 +28,9 @@ struct MemberResult {
   Ticks wait = 0;
   Ticks completion = 0;
   std::uint32_t cause = absent;  ///< the member that it waits for, or itself; `absent` if it has no part in any waiting
-  bool is_awaited = false;       ///< whether others cannot end before it begins
-  bool awaits = false;           ///< whether it cannot end before others begin
+  std::uint32_t late_member = absent;  ///< the last one that comes during its call, if that is after the cause
+  bool is_awaited = false;             ///< whether others cannot end before it begins
+  bool awaits = false;                 ///< whether it cannot end before others begin
 };
 
 struct InstanceResult {
@@ -44,6 +45,10 @@ struct InstanceResult {
 /// Takes the members in the order of their communicator, and fills in a fresh result for each.
 InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> members, const Definitions& definitions,
                                 CommId comm, std::span<MemberResult> results);
+
+/// Adds the late members that come more than `shortest` after a member's classic wait. `by_arrival` is room to work in.
+void find_late_members(std::span<const Participant> members, std::span<MemberResult> results, Ticks shortest,
+                       std::vector<std::uint32_t>& by_arrival);
 
 /// Where the time goes that members stay after the first has left.
 std::optional<Metric> completion_metric(WaitKind kind);

@@ -131,10 +131,11 @@ std::string_view lasting_text(fmt::format_string<Parts...> format, Parts&&... pa
 
 MetricRow delay_metric_row(const Pattern& pattern, bool is_long_term) {
   const Pattern::DelayMetrics& delays = pattern.delays;
+  const char* paradigm = pattern.family == Family::team ? "OMP" : pattern.family == Family::lock ? "Thread" : "MPI";
   return {.id = is_long_term ? delays.long_term() : delays.short_term,
           .name = lasting_text("{}{}", delays.name, is_long_term ? "_longterm" : ""),
-          .display_name = lasting_text("{} {}-term {} delay costs", pattern.is_among_threads() ? "OMP" : "MPI",
-                                       is_long_term ? "long" : "short", delays.title),
+          .display_name =
+              lasting_text("{} {}-term {} delay costs", paradigm, is_long_term ? "long" : "short", delays.title),
           .unit = Unit::seconds,
           .parent = {},
           .description = lasting_text("The {} that this activity causes {}.", delays.waiting,

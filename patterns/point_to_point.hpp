@@ -43,6 +43,16 @@ struct Candidate {
   bool has_data;
 };
 
+/// A pairwise wait of another pattern than those of the candidates: a hidden one, or one for a lock or in an epoch.
+struct PairWait {
+  Ref waiter;
+  Ref cause;
+  Compact wait;  ///< from the Enter of the call
+  Compact lag;
+  Compact explained;  ///< of a late member, the classic wait in the same collective
+  WaitKind kind;
+};
+
 /// The one instance among the candidates of a call of MPI_Wait or its like, which are ordered by position.
 const Candidate& strongest(std::span<const Candidate> candidates);
 

@@ -16,11 +16,18 @@ struct MessageCall;
 enum class Family : std::uint8_t {
   none,
   message,     ///< the other side of a message
-  request,     ///< the last member of a non-blocking collective
-  collective,  ///< a member of a blocking collective
+  member,      ///< one member of a collective, for which this call waits by itself
+  collective,  ///< the member of a blocking collective for which its instance waits
   window,      ///< a partner in one-sided MPI
   team,        ///< a thread of the same OpenMP team
   lock,        ///< the thread that holds a lock
+};
+
+/// How much of a pattern the classic analysis knows.
+enum class Classic : std::uint8_t {
+  traced,
+  measured,  ///< but not traced to a cause
+  hidden,    ///< it is what a call waits beyond the classic patterns; see hidden.hpp
 };
 
 /// Stands for the id of a metric that has no name in `Metric`.
@@ -58,16 +65,19 @@ struct Pattern {
   [[nodiscard]] constexpr bool has_metric() const { return !metric.name.empty(); }
   [[nodiscard]] constexpr bool has_delays() const { return !delays.name.empty(); }
   /// Whether one call waits for one other.
-  [[nodiscard]] constexpr bool is_pairwise() const { return family == Family::message || family == Family::request; }
+  [[nodiscard]] constexpr bool is_pairwise() const { return family != Family::collective && family != Family::team; }
+  [[nodiscard]] constexpr bool is_hidden() const { return classic == Classic::hidden; }
   [[nodiscard]] constexpr bool is_among_threads() const { return family == Family::team || family == Family::lock; }
 
   WaitKind id{};
   std::string_view name = {};  ///< as it reads in a sentence
   Family family = Family::none;
+  Classic classic = Classic::traced;
   WaitMetric metric = {};    ///< only idle threads have none
   DelayMetrics delays = {};  ///< none if its causes are not traced, or go to those of another pattern
-  MessageRule rule = {};     ///< the rules of the other families are in the file of that family
-  WaitKind traced_as = id;   ///< the pattern whose delay metrics it uses
+  /// One for each side of a message that can wait. The rules of the other families are in the file of that family.
+  std::array<MessageRule, 2> rules = {};
+  WaitKind traced_as = id;  ///< the pattern whose delay metrics it uses
 };
 
 inline constexpr std::size_t most_wait_kinds = 64;
@@ -78,6 +88,17 @@ inline constexpr WaitKind fork_point{most_wait_kinds - 1};
 extern const std::array<Pattern, most_wait_kinds> patterns_by_id;
 /// An id that no pattern has gives an empty row.
 inline const Pattern& describe(WaitKind kind) { return patterns_by_id[index(kind)]; }
+
+/// The patterns that one analysis looks for.
+struct PatternMask {
+  [[nodiscard]] bool finds(WaitKind kind) const {
+    return kind == WaitKind::late_receiver ? has_late_receiver : !(is_classic && describe(kind).is_hidden());
+  }
+  [[nodiscard]] bool traces(WaitKind kind) const { return !is_classic || describe(kind).classic == Classic::traced; }
+
+  bool is_classic;
+  bool has_late_receiver;
+};
 
 /// The patterns that have a metric, in the order in which they are listed for people. No two of them overlap.
 std::span<const Pattern> waiting_patterns();

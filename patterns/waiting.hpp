@@ -8,9 +8,12 @@
 
 namespace scout {
 
-/// A call waits from its Enter until what it needs has happened, but no longer than it lasts. Tests never wait.
+/// A call that returns at once, whether or not it finds what it looks for.
+inline bool is_poll(RegionKind kind) { return kind == RegionKind::test || kind == RegionKind::nonblocking_probe; }
+
+/// A call waits from its Enter until what it needs has happened, but no longer than it lasts. Polls do not.
 inline Ticks waiting_for(const Call& waiting, Ticks arrival) {
-  if (waiting.kind == RegionKind::test) return 0;
+  if (is_poll(waiting.kind)) return 0;
   return std::max<Ticks>(0, std::min(arrival, waiting.leave) - waiting.enter);
 }
 

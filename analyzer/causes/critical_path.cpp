@@ -108,7 +108,8 @@ CriticalPath to_stretches(const Context& context, const LocalTrace& trace, const
         stretches.push_back({{0, end_row}, absent});
         continue;
       }
-      while (waits.points[thread.location][point].position < segment.begin) ++point;
+      const Slice<SyncPoint>& points = waits.points[thread.location];
+      while (point + 1 < points.size() && points[point + 1].position <= segment.begin) ++point;
       stretches.push_back({{thread.row_at(segment.begin), end_row}, point});
     }
     path[thread.location] = stretches.cut();

@@ -90,9 +90,11 @@ class DelayAnalysis {
     const WaitKind kind = describe(point.sync.kind()).traced_as;
     const Call call = thread.call_of(place.row);
     const LocationId cause = point.cause.location;
-    activity_.measure(point.sync.is_among_threads() ? last_syncs_.last_in_team(point.sync)
-                                                    : last_syncs_.last_with(context_.rank_of(cause)),
-                      place);
+    // What a waiter did before it asked for a lock does not offset what the holder does with it.
+    const IntervalStart start = describe(kind).family == Family::lock ? IntervalStart{place}
+                                : point.sync.is_among_threads()       ? last_syncs_.last_in_team(point.sync)
+                                                                      : last_syncs_.last_with(context_.rank_of(cause));
+    activity_.measure(start, place);
     std::size_t delays = 0;
     Ticks weight = of_cause.waiting;
     codec_.for_each(of_cause.activity, [&](PathId path, Ticks ticks) {

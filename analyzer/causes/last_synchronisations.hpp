@@ -26,10 +26,15 @@ class LastSynchronisations {
         at_cause_point(point, place);
         ranks_[context_.rank_of(point.waiter)] = {place, ++order, thread.calls[place.row].duration - point.completion};
       } else {
-        const SyncPoint& point = points[next];
-        const std::uint32_t row = thread.row_at(point.position);
-        at_point(point, Place{row, next});
-        remember(thread, point.sync, {{row, ++next}, ++order, point.discount});
+        // The points of one record do not start each other's intervals.
+        const Position position = points[next].position;
+        const std::uint32_t row = thread.row_at(position);
+        for (std::uint32_t i = next; i < points.size() && points[i].position == position; ++i)
+          at_point(points[i], Place{row, i});
+        while (next < points.size() && points[next].position == position) {
+          const SyncPoint& point = points[next];
+          remember(thread, point.sync, {{row, ++next}, ++order, point.discount});
+        }
       }
     }
   }

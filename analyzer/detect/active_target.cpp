@@ -26,11 +26,15 @@ struct EpochEntry {
   std::uint32_t number;  ///< of the collective, or among the epochs that the two have with each other
   Ticks enter;           ///< of MPI_Win_post or MPI_Win_complete
   Ticks last_transfer;   ///< the Leave of the last to the counterpart
+  Ref record = {};       ///< in that call
+  Ticks leave = 0;
 };
 
 /// What the counterparts of one epoch did.
 struct PartnerTimes {
   Ticks enter = never;
+  Ticks leave = never;
+  Ref record;  ///< of the last to come
   Ticks last_transfer = never;
   std::int64_t origins = 0;  ///< that had transfers for it
 };
@@ -88,13 +92,14 @@ class ActiveTarget {
       }
     }
     const Position told = epoch.kind == Kind::access ? epoch.closing : epoch.opening;
+    const Call call = told == absent ? Call{never, never, {}} : process.call_at(told);
+    const Ref record = told == absent ? Ref() : process.ref_at(told);
     for (const Group::Member& partner : partners_of(epoch)) {
       const auto last = last_transfers.find(partner.rank);
       mail_.post(context_.owner(partner.rank),
                  EpochEntry{partner.rank, epoch.kind == Kind::access ? Kind::exposure : Kind::access, epoch.window,
-                            process.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++,
-                            told == absent ? never : process.call_at(told).enter,
-                            last == last_transfers.end() ? never : last->second});
+                            process.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++, call.enter,
+                            last == last_transfers.end() ? never : last->second, record, call.leave});
     }
   }
 
@@ -103,7 +108,8 @@ class ActiveTarget {
     const auto gather = [&](std::uint32_t from, std::uint32_t number) {
       const EpochEntry wanted{process.rank, epoch.kind, epoch.window, from, number, 0, 0};
       for (const EpochEntry& entry : rows_with(entries_.rows(), wanted.address(), &EpochEntry::address)) {
-        partners.enter = std::max(partners.enter, entry.enter);
+        if (entry.enter > partners.enter)
+          std::tie(partners.enter, partners.leave, partners.record) = std::tie(entry.enter, entry.leave, entry.record);
         partners.last_transfer = std::max(partners.last_transfer, entry.last_transfer);
         partners.origins += entry.last_transfer != never ? 1 : 0;
       }
@@ -114,9 +120,11 @@ class ActiveTarget {
     return partners;
   }
 
-  void add_wait(const TracedProcess& process, Position position, WaitKind kind, Ticks wait) {
+  void add_wait(const TracedProcess& process, Position position, WaitKind kind, Ticks wait,
+                const PartnerTimes& partners) {
     const Call call = process.call_at(position);
-    if (wait > 0) detection_.add({kind, call.path, process.thread_at(position).location, call.enter, wait});
+    if (wait > 0)
+      detection_.add({process.ref_at(position), partners.record, wait, call.leave - partners.leave, 0, kind}, call);
   }
 
   void charge(const TracedProcess& process, Position position, Metric metric, std::int64_t value) {
@@ -135,10 +143,7 @@ class ActiveTarget {
     const ProcessMatches& matches = detection_.matches.processes[process.rank];
     const Collective& row = matches.collectives[index];
     const Ticks wait = matches.collective_waits[index].wait;
-    const std::optional<WaitKind> kind = window_wait_kind(row.operation);
-    if (!row.role.is_complete || !kind) return;
-    add_wait(process, epoch.closing, *kind, wait);
-    if (kind != WaitKind::fence) return;
+    if (!row.role.is_complete || window_wait_kind(row.operation) != WaitKind::fence) return;
     const Definitions& definitions = context_.definitions;
     const std::optional<std::uint32_t> group = definitions.communicators[definitions.windows.at(epoch.window)].group;
     count_pairs(process, epoch, group ? definitions.groups[*group].ranks.size() : 1, partners.origins);
@@ -159,7 +164,7 @@ class ActiveTarget {
 
     const auto waited = [&](Position position, WaitKind kind) {
       const Ticks wait = late_post(process.call_at(position), partners.enter);
-      add_wait(process, position, kind, wait);
+      add_wait(process, position, kind, wait, partners);
       return wait > 0;
     };
     if (waited(epoch.opening, WaitKind::late_post) || waited(epoch.closing, WaitKind::late_post)) return;
@@ -172,7 +177,7 @@ class ActiveTarget {
     count_pairs(process, epoch, partners_of(epoch).size(), partners.origins);
     if (!epoch.ends_in_wait || partners.enter == never) return;
     const Call call = process.call_at(epoch.closing);
-    add_wait(process, epoch.closing, WaitKind::early_wait, early_wait(call, partners.enter));
+    add_wait(process, epoch.closing, WaitKind::early_wait, early_wait(call, partners.enter), partners);
     charge(process, epoch.closing, Metric::mpi_rma_late_complete,
            late_complete(call, partners.enter, partners.last_transfer));
   }

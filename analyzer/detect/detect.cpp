@@ -1,6 +1,7 @@
 #include "analyzer/detect/parts.hpp"
 #include "analyzer/match/pairwise_waits.hpp"
 #include "model/grouped.hpp"
+#include "model/sort.hpp"
 #include "patterns/collectives.hpp"
 
 namespace scout {
@@ -36,17 +37,20 @@ Slice<CausePoint> sorted_by_cause(const ByLocation<Thread>& threads, Slice<Cause
   return std::move(grouped).all();
 }
 
-/// Merges the three sources of a thread's points by position: pairwise waits, collectives and teams.
+/// Merges the four sources of a thread's points by position: the candidates that count, collectives, pair waits and
+/// teams.
 class PointWriter {
  public:
-  PointWriter(const Context& context, LocalReport& report)
-      : context_(context), report_(report), mail_(context.exchange, [this](const CauseEntry& entry) {
+  explicit PointWriter(const Detection& detection)
+      : detection_(detection), mail_(context_.exchange, [this](const CauseEntry& entry) {
           cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.completion);
         }) {}
 
   /// If the thread is alone in its process, the matches are freed on the way.
   [[gnu::flatten]] Slice<SyncPoint> write(const Thread& thread, bool is_alone, ProcessMatches& matches,
-                                          PairwiseWaits pairwise, std::span<const SyncPoint> of_teams) {
+                                          PairwiseWaits pairwise, std::span<const PairWait> pair_waits,
+                                          std::span<const SyncPoint> of_teams) {
+    pair_waits_ = pair_waits;
     std::size_t collective = 0;
     const auto next_collective = [&]() -> Position {
       for (; collective < matches.collectives.size(); ++collective) {
@@ -57,15 +61,18 @@ class PointWriter {
     };
     for (Position of_collective = next_collective();;) {
       const Position of_pair = pairwise.first_position();
+      const Position of_other = pair_waits_.empty() ? absent : pair_waits_.front().waiter.position;
       const Position of_team = of_teams.empty() ? absent : of_teams.front().position;
-      const Position next = std::min({of_collective, of_pair, of_team});
+      const Position next = std::min({of_collective, of_pair, of_other, of_team});
       if (next == absent) return points_.cut();
       if (next == of_pair) {
-        add_pairwise(thread, pairwise.take_first());
+        add_candidate(thread, pairwise.take_first());
         if (is_alone) matches.receives.consumed(matches.receives.size() - pairwise.receives_left());
       } else if (next == of_team) {
         points_.push_back(of_teams.front());
         of_teams = of_teams.subspan(1);
+      } else if (next != of_collective) {
+        add_pairwise(thread, std::exchange(pair_waits_, pair_waits_.subspan(1)).front());
       } else {
         add_collective(thread, next, matches.collective_waits[collective++]);
         if (is_alone) matches.collectives.consumed(collective);
@@ -82,14 +89,26 @@ class PointWriter {
   }
 
  private:
-  void add_pairwise(const Thread& thread, const Candidate& instance) {
+  /// Whether the next pair wait stands for the waiting at a position too.
+  [[nodiscard]] bool is_taken_over(const Thread& thread, Position position) const {
+    return !pair_waits_.empty() && describe(pair_waits_.front().kind).is_hidden() &&
+           thread.call_at(pair_waits_.front().waiter.position) == thread.call_at(position);
+  }
+
+  void add_candidate(const Thread& thread, const Candidate& wait) {
+    if (!is_taken_over(thread, wait.waiter.position)) return add_pairwise(thread, wait);
+    const Call call = thread.call_at(wait.waiter.position);
+    detection_.list({wait.kind, call.path, thread.location, wait.cause.location, call.enter, wait.wait});
+  }
+
+  void add_pairwise(const Thread& thread, const auto& instance) {
     const Rank rank = context_.rank_of(instance.cause.location);
     const CallRow& call = thread.calls[thread.row_at(instance.waiter.position)];
     const auto point = static_cast<std::uint32_t>(points_.size());
     const Synchronisation sync(instance.kind, Partners::rank, rank);
     const Ticks discount = call.duration - std::max<Ticks>(0, instance.lag);
     points_.push_back({instance.waiter.position, sync, instance.cause, instance.wait, discount, call.path});
-    if (!context_.options.root_causes) return;
+    if (!context_.options.root_causes || instance.wait == 0) return;
     mail_.post(context_.owner(rank),
                CauseEntry{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});
   }
@@ -97,15 +116,22 @@ class PointWriter {
   void add_collective(const Thread& thread, Position position, const CollectiveWait& own) {
     const std::uint32_t row = thread.row_at(position);
     const Call call = thread.call_of(row);
-    points_.push_back(
-        {position, own.sync, own.cause, own.wait, call.duration() - own.completion, thread.calls[row].path});
-    report_.add(describe(own.sync.kind()).metric.id, call.path, thread.location, own.wait);
-    if (const auto metric = completion_metric(own.sync.kind()))
-      report_.add(*metric, call.path, thread.location, own.completion);
+    const WaitKind kind = own.sync.kind();
+    const bool is_point = context_.mask().traces(kind);
+    const bool tells_wait = is_point && !is_taken_over(thread, position);
+    const Ticks discount = call.duration() - own.completion;
+    if (is_point)
+      points_.push_back(
+          {position, own.sync, own.cause, tells_wait ? own.wait : Compact(0), discount, thread.calls[row].path});
+    if (!tells_wait) detection_.list({kind, call.path, thread.location, own.cause.location, call.enter, own.wait});
+    if (own.wait > 0) report_.add(describe(kind).metric.id, call.path, thread.location, own.wait);
+    if (const auto metric = completion_metric(kind)) report_.add(*metric, call.path, thread.location, own.completion);
   }
 
-  const Context& context_;
-  LocalReport& report_;
+  const Detection& detection_;
+  const Context& context_ = detection_.context;
+  LocalReport& report_ = detection_.report;
+  std::span<const PairWait> pair_waits_;
   Column<SyncPoint> points_;
   Column<CausePoint> cause_points_;
   Mailbox<CauseEntry> mail_;
@@ -114,32 +140,39 @@ class PointWriter {
 }  // namespace
 
 Waits detect(const Context& context, const LocalTrace& trace, Matches matches, ByRank<Threading> threading,
-             bool keeps_untraced, LocalReport& report) {
+             bool lists_waits, LocalReport& report) {
   context.begin_stage("detect");
   Waits waits{
       context.by_location<Slice<SyncPoint>>(), {}, context.by_rank<SerialCode>(), std::move(matches.rank_sets), {}};
-  const Detection detection{context, trace, matches, report, keeps_untraced ? &waits.untraced : nullptr};
+  const Detection detection{context, trace, matches, report, matches.hidden, lists_waits ? &waits.listed : nullptr};
   if (!context.definitions.windows.empty()) detect_in_windows(detection);
+  for (const TracedProcess& process : trace.processes)
+    detect_lock_contention(detection, process, threading[process.rank]);
+  sort_by(matches.hidden, [](const PairWait& wait) { return wait.waiter.key(); });
+  Slice<PairWait> pair_waits = matches.hidden.cut();
+  std::span<PairWait> rest = pair_waits.rows();
 
-  PointWriter writer(context, report);
+  PointWriter writer(detection);
   Column<Stretch> stretches;
   for (const TracedProcess& process : trace.processes) {
     const Rank rank = process.rank;
-    detect_lock_contention(detection, process, threading[rank]);
     waits.serial_code[rank] = find_serial_code(process.master(), threading[rank], stretches);
     std::vector<Slice<SyncPoint>> of_teams = detect_in_teams(process, threading[rank], report);
     threading[rank] = {};
     of_teams.resize(process.threads.size());
     for (std::size_t i = 0; const Thread& thread : process.threads) {
       detect_pairwise(detection, rank, thread);
+      const auto is_own = [&](const PairWait& wait) { return wait.waiter.location == thread.location; };
+      const std::span<PairWait> pairs = detect_hidden(detection, rank, thread, take_while(rest, is_own));
       const Slice<SyncPoint> own = std::move(of_teams[i++]);
       waits.points[thread.location] = writer.write(thread, process.threads.size() == 1, matches.processes[rank],
-                                                   {matches, rank, thread}, own.rows());
+                                                   {matches, rank, thread}, pairs, own.rows());
     }
     report.flush();
     matches.processes[rank] = {};
   }
   matches = {};
+  pair_waits = {};
   waits.cause_points = sorted_by_cause(trace.threads, writer.finish());
   return waits;
 }

@@ -30,25 +30,32 @@ struct SerialCode {
   std::uint32_t idle_workers = 0;
 };
 
-/// A wait for a lock or in a one-sided epoch. It is no synchronisation point, so nothing traces it back.
-struct UntracedWait {
+/// One wait, as scout.h5 lists it.
+struct ListedWait {
   WaitKind kind;
   PathId path;
   LocationId location;
+  LocationId cause;
   Ticks enter;
   Ticks wait;
 };
+
+/// Whether a point is all that there is to know of its wait. The waits of the others are listed apart.
+inline bool tells_its_wait(const SyncPoint& point) {
+  const Pattern& pattern = describe(point.sync.kind());
+  return point.wait > 0 && (pattern.classic == Classic::traced || pattern.family == Family::collective);
+}
 
 struct Waits {
   ByLocation<Slice<SyncPoint>> points;  ///< by position
   Slice<CausePoint> cause_points;       ///< by cause; only if root causes are wanted
   ByRank<SerialCode> serial_code;
   RankSets rank_sets;
-  Column<UntracedWait> untraced;  ///< only if asked for
+  Column<ListedWait> listed;  ///< those that no point tells; only if asked for
 };
 
 /// Adds the wait states to the report.
 Waits detect(const Context& context, const LocalTrace& trace, Matches matches, ByRank<Threading> threading,
-             bool keeps_untraced, LocalReport& report);
+             bool lists_waits, LocalReport& report);
 
 }  // namespace scout

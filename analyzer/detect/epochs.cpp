@@ -80,6 +80,7 @@ void detect_in_windows(const Detection& detection) {
   }
   detect_active_target(detection, all);
   detect_passive_target(detection, all);
+  if (detection.context.mask().finds(WaitKind::window_progress)) detect_target_progress(detection, all);
   detection.report.flush();
 }
 

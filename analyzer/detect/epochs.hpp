@@ -42,5 +42,6 @@ struct Epochs {
 /// The two ways to synchronise on a window.
 void detect_active_target(const Detection& detection, const ByRank<Epochs>& epochs);
 void detect_passive_target(const Detection& detection, const ByRank<Epochs>& epochs);
+void detect_target_progress(const Detection& detection, const ByRank<Epochs>& all);
 
 }  // namespace scout

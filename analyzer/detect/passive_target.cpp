@@ -15,7 +15,7 @@ struct LockEpoch {
   Rank target;
   std::uint32_t window;
   Ticks released;
-  LocationId location;
+  Ref release;
   Rank origin;
   std::uint32_t epoch;
   bool is_exclusive;
@@ -29,6 +29,7 @@ struct PriorRelease {
   std::uint32_t epoch;
   Rank target;
   Ticks time;
+  Ref record;
 };
 
 /// The latest epoch, and the latest of another origin.
@@ -81,16 +82,15 @@ Column<PriorRelease> find_prior_releases(const Detection& detection, const ByRan
       auto lock = std::ranges::lower_bound(contested, epoch.scope == absent ? window : window | epoch.scope);
       for (; lock != contested.end() && *lock <= (window | epoch.scope); ++lock) {
         const Rank target{*lock};
-        mail.post(context.owner(target),
-                  LockEpoch{target, epoch.window, epoch.closed_at, process.thread_at(epoch.closing).location,
-                            process.rank, i, epoch.is_exclusive});
+        mail.post(context.owner(target), LockEpoch{target, epoch.window, epoch.closed_at, process.ref_at(epoch.closing),
+                                                   process.rank, i, epoch.is_exclusive});
       }
     }
   }
   mail.finish();
 
   sort_by(lock_epochs, [](const LockEpoch& held) {
-    return std::tuple(held.lock(), held.released, held.location.index(), held.epoch);
+    return std::tuple(held.lock(), held.released, held.release.location.index(), held.epoch);
   });
   for (std::span<LockEpoch> rest = lock_epochs.rows(); !rest.empty();) {
     LatestEpochs any;
@@ -98,7 +98,8 @@ Column<PriorRelease> find_prior_releases(const Detection& detection, const ByRan
     for (const LockEpoch& held :
          take_while(rest, [lock = rest.front().lock()](const LockEpoch& c) { return c.lock() == lock; })) {
       if (const LockEpoch* before = (held.is_exclusive ? any : exclusive).not_of(held.origin)) {
-        mail.post(context.owner(held.origin), PriorRelease{held.origin, held.epoch, held.target, before->released});
+        mail.post(context.owner(held.origin),
+                  PriorRelease{held.origin, held.epoch, held.target, before->released, before->release});
       }
       any.add(held);
       if (held.is_exclusive) exclusive.add(held);
@@ -114,7 +115,7 @@ Column<PriorRelease> find_prior_releases(const Detection& detection, const ByRan
 // A call that belongs to several epochs waits only once.
 void detect_passive_target(const Detection& detection, const ByRank<Epochs>& epochs) {
   const Column<PriorRelease> releases = find_prior_releases(detection, epochs);
-  Column<UntracedWait> waits;
+  Column<PairWait> waits;
   for (std::span<PriorRelease> rest = releases.rows(); !rest.empty();) {
     const PriorRelease first = rest.front();
     const auto own =
@@ -122,27 +123,32 @@ void detect_passive_target(const Detection& detection, const ByRank<Epochs>& epo
     const TracedProcess& process = detection.trace.processes[first.origin];
     const Epochs& of_process = epochs[first.origin];
     const Epoch& epoch = of_process.epochs[first.epoch];
-    const auto add = [&](Position position, WaitKind kind, Ticks released) {
+    const auto add = [&](Position position, WaitKind kind, const PriorRelease& before) {
       const Call call = process.call_at(position);
-      const Ticks wait = window_lock_contention(call, released);
-      if (wait > 0) waits.push_back({kind, call.path, process.thread_at(position).location, call.enter, wait});
+      const Ticks wait = window_lock_contention(call, before.time);
+      if (wait > 0) waits.push_back({process.ref_at(position), before.record, wait, 0, 0, kind});
     };
     for (const Position position : {epoch.opening, epoch.closing}) {
-      add(position, WaitKind::window_lock, std::ranges::max(own, {}, &PriorRelease::time).time);
+      add(position, WaitKind::window_lock, std::ranges::max(own, {}, &PriorRelease::time));
     }
     for (const Transfer& transfer : of_process.transfers_of(epoch)) {
       const auto release =
           std::ranges::partition_point(own, [&](const PriorRelease& g) { return g.target < transfer.target; });
       if (release != own.end() && release->target == transfer.target)
-        add(transfer.position, WaitKind::window_lock_in_transfer, release->time);
+        add(transfer.position, WaitKind::window_lock_in_transfer, *release);
     }
   }
-  const auto call_of = [](const UntracedWait& w) {
-    return std::tuple(w.kind, w.location.index(), w.enter, w.path.index());
+  const auto call_of = [&](const PairWait& wait) {
+    return detection.trace.threads[wait.waiter.location].call_at(wait.waiter.position);
   };
-  sort_by(waits, [&](const UntracedWait& wait) { return std::pair(call_of(wait), -wait.wait); });
-  for (const UntracedWait* wait = waits.begin(); wait != waits.end(); ++wait) {
-    if (wait == waits.begin() || call_of(wait[-1]) != call_of(*wait)) detection.add(*wait);
+  const auto place_of = [&](const PairWait& wait) {
+    return std::tuple(wait.kind, wait.waiter.location.index(), call_of(wait).enter, call_of(wait).path.index());
+  };
+  sort_by(waits, [&](const PairWait& wait) {
+    return std::tuple(place_of(wait), -wait.wait, wait.waiter.position, wait.cause.key());
+  });
+  for (const PairWait* wait = waits.begin(); wait != waits.end(); ++wait) {
+    if (wait == waits.begin() || place_of(wait[-1]) != place_of(*wait)) detection.add(*wait, call_of(*wait));
   }
 }
 

@@ -16,7 +16,7 @@ struct InstanceKey {
 
   bool operator==(const InstanceKey&) const = default;
   friend std::size_t hash_value(InstanceKey key) {
-    return (std::uint64_t{key.scope} << 35 | std::uint64_t{key.number} << 3) + static_cast<std::size_t>(key.sequence);
+    return (std::uint64_t{key.scope} << 36 | std::uint64_t{key.number} << 4) + static_cast<std::size_t>(key.sequence);
   }
 };
 
@@ -46,13 +46,23 @@ struct CollectiveResult {
   Ticks cause_leave;
 };
 
+/// To a member that waits for another one beyond its result.
+struct LateMember {
+  Rank rank;
+  std::uint32_t row;
+  Ref cause;
+  Ticks cause_begin;
+  Ticks cause_leave;
+  Ticks explained;
+};
+
 /// Precedes the results whose partners are a subset. Its tail is the blocks of a `RankSet`.
 struct Subset {
   static constexpr bool has_tail = true;
   std::size_t size;
 };
 
-using CollectiveMail = Mailbox<CollectiveEntry, CollectiveResult, Subset>;
+using CollectiveMail = Mailbox<CollectiveEntry, CollectiveResult, LateMember, Subset>;
 
 /// A communicator and its group, which is absent if it holds only whoever uses it. MPI_Init and MPI_Finalize have only
 /// the group.
@@ -75,6 +85,7 @@ class InstanceOwner {
  private:
   void analyse(const Scope& scope, std::span<const CollectiveEntry> entries);
   void send_results(const Scope& scope, const InstanceResult& instance, Sequence sequence);
+  void send_late_members();
   void send_subset(WorkerId to, std::uint32_t cause);
   void take_statistics(WaitKind kind);
 
@@ -90,6 +101,7 @@ class InstanceOwner {
   std::vector<const CollectiveEntry*> members_;
   std::vector<Participant> participants_;
   std::vector<MemberResult> results_;
+  std::vector<std::uint32_t> by_arrival_;
   std::vector<RankSet> sets_;  ///< by cause: its participants
 };
 

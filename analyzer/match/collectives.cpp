@@ -3,6 +3,7 @@
 
 #include "analyzer/match/collective_mail.hpp"
 #include "model/limits.hpp"
+#include "patterns/hidden.hpp"
 
 namespace scout {
 namespace {
@@ -106,10 +107,26 @@ class CollectiveMatcher {
     const TracedProcess& process = matching_.trace.processes[result.rank];
     const Ref cause = std::exchange(own.cause, {});
     const Call waiting = process.call_at(row.completion);
-    const Ticks wait = waiting_for(waiting, result.cause_begin);
-    if (wait == 0 || context_.rank_of(cause.location) == process.rank) return;
-    matching_.candidates.push_back({process.ref_at(row.completion), cause, wait, waiting.leave - result.cause_leave, 0,
-                                    row.end_offset, WaitKind::nonblocking_collective, false});
+    if (context_.rank_of(cause.location) == process.rank) return;
+    const Ref waiter = process.ref_at(row.completion);
+    const Ticks lag = waiting.leave - result.cause_leave;
+    if (const Ticks wait = waiting_for(waiting, result.cause_begin); wait > 0) {
+      matching_.candidates.push_back(
+          {waiter, cause, wait, lag, 0, row.end_offset, WaitKind::nonblocking_collective, false});
+    }
+    if (const Ticks wait = polling_for(waiting, result.cause_begin);
+        wait > 0 && context_.mask().finds(WaitKind::polling)) {
+      matches_.hidden.push_back({waiter, cause, wait, lag, 0, WaitKind::polling});
+    }
+  }
+
+  void receive(const LateMember& late) {
+    const TracedProcess& process = matching_.trace.processes[late.rank];
+    const Collective& row = rows_of(late.rank)[late.row];
+    const Call call = process.call_at(row.completion);
+    matches_.hidden.push_back({process.ref_at(row.completion), late.cause, late.cause_begin - call.enter,
+                               call.leave - late.cause_leave, late.explained,
+                               row.sequence == Sequence::file ? WaitKind::file_collective : WaitKind::late_member});
   }
 
   Matching& matching_;

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "analyzer/match/collective_mail.hpp"
+#include "patterns/hidden.hpp"
 
 namespace scout {
 namespace {
@@ -103,9 +104,23 @@ void InstanceOwner::analyse(const Scope& scope, std::span<const CollectiveEntry>
     return report_.defects.note(DefectKind::inconsistent_collective, members_[0]->record.location,
                                 participants_[0].begin);
   }
+  const bool has_late_members =
+      sequence == Sequence::blocking || sequence == Sequence::blocking_handle || sequence == Sequence::file;
+  if (has_late_members && context_.mask().finds(WaitKind::late_member)) send_late_members();
   if (!instance.kind) return;
   send_results(scope, instance, sequence);
   if (is_blocking(sequence) && sequence != Sequence::window) take_statistics(*instance.kind);
+}
+
+void InstanceOwner::send_late_members() {
+  find_late_members(participants_, results_, longest_transfer(0, context_.definitions.ticks_per_second), by_arrival_);
+  for (std::size_t i = 0; i < results_.size(); ++i) {
+    if (results_[i].late_member == absent) continue;
+    const CollectiveEntry& cause = *members_[results_[i].late_member];
+    const Rank rank = participants_[i].rank;
+    mail_.reply(context_.owner(rank), LateMember{rank, members_[i]->row, cause.record, cause.participant.begin,
+                                                 cause.posting_leave, results_[i].wait});
+  }
 }
 
 void InstanceOwner::send_subset(WorkerId to, std::uint32_t cause) {

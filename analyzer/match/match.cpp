@@ -11,9 +11,12 @@ void lower(std::optional<Ticks>& bound, std::optional<Ticks> time) {
   if (time && (!bound || *time < *bound)) bound = time;
 }
 
-/// A call of MPI_Wait or its like waits only once. The waiting times of its other candidates become 0.
+/// A call of MPI_Wait or its like waits only once. The waiting times of its other candidates become 0,
+/// and those that are longer become late partners.
 class OneWaitPerCall {
  public:
+  explicit OneWaitPerCall(Column<PairWait>* late_partners) : late_partners_(late_partners) {}
+
   [[gnu::flatten]] void enforce(PairwiseWaits waits, const Thread& thread) {
     for (Call last; waits.first_position() != absent;) {
       Compact* wait = nullptr;
@@ -32,13 +35,17 @@ class OneWaitPerCall {
     if (candidates_.size() > 1) {
       const Candidate& winner = strongest(candidates_);
       for (std::size_t i = 0; i < waits_.size(); ++i) {
-        if (&candidates_[i] != &winner) *waits_[i] = 0;
+        const Candidate& other = candidates_[i];
+        if (&other != &winner) *waits_[i] = 0;
+        if (late_partners_ == nullptr || other.wait <= winner.wait) continue;
+        late_partners_->push_back({other.waiter, other.cause, other.wait, other.lag, 0, WaitKind::late_partner});
       }
     }
     candidates_.clear();
     waits_.clear();
   }
 
+  Column<PairWait>* late_partners_;
   std::vector<Candidate> candidates_;
   std::vector<Compact*> waits_;
 };
@@ -94,7 +101,7 @@ Matches match(const Context& context, const LocalTrace& trace, ByRank<MpiRecords
   Matches matches = std::move(matching.matches);
   sort_by(matching.candidates, [](const Candidate& candidate) { return candidate.waiter.key(); });
   matches.candidates = matching.candidates.cut();
-  OneWaitPerCall one_wait;
+  OneWaitPerCall one_wait(context.mask().finds(WaitKind::late_partner) ? &matches.hidden : nullptr);
   for (const auto& [rank, threads] : trace.processes) {
     matches.processes[rank].receives = std::move(mpi[rank].receives);
     matches.processes[rank].collectives = std::move(mpi[rank].collectives);

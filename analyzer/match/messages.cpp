@@ -2,6 +2,7 @@
 #include "analyzer/match/receive_queues.hpp"
 #include "analyzer/replay/mpi_replay.hpp"
 #include "model/sort.hpp"
+#include "patterns/hidden.hpp"
 
 namespace scout {
 namespace {
@@ -22,15 +23,29 @@ MessageCall call_at(const TracedProcess& process, Position position) {
   return {process.call_at(position), process.ref_at(position), process.rank};
 }
 
-/// Late senders are most of all waits, so each is kept in its receive. The other patterns make candidates.
-std::vector<Pattern> other_message_patterns(const Options& options) {
-  std::vector<Pattern> patterns;
+/// Goes to the worker of a partner that has posted its side of a message without blocking.
+struct ProgressQuery {
+  ProgressWait waiting;
+  Ref waiter;
+  Ref posting;
+  Position completion;
+  WaitKind kind;
+};
+
+struct ActiveRule : Pattern::MessageRule {
+  WaitKind kind;
+};
+
+/// Late senders are most of all waits, so each is kept in its receive. The other rules make candidates.
+std::vector<ActiveRule> other_rules(PatternMask mask) {
+  std::vector<ActiveRule> rules;
   for (const Pattern& pattern : waiting_patterns()) {
-    const bool is_off = pattern.id == WaitKind::late_receiver && !options.late_receiver;
-    if (pattern.family == Family::message && pattern.id != WaitKind::late_sender && !is_off)
-      patterns.push_back(pattern);
+    if (pattern.id == WaitKind::late_sender || !mask.finds(pattern.id)) continue;
+    for (const Pattern::MessageRule& rule : pattern.rules) {
+      if (rule.waiting_time != nullptr) rules.push_back({rule, pattern.id});
+    }
   }
-  return patterns;
+  return rules;
 }
 
 class MessageMatcher {
@@ -117,6 +132,9 @@ class MessageMatcher {
   }
 
   void receive(const CandidateEntry& entry) {
+    if (describe(entry.kind).is_hidden()) {
+      return matching_.matches.hidden.push_back({entry.waiter, entry.cause, entry.wait, entry.lag, 0, entry.kind});
+    }
     matching_.candidates.push_back(
         {entry.waiter, entry.cause, entry.wait, entry.lag, entry.order, entry.received, entry.kind, entry.has_data});
   }
@@ -159,14 +177,20 @@ class MessageMatcher {
     receive->matched = {sent.posting, time - sent.time, sent.size != 0 ? waited : -waited,
                         waited > 0 ? receiving.leave - sent.posting_leave : 0};
     if (!mpi_[sent.receiver].probes.empty()) add_probe_waits(message, sent.time, posted.posting);
-    for (const Pattern& pattern : other_patterns_) {
-      const Ticks wait = pattern.rule.waiting_time(message);
+    for (const ActiveRule& rule : other_rules_) {
+      const Ticks wait = rule.waiting_time(message);
       if (wait <= 0) continue;
-      const MessageCall& waiter = message.*pattern.rule.waiter;
-      const MessageCall& cause = message.*pattern.rule.cause;
+      const MessageCall& waiter = message.*rule.waiter;
+      const MessageCall& cause = message.*rule.cause;
       mail_.reply(context_.owner(waiter.rank),
                   CandidateEntry{waiter.record, cause.record, wait, waiter.leave - cause.leave, time - waiter.enter,
-                                 sent.order, pattern.id, sent.size != 0});
+                                 sent.order, rule.kind, sent.size != 0});
+    }
+    if (finds_progress_) {
+      const Ticks transfer = longest_transfer(sent.size, context_.definitions.ticks_per_second);
+      ask_for_progress(receiving, message.send_posting, message.send_completion, transfer);
+      if (sent.completion_kind != RegionKind::other)
+        ask_for_progress(message.send_completion, message.receive_posting, receiving, transfer);
     }
     if (sent.is_synchronous) {
       handshakes_.push_back({message.receive_posting.record, sent.posting, false});
@@ -174,11 +198,40 @@ class MessageMatcher {
     }
   }
 
+  void ask_for_progress(const MessageCall& waiter, const MessageCall& posting, const MessageCall& completion,
+                        Ticks transfer) {
+    const ProgressWait waiting{waiter.enter, waiter.leave, transfer};
+    if (!waiting.is_held_up(posting.leave, completion.enter) || posting.record.location != completion.record.location)
+      return;
+    const ProgressQuery query{waiting, waiter.record, posting.record, completion.record.position,
+                              is_poll(waiter.kind) ? WaitKind::polling : WaitKind::progress};
+    processes_.holds(posting.rank) ? receive(query) : mail_.reply(context_.owner(posting.rank), query);
+  }
+
+  [[gnu::noinline]] void receive(const ProgressQuery& query) {
+    const Thread& partner = matching_.trace.threads[query.posting.location];
+    const auto position = awaited_return(query.waiting, partner, query.posting.position, query.completion);
+    if (!position) return;
+    const Call entry = partner.call_at(*position);
+    mail_.reply(context_.owner(query.waiter.location), CandidateEntry{query.waiter,
+                                                                      {partner.location, *position},
+                                                                      entry.enter - query.waiting.enter,
+                                                                      query.waiting.leave - entry.leave,
+                                                                      0,
+                                                                      0,
+                                                                      query.kind,
+                                                                      false});
+  }
+
   /// A probe for a message waits for a late sender as its receive would.
   [[gnu::noinline]] void add_probe_waits(Message message, Ticks sent, Position posting) {
     const TracedProcess& process = processes_[message.receive_posting.rank];
     for (const Probe& probe : rows_with(mpi_[process.rank].probes.rows(), posting, &Probe::receive_posting)) {
       const MessageCall& probing = message.receive_completion = call_at(process, probe.position);
+      if (const Ticks polled = polling_for_send(message); polled > 0) {
+        matching_.matches.hidden.push_back({probing.record, message.send_posting.record, polled,
+                                            probing.leave - message.send_posting.leave, 0, WaitKind::polling});
+      }
       const Ticks wait = late_sender(message);
       if (wait == 0) continue;
       matching_.candidates.push_back({probing.record, message.send_posting.record, wait,
@@ -208,13 +261,14 @@ class MessageMatcher {
   ByRank<MpiRecords>& mpi_ = matching_.mpi;
   LocalReport& report_ = matching_.report;
   Dependencies& dependencies_ = matching_.matches.dependencies;
-  std::vector<Pattern> other_patterns_ = other_message_patterns(context_.options);
+  std::vector<ActiveRule> other_rules_ = other_rules(context_.mask());
+  bool finds_progress_ = context_.mask().finds(WaitKind::progress);
   ReceiveQueues queues_;
   Column<PostedSend> posted_sends_;
   Column<SendEntry> held_;
   Column<Handshake> handshakes_;
   bool has_recounted_ = false;
-  Mailbox<SendEntry, CandidateEntry, Handshake> mail_;
+  Mailbox<SendEntry, CandidateEntry, ProgressQuery, Handshake> mail_;
 };
 
 }  // namespace

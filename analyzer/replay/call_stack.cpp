@@ -5,18 +5,17 @@
 #include "model/limits.hpp"
 
 namespace scout {
-namespace {
 
-bool is_special(RegionKind kind) {
+bool CallStack::is_special(RegionKind kind) const {
   using enum RegionKind;
+  if (is_poll(kind) || kind == idle) return mask_.finds(WaitKind::polling);
+  if (kind == file_collective) return mask_.finds(WaitKind::file_collective);
   return kind == init || kind == finalize || kind == probe || kind == matched_receive || kind == parallel_region ||
          kind == explicit_barrier || kind == implicit_barrier;
 }
 
-}  // namespace
-
-CallStack::CallStack(const Definitions& definitions, ReplayColumns& columns)
-    : readings_(definitions.counters.size()), definitions_(definitions), columns_(columns), frames_(16) {
+CallStack::CallStack(const Definitions& definitions, ReplayColumns& columns, PatternMask mask)
+    : readings_(definitions.counters.size()), definitions_(definitions), columns_(columns), mask_(mask), frames_(16) {
   top_ = frames_.data();
   frames_end_ = top_ + frames_.size();
   *top_ = {.is_base = true, .is_plain = false};
@@ -136,6 +135,24 @@ void CallStack::close_rows(Ticks now) {
   }
 }
 
+void CallStack::continue_last_row(Ticks gap) {
+  CallRow& row = columns_.calls.back();
+  nodes_[caller().owner].unwritten -= gap;
+  last_ -= gap;
+  top_->enter = row.enter;
+  top_->owner = row.path;
+  top_->row = next_row(columns_.calls) - 1;
+  row.duration = static_cast<std::int32_t>(absent);
+  spend(row.path, last_ + gap);
+  is_row_open_ = true;
+}
+
+void CallStack::keep_volume(std::uint64_t bytes) {
+  const std::uint32_t row = next_row(columns_.calls) - 1;
+  if (columns_.volumes.empty() || columns_.volumes.back().row != row) columns_.volumes.push_back({row, 0});
+  columns_.volumes.back().bytes = columns_.volumes.back().bytes + static_cast<std::int64_t>(bytes);
+}
+
 Position CallStack::mark_at(Ticks now) {
   pass(now);
   cut_timeline();
@@ -203,6 +220,8 @@ void CallStack::finish(Replayed& out) {
   write_amounts();
   for (const Node& node : nodes_) columns_.totals.push_back(node.written);
   out.thread.totals = columns_.totals.cut();
+  out.thread.volumes = columns_.volumes.cut();
+  out.thread.poll_times = columns_.poll_times.cut();
   out.thread.positions = positions_;
   out.thread.has_calls = nodes_.size() > 1;
   out.thread.calls = columns_.calls.cut();

@@ -8,6 +8,7 @@
 #include "analyzer/replay/pair_table.hpp"
 #include "analyzer/replay/replayed.hpp"
 #include "model/definitions.hpp"
+#include "patterns/waiting.hpp"
 
 namespace scout {
 
@@ -37,7 +38,7 @@ class CallStack {
     bool is_plain = true;  ///< whether `leave` is all there is to leaving it
   };
 
-  CallStack(const Definitions& definitions, ReplayColumns& columns);
+  CallStack(const Definitions& definitions, ReplayColumns& columns, PatternMask mask);
 
   /// The timeline begins.
   void start(Ticks now) { columns_.calls[0].enter = last_ = now; }
@@ -82,6 +83,15 @@ class CallStack {
   /// Gives the next record a position that is anchored at its own time.
   Position mark_at(Ticks now);
 
+  /// Makes the innermost call go on in the last row, as if that call had not been left. The time `gap` before it goes
+  /// there too. This changes the timeline, but not the profile.
+  void continue_last_row(Ticks gap);
+  /// Adds to the data that the call of the last record moves.
+  void add_volume(std::uint64_t bytes) {
+    constexpr std::uint64_t much = 4096;
+    if (bytes >= much && !mask_.is_classic) keep_volume(bytes);
+  }
+
   // Tasks and teams put their calls on top of those of the thread.
   void push_base(Attachment attachment, std::uint32_t index, bool keeps_owner);
   void pop_base();
@@ -110,6 +120,7 @@ class CallStack {
   [[nodiscard]] const Region& region(RegionId id) const;
   [[nodiscard]] Frame& top() const { return *top_; }
   [[nodiscard]] Node& node(LocalPath path) { return nodes_[path]; }
+  [[nodiscard]] const Frame& caller() const { return top_[-1]; }
   /// The innermost open call of the current task, or else path 0.
   [[nodiscard]] LocalPath enclosing_path() const { return top_->is_base ? 0 : top_->path; }
   /// The time of the last Enter or Leave.
@@ -144,6 +155,8 @@ class CallStack {
   [[gnu::noinline]] void add_counts(LocalPath path);
   [[gnu::noinline]] void grow_frames();
   [[gnu::noinline]] void start_block();
+  [[gnu::noinline]] void keep_volume(std::uint64_t bytes);
+  [[nodiscard]] bool is_special(RegionKind kind) const;
   void cut_timeline();
   void open_row();
   void add_row(Ticks enter, std::int32_t duration, LocalPath path);
@@ -164,6 +177,7 @@ class CallStack {
 
   const Definitions& definitions_;
   ReplayColumns& columns_;
+  PatternMask mask_;
   std::vector<Frame> frames_;
   boost::unordered_flat_map<std::uint64_t, LocalPath> children_;
   std::vector<double> counters_;  ///< by path, then counter

@@ -92,12 +92,21 @@ struct Callbacks {
   }
 
   // These take no time of their own, so that the rest of the analysis is the same with and without them.
-  static void add_file_requests(Table* c) {
+  static void add_files(Table* c) {
     const auto note = [](auto, auto, auto, void* data, auto...) {
       return otf2::Guard::run([&] { static_cast<Replay*>(data)->note_file_request(); });
     };
     OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback(c, note);
     OTF2_EvtReaderCallbacks_SetIoOperationTestCallback(c, note);
+    const auto use = [](auto, auto, auto, void* data, auto, Id handle, auto...) {
+      return otf2::Guard::run([&] { static_cast<Replay*>(data)->mpi_.use_file(handle, 0); });
+    };
+    OTF2_EvtReaderCallbacks_SetIoCreateHandleCallback(c, use);
+    OTF2_EvtReaderCallbacks_SetIoDestroyHandleCallback(c, use);
+    OTF2_EvtReaderCallbacks_SetIoOperationBeginCallback(
+        c, [](auto, auto, auto, void* data, auto, Id handle, auto, auto, Size bytes, auto) {
+          return otf2::Guard::run([&] { static_cast<Replay*>(data)->mpi_.use_file(handle, bytes); });
+        });
   }
 
   static void add_obsolete(Table* c) {
@@ -196,7 +205,7 @@ const OTF2_EvtReaderCallbacks* LocationReplay::callbacks(bool is_accelerator) {
   using C = Callbacks;
   static const auto for_streams = C::table({C::add_calls});
   static const auto for_threads = C::table({C::add_calls, C::add_messages, C::add_collectives, C::add_windows,
-                                            C::add_threads, C::add_counters, C::add_file_requests, C::add_obsolete});
+                                            C::add_threads, C::add_counters, C::add_files, C::add_obsolete});
   return (is_accelerator ? for_streams : for_threads).get();
 }
 

@@ -12,6 +12,7 @@ LocationReplay::LocationReplay(ReplayContext& context, std::span<const Correctio
       clock_(context.definitions.global_offset, context.local.clock_offsets, correction),
       context_(context),
       mpi_(context),
+      polls_(context),
       threads_(context, forks, [this](Ticks now) { close_calls(now); }),
       first_readings_(context.definitions.counters.size()) {}
 
@@ -43,8 +44,20 @@ void LocationReplay::enter_region(Ticks now, RegionId region) {
   enter_path(now, stack_.callee(region));
 }
 
-void LocationReplay::entered_special(const CallStack::Node& node) {
+void LocationReplay::entered_special(const CallStack::Node& node, Ticks last_switch) {
+  if (is_poll(node.kind) || node.kind == RegionKind::idle)
+    return polls_.entered(stack_.last_switch(), last_switch, node.kind);
   node.is_mpi ? mpi_.entered(node.kind) : threads_.entered(node.kind);
+}
+
+void LocationReplay::leaving_special(Ticks now, const CallStack::Node& node) {
+  if (!is_poll(node.kind) && node.kind != RegionKind::idle) {
+    node.is_mpi ? mpi_.leaving(now, node.kind) : threads_.leaving(node.kind);
+  } else if (has_file_request_) {
+    polls_.close();
+  } else if (const std::optional<Position> probes = polls_.leaving(now, node.kind)) {
+    mpi_.add_probe(*probes);
+  }
 }
 
 bool LocationReplay::prepare_to_leave(Ticks now) {
@@ -52,9 +65,7 @@ bool LocationReplay::prepare_to_leave(Ticks now) {
     context_.note(DefectKind::surplus_leave, now);
     return false;
   }
-  if (const CallStack::Node& node = stack_.node(stack_.top().path); node.is_special) {
-    node.is_mpi ? mpi_.leaving(now, node.kind) : threads_.leaving(node.kind);
-  }
+  if (const CallStack::Node& node = stack_.node(stack_.top().path); node.is_special) leaving_special(now, node);
   if (has_file_request_) [[unlikely]]
     charge_file_request(now);
   stack_.close_rows(now);
@@ -164,6 +175,7 @@ void LocationReplay::read_counters(std::uint32_t metric_class, std::span<const O
 void LocationReplay::finish(Replayed& out) {
   release_flushes(std::numeric_limits<Ticks>::max());
   threads_.finish(now_, out);
+  polls_.close();
   mpi_.finish(out);
   stack_.finish(out);
   out.has_program_root = has_program_root_;

@@ -3,6 +3,7 @@
 
 #include "analyzer/replay/clock.hpp"
 #include "analyzer/replay/mpi_replay.hpp"
+#include "analyzer/replay/poll_replay.hpp"
 #include "analyzer/replay/thread_replay.hpp"
 
 namespace scout {
@@ -41,8 +42,9 @@ class LocationReplay {
     enter_path(now, path);
   }
   void enter_path(Ticks now, LocalPath path) {
+    const Ticks last_switch = stack_.last_switch();
     if (stack_.enter(now, path)) [[unlikely]]
-      entered_special(stack_.node(path));
+      entered_special(stack_.node(path), last_switch);
   }
   void leave(Ticks now) {
     if (stack_.top().is_plain || prepare_to_leave(now)) stack_.leave(now);
@@ -50,7 +52,8 @@ class LocationReplay {
   [[gnu::noinline]] LocalPath learn_callee(Ticks now, std::uint32_t otf2_region);
   [[gnu::noinline]] void enter_region(Ticks now, RegionId region);
   [[gnu::noinline]] RegionId defined(Ticks now, RegionId region);
-  [[gnu::noinline]] void entered_special(const CallStack::Node& node);
+  [[gnu::noinline]] void entered_special(const CallStack::Node& node, Ticks last_switch);
+  [[gnu::noinline]] void leaving_special(Ticks now, const CallStack::Node& node);
   bool prepare_to_leave(Ticks now);
   void note_file_request();
   [[gnu::noinline]] void charge_file_request(Ticks now);
@@ -77,6 +80,7 @@ class LocationReplay {
   bool is_fast_ = false;  ///< whether the first record has come, and no flush is held
   ReplayContext& context_;
   MpiReplay mpi_;
+  PollReplay polls_;
   ThreadReplay threads_;
   std::uint64_t slow_records_ = 0;
   bool has_program_root_ = false;

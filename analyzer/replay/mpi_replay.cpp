@@ -95,6 +95,7 @@ void MpiReplay::send(Ticks now, const MessageFields& message) {
   row.offset = context_.offset(now);
   describe(message, row.envelope);
   count_send(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
+  if (stack_.node(stack_.top().path).kind != RegionKind::other) stack_.add_volume(message.size);  // it blocks
 }
 
 void MpiReplay::start_send(Ticks now, const MessageFields& message, std::uint64_t request) {
@@ -106,7 +107,9 @@ void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
   const std::optional<Request> started = end(request);
   if (!started) return keep_unpaired(now, request, Type::send, Event::completion, stack_.mark());
   if (started->type != Type::send) return context_.note(DefectKind::unknown_request, now);
-  columns_.sends[started->row].completion = stack_.mark();
+  Send& row = columns_.sends[started->row];
+  row.completion = stack_.mark();
+  stack_.add_volume(static_cast<std::uint64_t>(row.envelope.size));
 }
 
 // Receives
@@ -129,6 +132,7 @@ void MpiReplay::fill_receive(Ticks now, Receive& row, const MessageFields& messa
   row.offset = context_.offset(now);
   describe(message, row.posted.envelope);
   count_receive(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
+  stack_.add_volume(message.size);
   if (!named_probes_.empty()) [[unlikely]]
     attach_named_probes(row.posted);
 }
@@ -197,6 +201,7 @@ void MpiReplay::complete_matched(Ticks now, const std::optional<Request>& probed
   row.completion = stack_.mark();
   row.offset = context_.offset(now);
   row.posted.envelope.size = static_cast<std::int64_t>(size);
+  stack_.add_volume(size);
   count_receive(probed->path, 0, -1);
   count_receive(stack_.top().path, static_cast<std::int64_t>(size), +1);
 }
@@ -241,6 +246,7 @@ void MpiReplay::fill_collective(Ticks now, Collective& row, const CollectiveFiel
   row.end_offset = context_.offset(now);
   row.operands = {communicator(fields.comm), fields.root};
   row.operation = fields.operation;
+  stack_.add_volume(fields.sent + fields.received);
   row.sends = fields.sent > 0;
   row.receives = fields.received > 0;
   if (is_handle_operation(fields.operation)) {
@@ -279,8 +285,17 @@ void MpiReplay::complete_collective(Ticks now, const CollectiveFields& fields, s
 
 // Calls without records. A record of a probe or a matched receive sets the note of its call to `absent`.
 
+void MpiReplay::use_file(std::uint32_t handle, std::uint64_t bytes) {
+  if (stack_.node(stack_.enclosing_path()).kind != RegionKind::file_collective) return;
+  const CommId comm = value_or_none(context_.definitions.files, context_.local.files(handle));
+  if (!comm.valid()) return;
+  stack_.top().note = comm;
+  file_bytes_ = bytes == OTF2_UNDEFINED_UINT64 ? 0 : bytes;
+}
+
 void MpiReplay::entered(RegionKind kind) {
   CallStack::Frame& call = stack_.top();
+  if (kind == RegionKind::file_collective) call.note = absent;
   if (kind == RegionKind::matched_receive) call.note = next_row(columns_.receives);
   if (kind != RegionKind::init && kind != RegionKind::finalize) return;
   call.note = stack_.mark();
@@ -290,7 +305,13 @@ void MpiReplay::entered(RegionKind kind) {
 void MpiReplay::leaving(Ticks now, RegionKind kind) {
   const std::uint32_t note = stack_.top().note;
   if (kind == RegionKind::probe && note != absent) {
-    unnamed_probes_.push_back(stack_.mark());
+    add_probe(stack_.mark());
+  } else if (kind == RegionKind::file_collective && note != absent) {
+    Collective& row = post_collective(false);
+    row.end_offset = context_.offset(now);
+    row.operands.scope = note;
+    row.sequence = Sequence::file;
+    stack_.add_volume(file_bytes_);
   } else if (kind == RegionKind::matched_receive && note == columns_.receives.size()) {
     columns_.blind_receives.push_back(stack_.mark());
     unnamed_probes_.clear();

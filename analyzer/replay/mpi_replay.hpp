@@ -59,6 +59,11 @@ class MpiReplay {
   [[gnu::noinline]] void transfer(Ticks now, std::uint32_t window, std::uint32_t target, std::uint64_t sent,
                                   std::uint64_t received);
 
+  /// A record names the file that the innermost call works on.
+  [[gnu::noinline]] void use_file(std::uint32_t handle, std::uint64_t bytes);
+  /// One that belongs to the next receive.
+  void add_probe(Position position) { unnamed_probes_.push_back(position); }
+
   /// For calls that mean something without holding a record.
   void entered(RegionKind kind);
   [[gnu::noinline]] void leaving(Ticks now, RegionKind kind);
@@ -115,6 +120,7 @@ class MpiReplay {
   Matched matched_messages_;
   Matched matched_requests_;
   std::uint32_t setup_depth_ = 0;  ///< open calls of MPI_Init or MPI_Finalize
+  std::uint64_t file_bytes_ = 0;   ///< of the collective file call that is open
   bool has_init_ = false;
   bool has_finalize_ = false;
 };

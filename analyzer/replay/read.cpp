@@ -98,7 +98,7 @@ class Reader {
     const bool is_defined = survives([&] { local = reader.read_local_definitions(location); });
     report_.defects.note(DefectKind::unknown_record, location, std::nullopt, local.unknown_records);
     const Slice<CorrectionPoint> correction = std::move(queue_.corrections[location]);
-    ReplayContext own(context_.definitions, local, location, columns_, report_.defects);
+    ReplayContext own(context_.definitions, local, location, columns_, report_.defects, context_.mask());
     LocationReplay replay(own, correction.rows(), forks);
     std::uint64_t reported = 0;
     const auto on_progress = [&](double fraction) {

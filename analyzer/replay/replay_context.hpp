@@ -8,12 +8,13 @@ namespace scout {
 
 struct ReplayContext {
   ReplayContext(const Definitions& all, const otf2::LocalDefinitions& own, LocationId id, ReplayColumns& tables,
-                DefectLog& log)
-      : stack(all, tables),
+                DefectLog& log, PatternMask patterns)
+      : stack(all, tables, patterns),
         definitions(all),
         local(own),
         columns(tables),
         defects(log),
+        mask(patterns),
         location(id),
         rank(all.system.locations[id].rank) {}
 
@@ -26,6 +27,7 @@ struct ReplayContext {
   const otf2::LocalDefinitions& local;
   ReplayColumns& columns;
   DefectLog& defects;
+  PatternMask mask;
   LocationId location;
   Rank rank;
 };

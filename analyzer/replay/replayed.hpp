@@ -63,6 +63,8 @@ struct ReplayColumns {
   Column<PositionBlock> blocks;
   Column<timeline::Word> timeline;
   Column<Ticks> totals;
+  Column<Volume> volumes;
+  Column<PollTime> poll_times;
   Column<LocalNode> nodes;
   Column<Amount> amounts;
   Column<Link> links;

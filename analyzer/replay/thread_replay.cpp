@@ -180,7 +180,9 @@ void ThreadReplay::use_lock(Ticks now, std::uint8_t paradigm, std::uint32_t lock
   const LocalPath path = stack_.enclosing_path();
   if (!is_release && path == 0) return context_.note(DefectKind::stray_record, now);
   const Ticks offset = is_release ? 0 : context_.offset(now);
-  columns_.locks.push_back({now - offset, offset, lock, order, path, paradigm == OTF2_PARADIGM_PTHREAD, is_release});
+  const Position position = path != 0 && context_.mask.traces(WaitKind::omp_lock) ? stack_.mark() : absent;
+  columns_.locks.push_back(
+      {now - offset, offset, position, lock, order, path, paradigm == OTF2_PARADIGM_PTHREAD, is_release});
 }
 
 void ThreadReplay::finish(Ticks now, Replayed& out) {

@@ -57,6 +57,7 @@ void MpiReplay::transfer(Ticks now, std::uint32_t window, std::uint32_t target, 
                          std::uint64_t received) {
   access_window(now, WindowRecord::Kind::transfer, window, target, false);
   if (!context_.definitions.windows.contains(context_.local.windows(window))) return;
+  if (columns_.calls.back().enter == stack_.top().enter) stack_.add_volume(sent + received);
   stack_.count(stack_.top().path, Metric::bytes_put, static_cast<double>(sent));
   stack_.count(stack_.top().path, Metric::bytes_get, static_cast<double>(received));
 }

@@ -150,7 +150,7 @@ class RowPainter {
       if (wait <= 0) continue;
       const Ticks enter = thread.calls[thread.row_at(point.position)].enter;
       waiting_.add(enter, enter + wait);
-      if (point.sync.is_among_threads()) not_computing_.add(enter, enter + wait);
+      if (describe(point.sync.kind()).is_among_threads()) not_computing_.add(enter, enter + wait);
     }
   }
 

@@ -38,7 +38,7 @@ void add_waiting(const Context& context, const Waits& waits, MatrixRows<Flow>& m
   for (LocationId location = waits.points.first; waits.points.holds(location); ++location) {
     const std::span<Flow> row = matrix.row(context.rank_of(location) >> shift);
     for (const SyncPoint& point : waits.points[location]) {
-      if (point.wait <= 0 || point.sync.is_among_threads()) continue;
+      if (point.wait <= 0 || describe(point.sync.kind()).is_among_threads()) continue;
       row[context.rank_of(point.cause.location) >> shift].waiting += static_cast<double>(point.wait) * tick;
     }
   }

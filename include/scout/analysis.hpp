@@ -20,6 +20,7 @@ struct Options {
   bool critical_path = true;
   bool root_causes = true;
   bool late_receiver = true;
+  bool classic = false;  ///< whether to find and trace only the waits that Scalasca does
   TimeCorrection time_correction = TimeCorrection::when_needed;
   SweepPlacement sweep_placement = SweepPlacement::automatic;
 };

@@ -164,6 +164,13 @@ enum class WaitKind : std::uint8_t {
   late_post_in_transfer = 22,
   window_lock = 23,
   window_lock_in_transfer = 24,
+  window_progress = 25,
+  window_progress_in_transfer = 26,
+  late_partner = 27,
+  late_member = 28,
+  file_collective = 29,
+  polling = 30,
+  progress = 31,
 };
 
 constexpr std::size_t index(WaitKind kind) { return static_cast<std::size_t>(kind); }

@@ -73,9 +73,10 @@ void add_communicators(const Raw& raw, Definitions& definitions) {
     }
   }
   limits::groups.check(definitions.groups.size());
-  for (const auto& [id, comm] : raw.windows) {
-    if (const CommId found = value_or_none(definitions.communicator_ids, comm); found.valid()) {
-      definitions.windows[id] = found;
+  for (const auto& [defined, on_mpi] :
+       {std::tie(raw.windows, definitions.windows), std::tie(raw.files, definitions.files)}) {
+    for (const auto& [id, comm] : defined) {
+      if (const CommId found = value_or_none(definitions.communicator_ids, comm); found.valid()) on_mpi[id] = found;
     }
   }
 }

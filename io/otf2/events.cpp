@@ -42,6 +42,7 @@ LocalDefinitions::IdMap* map_for(LocalDefinitions& local, OTF2_MappingType type)
     case OTF2_MAPPING_COMM: return &local.comms;
     case OTF2_MAPPING_GROUP: return &local.groups;
     case OTF2_MAPPING_RMA_WIN: return &local.windows;
+    case OTF2_MAPPING_IO_HANDLE: return &local.files;
     case OTF2_MAPPING_METRIC: return &local.metrics;
     default: return nullptr;
   }

@@ -26,7 +26,7 @@ struct LocalDefinitions {
     std::int64_t offset;
   };
 
-  IdMap strings, regions, contexts, comms, groups, windows, metrics;
+  IdMap strings, regions, contexts, comms, groups, windows, files, metrics;
   std::vector<ClockOffset> clock_offsets;
   std::uint64_t unknown_records = 0;
 };

@@ -73,6 +73,9 @@ void register_communication(OTF2_GlobalDefReaderCallbacks* c) {
   OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(c, on([](Raw& raw, Ref id, Ref, Ref group, Ref other, auto...) {
                                                        define(raw, raw.comms, "communicator", id, {group, other});
                                                      }));
+  OTF2_GlobalDefReaderCallbacks_SetIoHandleCallback(c, on([](Raw& raw, Ref id, Ref, Ref, auto, auto, Ref comm, Ref) {
+                                                      define(raw, raw.files, "file handle", id, comm);
+                                                    }));
   OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(
       c, on([](Raw& raw, Ref id, Ref, Ref comm, auto) { define(raw, raw.windows, "window", id, comm); }));
 }

@@ -91,6 +91,7 @@ struct RawDefinitions {
   std::map<Ref, Group> groups;
   std::map<Ref, Comm> comms;
   std::map<Ref, Ref> windows;
+  std::map<Ref, Ref> files;
   std::map<Ref, MetricMember> metric_members;
   std::map<Ref, MetricClass> metric_classes;
   std::map<Ref, Dimension> dimensions;
