@@ -2,7 +2,8 @@
 file(GLOB generator_sources CONFIGURE_DEPENDS generator/*.cpp)
 add_library(scout-generator STATIC ${generator_sources})
 target_include_directories(scout-generator PUBLIC .)
-target_link_libraries(scout-generator PUBLIC scout fmt::fmt OTF2::OTF2)
+use_layers(scout-generator io)
+target_link_libraries(scout-generator PUBLIC OTF2::OTF2)
 
 add_executable(scout-generate generate.cpp)
 set_target_properties(scout-generate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -4,8 +4,8 @@
 #include "analyzer/analysis.hpp"
 #include "analyzer/comm/network.hpp"
 #include "cli/commands.hpp"
+#include "cli/logs.hpp"
 #include "cli/progress_display.hpp"
-#include "cli/run_parts.hpp"
 #include "cli/signals.hpp"
 #include "scout/text.hpp"
 

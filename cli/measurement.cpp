@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "cli/run_parts.hpp"
+#include "cli/logs.hpp"
 #include "insight/hierarchy.hpp"
 #include "io/cube/stored_summary.hpp"
 #include "io/otf2/archive.hpp"

@@ -37,12 +37,12 @@ bool asks_to_end(int signal) {
 }
 
 Ending wait_for(pid_t child, const sigset_t& signals) {
-  constexpr timespec patience{.tv_sec = 0, .tv_nsec = 200'000'000};  // another thread may get the SIGCHLD
+  constexpr timespec timeout{.tv_sec = 0, .tv_nsec = 200'000'000};  // another thread may get the SIGCHLD
   int status = 0;
   int request = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t signal{};
-    if (sigtimedwait(&signals, &signal, &patience) <= 0 || signal.si_signo == SIGCHLD) continue;
+    if (sigtimedwait(&signals, &signal, &timeout) <= 0 || signal.si_signo == SIGCHLD) continue;
     if (asks_to_end(signal.si_signo)) request = signal.si_signo;
     if (signal.si_code == SI_USER) kill(child, signal.si_signo);  // what comes from the terminal has reached it too
   }

@@ -1,8 +1,6 @@
 // `scout run`: records a program, and analyses its trace.
-#include <elf.h>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,8 +8,8 @@
 #include <fstream>
 
 #include "cli/commands.hpp"
+#include "cli/logs.hpp"
 #include "cli/process.hpp"
-#include "cli/run_parts.hpp"
 #include "recorder/recording.hpp"
 #include "scout/text.hpp"
 
@@ -91,67 +89,6 @@ Environment recording_environment(const fs::path& logs) {
   return variables;
 }
 
-/// An executable that names no loader.
-bool is_static(const std::string& file) {
-  if (std::error_code ignored; !fs::is_regular_file(file, ignored) || access(file.c_str(), X_OK) != 0) return false;
-  std::ifstream stream(file, std::ios::binary);
-  ElfW(Ehdr) header{};
-  stream.read(reinterpret_cast<char*>(&header), sizeof header).seekg(static_cast<std::streamoff>(header.e_phoff));
-  if (!std::equal(header.e_ident, header.e_ident + SELFMAG, ELFMAG)) return false;
-  ElfW(Phdr) segment{};
-  for (int i = 0; i < header.e_phnum && segment.p_type != PT_INTERP; ++i) {
-    stream.read(reinterpret_cast<char*>(&segment), sizeof segment);
-  }
-  return segment.p_type != PT_INTERP;
-}
-
-std::string why_nothing_was_recorded(const fs::path& logs, const std::vector<std::string>& command) {
-  const auto note = [&](const char* file) {
-    std::string text;
-    std::getline(std::ifstream(logs / file), text);
-    return text;
-  };
-  const auto has_note = [&](std::string_view prefix) {
-    return std::any_of(fs::directory_iterator(logs), {},
-                       [&](const fs::path& file) { return file.filename().string().starts_with(prefix); });
-  };
-  if (has_note(recording::score_p_file)) {
-    return fmt::format(
-        "the program has Score-P in it, which writes its trace only when the program ends normally. "
-        "Anything else that it wrote is in {}",
-        logs.string());
-  }
-  if (const std::string library = note(recording::other_mpi_file); !library.empty()) {
-    return fmt::format("the program uses another MPI ({}) than this scout was built with. Build scout with that one",
-                       library);
-  }
-  if (const std::string failure = note(recording::failure_file); !failure.empty()) {
-    return "the recorder could not start: " + failure;
-  }
-  if (const auto program = std::ranges::find_if(command, is_static); program != command.end()) {
-    return fmt::format("{} is linked statically, so the recorder cannot be loaded into it", *program);
-  }
-  if (const std::string count = note(recording::roll_file); !count.empty() || has_note(recording::unanswered_file)) {
-    return fmt::format("{} the recorder. Every node must see {} and {}, and `scout run` comes before the launcher",
-                       count.empty() ? "rank 0 lacked" : "only " + count + " ranks had", recorder_folder().string(),
-                       absolute(logs).parent_path().string());
-  }
-  if (has_note(std::string(recording::roll_file) + '.')) return "the program ended in MPI_Init";
-  if (std::ranges::any_of(command, [](const std::string& word) { return word.find("LD_PRELOAD") != word.npos; })) {
-    return "the command replaces LD_PRELOAD, which loads the recorder. Set that variable before `scout run`";
-  }
-  return "the program never called MPI_Init, has its MPI library linked in statically, or was started without the "
-         "LD_PRELOAD that `scout run` sets";
-}
-
-/// Leaves an ordinary experiment, or throws.
-Logs::Converted collect_trace(const NewExperiment& experiment, Logs& logs, const std::vector<std::string>& command) {
-  if (logs.has_recording()) return logs.convert();
-  const std::string reason = why_nothing_was_recorded(logs.folder(), command);
-  experiment.discard(logs);
-  throw Error("nothing was recorded: " + reason);
-}
-
 ExitStatus conclude(const fs::path& experiment, const RunArguments& arguments) {
   if (arguments.only_record) {
     fmt::print(stderr, "scout: the experiment is {}\n", printable(experiment.string()));
@@ -177,14 +114,17 @@ ExitStatus run_command(const RunArguments& arguments) {
   }
   std::ofstream(logs.folder() / recording::ending_file) << ending.status << ' ' << ending.signal << '\n';
 
-  const int program_status = ending.status;
-  if (program_status != 0) fmt::print(stderr, "scout: the program ended with status {}\n", program_status);
+  const auto status_or = [&](ExitStatus own) {
+    return ending.status != 0 ? static_cast<ExitStatus>(ending.status) : own;
+  };
+  if (ending.status != 0) fmt::print(stderr, "scout: the program ended with status {}\n", ending.status);
   try {
-    const auto [place, recorded] = collect_trace(experiment, logs, arguments.command);
-    const ExitStatus analysed = conclude(place, arguments);
-    return program_status != 0 ? static_cast<ExitStatus>(program_status) : std::max(recorded, analysed);
+    const std::optional<Logs::Converted> trace = logs.convert(arguments.command);
+    if (!trace) experiment.discard(logs);
+    return status_or(trace ? std::max(trace->status, conclude(trace->experiment, arguments))
+                           : ExitStatus::input_output);
   } catch (const std::exception& error) {
-    throw Error(error.what(), program_status != 0 ? static_cast<ExitStatus>(program_status) : ExitStatus::input_output);
+    throw Error(error.what(), status_or(ExitStatus::input_output));
   }
 }
 

@@ -2,8 +2,8 @@
 //
 // The preloaded library takes its exports from this table, the recorder its wrappers, and the converter its regions.
 // The parameters get their types from mpi.h, so a row that does not fit its prototype does not compile. The last column
-// is written in the words of library/recipes.hpp. A row also serves the call's form with large counts, and is left out
-// where the MPI lacks it. Logs name a call by the number of its row, so new rows go at the end.
+// calls a handler of library/handlers.hpp. A row also serves the call's form with large counts, and is left out
+// where the MPI lacks it. Logs name a call by the number of its row, so new rows go at the end of the first table.
 #pragma once
 
 #include <cstdint>
@@ -20,25 +20,18 @@
   X(Bsend, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
   X(Rsend, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
   X(Ssend, POINT2POINT, (data, count, type, to, tag, comm), send(call, {count, type, to, tag, comm})) \
-  X(Isend, POINT2POINT, (data, count, type, to, tag, comm, request), \
-    send(call, {count, type, to, tag, comm}, request)) \
-  X(Ibsend, POINT2POINT, (data, count, type, to, tag, comm, request), \
-    send(call, {count, type, to, tag, comm}, request)) \
-  X(Irsend, POINT2POINT, (data, count, type, to, tag, comm, request), \
-    send(call, {count, type, to, tag, comm}, request)) \
-  X(Issend, POINT2POINT, (data, count, type, to, tag, comm, request), \
-    send(call, {count, type, to, tag, comm}, request)) \
-  X(Send_init, POINT2POINT, (data, count, type, to, tag, comm, request), \
-    prepare_send(call, {count, type, to, tag, comm}, request)) \
-  X(Bsend_init, POINT2POINT, (data, count, type, to, tag, comm, request), \
-    prepare_send(call, {count, type, to, tag, comm}, request)) \
-  X(Rsend_init, POINT2POINT, (data, count, type, to, tag, comm, request), \
-    prepare_send(call, {count, type, to, tag, comm}, request)) \
-  X(Ssend_init, POINT2POINT, (data, count, type, to, tag, comm, request), \
-    prepare_send(call, {count, type, to, tag, comm}, request)) \
+  SCOUT_SEND_WITH_REQUEST(X, Isend, request) \
+  SCOUT_SEND_WITH_REQUEST(X, Ibsend, request) \
+  SCOUT_SEND_WITH_REQUEST(X, Irsend, request) \
+  SCOUT_SEND_WITH_REQUEST(X, Issend, request) \
+  SCOUT_SEND_WITH_REQUEST(X, Send_init, persistent(request)) \
+  SCOUT_SEND_WITH_REQUEST(X, Bsend_init, persistent(request)) \
+  SCOUT_SEND_WITH_REQUEST(X, Rsend_init, persistent(request)) \
+  SCOUT_SEND_WITH_REQUEST(X, Ssend_init, persistent(request)) \
   X(Recv, POINT2POINT, (data, count, type, from, tag, comm, status), receive(call, comm, status)) \
   X(Irecv, POINT2POINT, (data, count, type, from, tag, comm, request), post_receive(call, from, comm, request)) \
-  X(Recv_init, POINT2POINT, (data, count, type, from, tag, comm, request), prepare_receive(call, from, comm, request)) \
+  X(Recv_init, POINT2POINT, (data, count, type, from, tag, comm, request), \
+    post_receive(call, from, comm, persistent(request))) \
   X(Sendrecv, POINT2POINT, (out, count, type, to, tag, in, in_count, in_type, from, in_tag, comm, status), \
     exchange(call, {count, type, to, tag, comm}, status)) \
   X(Sendrecv_replace, POINT2POINT, (data, count, type, to, tag, from, in_tag, comm, status), \
@@ -68,77 +61,7 @@
   X(Cancel, FUNCTION, (request), cancel(call, request)) \
   X(Request_free, FUNCTION, (request), free_request(call, request)) \
   /* Collectives */ \
-  X(Barrier, BARRIER, (comm), barrier(call, comm)) \
-  X(Ibarrier, BARRIER, (comm, request), barrier(call, comm, request)) \
-  X(Bcast, COLL_ONE2ALL, (data, n, type, root, comm), one_to_all(call, Op::bcast, {n, type}, {n, type}, root, comm)) \
-  X(Ibcast, COLL_ONE2ALL, (data, n, type, root, comm, request), \
-    one_to_all(call, Op::bcast, {n, type}, {n, type}, root, comm, request)) \
-  X(Scatter, COLL_ONE2ALL, (out, n, type, in, m, in_type, root, comm), \
-    one_to_all(call, Op::scatter, {n, type}, {m, in_type}, root, comm)) \
-  X(Iscatter, COLL_ONE2ALL, (out, n, type, in, m, in_type, root, comm, request), \
-    one_to_all(call, Op::scatter, {n, type}, {m, in_type}, root, comm, request)) \
-  X(Scatterv, COLL_ONE2ALL, (out, n, at, type, in, m, in_type, root, comm), \
-    one_to_all(call, Op::scatterv, {n, type}, {m, in_type}, root, comm)) \
-  X(Iscatterv, COLL_ONE2ALL, (out, n, at, type, in, m, in_type, root, comm, request), \
-    one_to_all(call, Op::scatterv, {n, type}, {m, in_type}, root, comm, request)) \
-  X(Reduce, COLL_ALL2ONE, (out, in, n, type, op, root, comm), \
-    all_to_one(call, Op::reduce, {n, type}, {n, type}, root, comm)) \
-  X(Ireduce, COLL_ALL2ONE, (out, in, n, type, op, root, comm, request), \
-    all_to_one(call, Op::reduce, {n, type}, {n, type}, root, comm, request)) \
-  X(Gather, COLL_ALL2ONE, (out, n, type, in, m, in_type, root, comm), \
-    all_to_one(call, Op::gather, {n, type}, {m, in_type}, root, comm)) \
-  X(Igather, COLL_ALL2ONE, (out, n, type, in, m, in_type, root, comm, request), \
-    all_to_one(call, Op::gather, {n, type}, {m, in_type}, root, comm, request)) \
-  X(Gatherv, COLL_ALL2ONE, (out, n, type, in, m, at, in_type, root, comm), \
-    all_to_one(call, Op::gatherv, {n, type}, {m, in_type}, root, comm)) \
-  X(Igatherv, COLL_ALL2ONE, (out, n, type, in, m, at, in_type, root, comm, request), \
-    all_to_one(call, Op::gatherv, {n, type}, {m, in_type}, root, comm, request)) \
-  X(Allreduce, COLL_ALL2ALL, (out, in, n, type, op, comm), \
-    all_to_all(call, Op::allreduce, out, {n, type}, {n, type}, comm)) \
-  X(Iallreduce, COLL_ALL2ALL, (out, in, n, type, op, comm, request), \
-    all_to_all(call, Op::allreduce, out, {n, type}, {n, type}, comm, request)) \
-  X(Allgather, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm), \
-    all_to_all(call, Op::allgather, out, {n, type}, {m, in_type}, comm)) \
-  X(Iallgather, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm, request), \
-    all_to_all(call, Op::allgather, out, {n, type}, {m, in_type}, comm, request)) \
-  X(Allgatherv, COLL_ALL2ALL, (out, n, type, in, m, at, in_type, comm), \
-    all_to_all(call, Op::allgatherv, out, {n, type}, {m, in_type}, comm)) \
-  X(Iallgatherv, COLL_ALL2ALL, (out, n, type, in, m, at, in_type, comm, request), \
-    all_to_all(call, Op::allgatherv, out, {n, type}, {m, in_type}, comm, request)) \
-  X(Alltoall, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm), \
-    all_to_all(call, Op::alltoall, out, {n, type}, {m, in_type}, comm)) \
-  X(Ialltoall, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm, request), \
-    all_to_all(call, Op::alltoall, out, {n, type}, {m, in_type}, comm, request)) \
-  X(Alltoallv, COLL_ALL2ALL, (out, n, from, type, in, m, at, in_type, comm), \
-    all_to_all(call, Op::alltoallv, out, {n, type}, {m, in_type}, comm)) \
-  X(Ialltoallv, COLL_ALL2ALL, (out, n, from, type, in, m, at, in_type, comm, request), \
-    all_to_all(call, Op::alltoallv, out, {n, type}, {m, in_type}, comm, request)) \
-  X(Alltoallw, COLL_ALL2ALL, (out, n, from, types, in, m, at, in_types, comm), \
-    all_to_all(call, Op::alltoallw, out, {n, types}, {m, in_types}, comm)) \
-  X(Ialltoallw, COLL_ALL2ALL, (out, n, from, types, in, m, at, in_types, comm, request), \
-    all_to_all(call, Op::alltoallw, out, {n, types}, {m, in_types}, comm, request)) \
-  X(Reduce_scatter, COLL_ALL2ALL, (out, in, n, type, op, comm), \
-    reduce_scatter(call, Op::reduce_scatter, {n, type}, comm)) \
-  X(Ireduce_scatter, COLL_ALL2ALL, (out, in, n, type, op, comm, request), \
-    reduce_scatter(call, Op::reduce_scatter, {n, type}, comm, request)) \
-  X(Reduce_scatter_block, COLL_ALL2ALL, (out, in, n, type, op, comm), \
-    reduce_scatter(call, Op::reduce_scatter_block, {n, type}, comm)) \
-  X(Ireduce_scatter_block, COLL_ALL2ALL, (out, in, n, type, op, comm, request), \
-    reduce_scatter(call, Op::reduce_scatter_block, {n, type}, comm, request)) \
-  X(Scan, COLL_OTHER, (out, in, n, type, op, comm), scan(call, Op::scan, {n, type}, comm)) \
-  X(Iscan, COLL_OTHER, (out, in, n, type, op, comm, request), scan(call, Op::scan, {n, type}, comm, request)) \
-  X(Exscan, COLL_OTHER, (out, in, n, type, op, comm), scan(call, Op::exscan, {n, type}, comm)) \
-  X(Iexscan, COLL_OTHER, (out, in, n, type, op, comm, request), scan(call, Op::exscan, {n, type}, comm, request)) \
-  X(Neighbor_allgather, COLL_OTHER, (out, n, type, in, m, in_type, comm), call.proceed()) \
-  X(Ineighbor_allgather, COLL_OTHER, (out, n, type, in, m, in_type, comm, request), call.proceed()) \
-  X(Neighbor_allgatherv, COLL_OTHER, (out, n, type, in, m, at, in_type, comm), call.proceed()) \
-  X(Ineighbor_allgatherv, COLL_OTHER, (out, n, type, in, m, at, in_type, comm, request), call.proceed()) \
-  X(Neighbor_alltoall, COLL_OTHER, (out, n, type, in, m, in_type, comm), call.proceed()) \
-  X(Ineighbor_alltoall, COLL_OTHER, (out, n, type, in, m, in_type, comm, request), call.proceed()) \
-  X(Neighbor_alltoallv, COLL_OTHER, (out, n, from, type, in, m, at, in_type, comm), call.proceed()) \
-  X(Ineighbor_alltoallv, COLL_OTHER, (out, n, from, type, in, m, at, in_type, comm, request), call.proceed()) \
-  X(Neighbor_alltoallw, COLL_OTHER, (out, n, from, types, in, m, at, in_types, comm), call.proceed()) \
-  X(Ineighbor_alltoallw, COLL_OTHER, (out, n, from, types, in, m, at, in_types, comm, request), call.proceed()) \
+  SCOUT_COLLECTIVES(SCOUT_BLOCKING_AND_NOT, X) \
   /* Communicators */ \
   X(Comm_dup, COLL_OTHER, (comm, made), derive(call, comm, made)) \
   X(Comm_dup_with_info, COLL_OTHER, (comm, info, made), derive(call, comm, made)) \
@@ -154,8 +77,8 @@
   X(Dist_graph_create_adjacent, COLL_OTHER, (comm, n, from, in_weights, m, to, weights, info, reorder, made), \
     derive(call, comm, made)) \
   X(Comm_idup, COLL_OTHER, (comm, made, request), derive_later(call, comm, made)) \
-  X(Comm_create_group, COLL_OTHER, (comm, group, tag, made), assemble(call, tag, made)) \
-  X(Intercomm_create, COLL_OTHER, (local, leader, bridge, remote, tag, made), assemble(call, 0, made)) \
+  X(Comm_create_group, COLL_OTHER, (comm, group, tag, made), create_from_members(call, tag, made)) \
+  X(Intercomm_create, COLL_OTHER, (local, leader, bridge, remote, tag, made), create_from_members(call, 0, made)) \
   X(Comm_free, COLL_OTHER, (comm), free_communicator(call, comm)) \
   X(Comm_disconnect, COLL_OTHER, (comm), free_communicator(call, comm)) \
   /* One-sided */ \
@@ -209,40 +132,8 @@
   X(File_set_view, FILE_IO_METADATA, (file, at, unit, type, format, info), call.proceed()) \
   X(File_seek, FILE_IO_METADATA, (file, at, whence), call.proceed()) \
   X(File_seek_shared, FILE_IO_METADATA, (file, at, whence), call.proceed()) \
-  X(File_read, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_iread, FILE_IO, (file, data, n, type, request), call.proceed()) \
-  X(File_read_all, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_iread_all, FILE_IO, (file, data, n, type, request), call.proceed()) \
-  X(File_read_all_begin, FILE_IO, (file, data, n, type), call.proceed()) \
-  X(File_read_all_end, FILE_IO, (file, data, status), call.proceed()) \
-  X(File_read_shared, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_iread_shared, FILE_IO, (file, data, n, type, request), call.proceed()) \
-  X(File_read_ordered, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_read_ordered_begin, FILE_IO, (file, data, n, type), call.proceed()) \
-  X(File_read_ordered_end, FILE_IO, (file, data, status), call.proceed()) \
-  X(File_read_at, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
-  X(File_iread_at, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
-  X(File_read_at_all, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
-  X(File_iread_at_all, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
-  X(File_read_at_all_begin, FILE_IO, (file, at, data, n, type), call.proceed()) \
-  X(File_read_at_all_end, FILE_IO, (file, data, status), call.proceed()) \
-  X(File_write, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_iwrite, FILE_IO, (file, data, n, type, request), call.proceed()) \
-  X(File_write_all, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_iwrite_all, FILE_IO, (file, data, n, type, request), call.proceed()) \
-  X(File_write_all_begin, FILE_IO, (file, data, n, type), call.proceed()) \
-  X(File_write_all_end, FILE_IO, (file, data, status), call.proceed()) \
-  X(File_write_shared, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_iwrite_shared, FILE_IO, (file, data, n, type, request), call.proceed()) \
-  X(File_write_ordered, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_write_ordered_begin, FILE_IO, (file, data, n, type), call.proceed()) \
-  X(File_write_ordered_end, FILE_IO, (file, data, status), call.proceed()) \
-  X(File_write_at, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
-  X(File_iwrite_at, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
-  X(File_write_at_all, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
-  X(File_iwrite_at_all, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
-  X(File_write_at_all_begin, FILE_IO, (file, at, data, n, type), call.proceed()) \
-  X(File_write_at_all_end, FILE_IO, (file, data, status), call.proceed()) \
+  SCOUT_FILE_ACCESSES(X, read) \
+  SCOUT_FILE_ACCESSES(X, write) \
   /* Since MPI 4 */ \
   X(Isendrecv, POINT2POINT, (out, count, type, to, tag, in, in_count, in_type, from, in_tag, comm, request), \
     post_exchange(call, {count, type, to, tag, comm}, {in_count, in_type, from, in_tag, comm}, request)) \
@@ -258,47 +149,7 @@
   X(Session_flush_buffer, FUNCTION, (session), call.proceed()) \
   X(Session_detach_buffer, FUNCTION, (session, buffer, size), call.proceed()) \
   X(Session_finalize, FUNCTION, (session), call.proceed()) \
-  /* Persistent collectives */ \
-  X(Barrier_init, BARRIER, (comm, info, request), barrier(call, comm, persistent(request))) \
-  X(Bcast_init, COLL_ONE2ALL, (data, n, type, root, comm, info, request), \
-    one_to_all(call, Op::bcast, {n, type}, {n, type}, root, comm, persistent(request))) \
-  X(Scatter_init, COLL_ONE2ALL, (out, n, type, in, m, in_type, root, comm, info, request), \
-    one_to_all(call, Op::scatter, {n, type}, {m, in_type}, root, comm, persistent(request))) \
-  X(Scatterv_init, COLL_ONE2ALL, (out, n, at, type, in, m, in_type, root, comm, info, request), \
-    one_to_all(call, Op::scatterv, {n, type}, {m, in_type}, root, comm, persistent(request))) \
-  X(Reduce_init, COLL_ALL2ONE, (out, in, n, type, op, root, comm, info, request), \
-    all_to_one(call, Op::reduce, {n, type}, {n, type}, root, comm, persistent(request))) \
-  X(Gather_init, COLL_ALL2ONE, (out, n, type, in, m, in_type, root, comm, info, request), \
-    all_to_one(call, Op::gather, {n, type}, {m, in_type}, root, comm, persistent(request))) \
-  X(Gatherv_init, COLL_ALL2ONE, (out, n, type, in, m, at, in_type, root, comm, info, request), \
-    all_to_one(call, Op::gatherv, {n, type}, {m, in_type}, root, comm, persistent(request))) \
-  X(Allreduce_init, COLL_ALL2ALL, (out, in, n, type, op, comm, info, request), \
-    all_to_all(call, Op::allreduce, out, {n, type}, {n, type}, comm, persistent(request))) \
-  X(Allgather_init, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm, info, request), \
-    all_to_all(call, Op::allgather, out, {n, type}, {m, in_type}, comm, persistent(request))) \
-  X(Allgatherv_init, COLL_ALL2ALL, (out, n, type, in, m, at, in_type, comm, info, request), \
-    all_to_all(call, Op::allgatherv, out, {n, type}, {m, in_type}, comm, persistent(request))) \
-  X(Alltoall_init, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm, info, request), \
-    all_to_all(call, Op::alltoall, out, {n, type}, {m, in_type}, comm, persistent(request))) \
-  X(Alltoallv_init, COLL_ALL2ALL, (out, n, from, type, in, m, at, in_type, comm, info, request), \
-    all_to_all(call, Op::alltoallv, out, {n, type}, {m, in_type}, comm, persistent(request))) \
-  X(Alltoallw_init, COLL_ALL2ALL, (out, n, from, types, in, m, at, in_types, comm, info, request), \
-    all_to_all(call, Op::alltoallw, out, {n, types}, {m, in_types}, comm, persistent(request))) \
-  X(Reduce_scatter_init, COLL_ALL2ALL, (out, in, n, type, op, comm, info, request), \
-    reduce_scatter(call, Op::reduce_scatter, {n, type}, comm, persistent(request))) \
-  X(Reduce_scatter_block_init, COLL_ALL2ALL, (out, in, n, type, op, comm, info, request), \
-    reduce_scatter(call, Op::reduce_scatter_block, {n, type}, comm, persistent(request))) \
-  X(Scan_init, COLL_OTHER, (out, in, n, type, op, comm, info, request), \
-    scan(call, Op::scan, {n, type}, comm, persistent(request))) \
-  X(Exscan_init, COLL_OTHER, (out, in, n, type, op, comm, info, request), \
-    scan(call, Op::exscan, {n, type}, comm, persistent(request))) \
-  X(Neighbor_allgather_init, COLL_OTHER, (out, n, type, in, m, in_type, comm, info, request), call.proceed()) \
-  X(Neighbor_allgatherv_init, COLL_OTHER, (out, n, type, in, m, at, in_type, comm, info, request), call.proceed()) \
-  X(Neighbor_alltoall_init, COLL_OTHER, (out, n, type, in, m, in_type, comm, info, request), call.proceed()) \
-  X(Neighbor_alltoallv_init, COLL_OTHER, (out, n, from, type, in, m, at, in_type, comm, info, request), \
-    call.proceed()) \
-  X(Neighbor_alltoallw_init, COLL_OTHER, (out, n, from, types, in, m, at, in_types, comm, info, request), \
-    call.proceed()) \
+  SCOUT_COLLECTIVES(SCOUT_PERSISTENT, X) \
   /* Calls that communicate in ways that are not understood */ \
   X(Psend_init, POINT2POINT, (data, parts, count, type, peer, tag, comm, info, request), unknown(call)) \
   X(Precv_init, POINT2POINT, (data, parts, count, type, peer, tag, comm, info, request), unknown(call)) \
@@ -330,12 +181,84 @@
   X(Recv_enqueue, POINT2POINT, (data, count, type, peer, tag, comm, status), extension(call)) \
   X(Irecv_enqueue, POINT2POINT, (data, count, type, peer, tag, comm, request), extension(call)) \
   X(Allreduce_enqueue, COLL_ALL2ALL, (out, in, n, type, op, comm), extension(call))
+
+#define SCOUT_SEND_WITH_REQUEST(X, name, argument) \
+  X(name, POINT2POINT, (data, count, type, to, tag, comm, request), send(call, {count, type, to, tag, comm}, argument))
+
+// Each row is F(X, name, non-blocking name, role, parameters, handler, its arguments), and stands for three calls.
+#define SCOUT_COLLECTIVES(F, X) \
+  F(X, Barrier, Ibarrier, BARRIER, (comm), barrier, call, comm) \
+  F(X, Bcast, Ibcast, COLL_ONE2ALL, (data, n, type, root, comm), \
+    one_to_all, call, Op::bcast, {n, type}, {n, type}, root, comm) \
+  F(X, Scatter, Iscatter, COLL_ONE2ALL, (out, n, type, in, m, in_type, root, comm), \
+    one_to_all, call, Op::scatter, {n, type}, {m, in_type}, root, comm) \
+  F(X, Scatterv, Iscatterv, COLL_ONE2ALL, (out, n, at, type, in, m, in_type, root, comm), \
+    one_to_all, call, Op::scatterv, {n, type}, {m, in_type}, root, comm) \
+  F(X, Reduce, Ireduce, COLL_ALL2ONE, (out, in, n, type, op, root, comm), \
+    all_to_one, call, Op::reduce, {n, type}, {n, type}, root, comm) \
+  F(X, Gather, Igather, COLL_ALL2ONE, (out, n, type, in, m, in_type, root, comm), \
+    all_to_one, call, Op::gather, {n, type}, {m, in_type}, root, comm) \
+  F(X, Gatherv, Igatherv, COLL_ALL2ONE, (out, n, type, in, m, at, in_type, root, comm), \
+    all_to_one, call, Op::gatherv, {n, type}, {m, in_type}, root, comm) \
+  F(X, Allreduce, Iallreduce, COLL_ALL2ALL, (out, in, n, type, op, comm), \
+    all_to_all, call, Op::allreduce, out, {n, type}, {n, type}, comm) \
+  F(X, Allgather, Iallgather, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm), \
+    all_to_all, call, Op::allgather, out, {n, type}, {m, in_type}, comm) \
+  F(X, Allgatherv, Iallgatherv, COLL_ALL2ALL, (out, n, type, in, m, at, in_type, comm), \
+    all_to_all, call, Op::allgatherv, out, {n, type}, {m, in_type}, comm) \
+  F(X, Alltoall, Ialltoall, COLL_ALL2ALL, (out, n, type, in, m, in_type, comm), \
+    all_to_all, call, Op::alltoall, out, {n, type}, {m, in_type}, comm) \
+  F(X, Alltoallv, Ialltoallv, COLL_ALL2ALL, (out, n, from, type, in, m, at, in_type, comm), \
+    all_to_all, call, Op::alltoallv, out, {n, type}, {m, in_type}, comm) \
+  F(X, Alltoallw, Ialltoallw, COLL_ALL2ALL, (out, n, from, types, in, m, at, in_types, comm), \
+    all_to_all, call, Op::alltoallw, out, {n, types}, {m, in_types}, comm) \
+  F(X, Reduce_scatter, Ireduce_scatter, COLL_ALL2ALL, (out, in, n, type, op, comm), \
+    reduce_scatter, call, Op::reduce_scatter, {n, type}, comm) \
+  F(X, Reduce_scatter_block, Ireduce_scatter_block, COLL_ALL2ALL, (out, in, n, type, op, comm), \
+    reduce_scatter, call, Op::reduce_scatter_block, {n, type}, comm) \
+  F(X, Scan, Iscan, COLL_OTHER, (out, in, n, type, op, comm), scan, call, Op::scan, {n, type}, comm) \
+  F(X, Exscan, Iexscan, COLL_OTHER, (out, in, n, type, op, comm), scan, call, Op::exscan, {n, type}, comm) \
+  F(X, Neighbor_allgather, Ineighbor_allgather, COLL_OTHER, (out, n, type, in, m, in_type, comm), neighborhood, call) \
+  F(X, Neighbor_allgatherv, Ineighbor_allgatherv, COLL_OTHER, (out, n, type, in, m, at, in_type, comm), \
+    neighborhood, call) \
+  F(X, Neighbor_alltoall, Ineighbor_alltoall, COLL_OTHER, (out, n, type, in, m, in_type, comm), neighborhood, call) \
+  F(X, Neighbor_alltoallv, Ineighbor_alltoallv, COLL_OTHER, (out, n, from, type, in, m, at, in_type, comm), \
+    neighborhood, call) \
+  F(X, Neighbor_alltoallw, Ineighbor_alltoallw, COLL_OTHER, (out, n, from, types, in, m, at, in_types, comm), \
+    neighborhood, call)
+#define SCOUT_BLOCKING_AND_NOT(X, name, nonblocking, role, parameters, handler, ...) \
+  X(name, role, parameters, handler(__VA_ARGS__)) \
+  X(nonblocking, role, (SCOUT_LIST parameters, request), handler(__VA_ARGS__, request))
+#define SCOUT_PERSISTENT(X, name, nonblocking, role, parameters, handler, ...) \
+  X(name##_init, role, (SCOUT_LIST parameters, info, request), handler(__VA_ARGS__, persistent(request)))
+
+#define SCOUT_FILE_ACCESSES(X, verb) \
+  X(File_##verb, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_i##verb, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_##verb##_all, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_i##verb##_all, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_##verb##_all_begin, FILE_IO, (file, data, n, type), call.proceed()) \
+  X(File_##verb##_all_end, FILE_IO, (file, data, status), call.proceed()) \
+  X(File_##verb##_shared, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_i##verb##_shared, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_##verb##_ordered, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_##verb##_ordered_begin, FILE_IO, (file, data, n, type), call.proceed()) \
+  X(File_##verb##_ordered_end, FILE_IO, (file, data, status), call.proceed()) \
+  X(File_##verb##_at, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
+  X(File_i##verb##_at, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
+  X(File_##verb##_at_all, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
+  X(File_i##verb##_at_all, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
+  X(File_##verb##_at_all_begin, FILE_IO, (file, at, data, n, type), call.proceed()) \
+  X(File_##verb##_at_all_end, FILE_IO, (file, data, status), call.proceed())
 // clang-format on
+
+/// `SCOUT_LIST (a, b)` is `a, b`.
+#define SCOUT_LIST(...) __VA_ARGS__
 
 namespace scout::recorder {
 
 enum class Function : std::uint32_t {
-#define SCOUT_ENUMERATOR(name, role, parameters, recipe) name,
+#define SCOUT_ENUMERATOR(name, role, parameters, handler) name,
   SCOUT_MPI_CALLS(SCOUT_ENUMERATOR)
 #undef SCOUT_ENUMERATOR
       count

@@ -36,6 +36,3 @@ constexpr std::size_t wrapper_index(Function function, std::size_t form) {
 #define SCOUT_DECLARE(type, names) \
   BOOST_PP_SEQ_ENUM(BOOST_PP_SEQ_TRANSFORM(SCOUT_DECLARE_ONE, type, BOOST_PP_TUPLE_TO_SEQ(names)))
 #define SCOUT_DECLARE_ONE(state, type, name) type name
-
-/// `SCOUT_LIST (a, b)` is `a, b`.
-#define SCOUT_LIST(...) __VA_ARGS__

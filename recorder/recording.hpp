@@ -17,15 +17,18 @@ inline constexpr const char* run_file = "scout.run";
 /// The folder of an experiment that holds the smaller MPI jobs of its command.
 inline constexpr const char* other_jobs_folder = "other-jobs";
 
+/// The exit status of `scout-convert LOGS EXPERIMENT COMMAND...` when it has said why the command left no trace.
+inline constexpr int nothing_recorded = 66;
+
 /// Open MPI passes to other nodes only the variables that start with `OMPI_`. Others travel under this prefix.
 inline constexpr const char* forwarded_prefix = "OMPI_SCOUT_";
 
-// Files in the folder of logs. Besides these, it has a numbered folder for each MPI job, with a log `RANK.THREAD` for
-// each thread. A process keeps its logs locked.
+// The status files in the folder of logs. Besides these, it has a numbered folder for each MPI job, with a log
+// `RANK.THREAD` for each thread. A process keeps its logs locked.
 
 /// Locked while the command runs. A rank in MPI_Init has a file whose name starts with this one's. If some ranks of a
 /// job lack the recorder, it gets the numbers of those that have it and of all.
-inline constexpr const char* roll_file = "roll";
+inline constexpr const char* ranks_file = "roll";
 /// Exists if a rank never heard from rank 0 that its job is recorded.
 inline constexpr const char* unanswered_file = "unanswered";
 /// Holds the path of the program's MPI library, if that is not the recorder's.
@@ -51,10 +54,10 @@ constexpr bool is_log(std::string_view name) {
 }
 
 /// Whether it is one of the files above, perhaps with a suffix that ends in a number.
-constexpr bool is_note(std::string_view name) {
+constexpr bool is_status_file(std::string_view name) {
   const std::string_view stem = name.substr(0, name.find('.'));
   if (stem != name && !is_number(name.substr(name.size() - 1))) return false;
-  return stem == roll_file || stem == unanswered_file || stem == other_mpi_file || stem == failure_file ||
+  return stem == ranks_file || stem == unanswered_file || stem == other_mpi_file || stem == failure_file ||
          stem == quota_file || stem == ending_file || stem == score_p_file;
 }
 

@@ -6,8 +6,6 @@
 #include <array>
 #include <numeric>
 
-#include "scout/error.hpp"
-
 namespace scout::generator {
 namespace {
 
@@ -50,7 +48,7 @@ OTF2_RegionRole openmp_role(const std::string& name) {
   return name.starts_with("!$omp for") ? OTF2_REGION_ROLE_LOOP : OTF2_REGION_ROLE_WRAPPER;
 }
 
-RegionDefinition suggested_by(const std::string& name) {
+otf2::RegionDefinition suggested_by(const std::string& name) {
   if (name.starts_with("MPI_")) return {name, OTF2_PARADIGM_MPI, mpi_role(name), "MPI"};
   if (name.starts_with("!$omp")) return {name, OTF2_PARADIGM_OPENMP, openmp_role(name)};
   if (name.starts_with("omp_")) return {name, OTF2_PARADIGM_OPENMP, openmp_role(name), "OMP"};
@@ -59,10 +57,6 @@ RegionDefinition suggested_by(const std::string& name) {
 }
 
 }  // namespace
-
-void check(OTF2_ErrorCode code) {
-  if (code != OTF2_SUCCESS) throw Error(std::string("cannot write the trace: ") + OTF2_Error_GetDescription(code));
-}
 
 const Collective* find_collective(std::string_view call) {
   std::string blocking(call);
@@ -73,20 +67,21 @@ const Collective* find_collective(std::string_view call) {
   return nullptr;
 }
 
-Definitions::Definitions(std::uint32_t ranks) : ranks_(ranks) {
-  string("");
+Definitions::Definitions(std::uint32_t rank_count) : GlobalDefinitions("cluster", rank_count) {
   std::vector<std::uint32_t> everyone(ranks);
   std::iota(everyone.begin(), everyone.end(), 0);
   for (const std::uint32_t rank : everyone) location(rank, 0);
-  communicator(everyone);
+  all_locations(OTF2_PARADIGM_OPENMP);
+  add_communicator("MPI_COMM_WORLD", OTF2_UNDEFINED_COMM, group(everyone));
+}
+
+std::uint64_t Definitions::add_thread(std::uint32_t rank, std::uint32_t thread, OTF2_LocationType type) {
+  return add_location(location_id(rank, thread), {rank, thread, 'n' + std::to_string(rank / ranks_per_node), type});
 }
 
 OTF2_LocationRef Definitions::location(std::uint32_t rank, std::uint32_t thread, OTF2_LocationType type) {
-  return locations_.try_emplace(location_id(rank, thread), Location{type, locations_.size()}).first->first;
-}
-
-OTF2_StringRef Definitions::string(const std::string& text) {
-  return strings_.try_emplace(text, static_cast<OTF2_StringRef>(strings_.size())).first->second;
+  add_thread(rank, thread, type);
+  return location_id(rank, thread);
 }
 
 OTF2_RegionRef Definitions::region(const std::string& name) {
@@ -94,57 +89,31 @@ OTF2_RegionRef Definitions::region(const std::string& name) {
   return known != regions_.end() ? known->second : define_region(suggested_by(name));
 }
 
-OTF2_RegionRef Definitions::define_region(const RegionDefinition& region) {
-  const OTF2_StringRef name = string(region.name);
-  define(OTF2_GlobalDefWriter_WriteRegion, next_region_, name, name, string(""), region.role, region.paradigm,
-         OTF2_REGION_FLAG_NONE, string(region.file), region.line, region.line);
-  return regions_[region.name] = next_region_++;
+OTF2_RegionRef Definitions::define_region(otf2::RegionDefinition region) {
+  if (region.file.empty()) region.file = "program.c";
+  return regions_[region.name] = add_region(region);
 }
 
-OTF2_GroupRef Definitions::define_group(std::vector<std::uint64_t> members, OTF2_Paradigm paradigm) {
-  records_.emplace_back([id = next_group_, paradigm, members = std::move(members)](OTF2_GlobalDefWriter* writer) {
-    return OTF2_GlobalDefWriter_WriteGroup(writer, id, 0, OTF2_GROUP_TYPE_COMM_GROUP, paradigm, OTF2_GROUP_FLAG_NONE,
-                                           static_cast<std::uint32_t>(members.size()), members.data());
-  });
-  return next_group_++;
-}
-
-OTF2_GroupRef Definitions::group(const std::vector<std::uint32_t>& ranks) {
-  return define_group({ranks.begin(), ranks.end()}, OTF2_PARADIGM_MPI);
-}
-
-OTF2_CommRef Definitions::communicator(const std::vector<std::uint32_t>& ranks) {
-  const bool is_world = next_communicator_ == world;
-  define(OTF2_GlobalDefWriter_WriteComm, next_communicator_, string(is_world ? "MPI_COMM_WORLD" : ""), group(ranks),
-         is_world ? OTF2_UNDEFINED_COMM : world, OTF2_COMM_FLAG_NONE);
-  return next_communicator_++;
+OTF2_CommRef Definitions::communicator(const std::vector<std::uint32_t>& members) {
+  return add_communicator("", world, group(members));
 }
 
 OTF2_CommRef Definitions::inter_communicator(const std::vector<std::uint32_t>& left,
                                              const std::vector<std::uint32_t>& right) {
   const OTF2_GroupRef first = group(left);
-  define(OTF2_GlobalDefWriter_WriteInterComm, next_communicator_, string(""), first, group(right), world,
-         OTF2_COMM_FLAG_NONE);
-  return next_communicator_++;
+  return add_communicator("", world, first, group(right));
 }
 
 OTF2_CommRef Definitions::team(std::uint32_t rank, std::uint32_t threads) {
   std::vector<std::uint64_t> members(threads);
-  for (std::uint32_t thread = 0; thread < threads; ++thread) members[thread] = locations_[location(rank, thread)].index;
-  define(OTF2_GlobalDefWriter_WriteComm, next_communicator_, string(""), define_group(members, OTF2_PARADIGM_OPENMP),
-         OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
-  return next_communicator_++;
-}
-
-OTF2_RmaWinRef Definitions::window(OTF2_CommRef communicator) {
-  define(OTF2_GlobalDefWriter_WriteRmaWin, next_window_, string("window"), communicator, OTF2_RMA_WIN_FLAG_NONE);
-  return next_window_++;
+  for (std::uint32_t i = 0; i < threads; ++i) members[i] = add_thread(rank, i, OTF2_LOCATION_TYPE_CPU_THREAD);
+  return add_communicator("", OTF2_UNDEFINED_COMM, add_group(members, OTF2_PARADIGM_OPENMP));
 }
 
 OTF2_MetricRef Definitions::counter(const std::string& name, OTF2_MetricMode mode) {
   define(OTF2_GlobalDefWriter_WriteMetricMember, next_counter_, string(name), string(""), OTF2_METRIC_TYPE_PAPI, mode,
          OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, string("#"));
-  records_.emplace_back([id = next_counter_](OTF2_GlobalDefWriter* writer) {
+  define([id = next_counter_](OTF2_GlobalDefWriter* writer) {
     return OTF2_GlobalDefWriter_WriteMetricClass(writer, id, 1, &id, OTF2_METRIC_SYNCHRONOUS_STRICT,
                                                  OTF2_RECORDER_KIND_CPU);
   });
@@ -164,54 +133,6 @@ OTF2_CallingContextRef Definitions::context(const std::string& path) {
     context = entry->second;
   }
   return context;
-}
-
-void Definitions::write(OTF2_GlobalDefWriter* writer, const std::map<OTF2_LocationRef, std::uint64_t>& event_counts,
-                        std::uint64_t last_time) const {
-  check(OTF2_GlobalDefWriter_WriteClockProperties(writer, ticks_per_second, global_offset, last_time - global_offset,
-                                                  OTF2_UNDEFINED_TIMESTAMP));
-  std::vector<const char*> texts(strings_.size());
-  for (const auto& [text, id] : strings_) texts[id] = text.c_str();
-  for (OTF2_StringRef id = 0; id < texts.size(); ++id) check(OTF2_GlobalDefWriter_WriteString(writer, id, texts[id]));
-  write_system(writer, event_counts);
-  for (const auto& record : records_) check(record(writer));
-}
-
-void Definitions::write_system(OTF2_GlobalDefWriter* writer,
-                               const std::map<OTF2_LocationRef, std::uint64_t>& event_counts) const {
-  auto next_string = static_cast<OTF2_StringRef>(strings_.size());
-  const auto name = [&](const std::string& text) {
-    check(OTF2_GlobalDefWriter_WriteString(writer, next_string, text.c_str()));
-    return next_string++;
-  };
-
-  const OTF2_StringRef machine = name("machine");
-  const OTF2_StringRef node_class = name("node");
-  check(OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, 0, name("cluster"), machine, OTF2_UNDEFINED_SYSTEM_TREE_NODE));
-  for (std::uint32_t node = 0; node * ranks_per_node < ranks_; ++node) {
-    check(OTF2_GlobalDefWriter_WriteSystemTreeNode(writer, node + 1, name("n" + std::to_string(node)), node_class, 0));
-  }
-  for (std::uint32_t rank = 0; rank < ranks_; ++rank) {
-    check(OTF2_GlobalDefWriter_WriteLocationGroup(writer, rank, name("MPI Rank " + std::to_string(rank)),
-                                                  OTF2_LOCATION_GROUP_TYPE_PROCESS, 1 + rank / ranks_per_node,
-                                                  OTF2_UNDEFINED_LOCATION_GROUP));
-  }
-
-  const OTF2_StringRef master = name("Master thread");
-  std::vector<std::uint64_t> members(locations_.size());
-  for (const auto& [id, location] : locations_) {
-    const auto events = event_counts.find(id);
-    check(OTF2_GlobalDefWriter_WriteLocation(writer, id, id >> 32 ? name("Thread " + std::to_string(id >> 32)) : master,
-                                             location.type, events == event_counts.end() ? 0 : events->second,
-                                             static_cast<OTF2_LocationGroupRef>(id)));
-    members[location.index] = id;
-  }
-  // The master threads were defined first.
-  check(OTF2_GlobalDefWriter_WriteGroup(writer, 0, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI,
-                                        OTF2_GROUP_FLAG_NONE, ranks_, members.data()));
-  check(OTF2_GlobalDefWriter_WriteGroup(writer, 1, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_OPENMP,
-                                        OTF2_GROUP_FLAG_NONE, static_cast<std::uint32_t>(members.size()),
-                                        members.data()));
 }
 
 }  // namespace scout::generator

@@ -40,7 +40,7 @@ Simulator::Simulator(const Recipe& recipe, Definitions& definitions)
     thread.rank = rank;
     thread.drift = recipe.drift * clocks.deviation();
     if (const double deviation = clocks.deviation();
-        recipe.clock_offsets && rank > 0 && rank % definitions.ranks_per_node == 0) {
+        recipe.clock_offsets && rank > 0 && rank % Definitions::ranks_per_node == 0) {
       thread.skew = 1e-5 * deviation;
       thread.offset = scaled(epoch / 2, deviation);
     }
@@ -74,7 +74,7 @@ void Simulator::run(const Shape& shape, Archive& archive, std::uint32_t first, s
     for (const Ticks time : {Ticks{0}, now(thread.rank)}) {
       const OTF2_TimeStamp stamp = thread.stamp(time);
       if (recipe_.clock_offsets)
-        thread.stream->clock_offsets[stamp] = thread.corrected(time) - static_cast<Ticks>(stamp);
+        thread.stream->clock_offsets[stamp].offset = thread.corrected(time) - static_cast<Ticks>(stamp);
     }
     archive.close(*thread.stream);
     thread.stream.reset();

@@ -1,4 +1,4 @@
-// Runs a program on paper. Each rank has a clock of its own, and the program names its steps in any order in which a
+// Simulates a program. Each rank has a clock of its own, and the program names its steps in any order in which a
 // message is sent before it is received. So the trace is causally consistent, and there is no scheduler.
 #pragma once
 
@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "generator/archive.hpp"
+#include "generator/definitions.hpp"
 #include "generator/generator.hpp"
 #include "generator/random.hpp"
 #include "scout/ids.hpp"

@@ -38,8 +38,13 @@ std::exception_ptr& Guard::caught() {
   return exception;
 }
 
+OTF2_ErrorCode take_error() {
+  [[maybe_unused]] static const auto printer = OTF2_Error_RegisterCallback(remember_error, nullptr);
+  return std::exchange(first_error, OTF2_SUCCESS);
+}
+
 void check(OTF2_ErrorCode code) {
-  const OTF2_ErrorCode cause = std::exchange(first_error, OTF2_SUCCESS);
+  const OTF2_ErrorCode cause = take_error();
   if (code == OTF2_SUCCESS) return;
   if (Guard::caught()) std::rethrow_exception(std::exchange(Guard::caught(), nullptr));
   // A damaged count can ask for any amount of memory. If even a chunk is not to be had, the file is not to blame.
@@ -53,7 +58,7 @@ void check(OTF2_ErrorCode code) {
 }
 
 Reader open_reader(const std::filesystem::path& anchor) {
-  [[maybe_unused]] static const auto printer = OTF2_Error_RegisterCallback(remember_error, nullptr);
+  take_error();
   Reader reader(checked(OTF2_Reader_Open(anchor.c_str())));
   check(OTF2_Reader_SetSerialCollectiveCallbacks(reader.get()));
   return reader;

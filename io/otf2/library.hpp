@@ -19,6 +19,8 @@ class Damage : public Error {
   using Error::Error;
 };
 
+/// The first error that the library has reported on this thread since the last call. After the first, it prints none.
+OTF2_ErrorCode take_error();
 /// Throws `Damage`.
 void check(OTF2_ErrorCode code);
 

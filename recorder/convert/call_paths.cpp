@@ -15,8 +15,8 @@ struct MpiFunction {
   const char* name;
   OTF2_RegionRole role;
 };
-#define SCOUT_DESCRIBE(name, role, parameters, recipe)                                           \
-  MpiFunction{std::string_view(#recipe).starts_with("extension") ? "MPIX_" #name : "MPI_" #name, \
+#define SCOUT_DESCRIBE(name, role, parameters, handler)                                           \
+  MpiFunction{std::string_view(#handler).starts_with("extension") ? "MPIX_" #name : "MPI_" #name, \
               OTF2_REGION_ROLE_##role},
 constexpr std::array mpi_functions{SCOUT_MPI_CALLS(SCOUT_DESCRIBE)};
 
@@ -39,14 +39,14 @@ PathId CallPaths::child(PathId parent, Region region) {
 
 PathId CallPaths::child(PathId parent, const Frame& frame) {
   // A function that seems to call itself is as often a part that the compiler split off, or another without a name.
-  if (parent.valid() && region(paths_[parent].region).name == frame.name) return parent;
-  return child(parent, Region{frame.name, frame.file, frame.line});
+  if (parent.valid() && region(parent).name == frame.name) return parent;
+  return child(parent, Region{frame.name, OTF2_PARADIGM_SAMPLING, OTF2_REGION_ROLE_FUNCTION, frame.file, frame.line});
 }
 
 PathId CallPaths::call(PathId caller, Function function) {
   if (function >= Function::count) throw Error("a call is of no known function");
   const auto [name, role] = mpi_functions[static_cast<std::size_t>(function)];
-  return child(caller, Region{name, "MPI", 0, OTF2_PARADIGM_MPI, role});
+  return child(caller, Region{name, OTF2_PARADIGM_MPI, role, "MPI"});
 }
 
 std::vector<PathId> CallPaths::ancestry(PathId path) const {
@@ -71,11 +71,11 @@ const CallPaths::Transition& CallPaths::transition(PathId from, PathId to) {
     shared = left.back();
   }
   if (from.valid()) {
-    const auto name = [&](PathId path) { return without_namespaces(region(paths_[path].region).name); };
+    const auto name = [&](PathId path) { return without_namespaces(region(path).name); };
     const std::string title = to.valid()
                                   ? fmt::format("code between {} and {}", name(left.back()), name(entered.back()))
                                   : fmt::format("code after {}", name(from));
-    gap = child(shared, Region{title, "", 0, OTF2_PARADIGM_SAMPLING, OTF2_REGION_ROLE_CODE});
+    gap = child(shared, Region{title, OTF2_PARADIGM_SAMPLING, OTF2_REGION_ROLE_CODE});
     if (left.back() == shared) left.pop_back();
     left.erase(left.begin());
   }
@@ -94,7 +94,7 @@ void CallPaths::count_sample(PathId gap, Rank rank, PathId function, std::uint64
 Samples CallPaths::samples() const {
   Samples samples{.period = sampling_period * 1e-9, .paths = {}, .counts = {}, .times = {}};
   for (const auto [parent, id] : paths_) {
-    const Region& place = region(id);
+    const Region& place = *regions_[id];
     const std::string file = std::filesystem::path(place.file).filename();
     samples.paths.push_back({parent, place.name, place.line == 0 ? "" : fmt::format("{}:{}", file, place.line)});
   }
@@ -124,7 +124,7 @@ void AddressSpace::define(const record::ScriptFunction& function, std::string_vi
 }
 
 std::string AddressSpace::program() const {
-  return std::filesystem::path(script_.valid() ? paths_.region(paths_[script_].region).file : executable_).filename();
+  return std::filesystem::path(script_.valid() ? paths_.region(script_).file : executable_).filename();
 }
 
 const std::vector<Frame>& AddressSpace::frames_at(Address address) {

@@ -1,8 +1,6 @@
 // The regions and call paths of a job, from the stacks in its logs.
 #pragma once
 
-#include <otf2/OTF2_Definitions.h>
-
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
 #include <span>
@@ -10,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "io/otf2/writer.hpp"
 #include "log_format.hpp"
 #include "model/samples.hpp"
 #include "scout/ids.hpp"
@@ -20,17 +19,7 @@ namespace scout::recorder {
 /// An invalid path is the parent of all roots.
 class CallPaths {
  public:
-  struct Region {
-    std::string name;
-    std::string file;
-    std::uint32_t line = 0;
-    OTF2_Paradigm paradigm = OTF2_PARADIGM_SAMPLING;
-    OTF2_RegionRole role = OTF2_REGION_ROLE_FUNCTION;
-
-    bool operator<(const Region& other) const {
-      return std::tie(name, file, line, paradigm) < std::tie(other.name, other.file, other.line, other.paradigm);
-    }
-  };
+  using Region = otf2::RegionDefinition;
   struct Path {
     PathId parent;
     RegionId region;
@@ -48,7 +37,7 @@ class CallPaths {
   const Transition& transition(PathId from, PathId to);
 
   [[nodiscard]] const Path& operator[](PathId path) const { return paths_[path]; }
-  [[nodiscard]] const Region& region(RegionId id) const { return *regions_[id]; }
+  [[nodiscard]] const Region& region(PathId path) const { return *regions_[paths_[path].region]; }
 
   /// The time of one thread in all visits of a gap.
   void count_time(PathId gap, Rank rank, Nanoseconds time);

@@ -6,42 +6,50 @@
 #include <cstring>
 #include <optional>
 
-#include "archive.hpp"
-#include "call_paths.hpp"
+#include "names.hpp"
 #include "operations.hpp"
-#include "program.hpp"
 #include "scout/text.hpp"
+#include "scout/version.hpp"
 
 namespace scout::recorder {
 namespace {
 
-/// How a clock relates to that of rank 0.
-class Clock {
- public:
-  Clock() = default;
-  explicit Clock(const LogHeader& header) : offsets_{header.offsets[0], header.offsets[1]} {
-    auto& first = offsets_[0];
-    auto& last = offsets_[1];
-    if (last.time == 0) last = {first.time + 1, first.offset, first.error};  // the run was cut short
-    // A drift that the errors could explain would only make the better measurement worse.
-    if (std::abs(last.offset - first.offset) <= first.error + last.error) {
-      first.offset = last.offset = first.error <= last.error ? first.offset : last.offset;
-    }
-  }
-
-  [[nodiscard]] const std::vector<LogHeader::ClockOffset>& offsets() const { return offsets_; }
-  [[nodiscard]] Nanoseconds first_offset() const { return offsets_.empty() ? 0 : offsets_[0].offset; }
-  [[nodiscard]] Nanoseconds last_offset() const { return offsets_.empty() ? 0 : offsets_[1].offset; }
-
- private:
-  std::vector<LogHeader::ClockOffset> offsets_;
+/// How a clock relates to that of rank 0, at the start and at the end. All zero if it is that clock.
+struct Clock {
+  LogHeader::ClockOffset first;
+  LogHeader::ClockOffset last;
 };
 
+Clock measured_clock(const LogHeader& header) {
+  auto [first, last] = Clock{header.offsets[0], header.offsets[1]};
+  if (last.time == 0) last = {first.time + 1, first.offset, first.error};  // the run was cut short
+  // A drift that the errors could explain would only make the better measurement worse.
+  if (std::abs(last.offset - first.offset) <= first.error + last.error) {
+    first.offset = last.offset = first.error <= last.error ? first.offset : last.offset;
+  }
+  return {first, last};
+}
+
 struct Job {
-  Archive archive;
+  Job(const std::filesystem::path& folder, JobSummary& summary)
+      : facts(summary.facts),
+        definitions(paths, summary.ranks),
+        archive(folder, definitions, fmt::format("scout {}", version()), OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
+                OTF2_CHUNK_SIZE_MIN) {}
+
+  otf2::EventWriter open(const JobDefinitions::Location& location, const Clock& clock) {
+    otf2::EventWriter events = archive.open(definitions.add_location(definitions.location_count(), location));
+    for (const auto& [time, offset, error] : {clock.first, clock.last}) {
+      if (time != 0) events.clock_offsets[static_cast<OTF2_TimeStamp>(time)] = {offset, static_cast<double>(error)};
+    }
+    return events;
+  }
+
+  RunFacts& facts;
   CallPaths paths;
   std::map<std::string, Symbols> files;
-  RunFacts& facts;
+  JobDefinitions definitions;
+  otf2::ArchiveWriter archive;
 };
 
 /// What the logs of a job say about its end.
@@ -71,8 +79,8 @@ struct JobEnding {
 /// Turns the calls of one log into Enters and Leaves of their callers, of the gaps between them, and of themselves.
 class ThreadConverter {
  public:
-  ThreadConverter(Job& job, OperationWriter& operations, OTF2_EvtWriter* writer, Rank rank)
-      : job_(job), operations_(operations), writer_(writer), rank_(rank), addresses_(job.paths, job.files) {}
+  ThreadConverter(Job& job, OperationWriter& operations, otf2::EventWriter& events, Rank rank)
+      : job_(job), operations_(operations), events_(events), rank_(rank), addresses_(job.paths, job.files) {}
 
   /// `end_of_run` is for a log that went on as long as its process: what it was doing lasted until then.
   void convert(const LogFile& log, std::optional<Nanoseconds> end_of_run) {
@@ -87,7 +95,7 @@ class ThreadConverter {
     }
     end_thread();
     if (log.header.thread == 0 && calls > 0) {
-      job_.archive.define_program(addresses_.program());
+      job_.definitions.programs.insert(addresses_.program());
       job_.facts.programs.insert(command_.empty()
                                      ? addresses_.program()
                                      : program_name({command_.data(), command_.size()}, addresses_.executable()));
@@ -132,7 +140,7 @@ class ThreadConverter {
       case Kind::thread_end: return end_thread();
       case Kind::command: command_ = raw.tail<record::Command, char>(); return;
       case Kind::unknown:
-        if (is_in_call_) job_.facts.unknown_calls.insert(job_.paths.region(job_.paths[call_].region).name);
+        if (is_in_call_) job_.facts.unknown_calls.insert(job_.paths.region(call_).name);
         return;
       case Kind::abort: abort += fmt::format(" with code {}", std::int32_t{raw.as<record::Abort>().code}); return;
       case Kind::process_end: leaves_by_log = raw.tail<record::ProcessEnd, std::uint64_t>(); return;
@@ -156,7 +164,7 @@ class ThreadConverter {
     if (calls == 1) first_leave = time;
     const OTF2_TimeStamp entered = timestamp();
     time_ = std::max(time_, time);
-    operations_.write(writer_, details_, entered, timestamp());
+    operations_.write(events_, details_, entered, timestamp());
     details_.clear();
     leave(call_);
     is_in_call_ = false;
@@ -187,13 +195,12 @@ class ThreadConverter {
   }
 
   [[nodiscard]] OTF2_TimeStamp timestamp() const { return static_cast<OTF2_TimeStamp>(time_); }
-  OTF2_RegionRef region_of(PathId path) { return job_.archive.region(job_.paths[path].region); }
-  void enter(PathId path) { check(OTF2_EvtWriter_Enter(writer_, nullptr, timestamp(), region_of(path))); }
-  void leave(PathId path) { check(OTF2_EvtWriter_Leave(writer_, nullptr, timestamp(), region_of(path))); }
+  void enter(PathId path) { events_.write(OTF2_EvtWriter_Enter, timestamp(), job_.definitions.region(path)); }
+  void leave(PathId path) { events_.write(OTF2_EvtWriter_Leave, timestamp(), job_.definitions.region(path)); }
 
   Job& job_;
   OperationWriter& operations_;
-  OTF2_EvtWriter* writer_;
+  otf2::EventWriter& events_;
   Rank rank_;
   AddressSpace addresses_;
   std::vector<char> command_;
@@ -214,31 +221,31 @@ JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::pat
   JobEnding ending;
   std::map<std::uint64_t, Clock> clocks;
   for (const LogFile& log : logs) {
-    if (log.header.offsets[0].time != 0) clocks[log.header.clock] = Clock(log.header);
+    if (log.header.offsets[0].time != 0) clocks[log.header.clock] = measured_clock(log.header);
     ending.error = std::max(ending.error, log.header.error);
     summary.overhead = std::max(summary.overhead, log.header.overhead);
   }
   Nanoseconds end = 0;
-  for (const LogFile& log : logs) end = std::max(end, log.header.last_seen + clocks[log.header.clock].last_offset());
+  for (const LogFile& log : logs) end = std::max(end, log.header.last_seen + clocks[log.header.clock].last.offset);
   Nanoseconds begin = end;
 
-  Job job{Archive(folder, summary.ranks), {}, {}, summary.facts};
+  Job job(folder, summary);
   auto log = logs.begin();
   for (std::uint32_t rank = 0; rank < summary.ranks; ++rank) {
     if (log == logs.end() || log->header.rank != rank || log->header.thread != 0) {
-      job.archive.end_location(job.archive.begin_location({rank, 0, "unknown", {}}));
+      job.archive.close(job.open({rank, 0, "unknown"}, {}));
       ++ending.lost_ranks;
     }
-    OperationWriter operations(job.archive);
+    OperationWriter operations(job.definitions);
     std::vector<std::uint64_t> leaves;
     std::vector<std::uint64_t> expected_leaves;
     for (; log != logs.end() && log->header.rank == rank; ++log) {
       const LogHeader& header = log->header;
       const Clock& clock = clocks[header.clock];
-      OTF2_EvtWriter* writer = job.archive.begin_location({rank, header.thread, header.host, clock.offsets()});
-      ThreadConverter thread(job, operations, writer, Rank(rank));
-      thread.convert(*log, header.error == 0 ? std::optional(end - clock.last_offset()) : std::nullopt);
-      job.archive.end_location(writer);
+      otf2::EventWriter events = job.open({rank, header.thread, header.host}, clock);
+      ThreadConverter thread(job, operations, events, Rank(rank));
+      thread.convert(*log, header.error == 0 ? std::optional(end - clock.last.offset) : std::nullopt);
+      job.archive.close(events);
 
       summary.calls += thread.calls;
       leaves.push_back(thread.leaves);
@@ -248,14 +255,15 @@ JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::pat
       }
       if (ending.abort.empty()) ending.abort = thread.abort;
       if (thread.calls == 0) continue;
-      begin = std::min(begin, thread.first_enter + clock.first_offset());
-      summary.duration = std::max(summary.duration, end - thread.first_leave - clock.first_offset());
+      begin = std::min(begin, thread.first_enter + clock.first.offset);
+      summary.duration = std::max(summary.duration, end - thread.first_leave - clock.first.offset);
     }
     if (leaves != expected_leaves) ++ending.unfinished_ranks;
   }
   ending.add_to(summary.facts);
   for (const auto& [name, value] : summary.facts.properties()) job.archive.set_property(name, value);
-  job.archive.close(job.paths, begin, end);
+  job.definitions.complete(begin);
+  job.archive.finish(end);
   write_samples(folder, job.paths.samples());
   return summary;
 }

@@ -71,9 +71,14 @@ void report(const JobSummary& summary) {
 }
 
 /// Nothing is moved into the experiment until all jobs are converted.
-ExitStatus convert(const fs::path& logs, const fs::path& drafts, const fs::path& experiment) {
+ExitStatus convert(const fs::path& logs, const fs::path& drafts, const fs::path& experiment,
+                   const std::vector<std::string>& command) {
   std::vector<LoggedJob> jobs = find_jobs(logs);
-  if (jobs.empty() || !jobs.back().has_trace) throw Error("the program ended before anything was recorded");
+  if (jobs.empty() || !jobs.back().has_trace) {
+    if (command.empty()) throw Error("the program ended before anything was recorded");
+    throw Error("nothing was recorded: " + why_nothing_was_recorded(logs, command),
+                static_cast<ExitStatus>(recording::nothing_recorded));
+  }
   const RunFacts facts = RunFacts::of_command(logs, jobs.size());
   JobSummary summary;
   for (LoggedJob& job : jobs) {
@@ -107,7 +112,7 @@ ExitStatus convert(const fs::path& logs, const fs::path& drafts, const fs::path&
 
 int main(int argc, char** argv) {
   using scout::ExitStatus;
-  if (argc != 3) {
+  if (argc < 3) {
     std::fputs("This program is a part of `scout run`.\n", stderr);
     return static_cast<int>(ExitStatus::usage);
   }
@@ -117,9 +122,10 @@ int main(int argc, char** argv) {
   std::error_code ignored;
   remove_all(drafts, ignored);  // of a conversion that was interrupted
   try {
-    status = scout::recorder::convert(argv[1], drafts, argv[2]);
+    status = scout::recorder::convert(argv[1], drafts, argv[2], {argv + 3, argv + argc});
   } catch (const std::exception& error) {
     std::fprintf(stderr, "scout: %s\n", scout::printable(error.what()).c_str());
+    if (const auto* known = dynamic_cast<const scout::Error*>(&error)) status = known->status();
   }
   remove_all(drafts, ignored);
   return static_cast<int>(status);

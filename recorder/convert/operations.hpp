@@ -1,10 +1,9 @@
 // Writes what MPI calls did as OTF2 events.
 #pragma once
 
-#include <map>
 #include <span>
 
-#include "archive.hpp"
+#include "definitions.hpp"
 #include "log_reader.hpp"
 
 namespace scout::recorder {
@@ -12,10 +11,10 @@ namespace scout::recorder {
 /// For one process, whose threads may end each other's epochs.
 class OperationWriter {
  public:
-  explicit OperationWriter(Archive& archive) : archive_(archive) {}
+  explicit OperationWriter(JobDefinitions& definitions) : definitions_(definitions) {}
 
   /// The records of one call. What starts an operation gets the time of its Enter, and what ends one that of its Leave.
-  void write(OTF2_EvtWriter* writer, std::span<const RawRecord> records, OTF2_TimeStamp enter, OTF2_TimeStamp leave);
+  void write(otf2::EventWriter& events, std::span<const RawRecord> records, OTF2_TimeStamp enter, OTF2_TimeStamp leave);
 
  private:
   void write(const RawRecord& record);
@@ -27,11 +26,18 @@ class OperationWriter {
   void write(const record::Lock& lock);
   void write(const record::Transfer& transfer);
 
+  template <class... Arguments>
+  void starts(otf2::RecordWriter<Arguments...> record, std::type_identity_t<Arguments>... arguments) {
+    events_->write(record, time_, arguments...);
+  }
   /// Time does not go back within a call.
-  OTF2_TimeStamp at_leave() { return time_ = leave_; }
+  template <class... Arguments>
+  void ends(otf2::RecordWriter<Arguments...> record, std::type_identity_t<Arguments>... arguments) {
+    events_->write(record, time_ = leave_, arguments...);
+  }
 
-  Archive& archive_;
-  OTF2_EvtWriter* writer_ = nullptr;
+  JobDefinitions& definitions_;
+  otf2::EventWriter* events_ = nullptr;
   OTF2_TimeStamp time_ = 0;
   OTF2_TimeStamp leave_ = 0;
   std::uint64_t transfers_ = 0;

@@ -10,7 +10,7 @@
 namespace scout::recorder {
 
 struct RunFacts {
-  /// What the notes among the logs say, if the command had so many jobs that left anything.
+  /// What the status files among the logs say, if the command had so many jobs that left anything.
   static RunFacts of_command(const std::filesystem::path& logs, std::size_t jobs);
 
   /// As properties of an OTF2 archive.
@@ -26,5 +26,7 @@ struct RunFacts {
 
 /// For a trace that Score-P wrote, whose properties cannot be changed: writes them to a file beside its anchor.
 void write_run_file(const std::filesystem::path& logs, const std::filesystem::path& experiment, RunFacts facts);
+
+std::string why_nothing_was_recorded(const std::filesystem::path& logs, const std::vector<std::string>& command);
 
 }  // namespace scout::recorder

@@ -36,7 +36,7 @@ struct Process {
   pthread_key_t thread_end{};
   std::mutex mutex;
   std::vector<Thread*> threads;  ///< by number
-  std::vector<Thread*> retired;
+  std::vector<Thread*> unused;
 
   void open_next(Log& log) {
     log.open(folder + '/' + std::to_string(header.rank) + '.' + std::to_string(header.thread), header);
@@ -54,7 +54,7 @@ Thread* Thread::for_call(Function function) {
     const bool starts = function == Function::Init || function == Function::Init_thread;
     return current == Phase::before && starts && this_thread == nullptr ? this_thread = new Thread : nullptr;
   }
-  Thread* thread = this_thread != nullptr ? this_thread : adopt();
+  Thread* thread = this_thread != nullptr ? this_thread : attach();
   return thread->is_busy_ != 0 ? nullptr : thread;
 }
 
@@ -63,7 +63,7 @@ void Thread::start_recording(std::string folder, const LogHeader& header) {
   process.header = header;
   process.open_next(this_thread->log_);
   process.threads.push_back(this_thread);
-  pthread_key_create(&process.thread_end, retire);
+  pthread_key_create(&process.thread_end, detach);
   // A child must leave the logs alone.
   pthread_atfork(nullptr, nullptr, [] { phase = Phase::after; });
   Sampler::install(on_tick);
@@ -83,23 +83,23 @@ void Thread::stop_recording() {
   for (const Thread* thread : process.threads) thread->sync();
 }
 
-Thread* Thread::adopt() {
+Thread* Thread::attach() {
   const std::lock_guard lock(process.mutex);
   Thread* thread = nullptr;
-  if (process.retired.empty()) {
+  if (process.unused.empty()) {
     thread = new Thread;
     process.open_next(thread->log_);
     process.threads.push_back(thread);
   } else {
-    thread = process.retired.back();
-    process.retired.pop_back();
+    thread = process.unused.back();
+    process.unused.pop_back();
   }
   thread->sampler_.start();
   pthread_setspecific(process.thread_end, thread);
   return this_thread = thread;
 }
 
-void Thread::retire(void* state) {
+void Thread::detach(void* state) {
   auto* thread = static_cast<Thread*>(state);
   this_thread = nullptr;
   thread->sampler_.stop();
@@ -108,7 +108,7 @@ void Thread::retire(void* state) {
   thread->sites_.forget();
   thread->polls_.is_open = false;
   const std::lock_guard lock(process.mutex);
-  process.retired.push_back(thread);
+  process.unused.push_back(thread);
 }
 
 void Thread::on_tick(int, siginfo_t* signal, void* context) {

@@ -36,8 +36,8 @@ class Thread {
  private:
   friend class Call;
 
-  static Thread* adopt();
-  static void retire(void* thread);
+  static Thread* attach();
+  static void detach(void* thread);
   static void on_tick(int, siginfo_t* signal, void* context);
 
   Log log_;
@@ -59,7 +59,7 @@ class Thread {
   } polls_;
 };
 
-/// Lives as long as the wrapper runs. A recipe lets it proceed once, and then logs what it did.
+/// Lives as long as the wrapper runs. A handler lets it proceed once, and then logs what it did.
 class Call {
  public:
   /// `forward` makes the real call, with whatever the arguments are by then.

@@ -1,6 +1,5 @@
 // Collective calls. Their bytes count every pair of sender and receiver, a rank with itself too, as Score-P's do.
 #include "handles.hpp"
-#include "recipes.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -12,7 +11,7 @@ struct Traffic {
 };
 
 template <class Measure>
-void collective(Call& call, Op op, MPI_Comm comm, CollectiveRequest request, Measure measure) {
+void collective(Call& call, Op op, MPI_Comm comm, NewRequest request, Measure measure) {
   if (!call.proceed()) return;
   const auto communicator = find_communicator(call, comm);
   if (!communicator) return;
@@ -21,8 +20,7 @@ void collective(Call& call, Op op, MPI_Comm comm, CollectiveRequest request, Mea
   const Identity identity = request.is_persistent ? define_copy(call, comm) : communicator->identity;
   const record::Collective record{op, traffic.root, identity, traffic.sent, traffic.received, 0};
   if (request.handle == nullptr) return call.log(record);
-  const Operation operation{.type = Operation::Type::collective, .collective = record};
-  request.is_persistent ? prepare(*request.handle, operation) : post(call, *request.handle, operation);
+  post(call, request, {.type = Operation::Type::collective, .collective = record});
 }
 
 /// The traffic of a root that sends. The root's own part is read from `at_root`, since it may be in place.
@@ -52,17 +50,15 @@ std::uint64_t Amount::total_bytes(int peers) const {
   return total;
 }
 
-void barrier(Call& call, MPI_Comm comm, CollectiveRequest request) {
+void barrier(Call& call, MPI_Comm comm, NewRequest request) {
   collective(call, Op::barrier, comm, request, [](const Communicator&) { return Traffic(); });
 }
 
-void one_to_all(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
-                CollectiveRequest request) {
+void one_to_all(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm, NewRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) { return from_root(group, out, in, root); });
 }
 
-void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
-                CollectiveRequest request) {
+void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm, NewRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) {
     const Traffic reversed = from_root(group, in, out, root);
     return Traffic{reversed.received, reversed.sent, reversed.root};
@@ -70,7 +66,7 @@ void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root
 }
 
 void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Amount& in, MPI_Comm comm,
-                CollectiveRequest request) {
+                NewRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) {
     const std::uint64_t received = in.total_bytes(group.peers);
     if (data != MPI_IN_PLACE)
@@ -80,13 +76,13 @@ void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Am
   });
 }
 
-void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, CollectiveRequest request) {
+void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, NewRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) {
     return Traffic{blocks.total_bytes(group.size), blocks.bytes(group.rank) * static_cast<std::uint64_t>(group.peers)};
   });
 }
 
-void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, CollectiveRequest request) {
+void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, NewRequest request) {
   collective(call, op, comm, request, [&](const Communicator& group) {
     const int self = op == Op::scan ? 1 : 0;
     return Traffic{data.total_bytes(group.size - group.rank - 1 + self), data.total_bytes(group.rank + self)};

@@ -4,14 +4,13 @@
 
 #include "basics.hpp"
 #include "handles.hpp"
-#include "recipes.hpp"
 
 namespace scout::recorder {
 namespace {
 
 auto& communicators = *new HandleTable<MPI_Comm, Communicator>;
-/// How often each set of members has been assembled.
-auto& assemblies = *new HandleTable<Identity, std::uint64_t>;
+/// How often each set of members has made a communicator.
+auto& creations = *new HandleTable<Identity, std::uint64_t>;
 Communicator world;
 MPI_Group world_group;
 
@@ -131,13 +130,13 @@ void derive_later(Call& call, MPI_Comm parent, const MPI_Comm* made) {
   if (const auto child = next_child(parent)) communicators.put(*made, define(call, parent, *child));
 }
 
-void assemble(Call& call, int tag, const MPI_Comm* made) {
+void create_from_members(Call& call, int tag, const MPI_Comm* made) {
   if (!call.proceed() || *made == MPI_COMM_NULL) return;
   const Members members(*made, describe(*made, 0), false);
   if (std::ranges::count(members.all(), MPI_UNDEFINED) > 0) return call.mark_unknown();
   const Identity kind = members.hash(mix(0, static_cast<std::uint64_t>(tag)));
-  const std::uint64_t count = assemblies.find(kind).value_or(0) + 1;
-  assemblies.put(kind, count);
+  const std::uint64_t count = creations.find(kind).value_or(0) + 1;
+  creations.put(kind, count);
   const Communicator communicator = define(call, *made, mix(kind, count));
   communicators.put(*made, communicator);
   log_management(call, Op::create_handle, communicator.identity);

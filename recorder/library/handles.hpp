@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "call.hpp"
+#include "handlers.hpp"
 
 namespace scout::recorder {
 
@@ -66,10 +66,8 @@ struct Operation {
   [[nodiscard]] bool is_receive() const { return type == Type::receive || type == Type::described_receive; }
 };
 
-/// Logs the start of an operation, and remembers it until its request completes.
-void post(Call& call, MPI_Request handle, const Operation& operation);
-/// Remembers a persistent request, for MPI_Start.
-void prepare(MPI_Request handle, const Operation& operation);
+/// Logs the start of an operation, and keeps it until it completes. A persistent one starts only in MPI_Start.
+void post(Call& call, NewRequest started, const Operation& operation);
 /// Whether a receive with this result took a message. One that was too long for the buffer is gone too.
 bool took_message(int result);
 /// Logs the receives that the program freed while they were active, and that have completed since.

@@ -9,8 +9,8 @@
 #include <cerrno>
 
 #include "basics.hpp"
-#include "note.hpp"
 #include "space.hpp"
+#include "status_files.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -49,7 +49,7 @@ void Log::open(std::string path, const LogHeader& header) {
   }
   header_->error = error;
   limit_ = next_;
-  leave_note(recording::failure_file, std::strerror(error));
+  write_status(recording::failure_file, std::strerror(error));
 }
 
 void Log::sync() const {

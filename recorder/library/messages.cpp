@@ -1,6 +1,5 @@
 // Point-to-point calls.
 #include "handles.hpp"
-#include "recipes.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -46,16 +45,11 @@ void log_receive(Call& call, Identity communicator, const MPI_Status& status, st
                            request});
 }
 
-void send(Call& call, const Envelope& message, const MPI_Request* request) {
+void send(Call& call, const Envelope& message, NewRequest request) {
   if (!call.proceed()) return;
   const auto operation = described(call, message);
   if (!operation) return;
-  request != nullptr ? post(call, *request, *operation) : call.log(operation->message);
-}
-
-void prepare_send(Call& call, const Envelope& message, const MPI_Request* request) {
-  if (!call.proceed()) return;
-  if (const auto operation = described(call, message)) prepare(*request, *operation);
+  request.handle != nullptr ? post(call, request, *operation) : call.log(operation->message);
 }
 
 void receive(Call& call, MPI_Comm comm, MPI_Status*& status) {
@@ -66,14 +60,9 @@ void receive(Call& call, MPI_Comm comm, MPI_Status*& status) {
   log_receive(call, communicator->identity, *status);
 }
 
-void post_receive(Call& call, int from, MPI_Comm comm, const MPI_Request* request) {
+void post_receive(Call& call, int from, MPI_Comm comm, NewRequest request) {
   if (!call.proceed() || from == MPI_PROC_NULL) return;
-  if (const auto communicator = find_communicator(call, comm)) post(call, *request, receiving(communicator->identity));
-}
-
-void prepare_receive(Call& call, int from, MPI_Comm comm, const MPI_Request* request) {
-  if (!call.proceed() || from == MPI_PROC_NULL) return;
-  if (const auto communicator = find_communicator(call, comm)) prepare(*request, receiving(communicator->identity));
+  if (const auto communicator = find_communicator(call, comm)) post(call, request, receiving(communicator->identity));
 }
 
 void exchange(Call& call, const Envelope& message, MPI_Status*& status) {
@@ -99,12 +88,12 @@ void post_exchange(Call& call, const Envelope& out, const Envelope& in, const MP
 #endif
   if (sent) {
     sent->shares_request = received.has_value();
-    post(call, *request, *sent);
+    post(call, request, *sent);
   }
   if (received) {
     received->type = type;
     received->message.direction = Direction::receive;
-    post(call, *request, *received);
+    post(call, request, *received);
   }
 }
 
@@ -121,7 +110,7 @@ void receive_matched(Call& call, const MPI_Message* message, MPI_Status*& status
 
 void post_matched(Call& call, const MPI_Message* message, const MPI_Request* request) {
   const auto communicator = matched.take(message);
-  if (call.proceed() && communicator) post(call, *request, receiving(*communicator));
+  if (call.proceed() && communicator) post(call, request, receiving(*communicator));
 }
 
 }  // namespace scout::recorder

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "handles.hpp"
-#include "recipes.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -106,12 +105,17 @@ bool log_if_complete(Call& call, MPI_Request handle, Active& active) {
   return true;
 }
 
+/// A call overwrites the handles that it completes, and Open MPI may start a request under a new one.
+std::vector<MPI_Request>& copy_handles(Call& call, int count, const MPI_Request* requests) {
+  call.thread().handles.assign(requests, requests + (requests != nullptr && count > 0 ? count : 0));
+  return call.thread().handles;
+}
+
 /// Makes a call that may complete requests, and logs those that `list_completed` passes to its argument as an index
 /// and a status.
 template <class ListCompleted>
 void complete(Call& call, int count, const MPI_Request* requests, const int* flag, ListCompleted list_completed) {
-  std::vector<MPI_Request>& handles = call.thread().handles;  // the call overwrites them
-  handles.assign(requests, requests + (requests != nullptr && count > 0 ? count : 0));
+  std::vector<MPI_Request>& handles = copy_handles(call, count, requests);
   const bool succeeded = call.poll(flag);
   if (!succeeded && call.result() == MPI_SUCCESS) return;
   int error = MPI_SUCCESS;
@@ -149,7 +153,8 @@ void release_freed_receives(Call& call) {
   }
 }
 
-void post(Call& call, MPI_Request handle, const Operation& operation) {
+void post(Call& call, NewRequest started, const Operation& operation) {
+  if (started.is_persistent) return persistent_requests.put(*started.handle, operation);
   const std::uint64_t request = call.thread().new_request();
   if (operation.type == Operation::Type::send) {
     record::Message message = operation.message;
@@ -158,22 +163,18 @@ void post(Call& call, MPI_Request handle, const Operation& operation) {
   } else {
     call.log(record::Request{operation.is_receive() ? Step::receive_posted : Step::collective_posted, request});
   }
-  active_requests.add(handle, call.thread().number(), {operation, request});
+  active_requests.add(*started.handle, call.thread().number(), {operation, request});
 }
 
-void prepare(MPI_Request handle, const Operation& operation) { persistent_requests.put(handle, operation); }
-
 void start(Call& call, int count, const MPI_Request* requests) {
-  // Open MPI may start a request under a new handle.
-  std::vector<MPI_Request>& handles = call.thread().handles;
-  handles.assign(requests, requests + (requests != nullptr && count > 0 ? count : 0));
+  const std::vector<MPI_Request>& handles = copy_handles(call, count, requests);
   if (!call.proceed()) return;
   for (std::size_t i = 0; i < handles.size(); ++i) {
     const bool moved = requests[i] != handles[i];
     const auto operation = moved ? persistent_requests.take(&handles[i]) : persistent_requests.find(handles[i]);
     if (!operation) continue;
-    if (moved) prepare(requests[i], *operation);
-    post(call, requests[i], *operation);
+    if (moved) persistent_requests.put(requests[i], *operation);
+    post(call, &requests[i], *operation);
   }
 }
 

@@ -40,9 +40,9 @@ Interruption interruption_of(const ucontext_t& context) {
 /// No unwinder is safe in a signal handler while the thread may hold a lock of the loader, the allocator or an
 /// unwinder. That is assumed in their libraries, except where the program itself calls one of a few simple
 /// functions that it may spend much time in.
-class Hazards {
+class UnsafeCode {
  public:
-  Hazards() {
+  UnsafeCode() {
     for (const char* name : {"dl_iterate_phdr", "pthread_create", "malloc", "_Unwind_Find_FDE", "unw_backtrace"}) {
       add_library(address_of(name));
     }
@@ -80,7 +80,7 @@ class Hazards {
 struct Sampling {
   Sampler::Handler* handler;
   pid_t process = getpid();
-  Hazards hazards{};
+  UnsafeCode unsafe_code{};
   std::recursive_mutex mutex{};  ///< the sampler's own calls of sigaction come back to it
   /// The last is tried first. Its default is to be ignored, which makes it the safest.
   std::vector<int> free_signals{SIGRTMAX - 3, SIGURG};
@@ -164,7 +164,7 @@ void Sampler::take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal,
   if (signal.si_code != SI_TIMER || at.instruction == 0) return;
   std::span<const Address> stack(&at.instruction, 1);
   std::array<Address, deepest_stack> room;
-  if (const std::unique_lock lock(unwinding, std::try_to_lock); lock && !sampling.load()->hazards.contains(at)) {
+  if (const std::unique_lock lock(unwinding, std::try_to_lock); lock && !sampling.load()->unsafe_code.contains(at)) {
     const std::span frames = unwinder.unwind(room);
     // Before it come the frames of the handler.
     if (const auto first = std::ranges::find(frames, at.instruction); first != frames.end())

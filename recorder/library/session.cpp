@@ -4,11 +4,10 @@
 #include <algorithm>
 #include <string>
 
+#include "agreement.hpp"
 #include "basics.hpp"
 #include "handles.hpp"
-#include "note.hpp"
-#include "recipes.hpp"
-#include "roll_call.hpp"
+#include "status_files.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -32,12 +31,12 @@ class Clocks {
     PMPI_Allgather(&header.clock, 1, MPI_UINT64_T, clocks.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
     const auto first_user = static_cast<std::uint32_t>(std::ranges::find(clocks, header.clock) - clocks.begin());
     are_several_ = std::ranges::count(clocks, header.clock) != std::ssize(clocks);
-    if (are_several_) PMPI_Comm_split(MPI_COMM_WORLD, first_user == header.rank ? 0 : MPI_UNDEFINED, 0, &keepers_);
+    if (are_several_) PMPI_Comm_split(MPI_COMM_WORLD, first_user == header.rank ? 0 : MPI_UNDEFINED, 0, &first_ranks_);
   }
 
   void measure(LogHeader::ClockOffset& result) const {
     if (!are_several_) return;
-    if (keepers_ != MPI_COMM_NULL) header_.rank == 0 ? tell_time() : ask_time(result);
+    if (first_ranks_ != MPI_COMM_NULL) header_.rank == 0 ? tell_time() : ask_time(result);
     PMPI_Barrier(MPI_COMM_WORLD);  // or the measurement would show as the program's first wait
   }
 
@@ -58,13 +57,13 @@ class Clocks {
   static constexpr int round_trips = 16;
 
   void tell_time() const {
-    int keepers = 0;
-    PMPI_Comm_size(keepers_, &keepers);
-    for (int keeper = 1; keeper < keepers; ++keeper) {
+    int clocks = 0;
+    PMPI_Comm_size(first_ranks_, &clocks);
+    for (int clock = 1; clock < clocks; ++clock) {
       for (int trip = 0; trip < round_trips; ++trip) {
-        PMPI_Recv(nullptr, 0, MPI_BYTE, keeper, 0, keepers_, MPI_STATUS_IGNORE);
+        PMPI_Recv(nullptr, 0, MPI_BYTE, clock, 0, first_ranks_, MPI_STATUS_IGNORE);
         const Nanoseconds time = now();
-        PMPI_Send(&time, 1, MPI_INT64_T, keeper, 0, keepers_);
+        PMPI_Send(&time, 1, MPI_INT64_T, clock, 0, first_ranks_);
       }
     }
   }
@@ -74,7 +73,7 @@ class Clocks {
     for (int trip = 0; trip < round_trips; ++trip) {
       Nanoseconds answer = 0;
       const Nanoseconds asked = now();
-      PMPI_Sendrecv(nullptr, 0, MPI_BYTE, 0, 0, &answer, 1, MPI_INT64_T, 0, 0, keepers_, MPI_STATUS_IGNORE);
+      PMPI_Sendrecv(nullptr, 0, MPI_BYTE, 0, 0, &answer, 1, MPI_INT64_T, 0, 0, first_ranks_, MPI_STATUS_IGNORE);
       const Nanoseconds half = (now() - asked) / 2;
       if (trip == 0 || half < result.error)
         result = {.time = asked + half, .offset = answer - asked - half, .error = half};
@@ -83,7 +82,7 @@ class Clocks {
 
   LogHeader& header_;
   bool are_several_ = false;
-  MPI_Comm keepers_ = MPI_COMM_NULL;  ///< the first rank of each clock
+  MPI_Comm first_ranks_ = MPI_COMM_NULL;  ///< the first rank of each clock
 };
 
 }  // namespace
@@ -92,7 +91,7 @@ void initialize(Call& call) {
   LogHeader header;
   gethostname(header.host, sizeof header.host - 1);
   header.clock = Clocks::identify(header.host);
-  const RollCall roll_call(logs_path(), header.host);
+  const Agreement agreement(logs_path(), header.host);
   if (!call.forward()) return;
 
   int rank = 0;
@@ -101,7 +100,7 @@ void initialize(Call& call) {
   PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
   header.rank = static_cast<std::uint32_t>(rank);
   header.ranks = static_cast<std::uint32_t>(ranks);
-  const std::optional<std::string> folder = roll_call.agree(rank, ranks);
+  const std::optional<std::string> folder = agreement.agree(rank, ranks);
   if (!folder) return;
 
   define_builtin_communicators();

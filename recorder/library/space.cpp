@@ -7,7 +7,7 @@
 
 #include <cerrno>
 
-#include "note.hpp"
+#include "status_files.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -30,7 +30,7 @@ void check_quota(std::string_view log, std::uint64_t checkpoint, std::uint64_t b
   const bool is_refused = fallocate(file, 0, 0, static_cast<off_t>(bytes)) != 0 && errno == EDQUOT;
   [[maybe_unused]] const int result = ftruncate(file, 0);
   close(file);
-  if (is_refused) leave_note(recording::quota_file, "");
+  if (is_refused) write_status(recording::quota_file, "");
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ int reserve_space(int file, std::string_view path, std::uint64_t from, std::uint
     if (checkpoint > next_checkpoint(from) && wanted < free / 2) {
       check_quota(path, checkpoint, std::min<std::uint64_t>(wanted, limit.rlim_cur));
     }
-    if (access(note_path(recording::quota_file).data(), F_OK) == 0) return EDQUOT;
+    if (access(status_path(recording::quota_file).data(), F_OK) == 0) return EDQUOT;
   }
   return posix_fallocate(file, static_cast<off_t>(from), static_cast<off_t>(size - from));
 }

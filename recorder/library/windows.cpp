@@ -1,6 +1,5 @@
 // One-sided calls.
 #include "handles.hpp"
-#include "recipes.hpp"
 
 namespace scout::recorder {
 namespace {

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "calls.hpp"
+#include "handlers.hpp"
 #include "parameters.hpp"
-#include "recipes.hpp"
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -17,19 +17,19 @@ struct Wrapper;
 
 template <class... Arguments>
 struct Wrapper<int(Arguments...)> {
-  template <Function function, class Recipe>
+  template <Function function, class Handler>
   static int run(int (*next)(Arguments...), Arguments... arguments) {
     Thread* thread = Thread::for_call(function);
     if (thread == nullptr) return next(arguments...);
     auto forward = [&] { return next(arguments...); };
     Call call(*thread, function, forward);
-    Recipe()(call, arguments...);
+    Handler()(call, arguments...);
     return call.result();
   }
 
-  template <Function function, class Recipe>
-  static void* with(Recipe) {
-    return reinterpret_cast<void*>(&run<function, Recipe>);
+  template <Function function, class Handler>
+  static void* with(Handler) {
+    return reinterpret_cast<void*>(&run<function, Handler>);
   }
 };
 
@@ -44,7 +44,7 @@ extern "C" [[gnu::visibility("default")]] void* const* scout_wrappers() {
 #define SCOUT_WRAP(symbol, form, name, parameters, ...)                                            \
   wrappers[wrapper_index(Function::name, form)] = Wrapper<decltype(symbol)>::with<Function::name>( \
       [](Call& call, SCOUT_DECLARE([[maybe_unused]] auto&, parameters)) { __VA_ARGS__; });
-#define SCOUT_WRAP_ROW(name, role, parameters, recipe) SCOUT_EACH_FORM(SCOUT_WRAP, name, parameters, recipe)
+#define SCOUT_WRAP_ROW(name, role, parameters, handler) SCOUT_EACH_FORM(SCOUT_WRAP, name, parameters, handler)
   SCOUT_MPI_CALLS(SCOUT_WRAP_ROW)
   return wrappers.data();
 }

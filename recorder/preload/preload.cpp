@@ -9,9 +9,9 @@
 #include <string_view>
 
 #include "calls.hpp"
-#include "note.hpp"
 #include "parameters.hpp"
 #include "preload.hpp"
+#include "status_files.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -44,30 +44,30 @@ bool is_our_mpi() {
   return ours != nullptr && look_up(ours, "PMPI_Init") == find_next("PMPI_Init");
 }
 
-/// Processes with the same command line share a note.
-void note_score_p() {
+/// Processes with the same command line share a status file.
+void report_score_p() {
   std::array<char, 4096> room{};
   const std::string_view command = read_command_line(room);
   unsigned hash = 0;
   for (const char letter : command) hash = 31 * hash + static_cast<unsigned char>(letter);
   std::array<char, 32> name{};
   std::snprintf(name.data(), name.size(), "%s.%u", recording::score_p_file, hash);
-  leave_note(name.data(), command);
+  write_status(name.data(), command);
 }
 
 void load_recorder(const void* init) {
   static bool tried = false;
   if (tried || logs_path() == nullptr) return;
   tried = true;
-  if (has_score_p()) return note_score_p();
-  if (!is_our_mpi()) return static_cast<void>(leave_note(recording::other_mpi_file, library_of(init)));
+  if (has_score_p()) return report_score_p();
+  if (!is_our_mpi()) return static_cast<void>(write_status(recording::other_mpi_file, library_of(init)));
 
   const std::string_view self = library_of(&wrappers);
   std::array<char, PATH_MAX> path{};
   std::snprintf(path.data(), path.size(), "%.*s%s", static_cast<int>(self.rfind('/') + 1), self.data(), SCOUT_RECORDER);
   // In the global scope, its libunwind would take over the program's exceptions.
   void* recorder = dlopen(path.data(), RTLD_NOW | RTLD_LOCAL);
-  if (recorder == nullptr) return static_cast<void>(leave_note(recording::failure_file, dlerror()));
+  if (recorder == nullptr) return static_cast<void>(write_status(recording::failure_file, dlerror()));
   yield_signals = reinterpret_cast<void (*)(const sigset_t*)>(look_up(recorder, "scout_yield_signals"));
   wrappers = reinterpret_cast<void* const* (*)()>(look_up(recorder, "scout_wrappers"))();
 }
@@ -98,7 +98,7 @@ int route(Function function, std::size_t form, const char* name, std::atomic<voi
     return route(Function::name, form, #symbol, next, SCOUT_LIST parameters);             \
   }
 #define SCOUT_EXPORT_BOTH(symbol, ...) SCOUT_EXPORT(symbol, __VA_ARGS__) SCOUT_EXPORT(P##symbol, __VA_ARGS__)
-#define SCOUT_EXPORT_ROW(name, role, parameters, recipe) SCOUT_EACH_FORM(SCOUT_EXPORT_BOTH, name, parameters)
+#define SCOUT_EXPORT_ROW(name, role, parameters, handler) SCOUT_EACH_FORM(SCOUT_EXPORT_BOTH, name, parameters)
 SCOUT_MPI_CALLS(SCOUT_EXPORT_ROW)
 
 }  // namespace scout::recorder

@@ -27,7 +27,7 @@ LookUp real_dlsym() {
 bool is_in_this_library(const void* address) { return library_of(address) == library_of(&yield_signals); }
 
 /// This library's function, if it would pass the call on to the one that the program asks for.
-[[gnu::noinline]] void* find_stand_in(void* handle, const char* name) {
+[[gnu::noinline]] void* find_wrapper(void* handle, const char* name) {
   const std::string_view text = name;
   if (!text.starts_with("MPI") && !text.starts_with("PMPI") && !text.starts_with("sig")) return nullptr;
   void* ours = look_up(RTLD_DEFAULT, name);
@@ -66,7 +66,7 @@ void* find_next(const char* name) {
 /// has to stay the program's, so the last call must be compiled as a jump.
 extern "C" [[gnu::visibility("default")]] void* dlsym(void* handle, const char* name) noexcept {
   if (handle != RTLD_NEXT && handle != RTLD_DEFAULT) {
-    if (void* ours = find_stand_in(handle, name)) return ours;
+    if (void* ours = find_wrapper(handle, name)) return ours;
   }
   return real_dlsym()(handle, name);
 }

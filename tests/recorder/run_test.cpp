@@ -1,5 +1,5 @@
 // What `scout run` records, and from which programs and launchers.
-#include "recorder/convert/program.hpp"
+#include "recorder/convert/names.hpp"
 #include "recording.hpp"
 
 namespace scout::test {

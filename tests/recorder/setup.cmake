@@ -41,6 +41,5 @@ target_sources(with-static-mpi PRIVATE recorder/programs/other_mpi.c)
 # The wrapper beside the C compiler's belongs to the same MPI.
 string(REGEX REPLACE "mpicc([^/]*)$" "mpif90\\1" fortran_compiler "${MPI_C_COMPILER}")
 target_compile_definitions(${target} PRIVATE SCOUT_MPIF90="${fortran_compiler}")
-target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/recorder/convert/names.cpp
-                                 ${PROJECT_SOURCE_DIR}/recorder/convert/program.cpp)
+target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/recorder/convert/names.cpp)
 target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)

@@ -239,7 +239,7 @@ Timeline& Timeline::begin_program(Ticks time, const std::string& name, const std
 Timeline& Timeline::end_program(Ticks time) { return record(OTF2_EvtWriter_ProgramEnd, time, 0); }
 
 Timeline& Timeline::clock_offset(Ticks time, std::int64_t offset) {
-  clock_offsets_[static_cast<OTF2_TimeStamp>(time)] = offset;
+  clock_offsets_[static_cast<OTF2_TimeStamp>(time)].offset = offset;
   return *this;
 }
 

@@ -16,7 +16,7 @@
 #include <string>
 #include <vector>
 
-#include "generator/archive.hpp"
+#include "generator/definitions.hpp"
 #include "scout/ids.hpp"
 
 namespace scout::test {
@@ -144,7 +144,7 @@ class Timeline {
   std::vector<OTF2_RegionRef> open_calls_;
   std::vector<OTF2_CommRef> open_teams_;
   std::map<Request, Record> completions_;
-  std::map<OTF2_TimeStamp, std::int64_t> clock_offsets_;
+  std::map<OTF2_TimeStamp, generator::Stream::ClockOffset> clock_offsets_;
   std::optional<OTF2_RegionRef> main_;
   bool maps_ids_ = false;
 };

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "scout/error.hpp"
 
@@ -16,15 +19,14 @@ class Logs {
   ~Logs();
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
-  /// Whether a job left anything to make a trace of.
-  [[nodiscard]] bool has_recording() const;
 
   struct Converted {
     std::filesystem::path experiment;  ///< the directory that has the trace
     ExitStatus status;                 ///< `partial` if that is not the whole of a run that reached its end
   };
-  /// Turns them into the trace of the experiment that holds them, and removes them.
-  Converted convert();
+  /// Turns them into the trace of the experiment that holds them, and removes them. If the `command` is
+  /// given and recorded nothing, it prints why instead.
+  std::optional<Converted> convert(std::vector<std::string> command = {});
   /// Removes only what scout and its recorder wrote there.
   void remove();
 

@@ -23,15 +23,15 @@ inline const char* logs_path() {
   return logs;
 }
 
-inline std::array<char, PATH_MAX> note_path(const char* file) {
+inline std::array<char, PATH_MAX> status_path(const char* file) {
   std::array<char, PATH_MAX> path{};
   if (logs_path() != nullptr) std::snprintf(path.data(), path.size(), "%s/%s", logs_path(), file);
   return path;
 }
 
 /// Writes one of the files that recording.hpp lists. Returns whether it could be created.
-inline bool leave_note(const char* file, std::string_view text) {
-  const int descriptor = open(note_path(file).data(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+inline bool write_status(const char* file, std::string_view text) {
+  const int descriptor = open(status_path(file).data(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (descriptor < 0) return false;
   [[maybe_unused]] const auto written = write(descriptor, text.data(), text.size());
   close(descriptor);

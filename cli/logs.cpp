@@ -1,4 +1,4 @@
-#include "cli/run_parts.hpp"
+#include "cli/logs.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -66,16 +66,11 @@ bool is_name_in_experiment(const std::string& name) {
   return name.ends_with(".otf2") || names.contains(name);
 }
 
-/// The program may have written files of its own into the experiment. If it took one of those names, the trace gets a
-/// directory of its own.
-fs::path place_for_trace(const fs::path& experiment) {
-  const std::vector<fs::path> taken = entries_named(experiment, is_name_in_experiment);
-  if (taken.empty()) return experiment;
+/// For the trace, if the program took one of those names for a file of its own.
+fs::path separate_place(const fs::path& experiment) {
   fs::path place = experiment / "scout_trace";
   for (int number = 2; exists(symlink_status(place)); ++number)
     place = experiment / fmt::format("scout_trace_{}", number);
-  fmt::print(stderr, "scout: {} is there already, so the trace goes to {}\n", printable(taken.front().string()),
-             printable(place.string()));
   return place;
 }
 
@@ -83,7 +78,7 @@ fs::path place_for_trace(const fs::path& experiment) {
 
 // Programs inherit the descriptor, so that the lock outlasts a `scout run` that is killed.
 Logs::Logs(fs::path folder)
-    : folder_(std::move(folder)), lock_(open((folder_ / recording::roll_file).c_str(), O_RDWR | O_CREAT, 0666)) {
+    : folder_(std::move(folder)), lock_(open((folder_ / recording::ranks_file).c_str(), O_RDWR | O_CREAT, 0666)) {
   if (lock_ < 0) throw_system_error("cannot write to " + folder_.parent_path().string());
   if (lock(lock_, LOCK_EX)) return;
   close(lock_);
@@ -92,38 +87,43 @@ Logs::Logs(fs::path folder)
 
 Logs::~Logs() { close(lock_); }
 
-bool Logs::has_recording() const {
-  const auto is_score_p = [](const std::string& name) { return name.starts_with(recording::score_p_folder); };
-  const auto has_anchor = [](const fs::path& job) { return exists(job / "traces.otf2"); };
-  const auto is_begun = [](const fs::path& log) { return !fs::is_empty(log); };
-  return std::ranges::any_of(log_files(folder_), is_begun) ||
-         std::ranges::any_of(entries_named(folder_, is_score_p), has_anchor);
-}
-
-Logs::Converted Logs::convert() {
-  if (std::ranges::any_of(log_files(folder_), is_being_written)) throw still_recorded(folder_);
+std::optional<Logs::Converted> Logs::convert(std::vector<std::string> command) {
+  const std::vector<fs::path> logs = log_files(folder_);
+  if (std::ranges::any_of(logs, is_being_written)) throw still_recorded(folder_);
+  // A log that was begun is kept, even if this node sees nothing in it yet.
+  if (std::ranges::any_of(logs, [](const fs::path& log) { return !fs::is_empty(log); })) command.clear();
   const fs::path experiment = folder_.parent_path();
-  const fs::path place = place_for_trace(experiment);
-  const auto status = static_cast<ExitStatus>(run_to_end({recorder_folder() / converter, folder_, place}).status);
+  const std::vector<fs::path> taken = entries_named(experiment, is_name_in_experiment);
+  const fs::path place = taken.empty() ? experiment : separate_place(experiment);
+  command.insert(command.begin(), {recorder_folder() / converter, folder_, place});
+  const int result = run_to_end(command).status;
+  if (result == recording::nothing_recorded) return std::nullopt;
+  const auto status = static_cast<ExitStatus>(result);
   if (status != ExitStatus::success && status != ExitStatus::partial) {
     throw Error(
         fmt::format("there is no trace yet. The logs are kept, and `scout {}` tries again", experiment.string()));
   }
   remove();
-  std::error_code ignored;  // the link only lets the experiment's own path name the trace too
-  if (place != experiment) create_symlink(place.filename() / "traces.otf2", fs::path(place) += ".otf2", ignored);
-  return {place, status};
+  if (!taken.empty()) {
+    fmt::print(stderr, "scout: {} is there already, so the trace goes to {}\n", printable(taken.front().string()),
+               printable(place.string()));
+    std::error_code ignored;  // the link only lets the experiment's own path name the trace too
+    create_symlink(place.filename() / "traces.otf2", fs::path(place) += ".otf2", ignored);
+  }
+  return Converted{place, status};
 }
 
 void Logs::remove() {
   std::error_code ignored;
   for (const fs::path& job : entries_named(folder_, recording::is_number)) {
     if (!fs::is_directory(symlink_status(job))) continue;
-    const auto is_ours = [](const std::string& name) { return recording::is_log(name) || recording::is_note(name); };
+    const auto is_ours = [](const std::string& name) {
+      return recording::is_log(name) || recording::is_status_file(name);
+    };
     for (const fs::path& file : entries_named(job, is_ours)) fs::remove(file, ignored);
     fs::remove(job, ignored);
   }
-  for (const fs::path& note : entries_named(folder_, recording::is_note)) fs::remove(note, ignored);
+  for (const fs::path& file : entries_named(folder_, recording::is_status_file)) fs::remove(file, ignored);
   close(std::exchange(lock_, -1));  // NFS keeps a file in its folder while it is open
   fs::remove(folder_, ignored);
 }
@@ -134,9 +134,9 @@ void convert_leftover_logs(const fs::path& experiment) {
   if (!exists(folder, ignored) && !exists(experiment / "traces.otf2", ignored)) {
     folder = experiment / recording::first_logs_folder;
   }
-  if (!exists(folder / recording::roll_file, ignored)) return;
+  if (!exists(folder / recording::ranks_file, ignored)) return;
   Logs logs(folder);
-  if (exists(folder / recording::roll_file)) logs.convert();  // unless another scout did meanwhile
+  if (exists(folder / recording::ranks_file)) logs.convert();  // unless another scout did meanwhile
 }
 
 }  // namespace scout::cli

@@ -1,5 +1,5 @@
-// The ways to record a call, which the table in calls.hpp chooses from. Each lets the call proceed, and logs what it
-// did if it succeeded. Arguments are read only where MPI calls them significant.
+// The handlers that record a call, which the table in calls.hpp chooses from. Each lets the call proceed, and logs what
+// it did if it succeeded. Arguments are read only where MPI calls them significant.
 //
 // A `request` makes an operation non-blocking, and a `flag` makes it a poll. A status that is taken by reference is
 // replaced if the program ignores it.
@@ -41,6 +41,15 @@ class Amount {
   const MPI_Datatype* types_ = nullptr;
 };
 
+/// The request that a call returns, if it has one.
+struct NewRequest {
+  NewRequest(const MPI_Request* request = nullptr, bool persists = false) : handle(request), is_persistent(persists) {}
+
+  const MPI_Request* handle;  ///< null in a blocking call
+  bool is_persistent;
+};
+inline NewRequest persistent(const MPI_Request* request) { return {request, true}; }
+
 // session.cpp
 void initialize(Call& call);
 void finalize(Call& call);
@@ -54,11 +63,9 @@ struct Envelope {
   int tag;
   MPI_Comm comm;
 };
-void send(Call& call, const Envelope& message, const MPI_Request* request = nullptr);
-void prepare_send(Call& call, const Envelope& message, const MPI_Request* request);
+void send(Call& call, const Envelope& message, NewRequest request = {});
 void receive(Call& call, MPI_Comm comm, MPI_Status*& status);
-void post_receive(Call& call, int from, MPI_Comm comm, const MPI_Request* request);
-void prepare_receive(Call& call, int from, MPI_Comm comm, const MPI_Request* request);
+void post_receive(Call& call, int from, MPI_Comm comm, NewRequest request);
 void exchange(Call& call, const Envelope& message, MPI_Status*& status);
 void post_exchange(Call& call, const Envelope& out, const Envelope& in, const MPI_Request* request);
 void match(Call& call, MPI_Comm comm, const MPI_Message* message, const int* flag = nullptr);
@@ -78,30 +85,23 @@ void inspect(Call& call, MPI_Request request, MPI_Status*& status, const int* fl
 void free_request(Call& call, MPI_Request* request);
 
 // collectives.cpp
-struct CollectiveRequest {
-  CollectiveRequest(const MPI_Request* request = nullptr, bool persists = false)
-      : handle(request), is_persistent(persists) {}
-
-  const MPI_Request* handle;  ///< null in a blocking call
-  bool is_persistent;
-};
-inline CollectiveRequest persistent(const MPI_Request* request) { return {request, true}; }
-void barrier(Call& call, MPI_Comm comm, CollectiveRequest request = {});
+void barrier(Call& call, MPI_Comm comm, NewRequest request = {});
 void one_to_all(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
-                CollectiveRequest request = {});
+                NewRequest request = {});
 void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm,
-                CollectiveRequest request = {});
+                NewRequest request = {});
 void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Amount& in, MPI_Comm comm,
-                CollectiveRequest request = {});
-void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, CollectiveRequest request = {});
-void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, CollectiveRequest request = {});
+                NewRequest request = {});
+void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, NewRequest request = {});
+void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, NewRequest request = {});
+inline void neighborhood(Call& call, NewRequest = {}) { call.proceed(); }
 
 // communicators.cpp
 /// For a call that all members of `parent` make.
 void derive(Call& call, MPI_Comm parent, const MPI_Comm* made);
 void derive_later(Call& call, MPI_Comm parent, const MPI_Comm* made);
 /// For a call that only the members of the new communicator have in common.
-void assemble(Call& call, int tag, const MPI_Comm* made);
+void create_from_members(Call& call, int tag, const MPI_Comm* made);
 void free_communicator(Call& call, const MPI_Comm* comm);
 
 // windows.cpp

@@ -1,0 +1,68 @@
+#include "definitions.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace scout::recorder {
+
+JobDefinitions::JobDefinitions(const CallPaths& paths, std::uint32_t rank_count)
+    : GlobalDefinitions("Linux", rank_count),
+      paths_(paths),
+      communicator_references_{{world_identity, 0}, {self_identity, 1}} {
+  std::vector<std::uint32_t> world(ranks);
+  std::iota(world.begin(), world.end(), 0);
+  const OTF2_GroupRef self = add_group({}, OTF2_PARADIGM_MPI, OTF2_GROUP_TYPE_COMM_SELF);
+  communicators_ = {{.group = group(world), .name = "MPI_COMM_WORLD"}, {.group = self, .name = "MPI_COMM_SELF"}};
+}
+
+OTF2_RegionRef JobDefinitions::region(PathId path) {
+  const RegionId id = paths_[path].region;
+  if (id >= regions_.size()) regions_.resize(id + 1, OTF2_UNDEFINED_REGION);
+  if (regions_[id] == OTF2_UNDEFINED_REGION) regions_[id] = add_region(paths_.region(path));
+  return regions_[id];
+}
+
+OTF2_GroupRef JobDefinitions::group(const std::vector<std::uint32_t>& world_ranks) {
+  const auto [known, is_new] = groups_.try_emplace(world_ranks);
+  if (is_new) known->second = add_group({world_ranks.begin(), world_ranks.end()});
+  return known->second;
+}
+
+OTF2_CommRef JobDefinitions::communicator(Identity identity) {
+  const auto [known, is_new] = communicator_references_.try_emplace(identity, communicators_.size());
+  if (is_new) communicators_.emplace_back();
+  return known->second;
+}
+
+OTF2_RmaWinRef JobDefinitions::window(Identity identity) {
+  const auto [known, is_new] = window_references_.try_emplace(identity, windows_.size());
+  if (is_new) windows_.push_back(OTF2_UNDEFINED_COMM);
+  return known->second;
+}
+
+void JobDefinitions::describe(const record::Communicator& definition, const std::vector<std::uint32_t>& members) {
+  const OTF2_CommRef reference = communicator(definition.identity);
+  const auto remote = members.begin() + std::min(std::ptrdiff_t{definition.size}, std::ssize(members));
+  communicators_[reference].group = group({members.begin(), remote});
+  if (remote != members.end()) communicators_[reference].remote_group = group({remote, members.end()});
+}
+
+void JobDefinitions::describe(const record::Window& definition) {
+  const OTF2_RmaWinRef reference = window(definition.identity);
+  windows_[reference] = communicator(definition.communicator);
+}
+
+void JobDefinitions::complete(Nanoseconds begin) {
+  ticks_per_second = 1'000'000'000;
+  global_offset = static_cast<std::uint64_t>(begin);
+  for (const std::string& name : programs) {
+    add_region({name, OTF2_PARADIGM_MEASUREMENT_SYSTEM, OTF2_REGION_ROLE_ARTIFICIAL, "", 0, "program"});
+  }
+  // A communicator has no known members if the log of its first one ended early.
+  for (const auto& [local, remote, name] : communicators_) {
+    add_communicator(name, OTF2_UNDEFINED_COMM, local != OTF2_UNDEFINED_GROUP ? local : group({}), remote);
+  }
+  for (const OTF2_CommRef parent : windows_) add_window("", parent);
+}
+
+}  // namespace scout::recorder

@@ -1,0 +1,45 @@
+// The global definitions of a job's trace.
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "call_paths.hpp"
+
+namespace scout::recorder {
+
+/// Gives things their OTF2 references as the events name them, which may be before a log defines them.
+class JobDefinitions : public otf2::GlobalDefinitions {
+ public:
+  JobDefinitions(const CallPaths& paths, std::uint32_t rank_count);
+
+  OTF2_RegionRef region(PathId path);
+  OTF2_GroupRef group(const std::vector<std::uint32_t>& world_ranks);
+  OTF2_CommRef communicator(Identity identity);
+  OTF2_RmaWinRef window(Identity identity);
+  void describe(const record::Communicator& definition, const std::vector<std::uint32_t>& members);
+  void describe(const record::Window& definition);
+  /// After the last event. The time is that of rank 0's clock.
+  void complete(Nanoseconds begin);
+
+  /// Regions that are never entered name them. As roots they would keep the programs of one job from being compared.
+  std::set<std::string> programs;
+
+ private:
+  struct Communicator {
+    OTF2_GroupRef group = OTF2_UNDEFINED_GROUP;
+    OTF2_GroupRef remote_group = OTF2_UNDEFINED_GROUP;
+    const char* name = "";
+  };
+
+  const CallPaths& paths_;
+  std::vector<OTF2_RegionRef> regions_;  ///< by id
+  std::map<std::vector<std::uint32_t>, OTF2_GroupRef> groups_;
+  boost::unordered_flat_map<Identity, OTF2_CommRef> communicator_references_;
+  std::vector<Communicator> communicators_;
+  boost::unordered_flat_map<Identity, OTF2_RmaWinRef> window_references_;
+  std::vector<OTF2_CommRef> windows_;
+};
+
+}  // namespace scout::recorder
