@@ -234,20 +234,20 @@
 
 #define SCOUT_FILE_ACCESSES(X, verb) \
   X(File_##verb, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_i##verb, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_i##verb, FILE_IO, (file, data, n, type, request), post_file_##verb(call, request)) \
   X(File_##verb##_all, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_i##verb##_all, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_i##verb##_all, FILE_IO, (file, data, n, type, request), post_file_##verb(call, request)) \
   X(File_##verb##_all_begin, FILE_IO, (file, data, n, type), call.proceed()) \
   X(File_##verb##_all_end, FILE_IO, (file, data, status), call.proceed()) \
   X(File_##verb##_shared, FILE_IO, (file, data, n, type, status), call.proceed()) \
-  X(File_i##verb##_shared, FILE_IO, (file, data, n, type, request), call.proceed()) \
+  X(File_i##verb##_shared, FILE_IO, (file, data, n, type, request), post_file_##verb(call, request)) \
   X(File_##verb##_ordered, FILE_IO, (file, data, n, type, status), call.proceed()) \
   X(File_##verb##_ordered_begin, FILE_IO, (file, data, n, type), call.proceed()) \
   X(File_##verb##_ordered_end, FILE_IO, (file, data, status), call.proceed()) \
   X(File_##verb##_at, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
-  X(File_i##verb##_at, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
+  X(File_i##verb##_at, FILE_IO, (file, at, data, n, type, request), post_file_##verb(call, request)) \
   X(File_##verb##_at_all, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
-  X(File_i##verb##_at_all, FILE_IO, (file, at, data, n, type, request), call.proceed()) \
+  X(File_i##verb##_at_all, FILE_IO, (file, at, data, n, type, request), post_file_##verb(call, request)) \
   X(File_##verb##_at_all_begin, FILE_IO, (file, at, data, n, type), call.proceed()) \
   X(File_##verb##_at_all_end, FILE_IO, (file, data, status), call.proceed())
 // clang-format on

@@ -186,7 +186,16 @@ struct Message {
 /// The other end of a non-blocking operation.
 struct Request {
   static constexpr Kind kind = Kind::request;
-  enum class Step : std::uint32_t { receive_posted, collective_posted, send_completed, cancelled } step;
+  enum class Step : std::uint32_t {
+    receive_posted,
+    collective_posted,
+    send_completed,
+    cancelled,
+    read_posted,
+    write_posted,
+    file_tested,
+    file_completed,
+  } step;
   std::uint64_t request;
 };
 

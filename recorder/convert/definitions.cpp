@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace scout::recorder {
 
@@ -38,6 +39,18 @@ OTF2_RmaWinRef JobDefinitions::window(Identity identity) {
   const auto [known, is_new] = window_references_.try_emplace(identity, windows_.size());
   if (is_new) windows_.push_back(OTF2_UNDEFINED_COMM);
   return known->second;
+}
+
+OTF2_IoHandleRef JobDefinitions::file() {
+  if (std::exchange(has_file_, true)) return 0;
+  const OTF2_StringRef name = string("MPI-IO");
+  define(OTF2_GlobalDefWriter_WriteIoParadigm, 0, name, name, OTF2_IO_PARADIGM_CLASS_PARALLEL,
+         OTF2_IO_PARADIGM_FLAG_NONE, 0, nullptr, nullptr, nullptr);
+  define(OTF2_GlobalDefWriter_WriteIoHandle, 0, name, OTF2_UNDEFINED_IO_FILE, 0, OTF2_IO_HANDLE_FLAG_PRE_CREATED,
+         OTF2_UNDEFINED_COMM, OTF2_UNDEFINED_IO_HANDLE);
+  define(OTF2_GlobalDefWriter_WriteIoPreCreatedHandleState, 0, OTF2_IO_ACCESS_MODE_READ_WRITE,
+         OTF2_IO_STATUS_FLAG_NONE);
+  return 0;
 }
 
 void JobDefinitions::describe(const record::Communicator& definition, const std::vector<std::uint32_t>& members) {

@@ -18,6 +18,8 @@ class JobDefinitions : public otf2::GlobalDefinitions {
   OTF2_GroupRef group(const std::vector<std::uint32_t>& world_ranks);
   OTF2_CommRef communicator(Identity identity);
   OTF2_RmaWinRef window(Identity identity);
+  /// The logs do not tell files apart, so one handle stands for all.
+  OTF2_IoHandleRef file();
   void describe(const record::Communicator& definition, const std::vector<std::uint32_t>& members);
   void describe(const record::Window& definition);
   /// After the last event. The time is that of rank 0's clock.
@@ -40,6 +42,7 @@ class JobDefinitions : public otf2::GlobalDefinitions {
   std::vector<Communicator> communicators_;
   boost::unordered_flat_map<Identity, OTF2_RmaWinRef> window_references_;
   std::vector<OTF2_CommRef> windows_;
+  bool has_file_ = false;
 };
 
 }  // namespace scout::recorder

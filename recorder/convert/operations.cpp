@@ -51,6 +51,15 @@ void OperationWriter::write(const record::Request& request) {
     case collective_posted: return starts(OTF2_EvtWriter_NonBlockingCollectiveRequest, id);
     case send_completed: return ends(OTF2_EvtWriter_MpiIsendComplete, id);
     case cancelled: return ends(OTF2_EvtWriter_MpiRequestCancelled, id);
+    case read_posted:
+    case write_posted:
+      starts(OTF2_EvtWriter_IoOperationBegin, definitions_.file(),
+             step == read_posted ? OTF2_IO_OPERATION_MODE_READ : OTF2_IO_OPERATION_MODE_WRITE,
+             OTF2_IO_OPERATION_FLAG_NON_BLOCKING, OTF2_UNDEFINED_UINT64, id);
+      return ends(OTF2_EvtWriter_IoOperationIssued, definitions_.file(), id);
+    case file_tested: return ends(OTF2_EvtWriter_IoOperationTest, definitions_.file(), id);
+    case file_completed:
+      return ends(OTF2_EvtWriter_IoOperationComplete, definitions_.file(), OTF2_UNDEFINED_UINT64, id);
   }
 }
 

@@ -187,8 +187,13 @@ bool Call::poll(const int* found) {
     fold(thread_.sites_.current(function_));
   } else {
     enter();
+    if (is_idle_poll_) log_file_test();
   }
   return succeeded && !is_idle_poll_;
+}
+
+void Call::log_file_test() {
+  if (file_request_ != 0) log(record::Request{record::Request::Step::file_tested, file_request_});
 }
 
 void Call::fold(std::uint32_t site) {
@@ -201,7 +206,10 @@ void Call::fold(std::uint32_t site) {
   if (known != records.end()) {
     (*known)->before += before;
     (*known)->inside += inside;
-  } else if (record::Polls* polls = thread_.log_.append(record::Polls{site, before, inside})) {
+    return;
+  }
+  log_file_test();  // it belongs to the record that follows
+  if (record::Polls* polls = thread_.log_.append(record::Polls{site, before, inside})) {
     if (generation != thread_.log_.generation()) records.clear();
     generation = thread_.log_.generation();
     records.push_back(polls);

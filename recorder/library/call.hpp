@@ -81,6 +81,8 @@ class Call {
   void leave();
   /// The call communicates in a way that no record can tell.
   void mark_unknown() { is_unknown_ = true; }
+  /// Before `poll`: if that finds nothing, it was a test of this request on a file.
+  void mark_file_test(std::uint64_t request) { file_request_ = request; }
 
   template <class Record, class Item = char>
   void log(const Record& record, std::span<const Item> tail = {}) {
@@ -93,6 +95,7 @@ class Call {
  private:
   Call(Thread& thread, Function function, void* callable, int (*invoke)(void*));
   void fold(std::uint32_t site);
+  void log_file_test();
 
   Thread& thread_;
   Function function_;
@@ -101,6 +104,7 @@ class Call {
   Nanoseconds enter_;
   std::int64_t weight_;     ///< how many calls its overhead stands for; 0 if that is not measured
   Nanoseconds in_mpi_ = 0;  ///< only if it has a weight
+  std::uint64_t file_request_ = 0;
   int result_ = MPI_SUCCESS;
   bool has_entered_ = false;
   bool is_idle_poll_ = false;

@@ -80,6 +80,8 @@ void complete_any(Call& call, int count, const MPI_Request* requests, const int*
 void complete_all(Call& call, int count, const MPI_Request* requests, MPI_Status*& statuses, const int* flag = nullptr);
 void complete_some(Call& call, int count, const MPI_Request* requests, const int* done, const int* indices,
                    MPI_Status*& statuses, const int* flag = nullptr);
+void post_file_read(Call& call, const MPI_Request* request);
+void post_file_write(Call& call, const MPI_Request* request);
 void cancel(Call& call, const MPI_Request* request);
 void inspect(Call& call, MPI_Request request, MPI_Status*& status, const int* flag);
 void free_request(Call& call, MPI_Request* request);

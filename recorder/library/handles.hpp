@@ -58,12 +58,13 @@ std::vector<int> world_ranks(MPI_Group group);
 /// A non-blocking operation, with the record that is yet to be completed and logged.
 struct Operation {
   /// The record of a receive comes from its status, unless it is described already.
-  enum class Type : std::uint8_t { send, receive, described_receive, collective } type;
+  enum class Type : std::uint8_t { send, receive, described_receive, collective, read, write } type;
   bool shares_request = false;  ///< with the next operation
   record::Message message{};
   record::Collective collective{};
 
   [[nodiscard]] bool is_receive() const { return type == Type::receive || type == Type::described_receive; }
+  [[nodiscard]] bool is_on_file() const { return type == Type::read || type == Type::write; }
 };
 
 /// Logs the start of an operation, and keeps it until it completes. A persistent one starts only in MPI_Start.

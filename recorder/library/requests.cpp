@@ -27,13 +27,30 @@ class ActiveRequests {
   void add(MPI_Request handle, std::uint32_t thread, const Active& active) {
     const std::lock_guard lock(mutex_);
     active_.emplace(Key(handle, thread, active.request), active);
+    if (active.operation.is_on_file()) ++files_;
   }
 
   std::optional<Active> take(MPI_Request handle, std::uint32_t thread) {
     const std::lock_guard lock(mutex_);
     const auto found = find(handle, thread);
-    return found == active_.end() ? std::nullopt : std::optional(active_.extract(found).mapped());
+    if (found == active_.end()) return std::nullopt;
+    if (found->second.operation.is_on_file()) --files_;
+    return active_.extract(found).mapped();
   }
+
+  /// The request of one of these handles if all that are active are on files, or else 0.
+  std::uint64_t file_request(std::span<const MPI_Request> handles, std::uint32_t thread) {
+    const std::lock_guard lock(mutex_);
+    std::uint64_t request = 0;
+    for (MPI_Request handle : handles) {
+      const auto found = find(handle, thread);
+      if (found == active_.end()) continue;
+      if (!found->second.operation.is_on_file()) return 0;
+      request = found->second.request;
+    }
+    return request;
+  }
+  [[nodiscard]] bool has_files() const { return files_.load(std::memory_order_relaxed) > 0; }
 
   /// Sets a flag of the operation. Returns what it was before.
   std::optional<Active> mark(MPI_Request handle, std::uint32_t thread, bool Active::*flag) {
@@ -58,6 +75,7 @@ class ActiveRequests {
 
   std::mutex mutex_;
   std::map<Key, Active> active_;
+  std::atomic<int> files_ = 0;
 };
 
 /// Receives that the program freed while they were active. Each still takes a message, and only its status tells
@@ -76,13 +94,15 @@ void log_completion(Call& call, Active& active, const MPI_Status& status) {
   auto& [operation, request, is_cancelling, is_logged] = active;
   if (is_logged) return;
   int cancelled = 0;
-  if (is_cancelling) PMPI_Test_cancelled(&status, &cancelled);
+  if (is_cancelling && !operation.is_on_file()) PMPI_Test_cancelled(&status, &cancelled);
   if (cancelled != 0) return call.log(record::Request{Step::cancelled, request});
   switch (operation.type) {
     case Operation::Type::send: return call.log(record::Request{Step::send_completed, request});
     case Operation::Type::receive: return log_receive(call, operation.message.communicator, status, request);
     case Operation::Type::described_receive: operation.message.request = request; return call.log(operation.message);
     case Operation::Type::collective: operation.collective.request = request; return call.log(operation.collective);
+    case Operation::Type::read:
+    case Operation::Type::write: return call.log(record::Request{Step::file_completed, request});
   }
 }
 
@@ -116,6 +136,7 @@ std::vector<MPI_Request>& copy_handles(Call& call, int count, const MPI_Request*
 template <class ListCompleted>
 void complete(Call& call, int count, const MPI_Request* requests, const int* flag, ListCompleted list_completed) {
   std::vector<MPI_Request>& handles = copy_handles(call, count, requests);
+  if (active_requests.has_files()) call.mark_file_test(active_requests.file_request(handles, call.thread().number()));
   const bool succeeded = call.poll(flag);
   if (!succeeded && call.result() == MPI_SUCCESS) return;
   int error = MPI_SUCCESS;
@@ -160,6 +181,9 @@ void post(Call& call, NewRequest started, const Operation& operation) {
     record::Message message = operation.message;
     message.request = request;
     call.log(message);
+  } else if (operation.is_on_file()) {
+    call.log(
+        record::Request{operation.type == Operation::Type::read ? Step::read_posted : Step::write_posted, request});
   } else {
     call.log(record::Request{operation.is_receive() ? Step::receive_posted : Step::collective_posted, request});
   }
@@ -202,6 +226,14 @@ void complete_some(Call& call, int count, const MPI_Request* requests, const int
   complete(call, count, requests, flag, [&](auto completed) {
     for (int i = 0; i < *done; ++i) completed(indices[i], statuses[i]);
   });
+}
+
+void post_file_read(Call& call, const MPI_Request* request) {
+  if (call.proceed()) post(call, request, {.type = Operation::Type::read});
+}
+
+void post_file_write(Call& call, const MPI_Request* request) {
+  if (call.proceed()) post(call, request, {.type = Operation::Type::write});
 }
 
 void cancel(Call& call, const MPI_Request* request) {

@@ -60,6 +60,19 @@ TEST_F(Recording, FollowsEveryKindOfCall) {
   }
 }
 
+TEST_F(Recording, CountsWaitsAndTestsOfFileRequestsAsFileIo) {
+  const Outcome outcome = record(on_ranks(3, "calls"));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  expect_sound_trace();
+  const Result report = result();
+  for (const Rank rank : {Rank{0}, Rank{1}, Rank{2}}) {
+    EXPECT_EQ(report.value("visits", "main/files/MPI_Wait/FILE REQUEST", rank), 1);
+    const double tests = report.value("visits", "main/files/MPI_Test", rank);
+    EXPECT_GE(tests, 1);
+    EXPECT_EQ(report.value("visits", "main/files/MPI_Test/FILE REQUEST", rank), tests);
+  }
+}
+
 TEST_F(Recording, MatchesTheMessagesAfterAReceiveThatIsFreedOrTruncated) {
   const Outcome outcome = record(on_ranks(2, "unusual", {"receives"}));
   ASSERT_EQ(outcome.status, 0) << outcome;

@@ -1,6 +1,7 @@
 // Makes every kind of MPI call that the recorder follows, on 3 ranks, and checks what they deliver.
 #include <mpi.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
 #define EXPECT(condition) ((condition) ? 0 : (printf("wrong: %s\n", #condition), MPI_Abort(WORLD, 1)))
@@ -163,6 +164,13 @@ void files(void) {
   MPI_File_write_at_all(file, 4 * rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
   MPI_File_read_at(file, 4 * rank, in, 1, MPI_INT, MPI_STATUS_IGNORE);
   EXPECT(in[0] == rank);
+  MPI_Request request;
+  MPI_File_iwrite_at(file, 4 * rank, &rank, 1, MPI_INT, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+  // Rank 0 tests in vain until the others join in, if the MPI makes it wait for them.
+  if (rank > 0) usleep(20000);
+  MPI_File_iread_at_all(file, 4 * rank, in, 1, MPI_INT, &request);
+  for (int done = 0; !done;) MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   MPI_File_close(&file);
 }
 
