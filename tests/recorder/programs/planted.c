@@ -1,7 +1,8 @@
 // Rank 1 computes longer than the others in `refine`, which calls no MPI, and they wait for it in `converge`.
+// The ranks have little work in common: on a loaded machine, its uneven progress would be a second cause.
 // Rank 0 prints how long it waited, by its own measurement.
 //
-// Usage: planted STEPS MICROSECONDS_OF_DELAY [anything, to end on SIGURG as PETSc does]
+// Usage: planted STEPS MICROSECONDS_PER_UNIT [anything, to end on SIGURG as PETSc does]
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,7 +20,7 @@ static double seconds(clockid_t clock) {
 #define CPU CLOCK_THREAD_CPUTIME_ID
 #define COMPUTE(duration, factor)                                         \
   for (const double end = seconds(CPU) + (duration); seconds(CPU) < end;) \
-    for (int i = 0; i < 2000; ++i) sink = sink * (factor) + i;
+    for (int i = 0; i < 20000; ++i) sink = sink * (factor) + i;
 
 void smooth(double duration) { COMPUTE(duration, 0.5) }
 void refine(double duration) { COMPUTE(duration, 0.25) }
@@ -40,8 +41,8 @@ int main(int argc, char** argv) {
   const double delay = 1e-6 * atof(argv[2]);
   double waited = 0;
   for (int step = atoi(argv[1]); step > 0; --step) {
-    smooth(delay);
-    refine(rank == 1 ? 1.25 * delay : 0.25 * delay);
+    smooth(0.2 * delay);
+    refine(rank == 1 ? 2 * delay : 0.1 * delay);
     waited += converge();
   }
   if (rank == 0) printf("waited %f\n", waited);

@@ -11,28 +11,33 @@ contains
     seconds = real(ticks, real64) / real(rate, real64)
   end function
 
-  subroutine compute(duration)
-    real(real64), intent(in) :: duration
-    real(real64) :: start, used
-    integer :: i
-    call cpu_time(start)
-    used = start
-    do while (used < start + duration)
-      do i = 1, 2000
-        sink = sink * 0.5 + i
-      end do
-      call cpu_time(used)
-    end do
-  end subroutine
+  real(real64) function cpu_seconds()
+    call cpu_time(cpu_seconds)
+  end function
 
+  ! Each has a loop of its own. In a common callee, the samples would name that callee.
   subroutine smooth(duration)
     real(real64), intent(in) :: duration
-    call compute(duration)
+    real(real64) :: finish
+    integer :: i
+    finish = cpu_seconds() + duration
+    do while (cpu_seconds() < finish)
+      do i = 1, 20000
+        sink = sink * 0.5 + i
+      end do
+    end do
   end subroutine
 
   subroutine refine(duration)
     real(real64), intent(in) :: duration
-    call compute(duration)
+    real(real64) :: finish
+    integer :: i
+    finish = cpu_seconds() + duration
+    do while (cpu_seconds() < finish)
+      do i = 1, 20000
+        sink = sink * 0.25 + i
+      end do
+    end do
   end subroutine
 
   real(real64) function converge()
@@ -58,8 +63,8 @@ program planted
   read (argument, *) delay
   delay = 1e-6_real64 * delay
   do step = 1, steps
-    call smooth(delay)
-    call refine(merge(1.25_real64, 0.25_real64, rank == 1) * delay)
+    call smooth(0.2_real64 * delay)
+    call refine(merge(2.0_real64, 0.1_real64, rank == 1) * delay)
     waited = waited + converge()
   end do
   if (rank == 0) print '(a, f12.6)', 'waited ', waited
