@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "call.hpp"
+#include "handlers.hpp"
 
 namespace scout::recorder {
 
@@ -58,18 +58,17 @@ std::vector<int> world_ranks(MPI_Group group);
 /// A non-blocking operation, with the record that is yet to be completed and logged.
 struct Operation {
   /// The record of a receive comes from its status, unless it is described already.
-  enum class Type : std::uint8_t { send, receive, described_receive, collective } type;
+  enum class Type : std::uint8_t { send, receive, described_receive, collective, read, write } type;
   bool shares_request = false;  ///< with the next operation
   record::Message message{};
   record::Collective collective{};
 
   [[nodiscard]] bool is_receive() const { return type == Type::receive || type == Type::described_receive; }
+  [[nodiscard]] bool is_on_file() const { return type == Type::read || type == Type::write; }
 };
 
-/// Logs the start of an operation, and remembers it until its request completes.
-void post(Call& call, MPI_Request handle, const Operation& operation);
-/// Remembers a persistent request, for MPI_Start.
-void prepare(MPI_Request handle, const Operation& operation);
+/// Logs the start of an operation, and keeps it until it completes. A persistent one starts only in MPI_Start.
+void post(Call& call, NewRequest started, const Operation& operation);
 /// Whether a receive with this result took a message. One that was too long for the buffer is gone too.
 bool took_message(int result);
 /// Logs the receives that the program freed while they were active, and that have completed since.

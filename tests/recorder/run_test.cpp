@@ -1,5 +1,5 @@
 // What `scout run` records, and from which programs and launchers.
-#include "recorder/convert/program.hpp"
+#include "recorder/convert/names.hpp"
 #include "recording.hpp"
 
 namespace scout::test {
@@ -57,6 +57,19 @@ TEST_F(Recording, FollowsEveryKindOfCall) {
   for (const char* event :
        {"RMA_PUT", "RMA_GET", "RMA_ATOMIC", "RMA_GROUP_SYNC", "RMA_RELEASE_LOCK", "REQUEST_CANCELLED"}) {
     EXPECT_THAT(events, HasSubstr(event));
+  }
+}
+
+TEST_F(Recording, CountsWaitsAndTestsOfFileRequestsAsFileIo) {
+  const Outcome outcome = record(on_ranks(3, "calls"));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  expect_sound_trace();
+  const Result report = result();
+  for (const Rank rank : {Rank{0}, Rank{1}, Rank{2}}) {
+    EXPECT_EQ(report.value("visits", "main/files/MPI_Wait/FILE REQUEST", rank), 1);
+    const double tests = report.value("visits", "main/files/MPI_Test", rank);
+    EXPECT_GE(tests, 1);
+    EXPECT_EQ(report.value("visits", "main/files/MPI_Test/FILE REQUEST", rank), tests);
   }
 }
 
