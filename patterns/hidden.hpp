@@ -13,10 +13,9 @@ inline Ticks longest_transfer(std::int64_t bytes, double ticks_per_second) {
   return static_cast<Ticks>((latency + seconds_per_byte * static_cast<double>(bytes)) * ticks_per_second);
 }
 
-/// What is hidden of a wait. An arrival that merely happens during a transfer is not waited for, so the call keeps the
-/// time that its transfers may take.
-inline Ticks hidden_part(const Call& call, Ticks wait, Ticks explained, Ticks transfer) {
-  return std::max<Ticks>(0, std::min(wait, call.duration() - transfer) - explained);
+/// What is hidden of a wait. An arrival that may merely have happened during the call's transfers is not waited for.
+inline Ticks hidden_part(Ticks wait, Ticks explained, Ticks transfer) {
+  return wait - explained > transfer ? wait - explained : 0;
 }
 
 /// The receive was posted while the sender was blocked in MPI_Sendrecv. In MPI_Waitall and its like, late partners are

@@ -36,7 +36,7 @@ class HiddenWaits {
     const auto volume = rows_with(thread_.volumes.rows(), row, &Volume::row);
     const Ticks transfer = longest_transfer(volume.empty() ? 0 : std::int64_t{volume.front().bytes},
                                             detection_.context.definitions.ticks_per_second);
-    const Ticks hidden = hidden_part(call, last->wait, explained, transfer);
+    const Ticks hidden = hidden_part(last->wait, explained, transfer);
     if (hidden == 0) return std::nullopt;
     add({last->kind, call.path, thread_.location, last->cause.location, call.enter + explained, hidden}, call, row);
     last->wait = explained + hidden;
@@ -50,10 +50,13 @@ class HiddenWaits {
     detection_.report.statistics.add(describe(wait.kind).metric.id, {call.path, rank_, call.enter, call.leave, all});
     const std::span<PollTime> parts = rows_with(thread_.poll_times.rows(), row, &PollTime::row);
     if (parts.empty()) return detection_.add(wait);
+    __extension__ using Wide = __int128;
+    Wide time = 0;
+    Ticks charged = 0;
     for (const PollTime& part : parts) {
-      __extension__ using Wide = __int128;
       wait.path = thread_.paths[part.path].path;
-      wait.wait = static_cast<Ticks>(Wide{all} * Ticks{part.ticks} / call.duration());
+      wait.wait = static_cast<Ticks>((time += Ticks{part.ticks}) * all / call.duration()) - charged;
+      charged += wait.wait;
       if (wait.path.valid()) detection_.add(wait);
     }
   }
