@@ -82,16 +82,16 @@ class ResultWriter {
   /// The first worker gets them.
   Assessment write_findings(const LocalAnalysis& analysis, const fs::path& anchor) {
     const Dimensions& dimensions = *analysis.dimensions;
-    const Digest digest = exchange_.reduce(Digest::of(dimensions, analysis.values), std::mem_fn(&Digest::merge));
-    const LookUp look_up = [&](const std::vector<Question>& asked) {
-      const auto questions = exchange_.broadcast<std::vector<Question>>([&] { return asked; });
-      return exchange_.reduce(Answers::of(dimensions, analysis.values, *questions), std::mem_fn(&Answers::merge));
+    const auto sums = exchange_.reduce(ReportSums::of(dimensions, analysis.values), std::mem_fn(&ReportSums::merge));
+    const SumByLocation on_all_workers = [&](const std::vector<LocationQuery>& asked) {
+      const auto queries = exchange_.broadcast<std::vector<LocationQuery>>([&] { return asked; });
+      return exchange_.reduce(sum_by_location(dimensions, analysis.values, *queries), concatenate);
     };
-    if (!exchange_.is_first()) return look_up({}), Assessment();
+    if (!exchange_.is_first()) return on_all_workers({}), Assessment();
 
-    Assessment assessment = assess(dimensions, digest, analysis.summary, look_up);
+    Assessment assessment = assess(dimensions, sums, analysis.summary, on_all_workers);
     attribute_to_functions(assessment, dimensions, read_samples(anchor.parent_path()));
-    directory_->draft("scout.json").write(result_json(dimensions, digest, analysis.summary, assessment));
+    directory_->draft("scout.json").write(result_json(dimensions, analysis.summary, assessment));
     written_.findings = terminal_screen(dimensions, analysis.summary, assessment);
     return assessment;
   }

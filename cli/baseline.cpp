@@ -5,22 +5,22 @@
 
 #include "cli/commands.hpp"
 #include "cli/measurement.hpp"
-#include "insight/checks.hpp"
+#include "io/regression.hpp"
 
 namespace scout::cli {
 
 ExitStatus baseline_command(const BaselineArguments& arguments) {
-  std::vector<Outline> outlines;
+  std::vector<RunLoads> loads;
   std::set<std::filesystem::path> seen;
   for (const std::filesystem::path& path : arguments.runs) {
-    const Measurement run = load_measurement(path, is_outlined);
+    const Measurement run = load_measurement(path, is_needed_for_loads);
     if (!seen.insert(canonical(path)).second) {
       throw Error(fmt::format("{} is given twice, which would hide the noise", run.name), ExitStatus::usage);
     }
     require_complete(run);
-    outlines.push_back(outline_of(run, Grain::functions));
+    loads.push_back(loads_of(run, Grain::functions));
   }
-  const Baseline baseline = learn_baseline(outlines);
+  const Baseline baseline = learn_baseline(loads);
   write_baseline(arguments.output, baseline);
 
   const auto tell = [&](std::string_view label, const Noisy<double>& quantity) {

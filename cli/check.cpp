@@ -6,8 +6,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/measurement.hpp"
-#include "insight/checks.hpp"
 #include "io/output.hpp"
+#include "io/regression.hpp"
 
 namespace scout::cli {
 namespace {
@@ -19,7 +19,7 @@ std::vector<Check> make_checks(const CheckArguments& arguments) {
   // The files come first, so that a slip in them does not wait for an analysis.
   const auto baseline = arguments.baseline ? std::optional(read_baseline(*arguments.baseline)) : std::nullopt;
   const auto budgets = arguments.rules ? read_rules(*arguments.rules) : std::vector<Budget>();
-  const Measurement run = load_measurement(arguments.run, budgets.empty() ? is_outlined : MetricFilter());
+  const Measurement run = load_measurement(arguments.run, budgets.empty() ? is_needed_for_loads : MetricFilter());
   require_complete(run);
 
   std::vector<Check> checks;

@@ -45,8 +45,7 @@ ExitStatus examine_command(const ExamineArguments& arguments) {
   }
 
   const Summary summary = stored_summary(dimensions);
-  const Digest digest = Digest::of(dimensions, report.values);
-  Assessment assessment = assess(dimensions, digest, summary, look_up_in(dimensions, report.values));
+  Assessment assessment = assess(dimensions, report.values, summary);
   attribute_to_functions(assessment, dimensions, read_samples(file.parent_path()));
 
   const fs::path directory = output_directory(file, arguments.output);
@@ -65,7 +64,7 @@ ExitStatus examine_command(const ExamineArguments& arguments) {
     const Report derived = derive_hierarchy(dimensions, report.values);
     write_cube(results.draft("trace.cubex").path(), derived.dimensions, derived.values);
   }
-  if (may_write("scout.json")) results.draft("scout.json").write(result_json(dimensions, digest, summary, assessment));
+  if (may_write("scout.json")) results.draft("scout.json").write(result_json(dimensions, summary, assessment));
   if (may_write("scout.html")) {
     results.draft("scout.html")
         .write(html_page({file, dimensions, summary, assessment, Breakdown::of(dimensions, report.values)}));

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "insight/outline.hpp"
+#include "insight/regression/loads.hpp"
 #include "scout/cube_reader.hpp"
 
 namespace scout::cli {

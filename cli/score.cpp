@@ -8,8 +8,8 @@
 
 #include "cli/commands.hpp"
 #include "io/output.hpp"
-#include "scout/cube_reader.hpp"
 #include "model/symbols.hpp"
+#include "scout/cube_reader.hpp"
 #include "scout/text.hpp"
 
 namespace scout::cli {
@@ -40,19 +40,20 @@ void print_regions(const Score& score, const Dimensions& dimensions) {
   fmt::print("\n");
   fmt::print(row, "Size", "Share", "Visits", "Per visit", "Filter", "Region");
   std::size_t shown = 0;
-  for (const auto& [region, bytes, visits, seconds, fate] : score.regions) {
-    if (fate == RegionScore::Fate::filtered || shown++ >= most_shown) continue;
-    fmt::print(row, format_bytes(bytes), format_percent(bytes / score.filtered.bytes), format_whole(visits),
-               format_seconds(seconds / visits), fate == RegionScore::Fate::proposed ? "proposed" : "",
-               demangled(dimensions.regions[region].name));
+  for (const RegionScore& scored : score.regions) {
+    if (scored.filtering == RegionScore::Filtering::filtered || shown++ >= most_shown) continue;
+    fmt::print(row, format_bytes(scored.bytes), format_percent(scored.bytes / score.filtered.bytes),
+               format_whole(scored.visits), format_seconds(scored.seconds / scored.visits),
+               scored.filtering == RegionScore::Filtering::proposed ? "proposed" : "",
+               demangled(dimensions.regions[scored.region].name));
   }
   if (shown > most_shown) fmt::print("and {}\n", format_count(shown - most_shown, "smaller region"));
 }
 
-std::vector<RegionId> regions_with(RegionScore::Fate fate, const Score& score) {
+std::vector<RegionId> regions_with(RegionScore::Filtering filtering, const Score& score) {
   std::vector<RegionId> regions;
   for (const RegionScore& scored : score.regions) {
-    if (scored.fate == fate) regions.push_back(scored.region);
+    if (scored.filtering == filtering) regions.push_back(scored.region);
   }
   return regions;
 }
@@ -74,12 +75,12 @@ ExitStatus score_command(const ScoreArguments& arguments) {
   print_size(result.filtered);
   if (!arguments.filter.empty()) {
     fmt::print("The filter leaves out {}. Without it, the trace takes {}.\n",
-               format_count(regions_with(RegionScore::Fate::filtered, result).size(), "region"),
+               format_count(regions_with(RegionScore::Filtering::filtered, result).size(), "region"),
                format_bytes(result.unfiltered.bytes));
   }
   print_regions(result, profile.dimensions);
 
-  const std::vector<RegionId> proposed = regions_with(RegionScore::Fate::proposed, result);
+  const std::vector<RegionId> proposed = regions_with(RegionScore::Filtering::proposed, result);
   const std::string rules = filter_excluding(profile.dimensions.regions, proposed);
   if (proposed.empty()) {
     fmt::print("\nNo {}function is short and frequent enough to be worth filtering.\n",

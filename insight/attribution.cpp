@@ -6,69 +6,65 @@
 #include <cmath>
 #include <map>
 
-#include "insight/wording.hpp"
-
 namespace scout {
 namespace {
 
 /// The call paths of the samples, with equal names under one parent as one, and how they relate to the report's.
-struct SampledTree {
-  SampledTree(const Dimensions& dimensions, const Samples& samples)
-      : paths(samples.paths), merged(paths.size()), children(paths.size()), is_traced(paths.size()) {
-    std::map<std::pair<PathId, std::string_view>, PathId> by_name;
-    for (PathId path{0}; path < paths.size(); ++path) {
-      const auto [known, is_new] = by_name.try_emplace({parent(path), paths[path].name}, path);
-      merged[path] = known->second;
-      if (is_new && parent(path).valid()) children[parent(path)].push_back(path);
+struct SampledTree : NameTree {
+  SampledTree(const Dimensions& dimensions, const Samples& samples) {
+    for (const auto& [caller, name, source] : samples.paths) {
+      const PathId path = of_samples.emplace_back(child(caller.valid() ? of_samples[caller] : caller, name));
+      if (path < sources.size()) continue;
+      sources.push_back(source);
+      children.emplace_back();
+      if (caller.valid()) children[parent(path)].push_back(path);
     }
+    is_traced.resize(size());
     for (const auto [caller, region] : dimensions.tree) {
-      const auto known = by_name.find({caller.valid() ? of_report[caller] : caller, dimensions.regions[region].name});
-      of_report.push_back(known == by_name.end() ? PathId() : known->second);
-      if (known != by_name.end()) is_traced[known->second] = true;
+      of_report.push_back(find(caller.valid() ? of_report[caller] : caller, dimensions.regions[region].name));
+      if (of_report.back().valid()) is_traced[of_report.back()] = true;
     }
   }
 
-  [[nodiscard]] PathId parent(PathId path) const {
-    return paths[path].parent.valid() ? merged[paths[path].parent] : PathId();
-  }
-
-  const std::vector<Samples::Path>& paths;
-  std::vector<PathId> merged;
+  std::vector<std::string> sources;
   std::vector<std::vector<PathId>> children;
   std::vector<bool> is_traced;  ///< it calls MPI
+  std::vector<PathId> of_samples;
   std::vector<PathId> of_report;
 };
 
 /// Samples per rank, on the late ranks and on the others.
-struct Tally {
+struct SampleCounts {
   double late = 0;
   double others = 0;
   double variance = 0;  ///< of their difference
 
   [[nodiscard]] double excess() const { return late - others; }
   [[nodiscard]] bool is_beyond_chance() const { return excess() > 2 * std::sqrt(variance); }
-  Tally operator-(const Tally& part) const {
+  SampleCounts operator-(const SampleCounts& part) const {
     return {late - part.late, others - part.others, variance - part.variance};
   }
-  void operator+=(const Tally& more) { *this = {late + more.late, others + more.others, variance + more.variance}; }
+  void operator+=(const SampleCounts& more) {
+    *this = {late + more.late, others + more.others, variance + more.variance};
+  }
 };
 
 /// Compares the late ranks of one finding with the others.
 class GapComparison {
  public:
   GapComparison(const Finding& finding, const Dimensions& dimensions, const Samples& samples, const SampledTree& tree)
-      : tree_(tree), is_late_(dimensions.system.processes.size()), own_(tree.paths.size()) {
+      : tree_(tree), is_late_(dimensions.system.processes.size()), own_(tree.size()) {
     for (const auto [first, last] : finding.cause.ranks) std::fill_n(is_late_.begin() + first, last - first + 1, true);
     late_ranks_ = static_cast<double>(std::ranges::count(is_late_, true));
     choose_gaps(finding, samples);
-    for (const auto& [gap, rank, seconds] : samples.times) duration_ += tally(gap, rank, seconds / samples.period);
+    for (const auto& [gap, rank, seconds] : samples.times) duration_ += counts_of(gap, rank, seconds / samples.period);
     for (const auto& [gap, rank, function, count] : samples.counts) {
-      own_[tree.merged[function]] += tally(gap, rank, static_cast<double>(count));
+      own_[tree.of_samples[function]] += counts_of(gap, rank, static_cast<double>(count));
     }
     with_callees_ = own_;
     for (std::size_t path = own_.size(); path-- > 0;) {
       computed_ += own_[path];
-      late_by_name_[tree.paths[path].name] += with_callees_[path].late;
+      late_by_name_[tree.name(PathId(path))] += with_callees_[path].late;
       if (const PathId parent = tree.parent(PathId(path)); parent.valid()) with_callees_[parent] += with_callees_[path];
     }
   }
@@ -78,7 +74,7 @@ class GapComparison {
     return duration_.is_beyond_chance() ? std::clamp(computed_.excess() / duration_.excess(), 0.0, 1.0) : 1;
   }
 
-  /// Largest first. The contenders are the functions that call MPI, by their own code, and their other callees.
+  /// Largest first. It compares the own code of the functions that call MPI, and their other callees.
   [[nodiscard]] std::vector<SampledFunction> split() const {
     std::vector<SampledFunction> functions;
     double total = 0;
@@ -86,13 +82,12 @@ class GapComparison {
       const PathId parent = tree_.parent(path);
       const bool is_traced = tree_.is_traced[path];
       if (!is_traced && parent.valid() && !tree_.is_traced[parent]) continue;
-      const Tally& contender = is_traced ? own_[path] : with_callees_[path];
-      total += std::max(contender.excess(), 0.0);
-      if (!contender.is_beyond_chance()) continue;
-      const PathId culprit = is_traced ? path : narrow_down(path);
-      const double excess =
-          is_traced ? contender.excess() : std::min(with_callees_[culprit].excess(), contender.excess());
-      functions.push_back({names_of(culprit), tree_.paths[culprit].source, excess});
+      const SampleCounts& counts = is_traced ? own_[path] : with_callees_[path];
+      total += std::max(counts.excess(), 0.0);
+      if (!counts.is_beyond_chance()) continue;
+      const PathId function = is_traced ? path : narrow_down(path);
+      const double excess = is_traced ? counts.excess() : std::min(with_callees_[function].excess(), counts.excess());
+      functions.push_back({tree_.names_of(function), tree_.sources[function], excess});
     }
     for (SampledFunction& function : functions) function.share /= total;
     std::ranges::stable_sort(functions, std::greater(), &SampledFunction::share);
@@ -106,21 +101,19 @@ class GapComparison {
   /// to be in the gaps that the late ranks lack.
   void choose_gaps(const Finding& finding, const Samples& samples) {
     const PathId cause = tree_.of_report[finding.cause.path];
-    late_gaps_.resize(own_.size());
-    for (PathId path{0}; path < own_.size(); ++path) {
-      late_gaps_[path] =
-          finding.path_count > 1 ? tree_.paths[path].name == tree_.paths[cause].name : tree_.merged[path] == cause;
+    for (const PathId path : tree_.of_samples) {
+      late_gaps_.push_back(finding.path_count > 1 ? tree_.name(path) == tree_.name(cause) : path == cause);
     }
     others_gaps_ = late_gaps_;
     if (std::ranges::any_of(samples.times,
                             [&](const auto& time) { return late_gaps_[time.gap] && !is_late(time.rank); }))
       return;
-    others_gaps_.assign(own_.size(), true);
+    others_gaps_.assign(late_gaps_.size(), true);
     for (const Samples::Time& time : samples.times)
       others_gaps_[time.gap] = others_gaps_[time.gap] && !is_late(time.rank);
   }
 
-  [[nodiscard]] Tally tally(PathId gap, Rank rank, double samples) const {
+  [[nodiscard]] SampleCounts counts_of(PathId gap, Rank rank, double samples) const {
     if (rank >= is_late_.size() || !(is_late(rank) ? late_gaps_ : others_gaps_)[gap]) return {};
     const double ranks = is_late(rank) ? late_ranks_ : static_cast<double>(is_late_.size()) - late_ranks_;
     const double mean = samples / ranks;
@@ -133,11 +126,11 @@ class GapComparison {
     while (!tree_.children[path].empty()) {
       const PathId callee =
           std::ranges::max(tree_.children[path], {}, [&](PathId of) { return with_callees_[of].excess(); });
-      const Tally& whole = with_callees_[path];
-      const Tally& part = with_callees_[callee];
-      const Tally rest = whole - part;
+      const SampleCounts& whole = with_callees_[path];
+      const SampleCounts& part = with_callees_[callee];
+      const SampleCounts rest = whole - part;
       const bool has_most = part.excess() >= whole.excess() * 2 / 3;
-      const bool is_helper = late_by_name_.at(tree_.paths[callee].name) > 1.25 * part.late;
+      const bool is_helper = late_by_name_.at(tree_.name(callee)) > 1.25 * part.late;
       const bool is_all = rest.late <= 0.03 * whole.late;
       const bool rest_is_even =
           rest.late >= 0.1 * whole.late && rest.excess() / rest.late < part.excess() / part.late / 2;
@@ -147,40 +140,27 @@ class GapComparison {
     return path;
   }
 
-  [[nodiscard]] std::vector<std::string> names_of(PathId path) const {
-    std::vector<std::string> names;
-    for (; path.valid(); path = tree_.parent(path)) names.push_back(tree_.paths[path].name);
-    std::ranges::reverse(names);
-    return names;
-  }
-
   const SampledTree& tree_;
   std::vector<bool> is_late_;
   double late_ranks_ = 0;
   std::vector<bool> late_gaps_;
   std::vector<bool> others_gaps_;
-  Tally duration_;  ///< in periods
-  Tally computed_;
-  std::vector<Tally> own_;
-  std::vector<Tally> with_callees_;
+  SampleCounts duration_;  ///< in periods
+  SampleCounts computed_;
+  std::vector<SampleCounts> own_;
+  std::vector<SampleCounts> with_callees_;
   std::map<std::string_view, double> late_by_name_;
 };
-
-std::string quoted_function(const SampledFunction& function) {
-  Region region;
-  region.name = function.call_path.back();
-  return insight::quoted_name(region);
-}
 
 void reword(Finding& finding, const Dimensions& dimensions, double all_waiting) {
   const SampledFunction& first = finding.sampled.front();
   const double share = first.share * finding.seconds / std::max(all_waiting, finding.seconds);
-  finding.title = fmt::format("{} on {} causes an estimated {} of all waiting", quoted_function(first),
+  finding.title = fmt::format("{} on {} causes an estimated {} of all waiting", quoted_name(first.call_path.back()),
                               format_ranks(dimensions, finding.cause), format_percent(share));
   finding.source = first.source;
   std::string shares = fmt::format("{} of the delay in it", format_percent(first.share));
   for (const SampledFunction& other : std::span(finding.sampled).subspan(1)) {
-    shares += fmt::format(", {} in {}", format_percent(other.share), quoted_function(other));
+    shares += fmt::format(", {} in {}", format_percent(other.share), quoted_name(other.call_path.back()));
   }
   constexpr std::string_view subject = "It ";
   const std::string gap = "The " + dimensions.region_of(finding.cause.path).name + ' ';

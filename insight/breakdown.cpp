@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "model/sparse_sums.hpp"
+
 namespace scout {
 namespace {
 
@@ -11,15 +13,12 @@ namespace {
 class OwnValues {
  public:
   OwnValues(std::vector<MetricDefinition> metrics, std::vector<std::size_t> group_ends)
-      : metrics_(std::move(metrics)),
-        group_ends_(std::move(group_ends)),
-        sums_(metrics_.size() * group_ends_.size()),
-        magnitudes_(metrics_.size()) {}
+      : metrics_(std::move(metrics)), group_ends_(std::move(group_ends)) {}
 
   void add(std::size_t metric, std::span<const double> row) {
-    const std::span<double> own = touch(metric);
+    const std::span<double> own = sums_of(metric);
     const std::optional<std::size_t> parent = metrics_[metric].parent;
-    const std::span<double> above = parent ? touch(*parent) : std::span<double>();
+    const std::span<double> above = parent ? sums_of(*parent) : std::span<double>();
     double magnitude = 0;
     for (std::size_t group = 0, location = 0; group < group_ends_.size(); ++group) {
       double sum = 0;
@@ -28,19 +27,21 @@ class OwnValues {
       if (parent) above[group] -= sum;
       magnitude += std::abs(sum);
     }
-    magnitudes_[metric] = magnitude;
+    magnitudes_.add(metric, magnitude);
+    if (parent) magnitudes_.add(*parent, 0);
   }
 
   /// Calls `use(metric, by_group)` where more than rounding is left, and starts afresh.
   void flush(auto use) {
-    std::ranges::sort(touched_);
-    for (const std::size_t metric : touched_) {
+    std::vector<std::uint32_t> used(magnitudes_.used().begin(), magnitudes_.used().end());
+    std::ranges::sort(used);
+    for (const std::size_t metric : used) {
       const std::span<double> own = sums_of(metric);
-      const double rounding = 1e-12 * std::exchange(magnitudes_[metric], std::nullopt).value_or(0);
+      const double rounding = 1e-12 * magnitudes_[metric];
       if (std::ranges::any_of(own, [&](double value) { return std::abs(value) > rounding; })) use(metric, own);
       std::ranges::fill(own, 0);
     }
-    touched_.clear();
+    magnitudes_.clear();
   }
 
  private:
@@ -48,44 +49,29 @@ class OwnValues {
     return std::span(sums_).subspan(metric * group_ends_.size(), group_ends_.size());
   }
 
-  std::span<double> touch(std::size_t metric) {
-    if (!magnitudes_[metric]) {
-      magnitudes_[metric] = 0;
-      touched_.push_back(metric);
-    }
-    return sums_of(metric);
-  }
-
   std::vector<MetricDefinition> metrics_;
   std::vector<std::size_t> group_ends_;
-  std::vector<double> sums_;
-  std::vector<std::optional<double>> magnitudes_;  ///< by metric, if touched: of its row with its children
-  std::vector<std::size_t> touched_;
+  std::vector<double> sums_ = std::vector<double>(metrics_.size() * group_ends_.size());
+  SparseSums<double> magnitudes_{metrics_.size()};  ///< by metric: of its row with its children
 };
 
 /// The `most` totals that have the largest shares of their metrics, and a rest for each metric that has more.
 std::vector<MetricAtPath> largest_totals(const Totals& totals, std::size_t metrics, std::size_t most) {
-  std::vector<double> wholes(metrics);
-  for (const Totals::Row& row : totals.rows) wholes[row.at.metric] += std::abs(row.value);
-  const auto share_of = [&](const Totals::Row& row) {
-    const auto share = static_cast<float>(std::abs(row.value) / wholes[row.at.metric]);
-    return std::isnan(share) ? 0 : share;
-  };
+  const std::vector<double> shares = totals.shares(metrics);
   float least = -1;
-  if (totals.rows.size() > most) {
-    std::vector<float> shares(totals.rows.size());
-    std::ranges::transform(totals.rows, shares.begin(), share_of);
-    const auto cut = shares.end() - static_cast<std::ptrdiff_t>(most) - 1;
-    std::ranges::nth_element(shares, cut);
-    least = *cut;
+  if (shares.size() > most) {
+    std::vector<double> sorted = shares;
+    const auto cut = sorted.end() - static_cast<std::ptrdiff_t>(most) - 1;
+    std::ranges::nth_element(sorted, cut);
+    least = static_cast<float>(*cut);
   }
   std::vector<MetricAtPath> kept;
   std::vector<bool> has_rest(metrics);
-  for (const Totals::Row& row : totals.rows) {
-    if (share_of(row) > least) {
-      kept.push_back(row.at);
+  for (std::size_t row = 0; row < shares.size(); ++row) {
+    if (static_cast<float>(shares[row]) > least) {
+      kept.push_back(totals.rows[row].at);
     } else {
-      has_rest[row.at.metric] = true;
+      has_rest[totals.rows[row].at.metric] = true;
     }
   }
   for (std::uint32_t metric = 0; metric < metrics; ++metric) {
@@ -96,11 +82,11 @@ std::vector<MetricAtPath> largest_totals(const Totals& totals, std::size_t metri
 
 }  // namespace
 
-Groups Groups::of(const Dimensions& dimensions) {
+LocationGroups LocationGroups::of(const Dimensions& dimensions) {
   // Many call paths leave room for fewer groups.
   const std::size_t most = std::clamp<std::size_t>((1 << 18) / (dimensions.tree.size() + 1), 128, 1024);
   const System& system = dimensions.system;
-  Groups groups;
+  LocationGroups groups;
   if (system.locations.size() <= most) {
     for (LocationId location{0}; location < system.locations.size(); ++location) groups.starts.push_back(location);
   } else {
@@ -113,26 +99,23 @@ Groups Groups::of(const Dimensions& dimensions) {
   return groups;
 }
 
-std::size_t Groups::group_of(LocationId location) const {
+std::size_t LocationGroups::group_of(LocationId location) const {
   return static_cast<std::size_t>(std::upper_bound(starts.begin(), starts.end(), location) - starts.begin()) - 1;
 }
 
-void Totals::merge(const Totals& other) {
-  std::vector<Row> both;
-  both.reserve(rows.size() + other.rows.size());
-  auto mine = rows.begin();
-  for (const Row& row : other.rows) {
-    for (; mine != rows.end() && mine->at < row.at; ++mine) both.push_back(*mine);
-    both.push_back(row);
-    if (mine != rows.end() && mine->at == row.at) both.back().value += mine++->value;
-  }
-  both.insert(both.end(), mine, rows.end());
-  rows = std::move(both);
+std::vector<double> Totals::shares(std::size_t metrics) const {
+  std::vector<double> wholes(metrics);
+  for (const Row& row : rows) wholes[row.at.metric] += std::abs(row.value);
+  std::vector<double> shares(rows.size());
+  std::ranges::transform(rows, shares.begin(), [&](const Row& row) {
+    return row.value == 0 ? 0 : std::abs(row.value) / wholes[row.at.metric];
+  });
+  return shares;
 }
 
 Breakdown Breakdown::plan(const Dimensions& dimensions, Totals totals) {
   constexpr std::size_t room = 1 << 18;  // in words: a kept total takes one for each group, and two for its name
-  Breakdown breakdown{derived_metrics(dimensions), Groups::of(dimensions), std::move(totals), {}, {}};
+  Breakdown breakdown{derived_metrics(dimensions), LocationGroups::of(dimensions), std::move(totals), {}, {}};
   std::vector<bool> is_used(breakdown.metrics.size());
   for (const Totals::Row& row : breakdown.totals.rows) is_used[row.at.metric] = true;
   const auto rests = static_cast<std::size_t>(std::ranges::count(is_used, true));
@@ -153,7 +136,7 @@ Breakdown Breakdown::of(const Dimensions& dimensions, const Values& values) {
 LocalBreakdown::LocalBreakdown(const Dimensions& dimensions, const Values& values, const HierarchySums& sums,
                                LocationId first, std::size_t count) {
   if (count == 0) return;
-  const Groups groups = Groups::of(dimensions);
+  const LocationGroups groups = LocationGroups::of(dimensions);
   first_group_ = groups.group_of(first);
   group_count_ = groups.group_of(LocationId{first + count - 1}) + 1 - first_group_;
   std::vector<std::size_t> group_ends;
@@ -178,7 +161,7 @@ LocalBreakdown::LocalBreakdown(const Dimensions& dimensions, const Values& value
 }
 
 MatrixRows<float> LocalBreakdown::by_group(const std::vector<MetricAtPath>& kept) const {
-  auto band = MatrixRows<float>::zeros(first_group_, first_group_ + group_count_, kept.size());
+  auto rows = MatrixRows<float>::zeros(first_group_, first_group_ + group_count_, kept.size());
   const auto rests = std::lower_bound(kept.begin(), kept.end(), MetricAtPath{PathId(), 0});
   auto next = kept.begin();
   for (const float* from = by_total_.data(); const Totals::Row& row : totals_.rows) {
@@ -186,9 +169,9 @@ MatrixRows<float> LocalBreakdown::by_group(const std::vector<MetricAtPath>& kept
     const bool is_kept = next != rests && *next == row.at;
     const auto place = is_kept ? next : std::lower_bound(rests, kept.end(), MetricAtPath{PathId(), row.at.metric});
     const auto column = static_cast<std::size_t>(place - kept.begin());
-    for (std::size_t group = 0; group < group_count_; ++group) band.values[group * kept.size() + column] += *from++;
+    for (std::size_t group = 0; group < group_count_; ++group) rows.values[group * kept.size() + column] += *from++;
   }
-  return band;
+  return rows;
 }
 
 }  // namespace scout

@@ -3,19 +3,15 @@
 // reader selects is a plain sum.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <vector>
-
 #include "insight/hierarchy.hpp"
+#include "insight/sums.hpp"
 #include "model/matrix_rows.hpp"
-#include "scout/report.hpp"
 
 namespace scout {
 
 /// Ranges of locations: each by itself, or whole ranks where they are too many.
-struct Groups {
-  static Groups of(const Dimensions& dimensions);
+struct LocationGroups {
+  static LocationGroups of(const Dimensions& dimensions);
 
   [[nodiscard]] std::size_t size() const { return starts.size() - 1; }
   [[nodiscard]] std::size_t group_of(LocationId location) const;
@@ -38,7 +34,9 @@ struct Totals {
     double value = 0;
   };
 
-  void merge(const Totals& other);
+  void merge(const Totals& other) { add_sorted(rows, other.rows, &Row::at); }
+  /// For each row, its share of the absolute values of its metric.
+  [[nodiscard]] std::vector<double> shares(std::size_t metrics) const;
 
   std::vector<Row> rows;
 };
@@ -50,7 +48,7 @@ struct Breakdown {
   static Breakdown of(const Dimensions& dimensions, const Values& values);
 
   std::vector<MetricDefinition> metrics;
-  Groups groups;
+  LocationGroups groups;
   Totals totals;
   /// The largest totals of each metric, in ascending order. Then, with no valid path, the rest of each that has more.
   std::vector<MetricAtPath> kept;

@@ -2,32 +2,16 @@
 // In all sentences, names of code stand between backticks. Times are in seconds, summed over threads unless stated.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "insight/digest.hpp"
-#include "scout/metrics.hpp"
-#include "scout/report.hpp"
-#include "scout/summary.hpp"
-#include "scout/text.hpp"
+#include "insight/accounting.hpp"
+#include "insight/names.hpp"
 
 namespace scout {
 
-/// A call path, and the ranks that matter most there.
-struct Place {
-  PathId path;
-  std::vector<RankRange> ranks;
-};
-
-/// Waiting of one kind.
+/// The waiting of one pattern in one call path.
 struct Wait {
   Metric metric{};
   std::string name;  ///< such as "late sender"
-  Place place;
+  PathAndRanks place;
   double seconds = 0;
 };
 
@@ -52,18 +36,19 @@ struct SampledFunction {
   double share = 0;                    ///< of the finding's loss: an estimate
 };
 
+/// One loss of time, with its cause and what to try.
 struct Finding {
   FindingKind kind{};
   std::string title;   ///< such as "`assemble` on rank 0 causes 41% of all waiting"
   std::string detail;  ///< a sentence on how the ranks differ there; may be empty
   std::string advice;  ///< what to try
-  Place cause;
+  PathAndRanks cause;
   std::size_t path_count = 1;  ///< if more, it sums up call paths of one function, and `cause` is the worst of them
   std::string source;  ///< such as "solver.c:120": of the cause, or of its nearest caller that has one; may be empty
   double seconds = 0;  ///< what is lost
   double share = 0;    ///< of the allocation
   double indirect_seconds = 0;  ///< the part that is lost through other waits
-  /// Each kind of waiting that it causes, largest first, at the call path where most of that shows.
+  /// Each pattern of waiting that it causes, largest first, at the call path where most of that shows.
   std::vector<Wait> symptoms;
   /// The main way in which the delay spreads: the cause makes the first wait, which makes the second, and so on. Each
   /// has all the waiting of its kind and call path, whatever its cause. Empty if the report does not tell.
@@ -80,58 +65,22 @@ struct Warning {
   std::string filter;  ///< the content of a Score-P filter file; may be empty
 };
 
-/// The model of the POP centre of excellence. All are ratios, and 0.8 or more is acceptable.
-struct Efficiency {
-  /// parallel = load balance × communication
-  struct Factors {
-    double parallel = 0;
-    double load_balance = 0;
-    double communication = 0;
-  };
-
-  Factors overall;
-  Factors mpi;                    ///< the same as `overall` without threads
-  std::optional<Factors> openmp;  ///< overall / mpi, for a run with threads
-  /// MPI communication = serialisation × transfer. They need the replay of a trace.
-  std::optional<double> serialisation;
-  std::optional<double> transfer;
-  EfficiencyTimes times;     ///< the times behind the ratios
-  bool is_estimate = false;  ///< from a report's sums, which also hold the time before MPI_Init and after MPI_Finalize
-};
-
-/// One of the parts that add up to the allocation.
-struct TimeShare {
-  std::string name;   ///< for scripts, such as "computation"
-  std::string title;  ///< for people
-  double seconds = 0;
-};
-
-struct Assessment {
-  double duration = 0;          ///< of the longest thread
-  double allocation = 0;        ///< the time of all CPU threads, idle OpenMP threads included
-  double waiting = 0;           ///< all of it, idle OpenMP threads included
-  bool has_waits = false;       ///< whether the report measures waiting, which a profile does not
-  bool has_causes = false;      ///< whether it has root causes
-  std::vector<TimeShare> time;  ///< without the parts that are zero
-  std::vector<Wait> waits;      ///< the worst few, worst first
-  std::optional<Efficiency> efficiency;
+struct Assessment : TimeSplit {
+  std::vector<double> metric_totals;    ///< by metric of the report
+  std::vector<Wait> waits;              ///< the worst few, worst first
   std::string verdict;                  ///< one sentence, such as "This run is healthy: ..."
   std::vector<Finding> findings;        ///< worst first; none in a healthy run
   std::vector<Finding> minor_findings;  ///< the next few, which are too small to act on
   std::vector<Warning> warnings;
 };
 
-/// Calls `look_up` exactly once, so that a parallel analysis can answer it with one round among its workers.
-Assessment assess(const Dimensions& dimensions, const Digest& digest, const Summary& summary, const LookUp& look_up);
-
+/// Calls `sum_by_location` exactly once, so that a parallel analysis needs one round among its workers for it.
+Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Summary& summary,
+                  const SumByLocation& sum_by_location);
 /// The same for the values of all locations.
 Assessment assess(const Dimensions& dimensions, const Values& values, const Summary& summary);
 
-/// The end of a call path, such as ".../solve/exchange/MPI_Recv", with C++ names shortened. If one of the `rivals` ends
-/// alike, it starts with the caller that tells them apart.
-std::string format_path(const Dimensions& dimensions, PathId path, std::span<const PathId> rivals = {});
-std::string format_path(std::span<const std::string> names);
-/// Such as "rank 3", "all ranks" or "130 of 512 ranks".
-std::string format_ranks(const Dimensions& dimensions, const Place& place);
+/// Signs that the measurement has changed the run.
+std::vector<Warning> warnings_of(const Accounting& accounting);
 
 }  // namespace scout

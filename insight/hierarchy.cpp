@@ -1,15 +1,48 @@
 // Derives one call path at a time, as dense rows over the locations.
 #include "insight/hierarchy.hpp"
 
-#include <algorithm>
+#include <bit>
 
-#include "insight/exclusive_terms.hpp"
 #include "insight/hierarchy_plan.hpp"
 
 namespace scout {
 namespace {
 
 using namespace insight;
+
+/// An MPI call path that has values of `metric` belongs to the derived metric `time`.
+struct Indicator {
+  std::string_view metric;
+  std::string_view time;
+};
+
+// The first that shows counts. It only explains unknown calls, except for the first of all.
+constexpr auto indicators = std::to_array<Indicator>({
+    {"mpi_mgmt_wait", "mpi_mgmt_comm"},
+    {"mpi_barrier_wait", "mpi_sync_collective"},
+    {"mpi_barrier_completion", "mpi_sync_collective"},
+    {"syncs_coll", "mpi_collective"},
+    {"comms_cxch", "mpi_collective"},
+    {"comms_csrc", "mpi_collective"},
+    {"comms_cdst", "mpi_collective"},
+    {"syncs_send", "mpi_point2point"},
+    {"syncs_recv", "mpi_point2point"},
+    {"comms_send", "mpi_point2point"},
+    {"comms_recv", "mpi_point2point"},
+    {"mpi_latesender", "mpi_point2point"},
+    {"mpi_latereceiver", "mpi_point2point"},
+});
+
+/// `purposes`, and for the MPI calls that neither name nor role explains, what their values show.
+std::vector<Purpose> indicated_purposes(const Dimensions& dimensions, const HierarchySums& sums) {
+  std::vector<Purpose> by_path = purposes(dimensions);
+  for (std::size_t path = 0; path < by_path.size(); ++path) {
+    const auto first = static_cast<std::size_t>(std::countr_zero(sums.paths[path].indicators));
+    if (first == 0 || (first < indicators.size() && by_path[path].time == "mpi"))
+      by_path[path].time = indicators[first].time;
+  }
+  return by_path;
+}
 
 /// The values of one metric and call path, by location. Empty if they are all zero, as most are.
 using Row = std::vector<double>;
@@ -30,10 +63,8 @@ class Deriver {
         sums_(sums),
         first_(first),
         locations_(std::span(dimensions.system.locations).subspan(first, count)),
-        purposes_(purposes(dimensions, sums)),
-        plan_(dimensions),
-        has_openmp_(uses(dimensions, RegionClass::openmp)),
-        rows_(plan_.metrics.size()) {
+        purposes_(indicated_purposes(dimensions, sums)),
+        is_worker_(openmp_workers(dimensions)) {
     group_inputs(values);
     find_openmp_subtrees(values);
     find_critical_excess();
@@ -97,7 +128,8 @@ class Deriver {
     }
   }
 
-  /// A worker idles while its master is outside OpenMP, and for as long as the master stays longer in it.
+  /// Puts idle time at call paths. A worker idles while its master is outside OpenMP, and for as long as the
+  /// master stays longer in it.
   void add_idle_threads(PathId path) {
     constexpr double rounding = 1e-10;
     const bool is_root = openmp_root_[path] == path;
@@ -105,7 +137,7 @@ class Deriver {
     const Row time = row_of(is_root ? openmp_time_[path] : input(time_, path));
     Row idle(time.size());
     for (std::size_t i = 0; i < time.size(); ++i) {
-      if (locations_[i].thread == 0 || locations_[i].is_accelerator) continue;
+      if (!is_worker_[first_ + i]) continue;
       const LocationId master = dimensions_.system.processes[locations_[i].rank].first_location;
       const double gap = time[master - first_] - (is_root ? time[i] : 0);
       if (!is_root || gap >= rounding) idle[i] = gap;
@@ -190,8 +222,9 @@ class Deriver {
   LocationId first_;
   std::span<const Location> locations_;
   std::vector<Purpose> purposes_;
-  HierarchyPlan plan_;
-  bool has_openmp_;
+  std::vector<bool> is_worker_;  ///< by location
+  HierarchyPlan plan_{dimensions_};
+  bool has_openmp_ = uses(dimensions_, RegionClass::openmp);
   bool shows_idle_threads_ = plan_.find("omp_idle_threads").has_value();
   bool shows_imbalance_ = plan_.find("imbalance").has_value();
 
@@ -206,11 +239,45 @@ class Deriver {
   Grouped<Cell> openmp_time_;            ///< by root
   std::vector<double> critical_excess_;  ///< by path: the share of its critical path beyond the mean activity
 
-  std::vector<Row> rows_;  ///< by derived metric
+  std::vector<Row> rows_ = std::vector<Row>(plan_.metrics.size());  ///< by derived metric
   Row discarded_;
 };
 
 }  // namespace
+
+HierarchySums HierarchySums::of(const Dimensions& dimensions, const Values& values) {
+  const std::vector<Purpose> by_path = purposes(dimensions);
+  std::vector<Path> paths(by_path.size());
+  const auto add = [&](std::string_view metric, auto to_path) {
+    for_each_exclusive_term(dimensions, values, metric,
+                            [&](const Cell& cell) { to_path(paths[cell.path], cell.value); });
+  };
+  add("time", [](Path& path, double time) { path.activity += time; });
+  for (std::size_t path = 0; path < paths.size(); ++path) {
+    if (by_path[path].category == Category::computation) paths[path].computation = paths[path].activity;
+    if (by_path[path].time == "omp_ordered") paths[path].activity = 0;  // waiting that no pattern measures
+  }
+  add("omp_management", [](Path& path, double time) { path.computation -= time; });
+  for (const Metric metric : inactive_metrics(ActivityRule::with_posix_locks)) {
+    add(describe(metric).name, [](Path& path, double time) { path.activity -= time; });
+  }
+  add("critical_path", [](Path& path, double time) { path.critical_path += time; });
+  add("visits", [](Path& path, double) { ++path.visitors; });
+  for (std::size_t bit = 0; bit < indicators.size(); ++bit) {
+    add(indicators[bit].metric, [&](Path& path, double) { path.indicators |= 1U << bit; });
+  }
+  return {std::move(paths)};
+}
+
+void HierarchySums::merge(const HierarchySums& other) {
+  for (std::size_t id = 0; id < paths.size(); ++id) {
+    paths[id].computation += other.paths[id].computation;
+    paths[id].activity += other.paths[id].activity;
+    paths[id].critical_path += other.paths[id].critical_path;
+    paths[id].visitors += other.paths[id].visitors;
+    paths[id].indicators |= other.paths[id].indicators;
+  }
+}
 
 std::vector<MetricDefinition> derived_metrics(const Dimensions& dimensions) {
   return HierarchyPlan(dimensions).metrics;

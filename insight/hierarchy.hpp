@@ -1,10 +1,7 @@
 // The derived report, trace.cubex: one tree of metrics that splits the time by what it was spent on.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <span>
-#include <vector>
 
 #include "scout/report.hpp"
 
@@ -18,10 +15,10 @@ void normalise(Report& report);
 struct HierarchySums {
   struct Path {
     double computation = 0;
-    double activity = 0;  ///< time without waiting
+    double activity = 0;  ///< see accounting.hpp
     double critical_path = 0;
     std::uint32_t visitors = 0;
-    std::uint32_t signs = 0;  ///< a bit for each metric that can tell what an unknown MPI call does
+    std::uint32_t indicators = 0;  ///< a bit for each metric that can tell what an unknown MPI call does
   };
 
   static HierarchySums of(const Dimensions& dimensions, const Values& values);

@@ -1,37 +1,9 @@
+// Chooses the derived metrics of a report, and takes them out of one that has them already.
 #include "insight/hierarchy_plan.hpp"
-
-#include <algorithm>
-#include <array>
-#include <bit>
-
-#include "insight/exclusive_terms.hpp"
 
 namespace scout {
 namespace insight {
 namespace {
-
-/// An MPI call path that has values of `metric` belongs to the derived metric `time`.
-struct Sign {
-  std::string_view metric;
-  std::string_view time;
-};
-
-// The first that shows counts. It only explains unknown calls, except for the first of all.
-constexpr auto signs = std::to_array<Sign>({
-    {"mpi_mgmt_wait", "mpi_mgmt_comm"},
-    {"mpi_barrier_wait", "mpi_sync_collective"},
-    {"mpi_barrier_completion", "mpi_sync_collective"},
-    {"syncs_coll", "mpi_collective"},
-    {"comms_cxch", "mpi_collective"},
-    {"comms_csrc", "mpi_collective"},
-    {"comms_cdst", "mpi_collective"},
-    {"syncs_send", "mpi_point2point"},
-    {"syncs_recv", "mpi_point2point"},
-    {"comms_send", "mpi_point2point"},
-    {"comms_recv", "mpi_point2point"},
-    {"mpi_latesender", "mpi_point2point"},
-    {"mpi_latereceiver", "mpi_point2point"},
-});
 
 const HierarchyRow* find_row(std::string_view name) {
   const auto row = std::ranges::find(hierarchy_table(), name, &HierarchyRow::name);
@@ -181,56 +153,11 @@ std::optional<std::size_t> HierarchyPlan::find(std::string_view name) const {
   return found == ids_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::vector<Purpose> purposes(const Dimensions& dimensions, const HierarchySums& sums) {
-  std::vector<Purpose> by_path = purposes(dimensions);
-  for (std::size_t path = 0; path < by_path.size(); ++path) {
-    const auto sign = static_cast<std::size_t>(std::countr_zero(sums.paths[path].signs));
-    if (sign == 0 || (sign < signs.size() && by_path[path].time == "mpi")) by_path[path].time = signs[sign].time;
-  }
-  return by_path;
-}
-
 }  // namespace insight
 
 void normalise(Report& report) {
   if (report.dimensions.find_metric("execution")) insight::undo_derivation(report);
   insight::split_profile_bytes(report);
-}
-
-HierarchySums HierarchySums::of(const Dimensions& dimensions, const Values& values) {
-  using namespace insight;
-  const std::vector<Purpose> by_path = purposes(dimensions);
-  std::vector<Path> paths(by_path.size());
-  const auto add = [&](std::string_view metric, auto to_path) {
-    for_each_exclusive_term(dimensions, values, metric,
-                            [&](const Cell& cell) { to_path(paths[cell.path], cell.value); });
-  };
-  add("time", [](Path& path, double time) { path.activity += time; });
-  for (std::size_t path = 0; path < paths.size(); ++path) {
-    if (by_path[path].category == Category::computation) paths[path].computation = paths[path].activity;
-    if (by_path[path].time == "omp_ordered") paths[path].activity = 0;
-  }
-  add("omp_management", [](Path& path, double time) { path.computation -= time, path.activity -= time; });
-  for (const Pattern& waiting : waiting_patterns()) {
-    const std::string_view name = waiting.metric.name;
-    if (!name.starts_with("pthread_")) add(name, [](Path& path, double time) { path.activity -= time; });
-  }
-  add("critical_path", [](Path& path, double time) { path.critical_path += time; });
-  add("visits", [](Path& path, double) { ++path.visitors; });
-  for (std::size_t sign = 0; sign < signs.size(); ++sign) {
-    add(signs[sign].metric, [&](Path& path, double) { path.signs |= 1U << sign; });
-  }
-  return {std::move(paths)};
-}
-
-void HierarchySums::merge(const HierarchySums& other) {
-  for (std::size_t id = 0; id < paths.size(); ++id) {
-    paths[id].computation += other.paths[id].computation;
-    paths[id].activity += other.paths[id].activity;
-    paths[id].critical_path += other.paths[id].critical_path;
-    paths[id].visitors += other.paths[id].visitors;
-    paths[id].signs |= other.paths[id].signs;
-  }
 }
 
 }  // namespace scout

@@ -1,17 +1,38 @@
-// Fits the table of derived metrics to one report.
+// The table of all derived metrics, and the part of it that fits one report.
 #pragma once
 
-#include <cstddef>
-#include <optional>
-#include <string_view>
 #include <unordered_map>
-#include <vector>
 
-#include "insight/activity.hpp"
+#include "insight/accounting.hpp"
 #include "insight/hierarchy.hpp"
-#include "insight/hierarchy_table.hpp"
 
 namespace scout::insight {
+
+enum class Rule : std::uint8_t {
+  copy,        ///< of the metric of the same name
+  sum,         ///< of the children
+  time_of,     ///< the call paths whose `Purpose` names it or a metric below it
+  visits_of,   ///< likewise
+  difference,  ///< of two metrics of the input
+  computed,    ///< by a formula of its own
+};
+
+/// What must be in a run for a metric, and those below it, to be shown.
+enum class Needs : std::uint8_t { nothing, mpi, openmp, pthread, use, idle_threads, peers };
+
+struct HierarchyRow {
+  unsigned depth = 0;
+  std::string_view name;
+  std::string_view display_name;
+  Rule rule = Rule::copy;
+  std::string description = {};  ///< a copy keeps that of its source
+  Needs needs = Needs::nothing;
+  std::string_view minuend = {};
+  std::string_view subtrahend = {};
+};
+
+/// In tree order. It includes the waits and the delay costs of all patterns in the registry.
+std::span<const HierarchyRow> hierarchy_table();
 
 /// The derived metrics that the report has data for, in tree order.
 class HierarchyPlan {
@@ -38,8 +59,5 @@ class HierarchyPlan {
 
   std::unordered_map<std::string_view, std::size_t> ids_;
 };
-
-/// `purposes`, and for the MPI calls that neither name nor role explains, what their values show.
-std::vector<Purpose> purposes(const Dimensions& dimensions, const HierarchySums& sums);
 
 }  // namespace scout::insight

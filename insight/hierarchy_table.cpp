@@ -1,11 +1,6 @@
-#include "insight/hierarchy_table.hpp"
-
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <vector>
-
-#include "patterns/registry.hpp"
+#include "insight/hierarchy_plan.hpp"
 
 namespace scout::insight {
 namespace {

@@ -1,14 +1,14 @@
-// Names of code and of ranks, short enough for a sentence.
+#include "insight/names.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "insight/wording.hpp"
 #include "model/symbols.hpp"
 
 namespace scout {
 
-std::string insight::short_name(std::string_view full_name) {
+std::string short_name(std::string_view full_name) {
   constexpr std::size_t longest = 60;
   std::string name = qualified_name(full_name);
   // Only the innermost scope stays. A name with spaces is a label, unless it is that of an operator.
@@ -23,12 +23,14 @@ std::string insight::short_name(std::string_view full_name) {
   return name.substr(0, end) + "...";
 }
 
-namespace {
+std::string short_source(const Region& region) {
+  if (region.first_line == 0) return {};
+  return fmt::format("{}:{}", region.file.substr(region.file.rfind('/') + 1), region.first_line);
+}
 
-/// `telling` counts from the end, and is a name that must be shown.
-std::string end_of_path(std::span<const std::string> names, std::size_t telling) {
+std::string format_path(std::span<const std::string> names, std::size_t telling) {
   constexpr std::size_t enough = 40;
-  const auto from_end = [&](std::size_t place) { return insight::short_name(names[names.size() - 1 - place]); };
+  const auto from_end = [&](std::size_t place) { return short_name(names[names.size() - 1 - place]); };
   std::string text = from_end(0);
   for (std::size_t shown = 1; shown < names.size(); ++shown) {
     const std::string name = from_end(shown);
@@ -39,10 +41,6 @@ std::string end_of_path(std::span<const std::string> names, std::size_t telling)
   }
   return text;
 }
-
-}  // namespace
-
-std::string insight::quoted_name(const Region& region) { return fmt::format("`{}`", short_name(region.name)); }
 
 std::string format_path(const Dimensions& dimensions, PathId path, std::span<const PathId> rivals) {
   const CallTree& tree = dimensions.tree;
@@ -56,12 +54,21 @@ std::string format_path(const Dimensions& dimensions, PathId path, std::span<con
     }
     if (own.valid()) telling = std::max(telling, alike);
   }
-  return end_of_path(dimensions.names_of(path), telling);
+  return format_path(dimensions.names_of(path), telling);
 }
 
-std::string format_path(std::span<const std::string> names) { return end_of_path(names, 0); }
+std::vector<RankRange> ranks_of(const System& system, const std::vector<bool>& locations) {
+  std::vector<RankRange> ranges;
+  for (std::size_t id = 0; id < locations.size(); ++id) {
+    if (!locations[id]) continue;
+    const Rank rank = system.locations[id].rank;
+    if (ranges.empty() || ranges.back().last + 1 < rank) ranges.push_back({rank, rank});
+    ranges.back().last = rank;
+  }
+  return ranges;
+}
 
-std::string format_ranks(const Dimensions& dimensions, const Place& place) {
+std::string format_ranks(const Dimensions& dimensions, const PathAndRanks& place) {
   constexpr std::size_t most_ranges = 4;
   const std::size_t all = dimensions.system.processes.size();
   std::size_t count = 0;
@@ -69,6 +76,29 @@ std::string format_ranks(const Dimensions& dimensions, const Place& place) {
   if (count == all && all > 1) return "all ranks";
   if (place.ranks.size() <= most_ranges) return format_ranks(place.ranks);
   return fmt::format("{} of {}", format_count(count, ""), format_count(all, "rank"));
+}
+
+PathId NameTree::child(PathId parent, const std::string& name) {
+  const auto [known, is_new] = ids_.try_emplace({parent, name}, paths_.size());
+  if (is_new) paths_.push_back(known->first);
+  return known->second;
+}
+
+std::vector<std::string> NameTree::names_of(PathId path, std::size_t most) const {
+  std::vector<std::string> names;
+  for (; path.valid() && names.size() < most; path = parent(path)) names.push_back(name(path));
+  std::ranges::reverse(names);
+  return names;
+}
+
+std::string NameTree::format(PathId path) const {
+  constexpr std::size_t more_than_is_shown = 50;
+  return format_path(names_of(path, more_than_is_shown));
+}
+
+PathId NameTree::find(PathId parent, const std::string& name) const {
+  const auto known = ids_.find({parent, name});
+  return known == ids_.end() ? PathId() : known->second;
 }
 
 }  // namespace scout

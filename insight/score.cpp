@@ -4,13 +4,13 @@
 #include <cmath>
 #include <string_view>
 
-#include "insight/exclusive_terms.hpp"
+#include "insight/sums.hpp"
 #include "scout/error.hpp"
 
 namespace scout {
 namespace {
 
-using Fate = RegionScore::Fate;
+using Filtering = RegionScore::Filtering;
 
 /// The bytes of OTF2 records. Each is a type, mostly a length, and fields that take a byte more than their value needs.
 /// A timestamp comes before it. Fields are taken to be on the large side.
@@ -84,61 +84,24 @@ double reading_bytes(const Report& profile) {
   return bytes > 0 ? record_bytes::counters + bytes : 0;
 }
 
-/// The bytes of one visit, by region.
-class VisitSizes {
- public:
-  explicit VisitSizes(const Report& profile) {
-    const Dimensions& dimensions = profile.dimensions;
-    const double call = 2 * (record_bytes::enter_or_leave + reading_bytes(profile));
-    for (const Region& region : dimensions.regions) {
-      const auto inside = [&](bool is_master) {
-        if (region.region_class == RegionClass::mpi) return mpi_bytes(region);
-        return region.region_class == RegionClass::user ? 0 : threading_bytes(region, is_master);
-      };
-      on_master_.push_back(call + inside(true));
-      on_worker_.push_back(call + inside(false));
-    }
-  }
-
-  [[nodiscard]] double of(RegionId region, const Location& location) const {
-    return (location.thread == 0 ? on_master_ : on_worker_)[region];
-  }
-
- private:
-  std::vector<double> on_master_;
-  std::vector<double> on_worker_;
-};
-
-/// By region, whether any of its call paths leads to MPI or to threads. Without it, those calls would lose their place.
-std::vector<bool> leads_to_parallelism(const Dimensions& dimensions) {
-  std::vector<bool> by_path(dimensions.tree.size());
-  std::vector<bool> by_region(dimensions.regions.size());
-  for (std::size_t path = by_path.size(); path-- > 0;) {
-    const auto [parent, region] = dimensions.tree[path];
-    const RegionClass region_class = dimensions.regions[region].region_class;
-    if (!by_path[path] && (region_class == RegionClass::user || region_class == RegionClass::internal)) continue;
-    by_region[region] = true;
-    if (parent.valid()) by_path[parent] = true;
-  }
-  return by_region;
+/// Of the records within one visit.
+double inner_bytes(const Region& region, bool is_master) {
+  if (region.region_class == RegionClass::mpi) return mpi_bytes(region);
+  return region.region_class == RegionClass::user ? 0 : threading_bytes(region, is_master);
 }
 
-void decide_fates(std::vector<RegionScore>& regions, const Dimensions& dimensions, const Filter& filter) {
+void decide_filtering(std::vector<RegionScore>& regions, const Dimensions& dimensions, const Filter& filter) {
   constexpr double short_visit = 10e-6;  // seconds: recording takes 1% of that
   constexpr double least_share = 0.005;
   constexpr double least_visits = 1000;
   double total = 0;
   for (RegionScore& scored : regions) {
-    if (scored.visits > 0 && filter.excludes(dimensions.regions[scored.region])) scored.fate = Fate::filtered;
-    total += scored.fate == Fate::kept ? scored.bytes : 0;
+    if (scored.visits > 0 && filter.excludes(dimensions.regions[scored.region])) scored.filtering = Filtering::filtered;
+    total += scored.filtering == Filtering::kept ? scored.bytes : 0;
   }
-  const std::vector<bool> is_needed = leads_to_parallelism(dimensions);
   for (RegionScore& scored : regions) {
-    const bool is_optional = can_be_filtered(dimensions.regions[scored.region]) && !is_needed[scored.region];
-    const bool is_costly = scored.visits >= least_visits && scored.bytes >= least_share * total;
-    if (scored.fate == Fate::kept && is_optional && is_costly && scored.seconds < short_visit * scored.visits) {
-      scored.fate = Fate::proposed;
-    }
+    const bool is_large = scored.filtering == Filtering::kept && scored.bytes >= least_share * total;
+    if (is_large && scored.is_short_and_frequent(short_visit, least_visits)) scored.filtering = Filtering::proposed;
   }
 }
 
@@ -162,6 +125,30 @@ TraceSize size_of_trace(const System& system, const std::vector<double>& bytes_b
 
 }  // namespace
 
+std::vector<RegionCalls> calls_by_region(const Dimensions& dimensions, const std::vector<double>& seconds) {
+  const CallTree& tree = dimensions.tree;
+  std::vector<RegionCalls> calls;
+  for (const Region& region : dimensions.regions)
+    calls.push_back({RegionId{calls.size()}, 0, 0, can_be_filtered(region)});
+  std::vector<double> parallel_calls;
+  for (const CallPath& path : tree) {
+    const RegionClass region_class = dimensions.regions[path.region].region_class;
+    parallel_calls.push_back(region_class == RegionClass::user || region_class == RegionClass::internal ? 0 : 1);
+  }
+  parallel_calls = with_callees(std::move(parallel_calls), tree);
+
+  std::vector<std::size_t> open_calls(calls.size());  // a recursive call is in its outermost one already
+  PathId innermost;
+  for (const PathId path : depth_first(tree)) {
+    const auto [caller, region] = tree[path];
+    for (; innermost != caller; innermost = tree[innermost].parent) --open_calls[tree[innermost].region];
+    if (open_calls[region]++ == 0) calls[region].seconds += seconds[path];
+    if (parallel_calls[path] > 0) calls[region].is_optional = false;
+    innermost = path;
+  }
+  return calls;
+}
+
 bool is_needed_for_score(const MetricDefinition& metric) {
   return metric.name == "visits" || metric.name == "time" || is_counter(metric);
 }
@@ -171,37 +158,39 @@ Score score(const Report& profile, const Filter& filter) {
   const auto visits = dimensions.find_metric("visits");
   const auto time = dimensions.find_metric("time");
   if (!visits || !time) throw Error("it has no metrics named visits and time");
-  const VisitSizes sizes(profile);
+  const double call = 2 * (record_bytes::enter_or_leave + reading_bytes(profile));
+  std::vector<std::pair<double, double>> visit_bytes;  // by region: on a master, and on another thread
+  for (const Region& region : dimensions.regions) {
+    visit_bytes.emplace_back(call + inner_bytes(region, true), call + inner_bytes(region, false));
+  }
   const auto bytes_of = [&](const Cell& cell) {
-    return std::fmax(cell.value, 0) *
-           sizes.of(dimensions.tree[cell.path].region, dimensions.system.locations[cell.location]);
+    const auto [on_master, on_other] = visit_bytes[dimensions.tree[cell.path].region];
+    return std::fmax(cell.value, 0) * (dimensions.system.locations[cell.location].thread == 0 ? on_master : on_other);
   };
 
+  std::vector<double> seconds(dimensions.tree.size());
+  for (const Cell& cell : profile.values[*time]) seconds[cell.path] += cell.value;
+  if (!dimensions.metrics[*time].is_inclusive) seconds = with_callees(std::move(seconds), dimensions.tree);
   Score result;
   std::vector<RegionScore>& regions = result.regions;
-  for (RegionId region{0}; region < dimensions.regions.size(); ++region) regions.push_back({region});
+  for (const RegionCalls& calls : calls_by_region(dimensions, seconds)) regions.push_back({calls});
   for (const Cell& cell : profile.values[*visits]) {
     RegionScore& scored = regions[dimensions.tree[cell.path].region];
     scored.visits += cell.value;
     scored.bytes += bytes_of(cell);
   }
-  std::vector<double> seconds(dimensions.tree.size());
-  for (const Cell& cell : profile.values[*time]) seconds[cell.path] += cell.value;
-  if (!dimensions.metrics[*time].is_inclusive) seconds = insight::with_callees(std::move(seconds), dimensions.tree);
-  seconds = insight::sum_by_region(seconds, dimensions);
-  for (RegionScore& scored : regions) scored.seconds = seconds[scored.region];
-  decide_fates(regions, dimensions, filter);
+  decide_filtering(regions, dimensions, filter);
 
   const auto size_with = [&](auto is_recorded) {
     std::vector<double> bytes(dimensions.system.locations.size());
     for (const Cell& cell : profile.values[*visits]) {
-      if (is_recorded(regions[dimensions.tree[cell.path].region].fate)) bytes[cell.location] += bytes_of(cell);
+      if (is_recorded(regions[dimensions.tree[cell.path].region].filtering)) bytes[cell.location] += bytes_of(cell);
     }
     return size_of_trace(dimensions.system, bytes);
   };
-  result.unfiltered = size_with([](Fate) { return true; });
-  result.filtered = size_with([](Fate fate) { return fate != Fate::filtered; });
-  result.proposed = size_with([](Fate fate) { return fate == Fate::kept; });
+  result.unfiltered = size_with([](Filtering) { return true; });
+  result.filtered = size_with([](Filtering filtering) { return filtering != Filtering::filtered; });
+  result.proposed = size_with([](Filtering filtering) { return filtering == Filtering::kept; });
   std::erase_if(regions, [](const RegionScore& scored) { return !(scored.visits > 0); });
   std::ranges::stable_sort(regions, std::greater(), &RegionScore::bytes);
   return result;

@@ -1,26 +1,36 @@
-// How large the trace of a run would be, going by its Score-P profile.
+// Which functions a measurement should leave out, and how large a trace would be, going by its Score-P profile.
 #pragma once
-
-#include <cstdint>
-#include <vector>
 
 #include "model/filter.hpp"
 #include "scout/report.hpp"
 
 namespace scout {
 
-struct RegionScore {
-  enum class Fate : std::uint8_t {
+struct RegionCalls {
+  /// Whether it is worth filtering, by the limits of the caller.
+  [[nodiscard]] bool is_short_and_frequent(double longest_visit, double least_visits) const {
+    return is_optional && visits >= least_visits && seconds < longest_visit * visits;
+  }
+
+  RegionId region;
+  double visits = 0;
+  double seconds = 0;  ///< with callees
+  /// A filter can exclude it, and none of its call paths leads to MPI or to threads, which would lose their place.
+  bool is_optional = false;
+};
+
+/// By region, and without visits. `seconds` is by path, and inclusive of callees.
+std::vector<RegionCalls> calls_by_region(const Dimensions& dimensions, const std::vector<double>& seconds);
+
+struct RegionScore : RegionCalls {
+  enum class Filtering : std::uint8_t {
     kept,
     filtered,  ///< by the filter that was given
     proposed,  ///< for filtering: it is short, frequent, and leads to no MPI call or thread
   };
 
-  RegionId region;
   double bytes = 0;
-  double visits = 0;
-  double seconds = 0;  ///< with callees
-  Fate fate = Fate::kept;
+  Filtering filtering = Filtering::kept;
 };
 
 struct TraceSize {

@@ -1,9 +1,7 @@
-#include "insight/wording.hpp"
-
+// The sentences of the findings.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
+#include "insight/candidates.hpp"
 
 namespace scout {
 namespace insight {
@@ -14,8 +12,8 @@ std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
   const Region& region = dimensions.region_of(finding.cause.path);
   const PathId caller = dimensions.tree[finding.cause.path].parent;
   const bool names_its_place = region.region_class == RegionClass::user || region.name.find('@') != std::string::npos;
-  if (names_its_place || !caller.valid() || finding.path_count > 1) return quoted_name(region);
-  return fmt::format("{} in {}", quoted_name(region), quoted_name(dimensions.region_of(caller)));
+  if (names_its_place || !caller.valid() || finding.path_count > 1) return quoted_name(region.name);
+  return fmt::format("{} in {}", quoted_name(region.name), quoted_name(dimensions.region_of(caller).name));
 }
 
 std::string source_of(const Dimensions& dimensions, PathId path) {
@@ -26,12 +24,17 @@ std::string source_of(const Dimensions& dimensions, PathId path) {
   return {};
 }
 
-bool is_by_turns(const Finding& finding, const Blame& blame) {
-  const std::vector<RankRange>& ranks = finding.cause.ranks;
-  return !blame.is_steady && !ranks.empty() && ranks.front().first != ranks.back().last;
+std::string_view name_of_waiting(Metric metric) {
+  return std::ranges::find(waiting_patterns(), metric, [](const Pattern& each) { return each.metric.id; })->name;
 }
 
-std::string title_of(const Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
+bool is_by_turns(const Finding& finding, const CausingLocations& causing) {
+  const std::vector<RankRange>& ranks = finding.cause.ranks;
+  return !causing.is_steady && !ranks.empty() && ranks.front().first != ranks.back().last;
+}
+
+std::string title_of(const Finding& finding, const Accounting& run, const Candidate& candidate,
+                     const CausingLocations& causing) {
   using enum FindingKind;
   std::string subject = subject_of(run.dimensions, finding);
   const std::string ranks = format_ranks(run.dimensions, finding.cause);
@@ -39,7 +42,7 @@ std::string title_of(const Finding& finding, const Run& run, const Suspect& susp
   const std::string of_allocation = format_percent(finding.share);
   switch (finding.kind) {
     case late_ranks:
-      if (is_by_turns(finding, blame))
+      if (is_by_turns(finding, causing))
         return fmt::format("{} causes {} of all waiting, as ranks are late by turns", subject, of_waiting);
       return fmt::format("{} on {} causes {} of all waiting", subject, ranks, of_waiting);
     case late_threads:
@@ -48,7 +51,7 @@ std::string title_of(const Finding& finding, const Run& run, const Suspect& susp
     case imbalance: return fmt::format("{} on {} takes longer than elsewhere", subject, ranks);
     case waiting:
       return fmt::format("{} on {} holds {} of all waiting, as {}", subject, ranks, of_waiting,
-                         name_of_waiting(suspect.costs.front()));
+                         name_of_waiting(candidate.costs.front()));
     case communication:
       return fmt::format("{} takes {} of the allocation{}", subject, of_allocation,
                          run.has_waits ? " without waiting" : "");
@@ -59,19 +62,20 @@ std::string title_of(const Finding& finding, const Run& run, const Suspect& susp
   return subject;
 }
 
-std::string detail_of(const Finding& finding, const Run& run, const Blame& blame) {
+std::string detail_of(const Finding& finding, const Accounting& run, const CausingLocations& causing) {
   using enum FindingKind;
   if (finding.kind != late_ranks && finding.kind != late_threads && finding.kind != imbalance) return {};
-  const bool is_threaded = run.digest.times[finding.cause.path].is_threaded;
+  const bool is_threaded = run.sums.times[finding.cause.path].is_threaded;
   const std::string_view peer = is_threaded ? "thread" : "rank";
-  const std::string own = format_seconds(blame.own_time);
-  if (!blame.is_steady) return fmt::format("It takes about {} on each {}, so it is not imbalanced overall.", own, peer);
-  if (blame.others_time <= 0) return fmt::format("It takes {} there, and no other {} runs it.", own, peer);
-  return fmt::format("It takes {} there, and {} on the other {}s on average.", own, format_seconds(blame.others_time),
+  const std::string own = format_seconds(causing.own_time);
+  if (!causing.is_steady)
+    return fmt::format("It takes about {} on each {}, so it is not imbalanced overall.", own, peer);
+  if (causing.others_time <= 0) return fmt::format("It takes {} there, and no other {} runs it.", own, peer);
+  return fmt::format("It takes {} there, and {} on the other {}s on average.", own, format_seconds(causing.others_time),
                      peer);
 }
 
-std::string_view advice_on_lateness(const Finding& finding, const Run& run, const Blame& blame) {
+std::string_view advice_on_lateness(const Finding& finding, const Accounting& run, const CausingLocations& causing) {
   switch (run.purposes[finding.cause.path].category) {
     case Category::measurement: return "This is the measurement's own doing. Record again with larger buffers.";
     case Category::file_io: return "Spread the I/O over the ranks, make it collective, or overlap it with work.";
@@ -80,42 +84,38 @@ std::string_view advice_on_lateness(const Finding& finding, const Run& run, cons
   }
   if (finding.kind == FindingKind::late_threads)
     return "Share the work evenly among the threads, for instance by a dynamic schedule.";
-  if (!blame.is_steady) {
+  if (!causing.is_steady) {
     return "The work varies or runs in sequence. Synchronise less often, or pass results on earlier.";
   }
-  if (blame.others_time <= 0) return "Share this work among the ranks, or give the others work to do meanwhile.";
+  if (causing.others_time <= 0) return "Share this work among the ranks, or give the others work to do meanwhile.";
   return "Move part of this work to the other ranks. If all have as much, look for a slow node.";
 }
 
-std::string_view advice_on(const Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
+std::string_view advice_on(const Finding& finding, const Accounting& run, const Candidate& candidate,
+                           const CausingLocations& causing) {
   using enum FindingKind;
   switch (finding.kind) {
     case serial_code: return "Give this code to all threads, or run more ranks with fewer threads each.";
-    case waiting: return describe(suspect.costs.front()).advice;
+    case waiting: return describe(candidate.costs.front()).advice;
     case communication:
       return run.has_waits ? "Send fewer and larger messages, overlap them with work, or use fewer ranks."
                            : "A profile cannot tell waiting from transfer. Record a trace to find the cause.";
     case file_io: return "Read and write in fewer, larger, collective calls, and check the file system's striping.";
     case thread_overhead: return "Give the threads larger pieces of work, for instance by joining parallel regions.";
-    default: return advice_on_lateness(finding, run, blame);
+    default: return advice_on_lateness(finding, run, causing);
   }
 }
 
 }  // namespace
 
-std::string name_of_waiting(Metric metric) {
-  const auto waiting =
-      std::ranges::find(waiting_patterns(), metric, [](const Pattern& each) { return each.metric.id; });
-  return std::string(waiting == waiting_patterns().end() ? describe(WaitKind::omp_idle).name : waiting->name);
-}
-
-void put_in_words(Finding& finding, const Run& run, const Suspect& suspect, const Blame& blame) {
-  finding.title = title_of(finding, run, suspect, blame);
-  finding.detail = detail_of(finding, run, blame);
-  if (const double rest = suspect.seconds - finding.seconds; rest > finding.seconds / 4) {
+void put_in_words(Finding& finding, const Accounting& run, const Candidate& candidate,
+                  const CausingLocations& causing) {
+  finding.title = title_of(finding, run, candidate, causing);
+  finding.detail = detail_of(finding, run, causing);
+  if (const double rest = candidate.seconds - finding.seconds; rest > finding.seconds / 4) {
     finding.detail += fmt::format(" Elsewhere it causes another {} of waiting.", format_seconds(rest));
   }
-  finding.advice = advice_on(finding, run, suspect, blame);
+  finding.advice = advice_on(finding, run, candidate, causing);
   finding.source = source_of(run.dimensions, finding.cause.path);
 }
 
@@ -133,11 +133,11 @@ void mention(Finding& finding, const Finding& lesser) {
   }
 }
 
-std::string verdict_on(const Run& run, bool has_findings, std::optional<double> low_efficiency) {
+std::string verdict_on(const Accounting& run, bool has_findings, std::optional<double> low_efficiency) {
   if (!(run.working_time > 0)) return "The run has no measured time to judge.";
   const std::string loss =
       fmt::format("{} of its time {}{}", format_percent(run.lost_time / run.working_time),
-                  run.threads > run.ranks() ? "waiting, in MPI or on threading" : "waiting or communicating",
+                  run.threads > run.ranks ? "waiting, in MPI or on threading" : "waiting or communicating",
                   run.working_time < 0.95 * run.allocation ? ", MPI's start and end aside" : "");
   if (const Defect* failure = run.summary.find(DefectKind::failed_run)) {
     return fmt::format("This run FAILED with {}. It spends {}.", failure->first_place, loss);

@@ -64,7 +64,7 @@ class Corrector {
   void for_each_thread(auto visit) {
     for (const TracedProcess& process : trace_.processes) {
       const Steps steps(process, matches_.processes[process.rank], matches_.dependencies, threading_[process.rank],
-                        Purpose::clock_correction, scratch_);
+                        SweepPurpose::clock_correction, scratch_);
       for (const Thread& thread : process.threads) visit(steps, thread);
     }
   }

@@ -119,7 +119,8 @@ DependencyGraph IdealNetwork::measure(const LocalTrace& trace, const Matches& ma
   Column<std::uint64_t> scratch;
   for (const TracedProcess& process : trace.processes) {
     const Rank rank = process.rank;
-    const Steps steps(process, matches.processes[rank], dependencies, threading[rank], Purpose::ideal_network, scratch);
+    const Steps steps(process, matches.processes[rank], dependencies, threading[rank], SweepPurpose::ideal_network,
+                      scratch);
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       const Thread& thread = process.threads[i];
       WindowScan scan(thread, begin_, end_);

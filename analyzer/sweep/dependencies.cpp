@@ -12,7 +12,7 @@ constexpr Limit most_rows{(1 << row_bits) - 1, "collectives, teams or barriers i
 }  // namespace
 
 Steps::Steps(const TracedProcess& process, const ProcessMatches& matches, const Dependencies& dependencies,
-             const Threading& threading, Purpose purpose, Column<std::uint64_t>& scratch)
+             const Threading& threading, SweepPurpose purpose, Column<std::uint64_t>& scratch)
     : process_(process),
       matches_(matches),
       threading_(threading),
@@ -27,14 +27,14 @@ Steps::Steps(const TracedProcess& process, const ProcessMatches& matches, const 
   for (std::size_t i = 0; i < matches.collectives.size(); ++i) {
     const Collective& row = matches_.collectives[i];
     const bool is_setup = row.sequence == Sequence::init || row.sequence == Sequence::finalize;
-    if (purpose == Purpose::ideal_network ? is_setup : row.role.is_inferred) continue;
+    if (purpose == SweepPurpose::ideal_network ? is_setup : row.role.is_inferred) continue;
     const bool sends = row.role.is_scan ? sizes_[i].senders > 0 : row.role.is_awaited;
     const bool receives = row.role.is_scan ? sizes_[i].receivers > 0 : row.role.awaits;
     if (sends) add(row.posting, Source::collective_begin, i);
     if (receives) add(row.completion, Source::collective_end, i);
   }
 
-  if (purpose == Purpose::ideal_network) {
+  if (purpose == SweepPurpose::ideal_network) {
     std::span<Handshake> rest = dependencies.handshakes.rows();
     take_while(rest, [&](const Handshake& h) { return h.at.location < process.master().location; });
     handshakes_ =

@@ -38,7 +38,7 @@ struct Step {
   bool is_silent = false;   ///< it keeps the order, but neither gives nor takes a time
 };
 
-enum class Purpose : std::uint8_t {
+enum class SweepPurpose : std::uint8_t {
   clock_correction,  ///< what the records themselves prove, also among threads
   ideal_network,     ///< what MPI calls need from each other, between MPI_Init and MPI_Finalize
 };
@@ -47,7 +47,7 @@ enum class Purpose : std::uint8_t {
 class Steps {
  public:
   Steps(const TracedProcess& process, const ProcessMatches& matches, const Dependencies& dependencies,
-        const Threading& threading, Purpose purpose, Column<std::uint64_t>& scratch);
+        const Threading& threading, SweepPurpose purpose, Column<std::uint64_t>& scratch);
 
   /// Calls `visit(Step)` in the order of a thread's records.
   [[gnu::flatten]] void for_each(const Thread& thread, auto visit) const {

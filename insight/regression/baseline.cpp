@@ -1,48 +1,34 @@
 // Learns a baseline, and holds a run against it.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-
-#include "insight/checks.hpp"
-#include "insight/regression/changes.hpp"
+#include "insight/regression/checks.hpp"
 #include "scout/error.hpp"
 
 namespace scout {
 namespace {
 
-using namespace insight;
-
 constexpr std::size_t most_functions = 200;
 constexpr double least_function = 0.0005;  // of the run time
 
-Noisy<double> over_runs(std::span<const double> values) {
-  const auto count = static_cast<double>(values.size());
+Noisy<double> over_runs(const auto& runs, auto quantity) {
+  const auto count = static_cast<double>(runs.size());
   Noisy<double> result;
-  for (const double value : values) result.mean += value / count;
+  for (const auto& run : runs) result.mean += run.*quantity / count;
   double squares = 0;
-  for (const double value : values) squares += (value - result.mean) * (value - result.mean);
+  for (const auto& run : runs) squares += (run.*quantity - result.mean) * (run.*quantity - result.mean);
   if (count > 1) result.deviation = std::sqrt(squares / (count - 1));
   return result;
 }
 
-Noisy<double> over_runs(const auto& runs, auto quantity) {
-  std::vector<double> values;
-  values.reserve(runs.size());
-  for (const auto& run : runs) values.push_back(std::invoke(quantity, run));
-  return over_runs(values);
-}
-
 double weight_of(const Load& load) { return std::max({load.slowest, load.waiting, load.caused}); }
 
-Baseline average(std::span<const Outline> runs) {
+Baseline average(std::span<const RunLoads> runs) {
   Baseline baseline{.program = runs[0].program,
                     .ranks = runs[0].ranks,
                     .threads = runs[0].threads,
                     .runs = runs.size(),
-                    .run_time = over_runs(runs, &Outline::run_time),
-                    .waiting = over_runs(runs, &Outline::waiting),
-                    .functions = {}};
+                    .run_time = over_runs(runs, &RunLoads::run_time),
+                    .waiting = over_runs(runs, &RunLoads::waiting)};
   std::map<std::string_view, std::vector<Load>> loads;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     for (PathId path{0}; path < runs[run].tree.size(); ++path) {
@@ -72,7 +58,7 @@ std::string size_of(std::size_t ranks, std::size_t threads) {
 }
 
 /// A trace that does not name its executable is known by its functions.
-bool has_same_functions(const Outline& run, const Baseline& baseline) {
+bool has_same_functions(const RunLoads& run, const Baseline& baseline) {
   double all = 0;
   double shared = 0;
   for (const auto& [name, load] : baseline.functions) all += load.mean.mean + load.mean.waiting;
@@ -83,7 +69,7 @@ bool has_same_functions(const Outline& run, const Baseline& baseline) {
   return shared >= all / 2;
 }
 
-void require_comparable(const Outline& run, const Baseline& baseline, std::string_view other) {
+void require_comparable(const RunLoads& run, const Baseline& baseline, std::string_view other) {
   const auto refuse = [&](const std::string& reason) { throw Error(run.name + ' ' + reason, ExitStatus::usage); };
   if (!run.has_waits) refuse("is a profile, which does not show waiting. A baseline needs a trace");
   if (!run.has_causes) refuse("has no root causes. Analyse its trace with scout");
@@ -103,14 +89,10 @@ void require_comparable(const Outline& run, const Baseline& baseline, std::strin
 
 Check check_quantity(const std::string& name, double value, const Noisy<double>& usual, double allowed) {
   const double growth = value - usual.mean;
-  Check check;
-  check.group = "baseline";
-  check.name = name;
-  check.has_passed = growth <= allowed;
-  check.result = fmt::format("{}, {} {} than the baseline's {}; up to {} more is noise", format_seconds(value),
-                             format_seconds(std::abs(growth)), growth < 0 ? "less" : "more", format_seconds(usual.mean),
-                             format_seconds(allowed));
-  return check;
+  return {"baseline", name, growth <= allowed,
+          fmt::format("{}, {} {} than the baseline's {}; up to {} more is noise", format_seconds(value),
+                      format_seconds(std::abs(growth)), growth < 0 ? "less" : "more", format_seconds(usual.mean),
+                      format_seconds(allowed))};
 }
 
 /// The most that a function can have weighed if the baseline leaves it out.
@@ -121,9 +103,9 @@ double unlisted_weight(const Baseline& baseline) {
   return lightest;
 }
 
-void explain(Check& check, const Outline& run, const Baseline& baseline, double excess) {
+void explain(Check& check, const RunLoads& run, const Baseline& baseline, double excess) {
   const double unlisted = unlisted_weight(baseline);
-  std::vector<Counterparts> pairs(run.entries.size(), {{}, {}, {unlisted, unlisted, unlisted, unlisted}});
+  std::vector<EntryPair> pairs(run.entries.size(), {{}, {}, {unlisted, unlisted, unlisted, unlisted}});
   for (PathId path{0}; path < pairs.size(); ++path) {
     pairs[path].after = run.entries[path];
     const auto known = baseline.functions.find(run.tree.name(path));
@@ -155,9 +137,9 @@ void require_complete(const Measurement& run) {
               ExitStatus::usage);
 }
 
-Baseline learn_baseline(std::span<const Outline> runs) {
+Baseline learn_baseline(std::span<const RunLoads> runs) {
   const Baseline first = average(runs.first(1));
-  for (const Outline& run : runs) require_comparable(run, first, runs[0].name);
+  for (const RunLoads& run : runs) require_comparable(run, first, runs[0].name);
   return average(runs);
 }
 
@@ -174,15 +156,14 @@ double allowance(const Baseline& baseline, const Noisy<double>& quantity, std::o
 }
 
 std::vector<Check> check_baseline(const Measurement& run, const Baseline& baseline, std::optional<double> tolerance) {
-  const Outline outline = outline_of(run, Grain::functions);
-  require_comparable(outline, baseline, "the baseline");
+  const RunLoads loads = loads_of(run, Grain::functions);
+  require_comparable(loads, baseline, "the baseline");
   std::vector checks{
-      check_quantity("run time", outline.run_time, baseline.run_time,
-                     allowance(baseline, baseline.run_time, tolerance)),
-      check_quantity("waiting", outline.waiting, baseline.waiting, allowance(baseline, baseline.waiting, tolerance))};
-  const double excess = std::max(outline.run_time - baseline.run_time.mean, outline.waiting - baseline.waiting.mean);
+      check_quantity("run time", loads.run_time, baseline.run_time, allowance(baseline, baseline.run_time, tolerance)),
+      check_quantity("waiting", loads.waiting, baseline.waiting, allowance(baseline, baseline.waiting, tolerance))};
+  const double excess = std::max(loads.run_time - baseline.run_time.mean, loads.waiting - baseline.waiting.mean);
   for (Check& check : checks) {
-    if (!check.has_passed) explain(check, outline, baseline, excess);
+    if (!check.has_passed) explain(check, loads, baseline, excess);
   }
   return checks;
 }

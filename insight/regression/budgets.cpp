@@ -2,22 +2,17 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include <algorithm>
 #include <boost/algorithm/string/split.hpp>
-#include <cmath>
 #include <numeric>
 
-#include "insight/checks.hpp"
 #include "insight/hierarchy.hpp"
-#include "insight/run.hpp"
-#include "insight/wording.hpp"
-#include "scout/error.hpp"
+#include "insight/regression/checks.hpp"
 #include "model/symbols.hpp"
+#include "scout/error.hpp"
 
 namespace scout {
 namespace {
 
-using namespace insight;
 using BoundUnit = Budget::Unit;
 
 [[noreturn]] void refuse_budget(const Budget& budget, const std::string& reason) {
@@ -37,25 +32,17 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-/// Finds what a user may have meant.
-class Suggestion {
- public:
-  explicit Suggestion(std::string_view typed) : typed_(typed), distance_(typed.size() / 3 + 1) {}
-
-  void consider(std::string_view spelling, std::string_view name) {
-    if (spelling.size() > typed_.size() + distance_) return;
-    const std::size_t distance = edit_distance(typed_, spelling);
-    if (distance >= distance_) return;
-    distance_ = distance;
-    best_ = name;
+/// Finds what a user may have meant, among pairs of a spelling and the name to suggest for it.
+std::string suggestion(std::string_view typed, const std::vector<std::pair<std::string, std::string>>& known) {
+  std::size_t least = typed.size() / 3 + 1;
+  std::string_view best;
+  for (const auto& [spelling, name] : known) {
+    const std::size_t distance = spelling.size() > typed.size() + least ? least : edit_distance(typed, spelling);
+    if (distance < least) best = name;
+    least = std::min(least, distance);
   }
-  [[nodiscard]] std::string text() const { return best_.empty() ? "" : fmt::format(". Did you mean `{}`?", best_); }
-
- private:
-  std::string_view typed_;
-  std::size_t distance_;
-  std::string best_;
-};
+  return best.empty() ? "" : fmt::format(". Did you mean `{}`?", best);
+}
 
 /// A C++ function may be named without its result and parameters.
 bool is_named(const Region& region, const std::string& pattern) {
@@ -107,13 +94,13 @@ std::vector<bool> scope_of(const Budget& budget, const Dimensions& dimensions) {
     scope.push_back(step == steps.size());
   }
   if (std::ranges::count(scope, true) > 0) return scope;
-  Suggestion suggestion(budget.under);
+  std::vector<std::pair<std::string, std::string>> known;
   for (const CallPath& path : dimensions.tree) {
     const std::string name = short_name(dimensions.regions[path.region].name);
-    suggestion.consider(name, name);
+    known.emplace_back(name, name);
   }
   refuse_budget(budget, fmt::format("the rule matches nothing: the run has no call path under `{}`{}", budget.under,
-                                    suggestion.text()));
+                                    suggestion(budget.under, known)));
 }
 
 /// A value that a budget can bound.
@@ -156,28 +143,26 @@ std::string name_of_budget(const Budget& budget) {
   return budget.metric + (budget.under.empty() ? "" : fmt::format(" under `{}`", budget.under));
 }
 
-class Auditor {
+class BudgetChecker {
  public:
-  explicit Auditor(const Measurement& measurement)
+  explicit BudgetChecker(const Measurement& measurement)
       : dimensions_(measurement.report.dimensions),
-        digest_(Digest::of(dimensions_, measurement.report.values)),
-        run_(dimensions_, digest_, measurement.summary) {
+        sums_(ReportSums::of(dimensions_, measurement.report.values)),
+        run_(dimensions_, sums_, measurement.summary) {
     add_derived_metrics(measurement.report.values);
     add_waiting();
     add_efficiencies();
-    quantities_["run_time"] = {Quantity::Kind::run_time, digest_.longest_master};
+    quantities_["run_time"] = {Quantity::Kind::run_time, sums_.longest_master};
   }
 
   [[nodiscard]] Check check(const Budget& budget) const {
     const Quantity& quantity = find(budget);
     const std::vector<bool> scope = scope_of(budget, dimensions_);
-    require_a_chance(budget, quantity, scope);
+    require_possible(budget, quantity, scope);
     const double value = budget.under.empty() && quantity.whole ? *quantity.whole : sum(quantity, scope);
     const double time = sum(quantities_.at("time"), scope);
 
-    Check check;
-    check.group = "rules";
-    check.name = name_of_budget(budget);
+    Check check{"rules", name_of_budget(budget)};
     check.result = format_value(value, quantity.kind);
     if (quantity.kind == Quantity::Kind::time && time > 0) {
       check.result += fmt::format(", {} of {}", format_percent(value / time),
@@ -216,13 +201,13 @@ class Auditor {
     const auto idle = quantities_.find("omp_idle_threads");
     std::vector<double> by_path = idle == quantities_.end() ? zeros() : idle->second.by_path;
     for (const Pattern& waiting : waiting_patterns()) {
-      for (const auto [path, seconds] : run_.sums(waiting.metric.id)) by_path[path] += seconds;
+      for (const auto [path, seconds] : run_.by_path(waiting.metric.id)) by_path[path] += seconds;
     }
     quantities_["waiting"] = {Quantity::Kind::time, run_.waiting, std::move(by_path)};
   }
 
   void add_efficiencies() {
-    const std::optional<Efficiency> efficiency = efficiency_of(run_);
+    const std::optional<Efficiency>& efficiency = run_.efficiency;
     if (!efficiency) return;
     const auto add = [&](const char* name, std::optional<double> ratio) {
       if (ratio) quantities_[name] = {Quantity::Kind::ratio, ratio};
@@ -243,16 +228,16 @@ class Auditor {
                                         run_.has_waits ? "cannot occur in this run, or was not analysed"
                                                        : "is not in a profile"));
     }
-    Suggestion suggestion(budget.metric);
-    for (const auto& [name, quantity] : quantities_) suggestion.consider(name, name);
+    std::vector<std::pair<std::string, std::string>> known;
+    for (const auto& [name, quantity] : quantities_) known.emplace_back(name, name);
     for (const MetricDefinition& metric : derived_metrics(dimensions_)) {
-      suggestion.consider(metric.display_name, metric.name);
+      known.emplace_back(metric.display_name, metric.name);
     }
-    refuse_budget(budget, fmt::format("the run has no metric `{}`{}", budget.metric, suggestion.text()));
+    refuse_budget(budget, fmt::format("the run has no metric `{}`{}", budget.metric, suggestion(budget.metric, known)));
   }
 
   /// A budget on what cannot happen there would hold for ever.
-  void require_a_chance(const Budget& budget, const Quantity& quantity, const std::vector<bool>& scope) const {
+  void require_possible(const Budget& budget, const Quantity& quantity, const std::vector<bool>& scope) const {
     if (budget.under.empty()) return;
     if (quantity.by_path.empty()) {
       refuse_budget(budget, fmt::format("`{}` is a figure of the whole run, and takes no `under`", budget.metric));
@@ -284,17 +269,17 @@ class Auditor {
   }
 
   const Dimensions& dimensions_;
-  Digest digest_;
-  Run run_;
+  ReportSums sums_;
+  Accounting run_;
   std::map<std::string, Quantity> quantities_;
 };
 
 }  // namespace
 
 std::vector<Check> check_budgets(const Measurement& run, std::span<const Budget> budgets) {
-  const Auditor auditor(run);
+  const BudgetChecker checker(run);
   std::vector<Check> checks;
-  for (const Budget& budget : budgets) checks.push_back(auditor.check(budget));
+  for (const Budget& budget : budgets) checks.push_back(checker.check(budget));
   return checks;
 }
 

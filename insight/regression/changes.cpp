@@ -1,37 +1,35 @@
-#include "insight/regression/changes.hpp"
-
+// Ranks and words the differences between two lists of loads, for both the diff and the check.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
+#include "insight/regression/comparison.hpp"
 
-namespace scout::insight {
+namespace scout {
 namespace {
 
 using Part = double Load::*;
 
-double growth(const Counterparts& pair, Part part) { return pair.after.load.*part - pair.before.load.*part; }
+double growth(const EntryPair& pair, Part part) { return pair.after.load.*part - pair.before.load.*part; }
 
 /// The size of a difference, if it is beyond the noise and of the sign that the query asks for.
-double weight(const ChangeQuery& query, const Counterparts& pair, Part part) {
+double weight(const ChangeQuery& query, const EntryPair& pair, Part part) {
   const double difference = query.only_growth ? growth(pair, part) : std::abs(growth(pair, part));
   return difference > pair.noise.*part ? difference : 0;
 }
 
 /// A change of one rank shows in the slowest time. If that rank is not the slowest, it shows in the mean, diluted, and
-/// in the waiting that it causes. That alone proves nothing, as blame shifts whenever another cause changes.
-Part telling_part(const ChangeQuery& query, const Counterparts& pair) {
+/// in the waiting that it causes. That alone proves nothing, as delay costs shift whenever another cause changes.
+Part telling_part(const ChangeQuery& query, const EntryPair& pair) {
   const auto of = [&](Part part) { return weight(query, pair, part); };
   const Part time = of(&Load::slowest) > 1.5 * of(&Load::mean) ? &Load::slowest : &Load::mean;
   const bool agrees = growth(pair, &Load::caused) > 0 && growth(pair, &Load::mean) > pair.noise.mean;
   return agrees && of(&Load::caused) > 3 * of(time) ? &Load::caused : time;
 }
 
-std::string from_to(const Counterparts& pair, Part part) {
+std::string from_to(const EntryPair& pair, Part part) {
   return fmt::format("{} -> {}", format_seconds(pair.before.load.*part), format_seconds(pair.after.load.*part));
 }
 
-std::string amount(const Counterparts& pair, Part part) {
+std::string amount(const EntryPair& pair, Part part) {
   const double seconds = std::abs(growth(pair, part));
   const double before = pair.before.load.*part;
   if (seconds >= 10 * before) return format_seconds(seconds);
@@ -39,7 +37,7 @@ std::string amount(const Counterparts& pair, Part part) {
 }
 
 Change change_of(const ChangeQuery& query, PathId path, Part part) {
-  const Counterparts& pair = query.pairs[path];
+  const EntryPair& pair = query.pairs[path];
   Change change;
   change.path = path;
   change.before = pair.before.load;
@@ -51,22 +49,18 @@ Change change_of(const ChangeQuery& query, PathId path, Part part) {
   return change;
 }
 
-std::string subject(const ChangeQuery& query, PathId path) {
-  return fmt::format("`{}`", format_path(std::span(&query.tree.name(path), 1)));
-}
-
 Change describe_cause(const ChangeQuery& query, PathId path, Part part) {
-  const Counterparts& pair = query.pairs[path];
+  const EntryPair& pair = query.pairs[path];
   const std::string_view peer = query.has_threads ? "thread" : "rank";
   Change change = change_of(query, path, part);
   const bool has_grown = change.seconds > 0;
   if (part == &Load::slowest) change.rank = (has_grown ? pair.after : pair.before).slowest_rank;
   if (part == &Load::caused) change.rank = pair.after.causing_rank;
   const std::string ranks = change.rank.valid() ? fmt::format("on rank {}", change.rank.index()) : "on average";
-  change.title = part == &Load::caused
-                     ? fmt::format("{} {} causes {} more waiting", subject(query, path), ranks, amount(pair, part))
-                     : fmt::format("{} takes {} {} {}", subject(query, path), amount(pair, part),
-                                   has_grown ? "longer" : "less", ranks);
+  const std::string subject = quoted_name(query.tree.name(path));
+  change.title = part == &Load::caused ? fmt::format("{} {} causes {} more waiting", subject, ranks, amount(pair, part))
+                                       : fmt::format("{} takes {} {} {}", subject, amount(pair, part),
+                                                     has_grown ? "longer" : "less", ranks);
   change.details.push_back(fmt::format("{} on the slowest {}, {} on average", from_to(pair, &Load::slowest), peer,
                                        from_to(pair, &Load::mean)));
   if (pair.after.is_rest_of_gap) {
@@ -79,7 +73,7 @@ Change describe_cause(const ChangeQuery& query, PathId path, Part part) {
 }
 
 Change describe_wait(const ChangeQuery& query, PathId path, Part part) {
-  const Counterparts& pair = query.pairs[path];
+  const EntryPair& pair = query.pairs[path];
   Change change = change_of(query, path, part);
   const std::string& kind = (change.seconds > 0 ? pair.after : pair.before).wait_name;
   change.title = fmt::format("{} in {}: {}", kind, change.where, from_to(pair, part));
@@ -92,8 +86,7 @@ std::vector<Change> largest_changes(const ChangeQuery& query, auto part_of, auto
     const double size = weight(query, query.pairs[path], part_of(query.pairs[path]));
     if (size > query.least) weights.emplace_back(size, path);
   }
-  std::ranges::stable_sort(weights, std::greater(), &std::pair<double, PathId>::first);
-  weights.resize(std::min(weights.size(), query.most));
+  keep_largest(weights, query.most, &std::pair<double, PathId>::first);
   std::vector<Change> changes;
   changes.reserve(weights.size());
   for (const auto& [size, path] : weights) changes.push_back(describe(query, path, part_of(query.pairs[path])));
@@ -103,17 +96,17 @@ std::vector<Change> largest_changes(const ChangeQuery& query, auto part_of, auto
 }  // namespace
 
 std::vector<Change> changed_causes(const ChangeQuery& query) {
-  const auto telling = [&](const Counterparts& pair) { return telling_part(query, pair); };
+  const auto telling = [&](const EntryPair& pair) { return telling_part(query, pair); };
   std::vector<Change> changes = largest_changes(query, telling, describe_cause);
   if (!changes.empty() || !query.only_growth) return changes;
   // Nothing is slower. If there is more waiting all the same, some ranks have become faster and others have not.
   return largest_changes(
-      query, [](const Counterparts&) { return &Load::caused; }, describe_cause);
+      query, [](const EntryPair&) { return &Load::caused; }, describe_cause);
 }
 
 std::vector<Change> changed_waits(const ChangeQuery& query) {
   return largest_changes(
-      query, [](const Counterparts&) { return &Load::waiting; }, describe_wait);
+      query, [](const EntryPair&) { return &Load::waiting; }, describe_wait);
 }
 
-}  // namespace scout::insight
+}  // namespace scout

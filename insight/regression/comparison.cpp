@@ -1,21 +1,15 @@
-#include "insight/comparison.hpp"
+#include "insight/regression/comparison.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-
-#include "insight/regression/changes.hpp"
+#include <fmt/format.h>
 
 namespace scout {
 namespace {
 
-using namespace insight;
-
 constexpr std::size_t most_changes = 100;
 constexpr double least_change = 0.001;  // of the run time
 
-/// Adds the paths of an outline to a tree, and returns their ids there.
-std::vector<PathId> graft(NameTree& tree, const NameTree& paths) {
+/// Adds the paths of a run to a tree, and returns their ids there.
+std::vector<PathId> add_paths(NameTree& tree, const NameTree& paths) {
   std::vector<PathId> ids;
   for (PathId path{0}; path < paths.size(); ++path) {
     const PathId parent = paths.parent(path);
@@ -24,35 +18,34 @@ std::vector<PathId> graft(NameTree& tree, const NameTree& paths) {
   return ids;
 }
 
-/// The outermost paths of `outline` that the other run lacks.
-std::vector<Branch> branches_of(const Outline& outline, const std::vector<PathId>& ids,
-                                const std::vector<PathId>& others_ids, std::size_t all_paths) {
+/// The outermost paths of `loads` that the other run lacks.
+std::vector<Subtree> subtrees_of(const RunLoads& loads, const std::vector<PathId>& ids,
+                                 const std::vector<PathId>& others_ids, std::size_t all_paths) {
   constexpr double samples_beyond_chance = 10;
   std::vector<bool> is_shared(all_paths);
   for (const PathId path : others_ids) is_shared[path] = true;
   std::vector<double> seconds(ids.size());
-  std::vector<Branch> branches;
+  std::vector<Subtree> subtrees;
   for (std::size_t path = ids.size(); path-- > 0;) {
-    const Outline::Entry& entry = outline.entries[path];
-    const PathId parent = outline.tree.parent(PathId(path));
+    const RunLoads::Entry& entry = loads.entries[path];
+    const PathId parent = loads.tree.parent(PathId(path));
     seconds[path] += entry.load.mean + entry.load.waiting;
     if (parent.valid()) seconds[parent] += seconds[path];
     const bool is_outermost = !is_shared[ids[path]] && (!parent.valid() || is_shared[ids[parent]]);
-    const double all_threads = seconds[path] * static_cast<double>(outline.threads);
-    const bool is_chance = entry.is_sampled && all_threads < samples_beyond_chance * outline.sampling_period;
-    if (is_outermost && !is_chance) branches.push_back({ids[path], seconds[path]});
+    const double all_threads = seconds[path] * static_cast<double>(loads.threads);
+    const bool is_chance = entry.is_sampled && all_threads < samples_beyond_chance * loads.sampling_period;
+    if (is_outermost && !is_chance) subtrees.push_back({ids[path], seconds[path]});
   }
-  std::ranges::stable_sort(branches, std::greater(), &Branch::seconds);
-  branches.resize(std::min(branches.size(), most_changes));
-  return branches;
+  keep_largest(subtrees, most_changes, &Subtree::seconds);
+  return subtrees;
 }
 
 /// By how much a time of `from` would change if it scaled ideally to the size of `to`.
-double ideal_factor(const Outline& from, const Outline& to, Scaling scaling) {
+double ideal_factor(const RunLoads& from, const RunLoads& to, Scaling scaling) {
   return scaling == Scaling::weak ? 1 : static_cast<double>(from.threads) / static_cast<double>(to.threads);
 }
 
-Scalability scalability_of(const Outline& run, const Outline& reference, Scaling scaling) {
+Scalability scalability_of(const RunLoads& run, const RunLoads& reference, Scaling scaling) {
   const double ideal = ideal_factor(reference, run, scaling);
   const double computation = ideal * reference.efficiency->times.mean_useful / run.efficiency->times.mean_useful;
   const double work = ideal * static_cast<double>(run.threads) / static_cast<double>(reference.threads);
@@ -61,33 +54,48 @@ Scalability scalability_of(const Outline& run, const Outline& reference, Scaling
           .global = computation * run.efficiency->overall.parallel};
 }
 
-std::vector<std::string> notes_on(const Outline& before, const Outline& after) {
-  std::vector<std::string> notes;
+void add_notes(Comparison& comparison, std::span<const Measurement> runs) {
+  const RunLoads& before = comparison.before;
+  const RunLoads& after = comparison.after;
+  std::vector<std::string>& notes = comparison.notes;
   if (!before.program.empty() && !after.program.empty() && before.program != after.program) {
     notes.push_back(fmt::format("These are different programs: `{}` and `{}`.", before.program, after.program));
   }
-  for (const Outline* run : {&before, &after}) {
+  for (const RunLoads* run : {&before, &after}) {
     if (!run->has_waits) {
       notes.push_back(fmt::format("{} is a profile, so waiting counts as time in MPI in both runs.", run->name));
     } else if (!run->has_causes) {
       notes.push_back(fmt::format("{} has no root causes, so none are compared.", run->name));
     }
   }
-  return notes;
+  for (const Measurement& run : runs) {
+    if (!run.summary.skipped.empty()) {
+      notes.push_back(fmt::format("The analysis of {} skipped {}.", run.name, fmt::join(run.summary.skipped, ", ")));
+    }
+    if (const std::string reason = why_partial(run); !reason.empty()) {
+      notes.insert(notes.begin(), fmt::format("{} is PARTIAL: {}.", run.name, reason));
+      comparison.is_partial = true;
+    }
+  }
 }
 
 }  // namespace
 
-Comparison compare(Outline before, Outline after, Scaling scaling) {
+Comparison compare(std::array<Measurement, 2> runs, Scaling scaling) {
+  // Sampled functions in one run only would all look new.
+  if (runs[0].samples.paths.empty() || runs[1].samples.paths.empty()) runs[0].samples = runs[1].samples = {};
   Comparison result;
-  const std::vector<PathId> old_ids = graft(result.tree, before.tree);
-  const std::vector<PathId> new_ids = graft(result.tree, after.tree);
-  std::vector<Counterparts> pairs(result.tree.size());
+  result.scaling = scaling;
+  const RunLoads& before = result.before = loads_of(runs[0], Grain::call_paths);
+  const RunLoads& after = result.after = loads_of(runs[1], Grain::call_paths);
+  const std::vector<PathId> old_ids = add_paths(result.tree, before.tree);
+  const std::vector<PathId> new_ids = add_paths(result.tree, after.tree);
+  std::vector<EntryPair> pairs(result.tree.size());
   for (std::size_t path = 0; path < old_ids.size(); ++path) pairs[old_ids[path]].before = before.entries[path];
   for (std::size_t path = 0; path < new_ids.size(); ++path) pairs[new_ids[path]].after = after.entries[path];
 
   const double ideal = ideal_factor(before, after, scaling);
-  for (Counterparts& pair : pairs) {
+  for (EntryPair& pair : pairs) {
     for (const auto part : load_parts) pair.before.load.*part *= ideal;
     // A profile has the waiting in its times. For the slowest thread of a trace, that sum is not known.
     const bool has_hidden_waits =
@@ -104,17 +112,14 @@ Comparison compare(Outline before, Outline after, Scaling scaling) {
                           .most = most_changes};
   result.causes = changed_causes(query);
   result.waits = changed_waits(query);
-  result.added = branches_of(after, new_ids, old_ids, result.tree.size());
-  result.vanished = branches_of(before, old_ids, new_ids, result.tree.size());
+  result.added = subtrees_of(after, new_ids, old_ids, result.tree.size());
+  result.vanished = subtrees_of(before, old_ids, new_ids, result.tree.size());
 
   if ((before.ranks != after.ranks || before.threads != after.threads) && before.efficiency && after.efficiency) {
-    const Outline& reference = before.threads <= after.threads ? before : after;
+    const RunLoads& reference = before.threads <= after.threads ? before : after;
     result.scalability = {scalability_of(before, reference, scaling), scalability_of(after, reference, scaling)};
   }
-  result.notes = notes_on(before, after);
-  result.scaling = scaling;
-  result.before = std::move(before);
-  result.after = std::move(after);
+  add_notes(result, runs);
   return result;
 }
 

@@ -58,7 +58,8 @@ void add_call_tree(Json& page, Block& block, const Dimensions& dimensions, const
 /// The system tree, depth first, with the groups as its leaves.
 class SystemItems {
  public:
-  SystemItems(const System& system, const Groups& groups) : system_(system), groups_(groups), items(groups.size()) {
+  SystemItems(const System& system, const LocationGroups& groups)
+      : system_(system), groups_(groups), items(groups.size()) {
     constexpr std::size_t most_nodes = 2048;
     if (groups.ranks_each == 1 && system.nodes.size() <= most_nodes) {
       add_nodes();
@@ -114,7 +115,7 @@ class SystemItems {
   }
 
   const System& system_;
-  const Groups& groups_;
+  const LocationGroups& groups_;
 
  public:
   std::vector<std::string> names;
@@ -122,7 +123,7 @@ class SystemItems {
   std::vector<Index> items;  ///< by group
 };
 
-void add_system(Json& page, Block& block, const System& system, const Groups& groups) {
+void add_system(Json& page, Block& block, const System& system, const LocationGroups& groups) {
   const SystemItems tree(system, groups);
   page["system"]["name"] = fitted({tree.names.begin(), tree.names.end()}, 60'000);
   page["system"]["parent"] = block.column<Index>(tree.parents);
@@ -136,7 +137,7 @@ void add_system(Json& page, Block& block, const System& system, const Groups& gr
 }
 
 /// The first few that fit.
-Json topologies_json(Block& block, const System& system, const Groups& groups) {
+Json topologies_json(Block& block, const System& system, const LocationGroups& groups) {
   constexpr std::size_t most = 16;  // topologies, and dimensions of one
   double room = 1 << 16;
   Json all = Json::array();

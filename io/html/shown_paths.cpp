@@ -10,17 +10,12 @@ namespace {
 /// A caller weighs as much as all of its callees, so it comes before them.
 void sort_by_weight(std::vector<PathId>& paths, const CallTree& tree, const Breakdown& breakdown,
                     std::span<const PathId> named) {
-  std::vector<double> wholes(breakdown.metrics.size());
-  for (const Totals::Row& row : breakdown.totals.rows) wholes[row.at.metric] += std::abs(row.value);
   std::vector<double> weights(tree.size());
-  for (const Totals::Row& row : breakdown.totals.rows) {
-    const double share = std::abs(row.value) / wholes[row.at.metric];
-    if (!std::isnan(share)) weights[row.at.path] += share;
+  for (std::size_t row = 0; const double share : breakdown.totals.shares(breakdown.metrics.size())) {
+    weights[breakdown.totals.rows[row++].at.path] += share;
   }
   for (const PathId path : named) weights[path] += 1;
-  for (std::size_t path = tree.size(); path-- > 0;) {
-    if (tree[path].parent.valid()) weights[tree[path].parent] += weights[path];
-  }
+  weights = with_callees(std::move(weights), tree);
   // A chain of callers can be longer than the room, so these must not wait for theirs.
   for (const PathId path : named) weights[path] = HUGE_VAL;
   if (!tree.empty()) weights[0] = HUGE_VAL;

@@ -1,7 +1,7 @@
 // What `scout diff --json` prints. docs/regression.md has its schema.
 #include <nlohmann/json.hpp>
 
-#include "insight/comparison.hpp"
+#include "io/regression.hpp"
 #include "scout/version.hpp"
 
 namespace scout {
@@ -14,7 +14,7 @@ constexpr int diff_format_version = 1;
 
 Json number_or_null(std::optional<double> value) { return value ? Json(*value) : Json(); }
 
-Json run_json(const Outline& run, const Scalability* scalability) {
+Json run_json(const RunLoads& run, const Scalability* scalability) {
   Json json = {{"name", run.name},         {"program", run.program.empty() ? Json() : Json(run.program)},
                {"ranks", run.ranks},       {"threads", run.threads},
                {"run_time", run.run_time}, {"waiting", run.has_waits ? Json(run.waiting) : Json()},
@@ -50,9 +50,9 @@ Json changes_json(const NameTree& tree, const std::vector<Change>& changes) {
   return json;
 }
 
-Json branches_json(const NameTree& tree, const std::vector<Branch>& branches) {
+Json subtrees_json(const NameTree& tree, const std::vector<Subtree>& subtrees) {
   Json json = Json::array();
-  for (const auto [path, seconds] : branches)
+  for (const auto [path, seconds] : subtrees)
     json.push_back({{"call_path", tree.names_of(path)}, {"seconds", seconds}});
   return json;
 }
@@ -68,8 +68,8 @@ std::string comparison_json(const Comparison& comparison) {
                      {"after", run_json(comparison.after, scalability ? &scalability->back() : nullptr)},
                      {"causes", changes_json(comparison.tree, comparison.causes)},
                      {"waits", changes_json(comparison.tree, comparison.waits)},
-                     {"new", branches_json(comparison.tree, comparison.added)},
-                     {"vanished", branches_json(comparison.tree, comparison.vanished)},
+                     {"new", subtrees_json(comparison.tree, comparison.added)},
+                     {"vanished", subtrees_json(comparison.tree, comparison.vanished)},
                      {"notes", comparison.notes}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }

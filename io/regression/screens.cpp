@@ -6,7 +6,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "insight/checks.hpp"
+#include "io/regression.hpp"
 
 namespace scout {
 namespace {
@@ -32,8 +32,8 @@ std::string labelled(std::string_view label, const auto& items, auto describe) {
 }
 
 std::string comparison_table(const Comparison& comparison) {
-  const Outline& before = comparison.before;
-  const Outline& after = comparison.after;
+  const RunLoads& before = comparison.before;
+  const RunLoads& after = comparison.after;
   std::string text = fmt::format("A: {}\nB: {}\n\n{:28}{:>10}{:>10}\n", before.name, after.name, "", "A", "B");
   const auto row = [&](std::string_view label, const auto& first, const auto& second, const std::string& more = "") {
     text += fmt::format("{:28}{:>10}{:>10}{}\n", label, first, second, more);
@@ -132,7 +132,7 @@ std::string comparison_screen(const Comparison& comparison) {
   causes = {causes.begin(), std::ranges::find_if(causes, is_minor)};
   text += causes.empty() ? "No call path's own time changed by more than 0.1% of the run time.\n" : causes_text(causes);
 
-  const auto branch = [&](const Branch& one) {
+  const auto branch = [&](const Subtree& one) {
     return fmt::format("{}: {}", comparison.tree.format(one.path), format_seconds(one.seconds));
   };
   const std::string lists =

@@ -9,8 +9,8 @@
 #include <cmath>
 #include <sstream>
 
-#include "insight/checks.hpp"
 #include "io/output.hpp"
+#include "io/regression.hpp"
 #include "scout/error.hpp"
 
 namespace scout {
@@ -197,8 +197,7 @@ Baseline read_baseline(const fs::path& file) {
                     .threads = fields.count("threads"),
                     .runs = fields.count("runs"),
                     .run_time = fields.noisy("run_time"),
-                    .waiting = fields.noisy("waiting"),
-                    .functions = {}};
+                    .waiting = fields.noisy("waiting")};
   const toml::table* functions = fields.at("functions").as_table();
   if (functions == nullptr || functions->empty()) fields.refuse("functions", "a table of at least one function");
   for (const auto& [name, node] : *functions) {

@@ -65,16 +65,16 @@ Json warning_json(const Warning& warning) {
       {"name", warning.name}, {"text", warning.text}, {"advice", warning.advice}, {"filter", null_or(warning.filter)}};
 }
 
-Json metrics_json(const Dimensions& dimensions, const Digest& digest) {
+Json metrics_json(const Dimensions& dimensions, const std::vector<double>& totals) {
   Json json = Json::object();
   for (std::size_t id = 0; const MetricDefinition& metric : dimensions.metrics) {
-    const double total = digest.total(id++);
+    const double total = totals[id++];
     json[metric.name] = metric.is_integer && std::abs(total) < 0x1p63 ? Json(std::llround(total)) : Json(total);
   }
   return json;
 }
 
-Json place_json(const Dimensions& dimensions, const Place& place) {
+Json place_json(const Dimensions& dimensions, const PathAndRanks& place) {
   const auto pair = [](RankRange range) { return std::array{range.first.index(), range.last.index()}; };
   Json json;
   json["call_path"] = dimensions.names_of(place.path);
@@ -119,8 +119,7 @@ Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& fin
 
 }  // namespace
 
-std::string result_json(const Dimensions& dimensions, const Digest& digest, const Summary& summary,
-                        const Assessment& assessment) {
+std::string result_json(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment) {
   Json json;
   json["format_version"] = json_format_version;
   json["scout_version"] = version();
@@ -137,7 +136,7 @@ std::string result_json(const Dimensions& dimensions, const Digest& digest, cons
   json["time"] = Json::object();
   for (const TimeShare& share : assessment.time) json["time"][share.name] = share.seconds;
   json["efficiency"] = null_or(assessment.efficiency, efficiency_json);
-  json["metrics"] = metrics_json(dimensions, digest);
+  json["metrics"] = metrics_json(dimensions, assessment.metric_totals);
   json["warnings"] = array_of(assessment.warnings, warning_json);
   json["defects"] = array_of(summary.defects, defect_json);
   json["correction"] = null_or(summary.correction, correction_json);

@@ -7,7 +7,6 @@
 
 namespace scout {
 
-std::string result_json(const Dimensions& dimensions, const Digest& digest, const Summary& summary,
-                        const Assessment& assessment);
+std::string result_json(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment);
 
 }  // namespace scout

@@ -29,7 +29,7 @@ struct Assessed : Assessment {
     return Result(scout::analyze(directory.path(), {}, 1));
   }
 
-  [[nodiscard]] std::string function(const Place& place) const {
+  [[nodiscard]] std::string function(const PathAndRanks& place) const {
     return result.dimensions().region_of(place.path).name;
   }
   [[nodiscard]] std::string screen() const { return terminal_screen(result.dimensions(), result.summary(), *this); }

@@ -288,10 +288,9 @@ TEST_F(CubeReader, SurvivesRandomDamage) {
       Report report = read(tar);
       normalise(report);
       const Summary summary = stored_summary(report.dimensions);
-      const Digest digest = Digest::of(report.dimensions, report.values);
       const Assessment assessment = assess(report.dimensions, report.values, summary);
       EXPECT_THAT(terminal_screen(report.dimensions, summary, assessment), Not(HasSubstr("\x1b")));
-      EXPECT_THAT(result_json(report.dimensions, digest, summary, assessment), HasSubstr("format_version"));
+      EXPECT_THAT(result_json(report.dimensions, summary, assessment), HasSubstr("format_version"));
       derive_hierarchy(report.dimensions, report.values);
     } catch (const Error&) {
       ++refused;

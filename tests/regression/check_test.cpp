@@ -1,7 +1,7 @@
 #include <pugixml.hpp>
 
 #include "generator/generator.hpp"
-#include "insight/checks.hpp"
+#include "io/regression.hpp"
 #include "regression/runs.hpp"
 
 namespace scout::test {
@@ -43,9 +43,9 @@ TEST_F(Checks, TellANoisyRunFromASlowFunction) {
     Analysis analysis = scout::analyze(run, {}, 1);
     return Measurement{run, {*analysis.dimensions, std::move(analysis.values)}, analysis.summary};
   };
-  std::vector<Outline> outlines;
-  for (std::uint64_t seed = 1; seed <= 5; ++seed) outlines.push_back(outline_of(measure(seed, {}), Grain::functions));
-  write_baseline(baseline, learn_baseline(outlines));
+  std::vector<RunLoads> loads;
+  for (std::uint64_t seed = 1; seed <= 5; ++seed) loads.push_back(loads_of(measure(seed, {}), Grain::functions));
+  write_baseline(baseline, learn_baseline(loads));
   const Baseline learnt = read_baseline(baseline);
 
   int passes = 0;

@@ -1,12 +1,5 @@
-// A run reduced to what can be compared with another: names instead of ids, and a few times for each name.
+// The load of each call path or function of a run. It goes by names instead of ids, so that runs can be compared.
 #pragma once
-
-#include <array>
-#include <cstdint>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "insight/findings.hpp"
 #include "model/samples.hpp"
@@ -24,35 +17,16 @@ struct Measurement {
 /// Empty if the whole run is known, and the program succeeded.
 std::string why_partial(const Measurement& run);
 
-/// Call paths in which equal names under one parent are one path. A parent comes before its children.
-class NameTree {
- public:
-  /// Adds the path if it is new. `parent` is not valid for a root.
-  PathId child(PathId parent, const std::string& name);
-
-  [[nodiscard]] std::size_t size() const { return paths_.size(); }
-  [[nodiscard]] PathId parent(PathId path) const { return paths_[path].first; }
-  [[nodiscard]] const std::string& name(PathId path) const { return paths_[path].second; }
-  /// Outermost first, and no more than the `most` innermost.
-  [[nodiscard]] std::vector<std::string> names_of(PathId path, std::size_t most = SIZE_MAX) const;
-  /// Its end, as `format_path` shows it.
-  [[nodiscard]] std::string format(PathId path) const;
-
- private:
-  std::vector<std::pair<PathId, std::string>> paths_;
-  std::map<std::pair<PathId, std::string>, PathId> ids_;
-};
-
 /// What a piece of code costs, exclusive of its callees. All are seconds of one thread, and so compare with a run time.
 struct Load {
-  double mean = 0;     ///< its time without waiting, on average
+  double mean = 0;     ///< its activity, on average
   double slowest = 0;  ///< and on the thread where that is longest
   double waiting = 0;  ///< the waiting in it, on average
-  double caused = 0;   ///< the waiting that it causes, on average
+  double caused = 0;   ///< the waiting that it causes, which is its delay costs, on average
 };
 inline constexpr std::array load_parts{&Load::mean, &Load::slowest, &Load::waiting, &Load::caused};
 
-struct Outline {
+struct RunLoads {
   struct Entry {
     Load load;
     Rank slowest_rank;
@@ -85,9 +59,9 @@ enum class Grain : std::uint8_t {
 };
 
 /// Time between MPI calls is split among the functions that samples found there.
-Outline outline_of(const Measurement& run, Grain grain);
+RunLoads loads_of(const Measurement& run, Grain grain);
 
-/// Whether `outline_of` uses that metric.
-bool is_outlined(const MetricDefinition& metric);
+/// Whether `loads_of` uses that metric.
+bool is_needed_for_loads(const MetricDefinition& metric);
 
 }  // namespace scout

@@ -1,5 +1,4 @@
-#include "insight/cause_graph.hpp"
-
+// Follows one delay through the summary graph of causes, whose links the analyzer keeps in `Summary`.
 #include <algorithm>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/dijkstra_shortest_paths_no_color_map.hpp>
@@ -7,6 +6,8 @@
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
+
+#include "insight/candidates.hpp"
 
 namespace scout::insight {
 namespace {
@@ -52,8 +53,8 @@ class CauseGraph {
   }
 
   /// For a link with some flow.
-  [[nodiscard]] Chain chain_through(const CauseLink& last) const {
-    Chain chain{{last.kind, last.to}};
+  [[nodiscard]] WaitChain chain_through(const CauseLink& last) const {
+    WaitChain chain{{last.kind, last.to}};
     for (std::size_t vertex = source_of(last).value_or(0); vertex != 0; vertex = source(last_edges_[vertex], graph_)) {
       const CauseLink& link = *graph_[last_edges_[vertex]].link;
       if (link.kind != chain.back().kind || link.to != chain.back().path) chain.push_back({link.kind, link.to});
@@ -80,7 +81,8 @@ class CauseGraph {
 
 }  // namespace
 
-std::array<Chain, most_wait_kinds> heaviest_chains(std::span<const CauseLink> links, std::span<const PathId> causes) {
+std::array<WaitChain, most_wait_kinds> heaviest_chains(std::span<const CauseLink> links,
+                                                       std::span<const PathId> causes) {
   struct Arrival {
     double flow = 0;
     double largest_flow = 0;
@@ -96,7 +98,7 @@ std::array<Chain, most_wait_kinds> heaviest_chains(std::span<const CauseLink> li
     if (flow > arrival.largest_flow) arrival = {arrival.flow, flow, &link};
   }
 
-  std::array<Chain, most_wait_kinds> chains;
+  std::array<WaitChain, most_wait_kinds> chains;
   for (std::size_t kind = 0; kind < most_wait_kinds; ++kind) {
     const auto most = std::ranges::max_element(arrivals[kind], {}, [](const auto& entry) { return entry.second.flow; });
     if (most != arrivals[kind].end()) chains[kind] = graph.chain_through(*most->second.largest);

@@ -1,11 +1,7 @@
 // What changed between two runs.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "insight/outline.hpp"
+#include "insight/regression/loads.hpp"
 
 namespace scout {
 
@@ -21,8 +17,29 @@ struct Change {
   std::vector<std::string> details;
 };
 
+/// One call path or function in two runs. Where a run lacks it, the entry is empty.
+struct EntryPair {
+  RunLoads::Entry before;
+  RunLoads::Entry after;
+  Load noise;  ///< by how much each part may differ by chance
+};
+
+struct ChangeQuery {
+  const NameTree& tree;
+  std::span<const EntryPair> pairs;  ///< by path
+  bool has_threads = false;
+  bool only_growth = false;
+  double least = 0;  ///< in seconds
+  std::size_t most = 0;
+};
+
+/// Where the activity differs, largest first.
+std::vector<Change> changed_causes(const ChangeQuery& query);
+/// Where the waiting differs, largest first.
+std::vector<Change> changed_waits(const ChangeQuery& query);
+
 /// A call path that only one run has, with all its callees.
-struct Branch {
+struct Subtree {
   PathId path;
   double seconds = 0;  ///< of a thread, on average
 };
@@ -38,23 +55,21 @@ struct Scalability {
 };
 
 struct Comparison {
-  Outline before;
-  Outline after;
+  RunLoads before;
+  RunLoads after;
   Scaling scaling = Scaling::strong;
   std::optional<std::array<Scalability, 2>> scalability;  ///< for runs of different sizes
+  bool is_partial = false;                                ///< whether either run is
   std::vector<std::string> notes;                         ///< on what could not be compared
 
   // Largest first, and no more than 100 of each. With different sizes, `before` is scaled ideally to that of `after`.
   NameTree tree;
-  std::vector<Change> causes;  ///< time without waiting
+  std::vector<Change> causes;  ///< in activity
   std::vector<Change> waits;
-  std::vector<Branch> added;
-  std::vector<Branch> vanished;
+  std::vector<Subtree> added;
+  std::vector<Subtree> vanished;
 };
 
-Comparison compare(Outline before, Outline after, Scaling scaling);
-
-std::string comparison_screen(const Comparison& comparison);
-std::string comparison_json(const Comparison& comparison);
+Comparison compare(std::array<Measurement, 2> runs, Scaling scaling);
 
 }  // namespace scout

@@ -1,36 +1,14 @@
-#include "insight/outline.hpp"
+#include "insight/regression/loads.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
-#include "insight/exclusive_terms.hpp"
-#include "insight/run.hpp"
+#include "model/sparse_sums.hpp"
 
 namespace scout {
 
-PathId NameTree::child(PathId parent, const std::string& name) {
-  const auto [known, is_new] = ids_.try_emplace({parent, name}, paths_.size());
-  if (is_new) paths_.push_back(known->first);
-  return known->second;
-}
-
-std::vector<std::string> NameTree::names_of(PathId path, std::size_t most) const {
-  std::vector<std::string> names;
-  for (; path.valid() && names.size() < most; path = parent(path)) names.push_back(name(path));
-  std::ranges::reverse(names);
-  return names;
-}
-
-std::string NameTree::format(PathId path) const {
-  constexpr std::size_t more_than_is_shown = 50;
-  return format_path(names_of(path, more_than_is_shown));
-}
-
 namespace {
-
-using namespace insight;
 
 /// The region that stands for an executable: a root of Score-P's, or one that `scout run` defines.
 bool is_program_region(const Region& region, bool is_root) {
@@ -65,36 +43,36 @@ bool has_reached_its_end(const Report& report) {
   return open <= 0;
 }
 
-class Outliner {
+class LoadCollector {
  public:
-  Outliner(const Measurement& measurement, Grain grain)
+  LoadCollector(const Measurement& measurement, Grain grain)
       : dimensions_(measurement.report.dimensions),
         values_(measurement.report.values),
         samples_(measurement.samples),
-        digest_(Digest::of(dimensions_, values_)),
-        run_(dimensions_, digest_, measurement.summary),
+        sums_(ReportSums::of(dimensions_, values_)),
+        run_(dimensions_, sums_, measurement.summary),
         threads_(std::max(run_.threads, 1.0)) {
-    outline_.name = measurement.name;
+    loads_.name = measurement.name;
     name_paths();
     split_gaps();
     grain == Grain::functions ? list_functions() : list_call_paths();
   }
 
-  Outline outline() && {
-    outline_.executables = executables_of(dimensions_);
-    outline_.program = run_.summary.program.empty() ? outline_.executables : run_.summary.program;
-    outline_.ranks = dimensions_.system.processes.size();
-    outline_.threads = static_cast<std::size_t>(threads_);
-    outline_.run_time = digest_.longest_master;
-    outline_.waiting = run_.waiting / threads_;
-    outline_.has_waits = run_.has_waits;
-    outline_.has_causes = run_.has_causes;
-    outline_.sampling_period = samples_.period;
-    outline_.efficiency = efficiency_of(run_);
-    add_times();
+  RunLoads loads() && {
+    loads_.executables = executables_of(dimensions_);
+    loads_.program = run_.summary.program.empty() ? loads_.executables : run_.summary.program;
+    loads_.ranks = dimensions_.system.processes.size();
+    loads_.threads = static_cast<std::size_t>(threads_);
+    loads_.run_time = sums_.longest_master;
+    loads_.waiting = run_.waiting / threads_;
+    loads_.has_waits = run_.has_waits;
+    loads_.has_causes = run_.has_causes;
+    loads_.sampling_period = samples_.period;
+    loads_.efficiency = run_.efficiency;
+    add_activity();
     add_waiting();
     add_causes();
-    return std::move(outline_);
+    return std::move(loads_);
   }
 
  private:
@@ -122,14 +100,12 @@ class Outliner {
       const bool is_program = !caller.valid() && is_program_region(region, true);
       const bool is_top = !caller.valid() || paths_.name(of_report_[caller]) == program_name;
       Path details;
-      if (region.first_line > 0) {
-        details.source = fmt::format("{}:{}", region.file.substr(region.file.rfind('/') + 1), region.first_line);
-      }
+      details.source = short_source(region);
       details.needs_caller =
           purpose_of(region).category != Category::computation && region.name.find('@') == std::string::npos;
       of_report_.push_back(
           add_path(is_top ? PathId() : of_report_[caller], is_program ? program_name : region.name, details));
-      details_[of_report_.back()].seconds += digest_.times[path].sum;
+      details_[of_report_.back()].seconds += sums_.times[path].sum;
     }
   }
 
@@ -161,20 +137,20 @@ class Outliner {
     for (const Cell& cell : moved_) details_[cell.path].seconds += cell.value;
   }
 
-  Outline::Entry& enter(PathId path, PathId entry) {
+  RunLoads::Entry& enter(PathId path, PathId entry) {
     details_[path].entry = entry;
-    outline_.entries.resize(std::max<std::size_t>(outline_.entries.size(), entry + 1));
-    outline_.entries[entry].is_rest_of_gap |= details_[path].is_split;
-    return outline_.entries[entry];
+    loads_.entries.resize(std::max<std::size_t>(loads_.entries.size(), entry + 1));
+    loads_.entries[entry].is_rest_of_gap |= details_[path].is_split;
+    return loads_.entries[entry];
   }
 
   void list_call_paths() {
     for (PathId path{0}; path < paths_.size(); ++path) {
-      Outline::Entry& entry = enter(path, path);
+      RunLoads::Entry& entry = enter(path, path);
       entry.source = details_[path].source;
       entry.is_sampled = details_[path].is_sampled;
     }
-    outline_.tree = std::move(paths_);
+    loads_.tree = std::move(paths_);
   }
 
   void list_functions() {
@@ -182,14 +158,14 @@ class Outliner {
     for (PathId path{0}; path < paths_.size(); ++path) {
       const PathId caller = paths_.parent(path);
       const std::string prefix = details_[path].needs_caller && caller.valid() ? paths_.name(caller) + '/' : "";
-      const PathId entry = outline_.tree.child(PathId(), prefix + paths_.name(path));
+      const PathId entry = loads_.tree.child(PathId(), prefix + paths_.name(path));
       enter(path, entry);
       if (entry == heaviest.size()) heaviest.push_back(path);
       if (details_[path].seconds > details_[heaviest[entry]].seconds) heaviest[entry] = path;
     }
     for (std::size_t entry = 0; entry < heaviest.size(); ++entry) {
-      outline_.entries[entry].where = paths_.format(heaviest[entry]);
-      outline_.entries[entry].source = details_[heaviest[entry]].source;
+      loads_.entries[entry].where = paths_.format(heaviest[entry]);
+      loads_.entries[entry].source = details_[heaviest[entry]].source;
     }
   }
 
@@ -199,21 +175,29 @@ class Outliner {
     for_each_exclusive_term(dimensions_, values_, describe(metric).name, use);
   }
 
-  /// Adds up terms by entry and location, and calls `use(entry, rank, sum)`.
-  void sum_by_location(auto for_each, auto use) {
+  struct Largest {
+    double seconds = 0;
+    Rank rank;
+  };
+
+  /// Sets one part of each entry's load to the mean of some terms over the threads. Returns the largest on any thread.
+  std::vector<Largest> average_over_threads(double Load::*part, auto for_each) {
+    std::vector<Largest> largest(loads_.entries.size());
     const std::vector<Location>& locations = dimensions_.system.locations;
     const Grouped<Cell> terms(locations.size(), std::mem_fn(&Cell::location), for_each);
-    std::vector<double> sums(outline_.entries.size());
+    SparseSums<double> sums(loads_.entries.size());
     for (std::size_t location = 0; location < locations.size(); ++location) {
-      for (const Cell& cell : terms[location]) sums[cell.path] += cell.value;
-      for (const Cell& cell : terms[location]) {
-        const double sum = std::exchange(sums[cell.path], 0);
-        if (sum > 0) use(cell.path, locations[location].rank, sum);
-      }
+      for (const Cell& cell : terms[location]) sums.add(cell.path, cell.value);
+      sums.drain([&](std::uint32_t id, double seconds) {
+        if (!(seconds > 0)) return;
+        loads_.entries[id].load.*part += seconds / threads_;
+        if (seconds > largest[id].seconds) largest[id] = {seconds, locations[location].rank};
+      });
     }
+    return largest;
   }
 
-  void add_times() {
+  void add_activity() {
     const auto for_each = [&](auto use) {
       const auto add = [&](double sign) {
         return [&, sign](const Cell& cell) {
@@ -222,27 +206,24 @@ class Outliner {
         };
       };
       for_each_term(Metric::time, add(1));
-      for (const Pattern& waiting : waiting_patterns()) for_each_term(waiting.metric.id, add(-1));
+      for (const Metric metric : inactive_metrics(ActivityRule::with_management)) for_each_term(metric, add(-1));
       for (const Cell& cell : moved_) use(Cell{details_[cell.path].entry, cell.location, cell.value});
     };
-    sum_by_location(for_each, [&](PathId id, Rank rank, double seconds) {
-      Outline::Entry& entry = outline_.entries[id];
-      entry.load.mean += seconds / threads_;
-      if (seconds <= entry.load.slowest) return;
-      entry.load.slowest = seconds;
-      entry.slowest_rank = rank;
-    });
+    for (std::size_t id = 0; const auto [seconds, rank] : average_over_threads(&Load::mean, for_each)) {
+      loads_.entries[id].load.slowest = seconds;
+      loads_.entries[id++].slowest_rank = rank;
+    }
   }
 
   void add_waiting() {
-    std::vector<double> largest(outline_.entries.size());
+    std::vector<double> largest(loads_.entries.size());
     for (const Pattern& waiting : waiting_patterns()) {
-      for (const auto [path, seconds] : run_.sums(waiting.metric.id)) {
+      for (const auto [path, seconds] : run_.by_path(waiting.metric.id)) {
         const PathId entry = entry_of(path);
-        outline_.entries[entry].load.waiting += seconds / threads_;
+        loads_.entries[entry].load.waiting += seconds / threads_;
         if (seconds <= largest[entry]) continue;
         largest[entry] = seconds;
-        outline_.entries[entry].wait_name = waiting.name;
+        loads_.entries[entry].wait_name = waiting.name;
       }
     }
   }
@@ -258,13 +239,9 @@ class Outliner {
         for_each_term(kind.delays.long_term(), add);
       }
     };
-    std::vector<double> largest(outline_.entries.size());
-    sum_by_location(for_each, [&](PathId entry, Rank rank, double seconds) {
-      outline_.entries[entry].load.caused += seconds / threads_;
-      if (seconds <= largest[entry]) return;
-      largest[entry] = seconds;
-      outline_.entries[entry].causing_rank = rank;
-    });
+    for (std::size_t id = 0; const Largest& largest : average_over_threads(&Load::caused, for_each)) {
+      loads_.entries[id++].causing_rank = largest.rank;
+    }
   }
 
   static constexpr const char* program_name = "(program)";
@@ -272,15 +249,15 @@ class Outliner {
   const Dimensions& dimensions_;
   const Values& values_;
   const Samples& samples_;
-  Digest digest_;
-  Run run_;
+  ReportSums sums_;
+  Accounting run_;
   double threads_;
 
   NameTree paths_;  ///< of the report and of the samples
   std::vector<Path> details_;
   std::vector<PathId> of_report_;
   std::vector<Cell> moved_;  ///< from gaps to functions
-  Outline outline_;
+  RunLoads loads_;
 };
 
 }  // namespace
@@ -291,13 +268,12 @@ std::string why_partial(const Measurement& run) {
   return has_reached_its_end(run.report) ? "" : "not every rank reached MPI_Finalize";
 }
 
-Outline outline_of(const Measurement& run, Grain grain) { return Outliner(run, grain).outline(); }
+RunLoads loads_of(const Measurement& run, Grain grain) { return LoadCollector(run, grain).loads(); }
 
-bool is_outlined(const MetricDefinition& metric) {
+bool is_needed_for_loads(const MetricDefinition& metric) {
   const auto is = [&](Metric other) { return describe(other).name == metric.name; };
-  return is(Metric::time) || is(Metric::visits) || is(Metric::omp_management) || metric.name.starts_with("delay_") ||
-         metric.name == "omp_idle_threads" ||
-         std::ranges::any_of(waiting_patterns(), [&](const Pattern& pattern) { return is(pattern.metric.id); });
+  return is(Metric::time) || is(Metric::visits) || metric.name.starts_with("delay_") ||
+         metric.name == "omp_idle_threads" || std::ranges::any_of(inactive_metrics(ActivityRule::strict), is);
 }
 
 }  // namespace scout

@@ -2,14 +2,7 @@
 // accident throws an `Error` instead.
 #pragma once
 
-#include <filesystem>
-#include <map>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "insight/comparison.hpp"
+#include "insight/regression/comparison.hpp"
 
 namespace scout {
 
@@ -27,7 +20,7 @@ struct Baseline {
   std::size_t runs = 0;
   Noisy<double> run_time;
   Noisy<double> waiting;
-  std::map<std::string, Noisy<Load>> functions;  ///< the heaviest
+  std::map<std::string, Noisy<Load>> functions = {};  ///< the heaviest
 };
 
 /// A bound on a metric.
@@ -51,16 +44,16 @@ struct Check {
   std::string group;  ///< "baseline" or "rules"
   std::string name;   ///< the same in every run
   bool has_passed = false;
-  std::string result;          ///< the value and its limit
-  std::vector<Change> causes;  ///< of a failure
-  std::vector<Change> waits;   ///< where a failure shows
+  std::string result = {};          ///< the value and its limit
+  std::vector<Change> causes = {};  ///< of a failure
+  std::vector<Change> waits = {};   ///< where a failure shows
 };
 
 /// Throws unless the run is whole and fully analysed.
 void require_complete(const Measurement& run);
 
-/// From outlines by function.
-Baseline learn_baseline(std::span<const Outline> runs);
+/// From loads by function.
+Baseline learn_baseline(std::span<const RunLoads> runs);
 /// By how many seconds a run may exceed the mean of the run time or of the waiting. `tolerance` is a share of the run
 /// time that is never a regression; by default it shrinks as the baseline has more runs.
 double allowance(const Baseline& baseline, const Noisy<double>& quantity, std::optional<double> tolerance = {});
@@ -69,15 +62,5 @@ double allowance(const Baseline& baseline, const Noisy<double>& quantity, std::o
 std::vector<Check> check_baseline(const Measurement& run, const Baseline& baseline, std::optional<double> tolerance);
 /// One check for each budget.
 std::vector<Check> check_budgets(const Measurement& run, std::span<const Budget> budgets);
-
-// The files, in TOML. docs/regression.md describes them.
-Baseline read_baseline(const std::filesystem::path& file);
-void write_baseline(const std::filesystem::path& file, const Baseline& baseline);
-std::vector<Budget> read_rules(const std::filesystem::path& file);
-
-std::string checks_screen(std::span<const Check> checks);
-std::string checks_junit(const std::string& run, std::span<const Check> checks);
-/// For a check that could not be made.
-std::string error_junit(const std::string& run, const std::string& message);
 
 }  // namespace scout

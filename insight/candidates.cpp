@@ -1,0 +1,158 @@
+#include "insight/candidates.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace scout::insight {
+namespace {
+
+using Candidates = std::vector<Candidate>;
+
+/// All call paths of a function make one candidate, except for one that has most of a large loss.
+void add_losses(Candidates& candidates, const Accounting& run, FindingKind kind, auto loss_of,
+                const std::vector<Metric>& costs = {}) {
+  constexpr std::size_t most = 8;
+  constexpr double negligible = 0.001;  // of the working time
+  constexpr double stands_alone = 0.03;
+  const CallTree& tree = run.dimensions.tree;
+  std::vector<double> by_region(run.dimensions.regions.size());
+  for (PathId path{0}; path < tree.size(); ++path) by_region[tree[path].region] += loss_of(path);
+
+  std::unordered_map<RegionId, std::size_t> of_region;
+  for (PathId path{0}; path < tree.size(); ++path) {
+    const double loss = loss_of(path);
+    if (!(loss > 0) || run.purposes[path].category == Category::startup) continue;
+    std::size_t place = candidates.size();
+    if (loss < stands_alone * run.working_time || loss < by_region[tree[path].region] * 2 / 3) {
+      place = of_region.emplace(tree[path].region, place).first->second;
+    }
+    if (place == candidates.size()) candidates.push_back({kind, {}, 0, costs});
+    Candidate& candidate = candidates[place];
+    candidate.seconds += loss;
+    candidate.paths.push_back(path);
+    if (loss > loss_of(candidate.paths.front())) std::swap(candidate.paths.front(), candidate.paths.back());
+  }
+  std::erase_if(candidates, [&](const Candidate& each) { return each.seconds < negligible * run.working_time; });
+  keep_largest(candidates, most, &Candidate::seconds);
+}
+
+/// The loss is the sum of some metrics.
+void add_costs(Candidates& candidates, const Accounting& run, FindingKind kind, std::vector<Metric> costs) {
+  std::erase_if(costs, [&](Metric metric) { return run.by_path(metric).empty(); });
+  if (costs.empty()) return;
+  std::vector<double> losses(run.activity.size());
+  for (const Metric metric : costs) {
+    for (const auto [path, seconds] : run.by_path(metric)) losses[path] += seconds;
+  }
+  const auto loss_of = [&](PathId path) { return losses[path]; };
+  add_losses(candidates, run, kind, loss_of, costs);
+}
+
+/// The delay costs of a late sender, like those of all patterns among ranks, make a candidate for late ranks. So do
+/// the long-term costs of waiting among threads, which has started on another rank as a rule.
+void add_delay_costs(Candidates& candidates, const Accounting& run) {
+  std::vector<Metric> of_ranks;
+  std::vector<Metric> of_threads;
+  std::vector<Metric> of_idle_time;
+  for (const Pattern& pattern : traced_patterns()) {
+    auto& short_term = !pattern.is_among_threads() ? of_ranks : pattern.has_metric() ? of_threads : of_idle_time;
+    short_term.push_back(pattern.delays.short_term);
+    of_ranks.push_back(pattern.delays.long_term());
+  }
+  add_costs(candidates, run, FindingKind::late_ranks, of_ranks);
+  add_costs(candidates, run, FindingKind::late_threads, of_threads);
+  add_costs(candidates, run, FindingKind::serial_code, of_idle_time);
+}
+
+/// For a report without delay costs.
+void add_estimates(Candidates& candidates, const Accounting& run) {
+  const std::vector<ReportSums::PathTime>& times = run.sums.times;
+  const auto computes = [&](PathId path) { return run.purposes[path].category == Category::computation; };
+  // Uneven work that is made up for elsewhere costs nothing, so it cannot cost more than all the waiting.
+  const double at_most = run.has_waits ? run.waiting : run.lost_time;
+  add_losses(candidates, run, FindingKind::imbalance, [&](PathId path) {
+    const double peers = times[path].is_threaded ? run.threads : run.ranks;
+    return computes(path) ? std::min(times[path].maximum * peers - times[path].sum, at_most) : 0;
+  });
+  add_losses(candidates, run, FindingKind::serial_code, [&](PathId path) {
+    return computes(path) && !times[path].is_threaded ? times[path].sum * run.workers_per_rank : 0;
+  });
+}
+
+Wait wait_at(const Accounting& run, const Pattern& pattern, PathId path) {
+  return {pattern.metric.id, std::string(pattern.name), {path, {}}, run.at(pattern.metric.id, path)};
+}
+
+/// Patterns can share their delay costs, as explicit and implicit OpenMP barriers do. The call path tells them apart.
+const Pattern& pattern_at(const Accounting& run, const WaitSite& site) {
+  for (const Pattern& other : waiting_patterns()) {
+    if (other.traced_as == site.kind && other.id != site.kind && run.at(other.metric.id, site.path) > 0) return other;
+  }
+  return describe(site.kind);
+}
+
+WaitChain worst_site(const Accounting& run, WaitKind kind) {
+  PathValue worst;
+  for (const Pattern& pattern : waiting_patterns()) {
+    if (pattern.traced_as != kind) continue;
+    for (const PathValue& entry : run.by_path(pattern.metric.id)) worst = entry.value > worst.value ? entry : worst;
+  }
+  return worst.path.valid() ? WaitChain{{kind, worst.path}} : WaitChain();
+}
+
+void add_caused_waiting(Candidate& candidate, const Accounting& run) {
+  const auto chains = heaviest_chains(run.summary.cause_links, candidate.paths);
+  for (const Pattern& pattern : traced_patterns()) {
+    if (!candidate.has(pattern.delays.short_term) && !candidate.has(pattern.delays.long_term())) continue;
+    const WaitChain& chain = chains.at(index(pattern.id));
+    CausedWaiting& caused = candidate.caused.emplace_back(CausedWaiting{&pattern, {}, !chain.empty()});
+    if (!pattern.has_metric()) continue;
+    for (const WaitSite& site : chain.empty() ? worst_site(run, pattern.id) : chain) {
+      if (describe(site.kind).has_metric()) caused.chain.push_back(wait_at(run, pattern_at(run, site), site.path));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Candidate> find_candidates(const Accounting& run) {
+  using enum FindingKind;
+  if (!(run.working_time > 0)) return {};
+  Candidates candidates;
+  run.has_causes ? add_delay_costs(candidates, run) : add_estimates(candidates, run);
+  for (const Pattern& pattern : waiting_patterns()) {
+    const Pattern& traced = describe(pattern.traced_as);
+    const bool has_delay_costs = run.has_causes && traced.has_delays() && run.id_of(traced.delays.short_term);
+    if (!has_delay_costs) add_costs(candidates, run, waiting, {pattern.metric.id});
+  }
+  const auto activity_in = [&run](Category category) {
+    return [&run, category](PathId path) { return run.purposes[path].category == category ? run.activity[path] : 0; };
+  };
+  add_losses(candidates, run, communication, activity_in(Category::mpi));
+  add_losses(candidates, run, file_io, activity_in(Category::file_io));
+  add_losses(candidates, run, thread_overhead, activity_in(Category::threads));
+  add_costs(candidates, run, thread_overhead, {Metric::omp_management});
+
+  for (Candidate& candidate : candidates) {
+    std::erase_if(candidate.costs, [&](Metric cost) {
+      return std::ranges::none_of(candidate.paths, [&](PathId path) { return run.at(cost, path) > 0; });
+    });
+    if (candidate.kind == late_ranks || candidate.kind == late_threads) add_caused_waiting(candidate, run);
+  }
+  return candidates;
+}
+
+std::vector<Wait> worst_waits(const Accounting& run) {
+  constexpr std::size_t most = 5;
+  std::vector<Wait> waits;
+  for (const Pattern& pattern : waiting_patterns()) {
+    for (const auto [path, seconds] : run.by_path(pattern.metric.id)) {
+      if (seconds <= (waits.size() == most ? waits.back().seconds : 0)) continue;
+      waits.push_back(wait_at(run, pattern, path));
+      keep_largest(waits, most, &Wait::seconds);
+    }
+  }
+  return waits;
+}
+
+}  // namespace scout::insight

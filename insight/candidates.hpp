@@ -1,0 +1,71 @@
+// The steps from a report to a finding. findings.cpp takes them in this order.
+//
+// A delay is extra time on one rank or thread that makes others wait. Its delay costs are that waiting, charged to the
+// call path and location of the delay: short-term costs for the waiting that it causes directly, and long-term costs
+// for what those waits cause in turn. The analyzer stores both as metrics, a pair for each pattern.
+#pragma once
+
+#include "insight/findings.hpp"
+
+namespace scout::insight {
+
+/// The waiting of one pattern that a candidate causes.
+struct CausedWaiting {
+  const Pattern* pattern = nullptr;
+  std::vector<Wait> chain;  ///< each makes the next, and the last is of the pattern; empty for idle threads
+  bool is_traced = false;   ///< otherwise the report does not tell, and the chain is just the pattern's worst wait
+};
+
+/// A function that may deserve a finding, going by sums over all locations.
+struct Candidate {
+  [[nodiscard]] bool has(Metric cost) const { return std::ranges::count(costs, cost) > 0; }
+
+  FindingKind kind{};
+  std::vector<PathId> paths;  ///< of one region, worst first
+  double seconds = 0;         ///< that are lost
+  /// The metrics that add up to the loss: delay costs, or a pattern's waiting. If there are none, it is plain time.
+  std::vector<Metric> costs;
+  std::vector<CausedWaiting> caused = {};  ///< only for late ranks and late threads
+};
+
+/// Step 1 (candidates.cpp): the few that lose most, worst first. Their waits have no ranks yet.
+std::vector<Candidate> find_candidates(const Accounting& run);
+/// The largest waits, whatever their causes. They have no ranks yet either.
+std::vector<Wait> worst_waits(const Accounting& run);
+
+struct WaitSite {
+  WaitKind kind{};
+  PathId path;
+};
+
+/// From the wait that a delay causes directly to the last one.
+using WaitChain = std::vector<WaitSite>;
+
+/// Part of step 1 (wait_chains.cpp): for each pattern, the chain that carries most of the delay in `causes` to the call
+/// path where most waiting of that pattern ends up. Empty for the patterns that the delay does not reach.
+std::array<WaitChain, most_wait_kinds> heaviest_chains(std::span<const CauseLink> links,
+                                                       std::span<const PathId> causes);
+
+/// The threads on which a candidate's loss arises.
+struct CausingLocations {
+  std::vector<bool> includes;  ///< by location
+  /// Whether they are late because they have more to do there. Otherwise all have about the same, and take turns.
+  bool is_steady = false;
+  double own_time = 0;     ///< their mean time in the candidate's call paths
+  double others_time = 0;  ///< and that of the other threads
+};
+
+/// Step 2 (causing_locations.cpp). `cost` and `time` are the candidate's, by location.
+CausingLocations find_causing_locations(const Accounting& run, const Candidate& candidate, std::vector<double> cost,
+                                        const std::vector<double>& time);
+/// The locations that have at least a quarter of the largest value.
+std::vector<bool> prominent(const std::vector<double>& values);
+
+/// Step 3 (wording.cpp): fills in the title, the detail, the advice and the source.
+void put_in_words(Finding& finding, const Accounting& run, const Candidate& candidate, const CausingLocations& causing);
+/// Adds a smaller loss in the same call path to the detail.
+void mention(Finding& finding, const Finding& lesser);
+/// `low_efficiency` is the parallel efficiency, if it is lower than the lost time suggests.
+std::string verdict_on(const Accounting& run, bool has_findings, std::optional<double> low_efficiency);
+
+}  // namespace scout::insight

@@ -1,0 +1,56 @@
+// Names of code and of ranks, short enough for a sentence.
+#pragma once
+
+#include <map>
+
+#include "scout/report.hpp"
+#include "scout/text.hpp"
+
+namespace scout {
+
+/// A call path, and the ranks that matter most there.
+struct PathAndRanks {
+  PathId path;
+  std::vector<RankRange> ranks;
+};
+
+/// As the screen shows it: "void a::B<int>::run(int) const" becomes "B::run".
+std::string short_name(std::string_view name);
+/// The same between backticks.
+inline std::string quoted_name(std::string_view name) { return '`' + short_name(name) + '`'; }
+/// Such as "solver.c:120". Empty if the line is unknown.
+std::string short_source(const Region& region);
+
+/// The end of a call path, such as ".../solve/exchange/MPI_Recv", with C++ names shortened. If one of the `rivals` ends
+/// alike, it starts with the caller that tells them apart.
+std::string format_path(const Dimensions& dimensions, PathId path, std::span<const PathId> rivals = {});
+/// `telling` counts from the end, and is a name that must be shown.
+std::string format_path(std::span<const std::string> names, std::size_t telling = 0);
+
+/// The ranks of the chosen locations.
+std::vector<RankRange> ranks_of(const System& system, const std::vector<bool>& locations);
+/// Such as "rank 3", "all ranks" or "130 of 512 ranks".
+std::string format_ranks(const Dimensions& dimensions, const PathAndRanks& place);
+
+/// Call paths in which equal names under one parent are one path. A parent comes before its children.
+class NameTree {
+ public:
+  /// Adds the path if it is new. `parent` is not valid for a root.
+  PathId child(PathId parent, const std::string& name);
+  /// Not valid if there is no such path.
+  [[nodiscard]] PathId find(PathId parent, const std::string& name) const;
+
+  [[nodiscard]] std::size_t size() const { return paths_.size(); }
+  [[nodiscard]] PathId parent(PathId path) const { return paths_[path].first; }
+  [[nodiscard]] const std::string& name(PathId path) const { return paths_[path].second; }
+  /// Outermost first, and no more than the `most` innermost.
+  [[nodiscard]] std::vector<std::string> names_of(PathId path, std::size_t most = SIZE_MAX) const;
+  /// Its end, as `format_path` shows it.
+  [[nodiscard]] std::string format(PathId path) const;
+
+ private:
+  std::vector<std::pair<PathId, std::string>> paths_;
+  std::map<std::pair<PathId, std::string>, PathId> ids_;
+};
+
+}  // namespace scout
