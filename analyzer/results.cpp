@@ -7,9 +7,7 @@
 #include "io/cube/writer.hpp"
 #include "io/html/writer.hpp"
 #include "io/otf2/archive.hpp"
-#include "io/text/json_writer.hpp"
-#include "io/text/stat_writer.hpp"
-#include "io/text/terminal.hpp"
+#include "io/text/formats.hpp"
 
 namespace scout {
 namespace {

@@ -1,13 +1,9 @@
 // `scout check`: holds a run against a baseline and against rules.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 #include "cli/commands.hpp"
 #include "cli/measurement.hpp"
 #include "io/output.hpp"
-#include "io/regression.hpp"
 
 namespace scout::cli {
 namespace {

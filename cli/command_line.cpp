@@ -1,7 +1,5 @@
 #include <CLI/CLI.hpp>
-#include <cstdlib>
-#include <functional>
-#include <span>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "analyzer/comm/network.hpp"
 #include "cli/commands.hpp"
@@ -161,18 +159,17 @@ void add_check(CLI::App& app, Command& chosen) {
   CLI::Option* baseline = add_input("--baseline", arguments.baseline, "What scout baseline wrote");
   add_input("--rules", arguments.rules, "Budgets, in TOML");
   command.add_option("--junit", arguments.junit, "Also write the result as JUnit XML")->type_name("FILE");
+  const auto set_tolerance = [&arguments](const std::string& given) {
+    char* end = nullptr;
+    const double percent = std::strtod(given.c_str(), &end);
+    if (end == given.c_str() || end != std::string_view("%") || !(percent >= 0 && percent <= 1000)) {
+      throw CLI::ValidationError("--tolerance", "give a percentage, such as 3%");
+    }
+    arguments.tolerance = percent / 100;
+  };
   command
-      .add_option_function<double>(
-          "--tolerance", [&arguments](double share) { arguments.tolerance = share; },
-          "The share of the run time that is always noise, such as 3%")
-      ->transform([](const std::string& given) {
-        double percent = -1;
-        const bool is_number =
-            given.ends_with('%') && CLI::detail::lexical_cast(given.substr(0, given.size() - 1), percent);
-        if (!is_number || !(percent >= 0 && percent <= 1000))
-          throw CLI::ValidationError("give a percentage, such as 3%");
-        return std::to_string(percent / 100);
-      })
+      .add_option_function<std::string>("--tolerance", set_tolerance,
+                                        "The share of the run time that is always noise, such as 3%")
       ->needs(baseline)
       ->type_name("PERCENT");
 }
@@ -197,7 +194,7 @@ class HelpFormat : public CLI::Formatter {
  public:
   std::string make_option_name(const CLI::Option* option, bool is_positional) const override {
     std::string names = CLI::Formatter::make_option_name(option, is_positional);
-    return CLI::detail::find_and_replace(CLI::detail::find_and_replace(names, "{false}", ""), ",", ", ");
+    return boost::replace_all_copy(boost::replace_all_copy(names, "{false}", ""), ",", ", ");
   }
 };
 

@@ -3,7 +3,6 @@
 
 #include "cli/commands.hpp"
 #include "cli/measurement.hpp"
-#include "io/regression.hpp"
 
 namespace scout::cli {
 

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "cli/process.hpp"
-#include "model/samples.hpp"
+#include "io/text/formats.hpp"
 #include "recorder/recording.hpp"
 #include "scout/text.hpp"
 

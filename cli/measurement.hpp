@@ -1,10 +1,8 @@
 // What `diff`, `baseline` and `check` mean by a run.
 #pragma once
 
-#include <filesystem>
-
-#include "insight/regression/loads.hpp"
-#include "scout/cube_reader.hpp"
+#include "io/examine.hpp"
+#include "io/text/formats.hpp"
 
 namespace scout::cli {
 

@@ -17,10 +17,7 @@ std::string short_name(std::string_view full_name) {
   if (const std::size_t last = name.rfind("::", space); !is_label && last != name.npos && last > 0) {
     if (const std::size_t before = name.rfind("::", last - 1); before != name.npos) name.erase(0, before + 2);
   }
-  if (name.size() <= longest) return name;
-  std::size_t end = longest - 3;
-  while (end > 0 && (name[end] & 0xc0) == 0x80) --end;  // not within a character
-  return name.substr(0, end) + "...";
+  return name.size() <= longest ? name : std::string(first_characters(name, longest - 3)) + "...";
 }
 
 std::string short_source(const Region& region) {

@@ -14,6 +14,12 @@ struct PathAndRanks {
   std::vector<RankRange> ranks;
 };
 
+/// The first `bytes` of a longer text in UTF-8, less a character that they would cut in two.
+inline std::string_view first_characters(std::string_view text, std::size_t bytes) {
+  while (bytes > 0 && (text[bytes] & 0xc0) == 0x80) --bytes;
+  return text.substr(0, bytes);
+}
+
 /// As the screen shows it: "void a::B<int>::run(int) const" becomes "B::run".
 std::string short_name(std::string_view name);
 /// The same between backticks.

@@ -1,8 +1,6 @@
 #include "insight/score.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <string_view>
 
 #include "insight/sums.hpp"
 #include "scout/error.hpp"
@@ -193,6 +191,11 @@ Score score(const Report& profile, const Filter& filter) {
   result.proposed = size_with([](Filtering filtering) { return filtering == Filtering::kept; });
   std::erase_if(regions, [](const RegionScore& scored) { return !(scored.visits > 0); });
   std::ranges::stable_sort(regions, std::greater(), &RegionScore::bytes);
+  std::vector<RegionId> proposed;
+  for (const RegionScore& scored : regions) {
+    if (scored.filtering == Filtering::proposed) proposed.push_back(scored.region);
+  }
+  result.proposal = filter_excluding(dimensions.regions, proposed);
   return result;
 }
 

@@ -44,6 +44,7 @@ struct Score {
   TraceSize filtered;
   TraceSize proposed;                ///< with both the filter and the proposal
   std::vector<RegionScore> regions;  ///< the visited ones, by falling size
+  std::string proposal;              ///< the text of a filter
 };
 
 /// The metrics whose values `score` reads.

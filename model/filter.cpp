@@ -94,7 +94,7 @@ bool Filter::Rule::matches(const Region& region) const {
   return fnmatch(pattern.c_str(), (lacks_symbol ? region.name : region.*field).c_str(), 0) == 0;
 }
 
-std::vector<std::string> Filter::idle_patterns(std::span<const Region> regions) const {
+std::vector<std::string> Filter::unused_patterns(std::span<const Region> regions) const {
   if (file_rules_.empty() && name_rules_.empty()) return {"it has no patterns."};
   std::vector<std::string> sentences;
   for (const std::vector<Rule>* rules : {&file_rules_, &name_rules_}) {

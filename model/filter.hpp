@@ -21,7 +21,7 @@ class Filter {
   [[nodiscard]] bool excludes(const Region& region) const;
   /// A sentence for each pattern that matches none of the regions that can be filtered, with the likely slip; or one if
   /// there is no pattern.
-  [[nodiscard]] std::vector<std::string> idle_patterns(std::span<const Region> regions) const;
+  [[nodiscard]] std::vector<std::string> unused_patterns(std::span<const Region> regions) const;
 
  private:
   struct Rule {

@@ -6,15 +6,12 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "scout/ids.hpp"
 
 namespace scout {
-
-inline constexpr const char* samples_file = "samples.tsv";
 
 struct Samples {
   /// A call path. These are numbered apart from those of the trace.
@@ -41,9 +38,5 @@ struct Samples {
   std::vector<Count> counts;
   std::vector<Time> times;
 };
-
-void write_samples(const std::filesystem::path& experiment, const Samples& samples);
-/// Empty unless `scout run` recorded the experiment. Throws an `Error` that names any damage.
-Samples read_samples(const std::filesystem::path& experiment);
 
 }  // namespace scout

@@ -38,7 +38,7 @@ Baseline average(std::span<const RunLoads> runs) {
   std::multimap<double, std::pair<std::string_view, Noisy<Load>>, std::greater<>> by_weight;
   for (const auto& [name, by_run] : loads) {
     Noisy<Load> load;
-    for (const auto part : load_parts) {
+    for (const auto& [key, part] : load_parts) {
       const Noisy<double> value = over_runs(by_run, part);
       load.mean.*part = value.mean;
       load.deviation.*part = value.deviation;
@@ -111,7 +111,7 @@ void explain(Check& check, const RunLoads& run, const Baseline& baseline, double
     const auto known = baseline.functions.find(run.tree.name(path));
     if (known == baseline.functions.end()) continue;
     pairs[path].before.load = known->second.mean;
-    for (const auto part : load_parts) pairs[path].noise.*part = 2 * known->second.deviation.*part;
+    for (const auto& [key, part] : load_parts) pairs[path].noise.*part = 2 * known->second.deviation.*part;
   }
   const ChangeQuery query{.tree = run.tree,
                           .pairs = pairs,

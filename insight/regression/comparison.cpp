@@ -96,7 +96,7 @@ Comparison compare(std::array<Measurement, 2> runs, Scaling scaling) {
 
   const double ideal = ideal_factor(before, after, scaling);
   for (EntryPair& pair : pairs) {
-    for (const auto part : load_parts) pair.before.load.*part *= ideal;
+    for (const auto& [key, part] : load_parts) pair.before.load.*part *= ideal;
     // A profile has the waiting in its times. For the slowest thread of a trace, that sum is not known.
     const bool has_hidden_waits =
         before.has_waits != after.has_waits && pair.before.load.waiting + pair.after.load.waiting > 0;

@@ -24,7 +24,9 @@ struct Load {
   double waiting = 0;  ///< the waiting in it, on average
   double caused = 0;   ///< the waiting that it causes, which is its delay costs, on average
 };
-inline constexpr std::array load_parts{&Load::mean, &Load::slowest, &Load::waiting, &Load::caused};
+/// With their names in files.
+inline constexpr auto load_parts = std::to_array<std::pair<std::string_view, double Load::*>>(
+    {{"mean", &Load::mean}, {"slowest", &Load::slowest}, {"waiting", &Load::waiting}, {"caused", &Load::caused}});
 
 struct RunLoads {
   struct Entry {

@@ -13,7 +13,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "io/cube/reader_anchor.hpp"
+#include "io/cube/anchor.hpp"
 #include "io/cube/tar.hpp"
 #include "io/output.hpp"
 #include "scout/cube_reader.hpp"

@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/finder.hpp>
+#include <boost/algorithm/string/iter_find.hpp>
 #include <sstream>
 
-#include "scout/error.hpp"
-
 #include "patterns/registry.hpp"
+#include "scout/error.hpp"
 
 namespace scout {
 namespace {
@@ -33,14 +34,9 @@ bool read_fields(std::istream& stream, const auto& fields) {
   return std::apply([&](auto&... field) { return static_cast<bool>((stream >> ... >> field)); }, fields);
 }
 
-std::vector<std::string> split_list(std::string_view text) {
+std::vector<std::string> split_list(const std::string& text) {
   std::vector<std::string> items;
-  for (std::size_t begin = 0; begin < text.size();) {
-    const std::size_t end = std::min(text.find(list_separator, begin), text.size());
-    items.emplace_back(text.substr(begin, end - begin));
-    begin = end + list_separator.size();
-  }
-  return items;
+  return text.empty() ? items : boost::iter_split(items, text, boost::first_finder(list_separator));
 }
 
 [[noreturn]] void throw_damaged(std::string_view attribute) {

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <iterator>
-#include <numeric>
+#include <functional>
 
 #include "io/cube/anchor.hpp"
 #include "io/cube/tar.hpp"
 #include "io/cube/writer.hpp"
 #include "io/output.hpp"
+#include "model/grouped.hpp"
 
 namespace scout {
 namespace {
@@ -79,52 +79,42 @@ struct Layout {
 };
 
 /// Joins neighbouring pieces into one write.
-class RunWriter {
+class JoinedWrites {
  public:
-  explicit RunWriter(const File& file) : file_(file) {}
+  explicit JoinedWrites(const File& file) : file_(file) {}
 
   /// Zeros to fill in.
   Word* piece(std::uint64_t offset, std::size_t count) {
-    constexpr std::size_t longest_run = std::size_t{1} << 17;
-    if (offset != offset_ + run_.size() * sizeof(Word) || run_.size() >= longest_run) {
+    constexpr std::size_t most_words = std::size_t{1} << 17;
+    if (offset != offset_ + words_.size() * sizeof(Word) || words_.size() >= most_words) {
       flush();
       offset_ = offset;
     }
-    run_.resize(run_.size() + count);
-    return &run_[run_.size() - count];
+    words_.resize(words_.size() + count);
+    return &words_[words_.size() - count];
   }
 
   void flush() {
-    file_.write_at(offset_, bytes_of<Word>(run_));
-    run_.clear();
+    file_.write_at(offset_, bytes_of<Word>(words_));
+    words_.clear();
   }
 
  private:
   const File& file_;
   std::uint64_t offset_ = 0;
-  std::vector<Word> run_;
+  std::vector<Word> words_;
 };
 
-void write_rows(RunWriter& writer, const Dimensions& dimensions, const Member& member, const Cells& cells) {
-  // A counting sort by path.
-  std::vector<std::size_t> ends(dimensions.tree.size() + 1);
-  std::uint32_t first = LocationId();
-  std::uint32_t last = 0;
-  for (const Cell& cell : cells) {
-    ++ends[cell.path + 1];
-    first = std::min(first, cell.location.index());
-    last = std::max(last, cell.location.index());
-  }
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  const Cells sorted(cells.size());
-  for (const Cell& cell : cells) sorted[ends[cell.path]++] = cell;
-
+void write_rows(JoinedWrites& writer, const Dimensions& dimensions, const Member& member, const Cells& cells) {
+  const std::uint32_t first = std::ranges::min(cells, std::less(), &Cell::location).location;
+  const std::uint32_t last = std::ranges::max(cells, std::less(), &Cell::location).location;
+  const Grouped<Cell> by_path(dimensions.tree.size(), std::mem_fn(&Cell::path),
+                              [&](auto use) { std::ranges::for_each(cells, use); });
   const bool is_integer = dimensions.metrics[member.metric].is_integer;
   std::uint64_t offset = member.offset + member.preamble.size() + first * sizeof(Word);
   for (const PathId path : member.paths) {
-    const std::size_t begin = path == 0 ? 0 : ends[path - 1];
-    Word* row = begin < ends[path] ? writer.piece(offset, last - first + 1) : nullptr;
-    for (const Cell& cell : sorted.rows().subspan(begin, ends[path] - begin)) {
+    Word* row = by_path[path].empty() ? nullptr : writer.piece(offset, last - first + 1);
+    for (const Cell& cell : by_path[path]) {
       row[cell.location - first] =
           is_integer ? static_cast<Word>(std::llround(cell.value)) : std::bit_cast<Word>(cell.value);
     }
@@ -172,7 +162,7 @@ void write_cube_values(const std::filesystem::path& file, const Dimensions& dime
                        const Values& values) {
   if (std::ranges::all_of(values, &Cells::empty)) return;
   File out(file, File::Mode::update);
-  RunWriter writer(out);
+  JoinedWrites writer(out);
   for (const Member& member : Layout(dimensions, stored).members) {
     if (!values[member.metric].empty()) write_rows(writer, dimensions, member, values[member.metric]);
   }

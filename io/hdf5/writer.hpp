@@ -2,8 +2,6 @@
 // part, so any number of workers encode their own rows, and one writer stores the pieces.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>

@@ -1,10 +1,7 @@
 // The three trees, their values, and the topologies.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <numeric>
-
-#include "io/html/parts.hpp"
+#include "io/html/data.hpp"
 #include "model/symbols.hpp"
 
 namespace scout::html {
@@ -43,8 +40,7 @@ void add_call_tree(Json& page, Block& block, const Dimensions& dimensions, const
       const Region& region = dimensions.region_of(path);
       number = names.size();
       names.push_back(demangled(region.name));
-      const std::string_view file = std::string_view(region.file).substr(region.file.rfind('/') + 1);
-      sources.push_back(region.first_line == 0 ? "" : fmt::format("{}:{}", file, region.first_line));
+      sources.push_back(short_source(region));
     }
     return number;
   };
@@ -175,10 +171,7 @@ void add_explorer(Json& page, Block& block, const PageContent& content, const Sh
   add_system(page, block, content.dimensions.system, breakdown.groups);
   page["topologies"] = topologies_json(block, content.dimensions.system, breakdown.groups);
 
-  std::vector<Index> first(breakdown.metrics.size() + 1);
-  for (const ShownPaths::Total& total : shown.totals) ++first[total.metric + 1];
-  std::partial_sum(first.begin(), first.end(), first.begin());
-  page["totals"]["first"] = block.column<Index>(first);
+  page["totals"]["first"] = block.column<Index>(shown.first_totals);
   page["totals"]["path"] = block.column<std::uint16_t>(shown.totals, &ShownPaths::Total::path);
   page["totals"]["value"] = block.column<double>(shown.totals, &ShownPaths::Total::value);
 

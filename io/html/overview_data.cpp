@@ -1,7 +1,5 @@
 // The findings, the efficiencies, and the state of the trace.
-#include <algorithm>
-
-#include "io/html/parts.hpp"
+#include "io/html/data.hpp"
 
 namespace scout::html {
 namespace {
@@ -25,7 +23,7 @@ Json waits_json(const std::vector<Wait>& waits, const Dimensions& dimensions, co
   });
 }
 
-/// The worst wait that shows a finding: one that the blamed ranks cause at first hand, or else any of its symptoms.
+/// The worst wait that shows a finding: one that its ranks cause at first hand, or else any of its symptoms.
 Json instance_of(const Finding& finding, const Dimensions& dimensions, const Details& details) {
   const auto is_in = [](const Details::Wait& instance, std::span<const Wait> waits) {
     return std::ranges::any_of(waits, [&](const Wait& wait) { return wait.place.path == instance.path; });
@@ -35,10 +33,10 @@ Json instance_of(const Finding& finding, const Dimensions& dimensions, const Det
     const bool is_same_function = dimensions.tree[instance.path].region == dimensions.tree[finding.cause.path].region;
     const bool is_in_cause = finding.path_count > 1 ? is_same_function : instance.path == finding.cause.path;
     if (!is_first && !is_in(instance, finding.symptoms) && !is_in_cause) return 0;
-    const bool is_blamed = std::ranges::any_of(finding.cause.ranks, [&](const RankRange& range) {
+    const bool is_by_its_ranks = std::ranges::any_of(finding.cause.ranks, [&](const RankRange& range) {
       return range.first <= instance.cause && instance.cause <= range.last;
     });
-    return 1 + (is_first ? 1 : 0) + (is_blamed ? 2 : 0);
+    return 1 + (is_first ? 1 : 0) + (is_by_its_ranks ? 2 : 0);
   };
   const auto best = std::ranges::max_element(details.waits, {}, fit);
   return best == details.waits.end() || fit(*best) == 0 ? Json() : Json(best - details.waits.begin());

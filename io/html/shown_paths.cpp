@@ -1,8 +1,9 @@
 #include "io/html/shown_paths.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "model/sparse_sums.hpp"
 
 namespace scout::html {
 namespace {
@@ -55,17 +56,16 @@ void ShownPaths::number(const CallTree& tree, std::span<const PathId> chosen) {
 }
 
 void ShownPaths::add_up(const Breakdown& breakdown) {
-  std::vector<std::vector<Total>> by_metric(breakdown.metrics.size());
-  for (const auto& [at, value] : breakdown.totals.rows) {
-    by_metric[at.metric].push_back({at.metric, static_cast<std::uint16_t>(numbers_[at.path]), value});
-  }
+  const Grouped<Totals::Row> by_metric(
+      breakdown.metrics.size(), [](const Totals::Row& row) { return row.at.metric; },
+      [&](auto use) { std::ranges::for_each(breakdown.totals.rows, use); });
   totals.clear();
-  std::vector<double> sums(paths.size());
-  for (const std::vector<Total>& rows : by_metric) {
-    for (const Total& row : rows) sums[row.path] += row.value;
-    for (const Total& row : rows) {
-      if (sums[row.path] != 0) totals.push_back({row.metric, row.path, std::exchange(sums[row.path], 0)});
-    }
+  first_totals = {0};
+  SparseSums<double> sums(paths.size());
+  for (std::size_t metric = 0; metric < breakdown.metrics.size(); ++metric) {
+    for (const auto& [at, value] : by_metric[metric]) sums.add(static_cast<std::size_t>(numbers_[at.path]), value);
+    sums.drain([&](std::uint32_t path, double sum) { totals.push_back({static_cast<std::uint16_t>(path), sum}); });
+    first_totals.push_back(totals.size());
   }
 }
 

@@ -1,10 +1,6 @@
 // The part of a call tree that fits into the page.
 #pragma once
 
-#include <cstdint>
-#include <span>
-#include <vector>
-
 #include "insight/breakdown.hpp"
 
 namespace scout::html {
@@ -16,7 +12,6 @@ class ShownPaths {
   static constexpr std::size_t most_totals = 140'000;
 
   struct Total {
-    std::uint32_t metric = 0;
     std::uint16_t path = 0;
     double value = 0;
   };
@@ -31,7 +26,8 @@ class ShownPaths {
   std::vector<PathId> paths;
   std::vector<std::int32_t> parents;
   std::size_t folded = 0;
-  std::vector<Total> totals;  ///< by metric
+  std::vector<Total> totals;              ///< by metric
+  std::vector<std::size_t> first_totals;  ///< of each metric, and then the end
 
  private:
   void number(const CallTree& tree, std::span<const PathId> chosen);

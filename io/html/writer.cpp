@@ -1,13 +1,10 @@
-#include <algorithm>
-
-#include "io/html/parts.hpp"
-#include "patterns/registry.hpp"
-#include "scout/text.hpp"
+#include "io/html/data.hpp"
 #include "scout/version.hpp"
 
 namespace scout {
-namespace html {
 namespace {
+
+using namespace html;
 
 /// The call paths that the page mentions outside the explorer.
 std::vector<PathId> named_paths(const PageContent& content) {
@@ -115,10 +112,8 @@ Json matrix_json(Block& block, const Views& views) {
 }
 
 }  // namespace
-}  // namespace html
 
 std::string html_page(const PageContent& content) {
-  using namespace html;
   const ShownPaths shown(content.dimensions.tree, content.breakdown, named_paths(content));
   const System& system = content.dimensions.system;
   const Views* views = content.views;

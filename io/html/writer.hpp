@@ -2,13 +2,10 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
 
 #include "insight/breakdown.hpp"
 #include "insight/findings.hpp"
 #include "model/views.hpp"
-#include "scout/report.hpp"
-#include "scout/summary.hpp"
 
 namespace scout {
 

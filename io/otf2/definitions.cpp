@@ -4,8 +4,7 @@
 #include <set>
 
 #include "io/otf2/archive.hpp"
-#include "io/otf2/interpret.hpp"
-#include "io/otf2/properties.hpp"
+#include "io/otf2/raw_definitions.hpp"
 #include "model/limits.hpp"
 #include "scout/error.hpp"
 #include "scout/metrics.hpp"
@@ -31,25 +30,11 @@ void add_groups(const Raw& raw, Definitions& definitions) {
   }
 }
 
-class CommunicatorBuilder {
- public:
-  CommunicatorBuilder(const Raw& raw, Definitions& definitions) : raw_(raw), definitions_(definitions) {}
-
-  std::optional<Communicator> build(const Raw::Comm& comm) {
-    const auto group = raw_.groups.find(comm.group);
-    if (group == raw_.groups.end() || group->second.paradigm != OTF2_PARADIGM_MPI) return std::nullopt;
-    if (group->second.type == OTF2_GROUP_TYPE_COMM_SELF && !comm.other_group) return Communicator();
-    const auto& ids = definitions_.group_ids;
-    if (!ids.contains(comm.group) || (comm.other_group && !ids.contains(*comm.other_group))) return std::nullopt;
-    if (comm.other_group) return join(ids.at(comm.group), ids.at(*comm.other_group));
-    return Communicator{.group = ids.at(comm.group),
-                        .names_world_ranks = (group->second.flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS) != 0};
-  }
-
- private:
-  Communicator join(std::uint32_t first, std::uint32_t second) {
-    std::vector<Group>& groups = definitions_.groups;
-    const auto [both, is_new] = joined_.try_emplace({first, second}, groups.size());
+void add_communicators(const Raw& raw, Definitions& definitions) {
+  std::vector<Group>& groups = definitions.groups;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> joined;
+  const auto join = [&](std::uint32_t first, std::uint32_t second) -> Communicator {
+    const auto [both, is_new] = joined.try_emplace({first, second}, groups.size());
     if (is_new) {
       std::vector<Rank> ranks = groups[first].ranks;
       ranks.insert(ranks.end(), groups[second].ranks.begin(), groups[second].ranks.end());
@@ -57,17 +42,19 @@ class CommunicatorBuilder {
     }
     return {
         .group = both->second, .first_side = static_cast<std::uint32_t>(groups[first].ranks.size()), .is_inter = true};
-  }
-
-  const Raw& raw_;
-  Definitions& definitions_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> joined_;
-};
-
-void add_communicators(const Raw& raw, Definitions& definitions) {
-  CommunicatorBuilder builder(raw, definitions);
+  };
+  const auto build = [&](const Raw::Comm& comm) -> std::optional<Communicator> {
+    const auto group = raw.groups.find(comm.group);
+    if (group == raw.groups.end() || group->second.paradigm != OTF2_PARADIGM_MPI) return std::nullopt;
+    if (group->second.type == OTF2_GROUP_TYPE_COMM_SELF && !comm.other_group) return Communicator();
+    const auto& ids = definitions.group_ids;
+    if (!ids.contains(comm.group) || (comm.other_group && !ids.contains(*comm.other_group))) return std::nullopt;
+    if (comm.other_group) return join(ids.at(comm.group), ids.at(*comm.other_group));
+    return Communicator{.group = ids.at(comm.group),
+                        .names_world_ranks = (group->second.flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS) != 0};
+  };
   for (const auto& [id, comm] : raw.comms) {
-    if (const std::optional<Communicator> communicator = builder.build(comm)) {
+    if (const std::optional<Communicator> communicator = build(comm)) {
       definitions.communicator_ids.emplace(id, definitions.communicators.size());
       definitions.communicators.push_back(*communicator);
     }

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "io/otf2/interpret.hpp"
+#include "io/otf2/raw_definitions.hpp"
 #include "model/limits.hpp"
 
 namespace scout::otf2 {

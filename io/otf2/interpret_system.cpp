@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "io/otf2/interpret.hpp"
+#include "io/otf2/raw_definitions.hpp"
 
 namespace scout::otf2 {
 namespace {
@@ -23,7 +23,7 @@ std::span<const std::uint64_t> locations_of(const Raw& raw, std::uint8_t paradig
 }
 
 /// A location, with everything that decides its place in the report.
-struct Candidate {
+struct OrderedLocation {
   std::size_t world_rank;  ///< of its process; past the world if it has none
   Raw::Ref process;
   bool is_accelerator;
@@ -33,11 +33,11 @@ struct Candidate {
   [[nodiscard]] auto order() const { return std::tie(world_rank, process, is_accelerator, is_outside_world, id); }
 };
 
-std::vector<Candidate> ordered_locations(Raw& raw, std::span<const std::uint64_t> world) {
+std::vector<OrderedLocation> ordered_locations(Raw& raw, std::span<const std::uint64_t> world) {
   std::unordered_map<std::uint64_t, std::size_t> world_ranks;
   for (std::size_t rank = 0; rank < world.size(); ++rank) world_ranks.emplace(world[rank], rank);
 
-  std::vector<Candidate> candidates;
+  std::vector<OrderedLocation> ordered;
   std::unordered_map<Raw::Ref, std::size_t> process_ranks;
   for (const auto& [id, location] : raw.locations) {
     const bool is_accelerator = location.type == OTF2_LOCATION_TYPE_ACCELERATOR_STREAM;
@@ -53,11 +53,11 @@ std::vector<Candidate> ordered_locations(Raw& raw, std::span<const std::uint64_t
     const auto listed = world_ranks.find(id);
     std::size_t& rank = process_ranks.try_emplace(process, world.size()).first->second;
     if (listed != world_ranks.end()) rank = std::min(rank, listed->second);
-    candidates.push_back({0, process, is_accelerator, listed == world_ranks.end(), id});
+    ordered.push_back({0, process, is_accelerator, listed == world_ranks.end(), id});
   }
-  for (Candidate& candidate : candidates) candidate.world_rank = process_ranks[candidate.process];
-  std::ranges::sort(candidates, {}, &Candidate::order);
-  return candidates;
+  for (OrderedLocation& each : ordered) each.world_rank = process_ranks[each.process];
+  std::ranges::sort(ordered, {}, &OrderedLocation::order);
+  return ordered;
 }
 
 class SystemBuilder {
@@ -80,15 +80,15 @@ class SystemBuilder {
   void add_locations() {
     const std::span<const std::uint64_t> world = locations_of(raw_, OTF2_PARADIGM_MPI);
     std::optional<Raw::Ref> group;
-    for (const Candidate& candidate : ordered_locations(raw_, world)) {
-      if (std::exchange(group, candidate.process) != candidate.process) add_process(candidate.process);
-      const Raw::Location& location = raw_.locations.at(candidate.id);
+    for (const OrderedLocation& each : ordered_locations(raw_, world)) {
+      if (std::exchange(group, each.process) != each.process) add_process(each.process);
+      const Raw::Location& location = raw_.locations.at(each.id);
       const std::uint32_t thread = system_.processes.back().location_count++;
       const std::string& name = raw_.text(location.name);
-      location_ids_.emplace(candidate.id, system_.locations.size());
+      location_ids_.emplace(each.id, system_.locations.size());
       system_.locations.push_back({name.empty() ? fmt::format("CPU thread {}", thread) : name,
-                                   Rank{system_.processes.size() - 1}, thread, candidate.is_accelerator});
-      definitions_.streams.push_back({candidate.id, location.events > 0});
+                                   Rank{system_.processes.size() - 1}, thread, each.is_accelerator});
+      definitions_.streams.push_back({each.id, location.events > 0});
     }
     std::vector<Rank> ranks;
     for (const std::uint64_t id : world) {

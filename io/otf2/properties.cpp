@@ -1,5 +1,4 @@
-#include "io/otf2/properties.hpp"
-
+// What an archive says about itself, and what `scout run` adds about the run: docs/traces.md lists the keys.
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -12,6 +11,7 @@
 
 #include "io/otf2/archive.hpp"
 #include "io/otf2/library.hpp"
+#include "io/otf2/raw_definitions.hpp"
 #include "io/output.hpp"
 #include "scout/text.hpp"
 

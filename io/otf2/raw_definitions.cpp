@@ -13,10 +13,11 @@ namespace {
 using Raw = RawDefinitions;
 using Ref = Raw::Ref;
 
-/// Makes a callback of a lambda that takes the definitions and the fields of a record.
+/// Registers a lambda that takes the definitions and the fields of a record.
 template <class Handler>
-constexpr auto on(Handler) {
-  return [](void* raw, auto... fields) { return Guard::run([&] { Handler()(*static_cast<Raw*>(raw), fields...); }); };
+void set(OTF2_GlobalDefReaderCallbacks* callbacks, auto setter, Handler) {
+  setter(callbacks,
+         [](void* raw, auto... fields) { return Guard::run([&] { Handler()(*static_cast<Raw*>(raw), fields...); }); });
 }
 
 template <class Table>
@@ -26,70 +27,60 @@ void define(Raw& raw, Table& table, const char* what, typename Table::key_type i
   if (table.size() == known) raw.defects.note(DefectKind::duplicate_definition, fmt::format("{} {}", what, id));
 }
 
-void register_places(OTF2_GlobalDefReaderCallbacks* c) {
-  OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback(
-      c, on([](Raw& raw, Ref id, auto... fields) { define(raw, raw.nodes, "system tree node", id, {fields...}); }));
-  OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback(c, on([](Raw& raw, Ref id, auto... fields) {
-                                                           define(raw, raw.location_groups, "location group", id,
-                                                                  {fields...});
-                                                         }));
-  OTF2_GlobalDefReaderCallbacks_SetLocationCallback(c, on([](Raw& raw, std::uint64_t id, auto... fields) {
-                                                      define(raw, raw.locations, "location", id, {fields...});
-                                                      limits::locations.check(raw.locations.size());
-                                                    }));
-  OTF2_GlobalDefReaderCallbacks_SetCartDimensionCallback(
-      c, on([](Raw& raw, Ref id, auto... fields) { define(raw, raw.dimensions, "dimension", id, {fields...}); }));
-  OTF2_GlobalDefReaderCallbacks_SetCartTopologyCallback(
-      c, on([](Raw& raw, Ref id, Ref name, Ref comm, std::uint8_t count, const Ref* dimensions) {
+void register_callbacks(OTF2_GlobalDefReaderCallbacks* c) {
+  set(c, OTF2_GlobalDefReaderCallbacks_SetSystemTreeNodeCallback,
+      [](Raw& raw, Ref id, auto... fields) { define(raw, raw.nodes, "system tree node", id, {fields...}); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetLocationGroupCallback,
+      [](Raw& raw, Ref id, auto... fields) { define(raw, raw.location_groups, "location group", id, {fields...}); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetLocationCallback, [](Raw& raw, std::uint64_t id, auto... fields) {
+    define(raw, raw.locations, "location", id, {fields...});
+    limits::locations.check(raw.locations.size());
+  });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetCartDimensionCallback,
+      [](Raw& raw, Ref id, auto... fields) { define(raw, raw.dimensions, "dimension", id, {fields...}); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetCartTopologyCallback,
+      [](Raw& raw, Ref id, Ref name, Ref comm, std::uint8_t count, const Ref* dimensions) {
         define(raw, raw.topologies, "topology", id, {name, comm, {dimensions, dimensions + count}});
-      }));
-  OTF2_GlobalDefReaderCallbacks_SetCartCoordinateCallback(
-      c, on([](Raw& raw, Ref topology, std::uint32_t rank, std::uint8_t count, const std::uint32_t* position) {
+      });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetCartCoordinateCallback,
+      [](Raw& raw, Ref topology, std::uint32_t rank, std::uint8_t count, const std::uint32_t* position) {
         raw.coordinates.push_back({topology, rank, {position, position + count}});
-      }));
-}
+      });
 
-void register_code(OTF2_GlobalDefReaderCallbacks* c) {
-  OTF2_GlobalDefReaderCallbacks_SetStringCallback(
-      c, on([](Raw& raw, Ref id, const char* text) { define(raw, raw.strings, "string", id, printable(text)); }));
-  OTF2_GlobalDefReaderCallbacks_SetRegionCallback(
-      c, on([](Raw& raw, Ref id, auto... fields) { define(raw, raw.regions, "region", id, {fields...}); }));
-  OTF2_GlobalDefReaderCallbacks_SetCallpathCallback(
-      c, on([](Raw& raw, Ref id, auto... fields) { define(raw, raw.call_paths, "call path", id, {fields...}); }));
-  OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback(
-      c, on([](Raw& raw, Ref id, Ref region, Ref, Ref parent) {
-        define(raw, raw.contexts, "calling context", id, {parent, region});
-      }));
-}
+  set(c, OTF2_GlobalDefReaderCallbacks_SetStringCallback,
+      [](Raw& raw, Ref id, const char* text) { define(raw, raw.strings, "string", id, printable(text)); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetRegionCallback,
+      [](Raw& raw, Ref id, auto... fields) { define(raw, raw.regions, "region", id, {fields...}); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetCallpathCallback,
+      [](Raw& raw, Ref id, auto... fields) { define(raw, raw.call_paths, "call path", id, {fields...}); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetCallingContextCallback, [](Raw& raw, Ref id, Ref region, Ref, Ref parent) {
+    define(raw, raw.contexts, "calling context", id, {parent, region});
+  });
 
-void register_communication(OTF2_GlobalDefReaderCallbacks* c) {
-  OTF2_GlobalDefReaderCallbacks_SetGroupCallback(
-      c, on([](Raw& raw, Ref id, Ref, auto type, auto paradigm, auto flags, auto count, const std::uint64_t* members) {
+  set(c, OTF2_GlobalDefReaderCallbacks_SetGroupCallback,
+      [](Raw& raw, Ref id, Ref, auto type, auto paradigm, auto flags, auto count, const std::uint64_t* members) {
         define(raw, raw.groups, "group", id, {type, paradigm, flags, {members, members + count}});
-      }));
-  OTF2_GlobalDefReaderCallbacks_SetCommCallback(c, on([](Raw& raw, Ref id, Ref, Ref group, auto...) {
-                                                  define(raw, raw.comms, "communicator", id, {group, {}});
-                                                }));
-  OTF2_GlobalDefReaderCallbacks_SetInterCommCallback(c, on([](Raw& raw, Ref id, Ref, Ref group, Ref other, auto...) {
-                                                       define(raw, raw.comms, "communicator", id, {group, other});
-                                                     }));
-  OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback(
-      c, on([](Raw& raw, Ref id, Ref, Ref comm, auto) { define(raw, raw.windows, "window", id, comm); }));
-}
+      });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetCommCallback, [](Raw& raw, Ref id, Ref, Ref group, auto...) {
+    define(raw, raw.comms, "communicator", id, {group, {}});
+  });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetInterCommCallback, [](Raw& raw, Ref id, Ref, Ref group, Ref other, auto...) {
+    define(raw, raw.comms, "communicator", id, {group, other});
+  });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback,
+      [](Raw& raw, Ref id, Ref, Ref comm, auto) { define(raw, raw.windows, "window", id, comm); });
 
-void register_measures(OTF2_GlobalDefReaderCallbacks* c) {
-  OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback(c, on([](Raw& raw, auto resolution, auto offset, auto...) {
-                                                             if (raw.resolution != 0) return;
-                                                             raw.resolution = resolution;
-                                                             raw.global_offset = offset;
-                                                           }));
-  OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback(
-      c,
-      on([](Raw& raw, Ref id, auto... fields) { define(raw, raw.metric_members, "metric member", id, {fields...}); }));
-  OTF2_GlobalDefReaderCallbacks_SetMetricClassCallback(
-      c, on([](Raw& raw, Ref id, std::uint8_t count, const Ref* members, auto occurrence, auto) {
+  set(c, OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback, [](Raw& raw, auto resolution, auto offset, auto...) {
+    if (raw.resolution != 0) return;
+    raw.resolution = resolution;
+    raw.global_offset = offset;
+  });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback,
+      [](Raw& raw, Ref id, auto... fields) { define(raw, raw.metric_members, "metric member", id, {fields...}); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetMetricClassCallback,
+      [](Raw& raw, Ref id, std::uint8_t count, const Ref* members, auto occurrence, auto) {
         define(raw, raw.metric_classes, "metric class", id, {{members, members + count}, occurrence});
-      }));
+      });
 }
 
 /// A library without SIONlib refuses such an anchor as if it were damaged, so the byte that names the substrate is read
@@ -126,11 +117,9 @@ void read_records(OTF2_Reader* reader, const std::filesystem::path& file, Raw& r
 
   const Owned<OTF2_GlobalDefReaderCallbacks, OTF2_GlobalDefReaderCallbacks_Delete> callbacks(
       checked(OTF2_GlobalDefReaderCallbacks_New()));
-  for (const auto add : {register_places, register_code, register_communication, register_measures}) {
-    add(callbacks.get());
-  }
-  OTF2_GlobalDefReaderCallbacks_SetUnknownCallback(
-      callbacks.get(), on([](Raw& all) { all.defects.note(DefectKind::unknown_record, "a global definition"); }));
+  register_callbacks(callbacks.get());
+  set(callbacks.get(), OTF2_GlobalDefReaderCallbacks_SetUnknownCallback,
+      [](Raw& all) { all.defects.note(DefectKind::unknown_record, "a global definition"); });
   OTF2_GlobalDefReader* definitions = checked(OTF2_Reader_GetGlobalDefReader(reader));
   check(OTF2_Reader_RegisterGlobalDefCallbacks(reader, definitions, callbacks.get(), &raw));
   std::uint64_t count = 0;

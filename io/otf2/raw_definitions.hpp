@@ -1,14 +1,10 @@
-// The global definitions as the archive states them, by id.
+// The global definitions as the archive states them, by id, and the steps from those to the trace model.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <map>
-#include <string>
-#include <unordered_map>
-#include <vector>
 
-#include "scout/defects.hpp"
+#include "model/definitions.hpp"
 
 namespace scout::otf2 {
 
@@ -99,5 +95,34 @@ struct RawDefinitions {
   std::uint64_t name_bytes = 0;
   DefectLog defects;
 };
+
+/// Processes, locations, the system tree and the topologies.
+void interpret_system(RawDefinitions& raw, Definitions& definitions);
+/// Regions, call paths and calling contexts.
+void interpret_code(RawDefinitions& raw, Definitions& definitions);
+/// Sets the id of the trace and its program, and notes the defects of the run as a whole.
+void read_properties(const std::filesystem::path& anchor, Definitions& definitions);
+
+/// Numbers the elements of a forest so that parents come first, and otherwise by id. `add(element, parent)` gets the
+/// number of the parent, if any. An undefined parent makes a root, and so does one that closes a cycle.
+template <class Element>
+Definitions::ByOtf2Id<std::uint32_t> number_forest(const std::map<std::uint32_t, Element>& forest, auto add) {
+  constexpr std::uint32_t in_progress = ~0U;
+  Definitions::ByOtf2Id<std::uint32_t> numbers;
+  std::uint32_t count = 0;
+  std::vector<std::uint32_t> chain;
+  for (const auto& entry : forest) {
+    std::uint32_t id = entry.first;
+    for (; forest.contains(id) && numbers.emplace(id, in_progress).second; id = forest.at(id).parent)
+      chain.push_back(id);
+    std::optional<std::uint32_t> parent;
+    if (forest.contains(id) && numbers[id] != in_progress) parent = numbers[id];
+    for (; !chain.empty(); chain.pop_back()) {
+      add(forest.at(chain.back()), parent);
+      parent = numbers[chain.back()] = count++;
+    }
+  }
+  return numbers;
+}
 
 }  // namespace scout::otf2

@@ -4,16 +4,13 @@
 //   path           PARENT or -  NAME  SOURCE
 //   count          GAP  RANK  FUNCTION  SAMPLES
 //   time           GAP  RANK  SECONDS
-#include "model/samples.hpp"
-
 #include <fmt/format.h>
 
 #include <charconv>
 #include <fstream>
-#include <limits>
-#include <string_view>
 
 #include "io/output.hpp"
+#include "io/text/formats.hpp"
 #include "scout/error.hpp"
 #include "scout/text.hpp"
 

@@ -1,10 +1,8 @@
-#include "io/text/terminal.hpp"
-
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <sstream>
-#include <utility>
+
+#include "io/text/formats.hpp"
 
 namespace scout {
 namespace {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <optional>
 
+#include "io/text/formats.hpp"
 #include "names.hpp"
 #include "operations.hpp"
 #include "scout/text.hpp"

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "generator/generator.hpp"
-#include "io/text/terminal.hpp"
+#include "io/text/formats.hpp"
 #include "support/files.hpp"
 #include "support/result.hpp"
 #include "support/trace_builder.hpp"

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "insight/attribution.hpp"
+#include "io/text/formats.hpp"
 #include "recorder/convert/names.hpp"
 #include "scout/error.hpp"
 #include "support/files.hpp"

@@ -1,7 +1,7 @@
 #include <pugixml.hpp>
 
 #include "generator/generator.hpp"
-#include "io/regression.hpp"
+#include "io/text/formats.hpp"
 #include "regression/runs.hpp"
 
 namespace scout::test {

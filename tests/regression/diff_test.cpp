@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "generator/generator.hpp"
-#include "model/samples.hpp"
+#include "io/text/formats.hpp"
 #include "regression/runs.hpp"
 
 namespace scout::test {

@@ -2,15 +2,12 @@
 #include <fmt/format.h>
 #include <toml++/toml.h>
 
-#include <algorithm>
-#include <array>
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
-#include <cmath>
 #include <sstream>
 
 #include "io/output.hpp"
-#include "io/regression.hpp"
+#include "io/text/formats.hpp"
 #include "scout/error.hpp"
 
 namespace scout {
@@ -20,7 +17,6 @@ namespace fs = std::filesystem;
 
 /// Of both formats. A new key needs a new version, since an unknown key is an error.
 constexpr std::int64_t toml_format_version = 1;
-constexpr std::array<std::string_view, load_parts.size()> load_keys{"mean", "slowest", "waiting", "caused"};
 
 std::string origin_of(const toml::source_region& source) {
   return fmt::format("{}:{}", source.path ? *source.path : "", source.begin.line);
@@ -44,15 +40,13 @@ toml::table parse_toml(const fs::path& path) {
 /// A table with no keys but the given ones.
 class Fields {
  public:
-  Fields(const toml::node& node, std::span<const std::string_view> keys) : table_(node.as_table()) {
+  Fields(const toml::node& node, std::initializer_list<std::string_view> keys) : table_(node.as_table()) {
     if (table_ == nullptr) refuse_at(node.source(), fmt::format("expected a table of {}", fmt::join(keys, ", ")));
     for (const auto& [key, value] : *table_) {
       if (std::ranges::count(keys, key.str()) > 0) continue;
       refuse_at(key.source(), fmt::format("unknown key `{}`. The keys here are {}", key.str(), fmt::join(keys, ", ")));
     }
   }
-  Fields(const toml::node& node, std::initializer_list<std::string_view> keys)
-      : Fields(node, std::span(keys.begin(), keys.size())) {}
 
   [[nodiscard]] const toml::node* find(std::string_view key) const { return table_->get(key); }
 
@@ -148,7 +142,9 @@ std::string toml_string(const std::string& text) {
 
 std::string toml_pair(double mean, double deviation) { return fmt::format("[{:.6g}, {:.2g}]", mean, deviation); }
 
-std::string baseline_text(const Baseline& baseline) {
+}  // namespace
+
+void write_baseline(const fs::path& file, const Baseline& baseline) {
   std::string text = fmt::format(
       R"(# Written by `scout baseline`, for `scout check`. Each pair is a mean and a standard deviation, in seconds.
 format = "scout baseline"
@@ -171,17 +167,14 @@ waiting = {}
       toml_pair(baseline.waiting.mean, baseline.waiting.deviation));
   for (const auto& [name, load] : baseline.functions) {
     std::vector<std::string> parts;
-    for (std::size_t i = 0; const auto part : load_parts) {
-      const std::string_view key = load_keys.at(i++);
+    for (const auto& [key, part] : load_parts) {
       if (load.mean.*part <= 0) continue;
       parts.push_back(fmt::format("{} = {}", key, toml_pair(load.mean.*part, load.deviation.*part)));
     }
     text += fmt::format("{} = {{ {} }}\n", toml_string(name), fmt::join(parts, ", "));
   }
-  return text;
+  write_file(file, text, Format::baseline);
 }
-
-}  // namespace
 
 Baseline read_baseline(const fs::path& file) {
   const toml::table table = parse_toml(file);
@@ -201,10 +194,9 @@ Baseline read_baseline(const fs::path& file) {
   const toml::table* functions = fields.at("functions").as_table();
   if (functions == nullptr || functions->empty()) fields.refuse("functions", "a table of at least one function");
   for (const auto& [name, node] : *functions) {
-    const Fields function(node, load_keys);
+    const Fields function(node, {"mean", "slowest", "waiting", "caused"});
     Noisy<Load>& load = baseline.functions[printable(name.str())];
-    for (std::size_t i = 0; const auto part : load_parts) {
-      const std::string_view key = load_keys.at(i++);
+    for (const auto& [key, part] : load_parts) {
       if (function.find(key) == nullptr) continue;
       const Noisy<double> value = function.noisy(key);
       load.mean.*part = value.mean;
@@ -212,10 +204,6 @@ Baseline read_baseline(const fs::path& file) {
     }
   }
   return baseline;
-}
-
-void write_baseline(const fs::path& file, const Baseline& baseline) {
-  write_file(file, baseline_text(baseline), Format::baseline);
 }
 
 std::vector<Budget> read_rules(const fs::path& file) {

@@ -1,4 +1,4 @@
-#include "io/cube/reader_anchor.hpp"
+#include "io/cube/anchor.hpp"
 
 #include <fmt/core.h>
 

@@ -1,12 +1,10 @@
 // What `scout diff` and `scout check` print, and the same for CI servers.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "io/regression.hpp"
+#include "io/text/formats.hpp"
 
 namespace scout {
 namespace {
@@ -80,39 +78,32 @@ std::string explanation_of(const Check& check) {
          labelled("Shows as", check.waits, &Change::title);
 }
 
-class JunitSuite {
- public:
-  JunitSuite(const std::string& run, std::size_t tests, std::size_t failures, std::size_t errors)
-      : suite_(document_.append_child("testsuites").append_child("testsuite")) {
-    suite_.append_attribute("name") = ("scout check " + printable(run)).c_str();
-    suite_.append_attribute("tests") = tests;
-    suite_.append_attribute("failures") = failures;
-    suite_.append_attribute("errors") = errors;
-  }
-
-  /// `outcome` is the name of its element.
-  pugi::xml_node add(const std::string& group, const std::string& name, const char* outcome, const std::string& text) {
-    pugi::xml_node test = suite_.append_child("testcase");
-    test.append_attribute("classname") = ("scout." + group).c_str();
-    test.append_attribute("name") = name.c_str();
-    pugi::xml_node result = test.append_child(outcome);
-    result.text() = text.c_str();
-    return result;
-  }
-
-  [[nodiscard]] std::string text() const {
-    std::ostringstream stream;
-    document_.save(stream, "  ");
-    return stream.str();
-  }
-
- private:
-  pugi::xml_document document_;
-  pugi::xml_node suite_;
+struct JunitCase {
+  std::string group;
+  std::string name;
+  std::string outcome;  ///< the name of its element
+  std::string text;
+  std::string message;
 };
 
-std::size_t count_failures(std::span<const Check> checks) {
-  return static_cast<std::size_t>(std::ranges::count(checks, false, &Check::has_passed));
+std::string junit_suite(const std::string& run, const std::vector<JunitCase>& cases) {
+  pugi::xml_document document;
+  pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
+  suite.append_attribute("name") = ("scout check " + printable(run)).c_str();
+  suite.append_attribute("tests") = cases.size();
+  suite.append_attribute("failures") = std::ranges::count(cases, "failure", &JunitCase::outcome);
+  suite.append_attribute("errors") = std::ranges::count(cases, "error", &JunitCase::outcome);
+  for (const auto& [group, name, outcome, text, message] : cases) {
+    pugi::xml_node test = suite.append_child("testcase");
+    test.append_attribute("classname") = ("scout." + group).c_str();
+    test.append_attribute("name") = name.c_str();
+    pugi::xml_node result = test.append_child(outcome.c_str());
+    result.text() = text.c_str();
+    if (outcome != "system-out") result.append_attribute("message") = message.c_str();
+  }
+  std::ostringstream stream;
+  document.save(stream, "  ");
+  return stream.str();
 }
 
 }  // namespace
@@ -152,26 +143,23 @@ std::string checks_screen(std::span<const Check> checks) {
     std::istringstream lines(explanation);
     for (std::string line; std::getline(lines, line);) text += fmt::format("      {}\n", line);
   }
-  const std::size_t failures = count_failures(checks);
+  const auto failures = std::ranges::count(checks, false, &Check::has_passed);
   return text + (failures == 0 ? fmt::format("\n{} passed.\n", format_count(checks.size(), "check"))
                                : fmt::format("\n{} of {} failed.\n", failures, format_count(checks.size(), "check")));
 }
 
 std::string checks_junit(const std::string& run, std::span<const Check> checks) {
-  JunitSuite suite(run, checks.size(), count_failures(checks), 0);
+  std::vector<JunitCase> cases;
   for (const Check& check : checks) {
-    pugi::xml_node outcome = suite.add(check.group, check.name, check.has_passed ? "system-out" : "failure",
-                                       check.result + '\n' + explanation_of(check));
-    if (check.has_passed) continue;
-    outcome.append_attribute("message") = (check.causes.empty() ? check.result : check.causes[0].title).c_str();
+    cases.push_back({check.group, check.name, check.has_passed ? "system-out" : "failure",
+                     check.result + '\n' + explanation_of(check),
+                     check.causes.empty() ? check.result : check.causes[0].title});
   }
-  return suite.text();
+  return junit_suite(run, cases);
 }
 
 std::string error_junit(const std::string& run, const std::string& message) {
-  JunitSuite suite(run, 1, 0, 1);
-  suite.add("check", "input", "error", printable(message)).append_attribute("message") = printable(message).c_str();
-  return suite.text();
+  return junit_suite(run, {{"check", "input", "error", printable(message), printable(message)}});
 }
 
 }  // namespace scout

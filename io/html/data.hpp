@@ -1,13 +1,11 @@
 // The page's data: JSON, with its long columns of numbers beside it in binary. page/schema.d.ts describes it.
 #pragma once
 
-#include <cstdint>
 #include <cstring>
-#include <functional>
 #include <nlohmann/json.hpp>
-#include <string>
-#include <string_view>
-#include <vector>
+
+#include "io/html/shown_paths.hpp"
+#include "io/html/writer.hpp"
 
 namespace scout::html {
 
@@ -43,5 +41,13 @@ std::string shortened(std::string_view text, std::size_t length = 600);
 
 /// The texts, with the longest ones shortened until all fit into `room` bytes.
 Json fitted(const std::vector<std::string_view>& texts, std::size_t room);
+
+// Each adds its keys of the schema.
+void add_explorer(Json& page, Block& block, const PageContent& content, const ShownPaths& shown);
+void add_overview(Json& page, const PageContent& content, const ShownPaths& shown);
+
+/// The sources in page/, joined by the build: what comes before the data, and after it.
+extern const std::string_view page_head;
+extern const std::string_view page_tail;
 
 }  // namespace scout::html

@@ -1,6 +1,6 @@
-#include "io/text/stat_writer.hpp"
-
 #include <fmt/core.h>
+
+#include "io/text/formats.hpp"
 
 namespace scout {
 

@@ -1,11 +1,12 @@
+#include "io/hdf5/writer.hpp"
+
 #include <hdf5.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <string>
 
-#include "io/hdf5/columns.hpp"
 #include "scout/error.hpp"
 #include "scout/version.hpp"
 
@@ -14,6 +15,56 @@ namespace {
 
 /// Tables and columns may be added within a version, but none is removed or changes its meaning.
 constexpr std::int32_t hdf5_format_version = 1;
+
+/// A column of 4 bytes holds integers, and one of 8 doubles. An id that names nothing reads as -1.
+struct ColumnLayout {
+  const char* name;
+  std::size_t offset;
+  std::size_t width;
+};
+
+struct TableLayout {
+  const char* name;
+  std::size_t row_size;
+  std::span<const ColumnLayout> columns;
+};
+
+constexpr auto value_columns = std::to_array<ColumnLayout>({
+    {"metric", offsetof(Hdf5Value, metric), 4},
+    {"call_path", offsetof(Hdf5Value, call_path), 4},
+    {"location", offsetof(Hdf5Value, location), 4},
+    {"value", offsetof(Hdf5Value, value), 8},
+});
+
+constexpr auto wait_columns = std::to_array<ColumnLayout>({
+    {"metric", offsetof(Hdf5Wait, metric), 4},
+    {"call_path", offsetof(Hdf5Wait, call_path), 4},
+    {"location", offsetof(Hdf5Wait, location), 4},
+    {"cause_location", offsetof(Hdf5Wait, cause_location), 4},
+    {"enter", offsetof(Hdf5Wait, enter), 8},
+    {"seconds", offsetof(Hdf5Wait, seconds), 8},
+});
+
+TableLayout layout_of(Hdf5Table table) {
+  if (table == Hdf5Table::values) return {"values", sizeof(Hdf5Value), value_columns};
+  return {"waits", sizeof(Hdf5Wait), wait_columns};
+}
+
+/// What HDF5's deflate filter undoes. Shuffled numbers repeat in runs, and seeking only those is several times faster.
+std::vector<std::byte> deflated(std::span<std::byte> bytes) {
+  constexpr int memory_level = 8;
+  z_stream stream{};
+  if (deflateInit2(&stream, 1, Z_DEFLATED, MAX_WBITS, memory_level, Z_RLE) != Z_OK) throw std::bad_alloc();
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> guard(&stream, deflateEnd);
+  std::vector<std::byte> result(deflateBound(&stream, bytes.size()));
+  stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
+  stream.avail_in = static_cast<uInt>(bytes.size());
+  stream.next_out = reinterpret_cast<Bytef*>(result.data());
+  stream.avail_out = static_cast<uInt>(result.size());
+  deflate(&stream, Z_FINISH);  // cannot fail with that much room
+  result.resize(stream.total_out);
+  return result;
+}
 
 /// The library's own error texts speak of its internals, while `errno` has what a user can act on.
 template <class Status>
@@ -73,7 +124,7 @@ Handle text_type() {
   return type;
 }
 
-hid_t type_of(const hdf5::ColumnLayout& column) { return column.width == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_DOUBLE; }
+hid_t type_of(const ColumnLayout& column) { return column.width == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_DOUBLE; }
 
 void write_attribute(hid_t owner, const char* name, hid_t type, const void* value) {
   const Handle space(H5Screate(H5S_SCALAR));
@@ -141,6 +192,25 @@ void write_definitions(hid_t file, const Dimensions& dimensions) {
 
 }  // namespace
 
+void encode_rows(Hdf5Table table, std::uint64_t first_row, std::span<const std::byte> rows, const Hdf5Sink& sink) {
+  const TableLayout layout = layout_of(table);
+  const auto count = static_cast<std::uint32_t>(rows.size() / layout.row_size);
+  const bool is_chunk = count == Hdf5Piece::chunk_rows;
+  for (std::uint32_t number = 0; const ColumnLayout& column : layout.columns) {
+    // A chunk is shuffled, as by HDF5's filter: the first bytes of all numbers, then the second bytes, and so on.
+    const std::size_t row_step = is_chunk ? 1 : column.width;
+    const std::size_t byte_step = is_chunk ? count : 1;
+    std::vector<std::byte> bytes(count * column.width);
+    for (std::size_t byte = 0; byte < column.width; ++byte) {
+      const std::byte* in = &rows[column.offset + byte];
+      std::byte* out = &bytes[byte * byte_step];
+      for (std::size_t row = 0, in_step = layout.row_size; row < count; ++row) out[row * row_step] = in[row * in_step];
+    }
+    if (is_chunk) bytes = deflated(bytes);
+    sink({first_row, count, static_cast<std::uint32_t>(bytes.size()), number++, table}, bytes);
+  }
+}
+
 struct Hdf5File::State {
   std::vector<Handle>& columns_of(Hdf5Table table) { return columns.at(static_cast<std::size_t>(table)); }
 
@@ -153,9 +223,9 @@ Hdf5File::Hdf5File(const std::filesystem::path& file) : state_(std::make_unique<
 Hdf5File::~Hdf5File() = default;
 
 void Hdf5File::create_table(Hdf5Table table, std::uint64_t rows) {
-  const hdf5::TableLayout layout = hdf5::layout_of(table);
+  const TableLayout layout = layout_of(table);
   const Handle group = create_group(state_->file, layout.name);
-  for (const hdf5::ColumnLayout& column : layout.columns) {
+  for (const ColumnLayout& column : layout.columns) {
     state_->columns_of(table).push_back(create_column(group, column.name, type_of(column), rows));
   }
 }
@@ -171,7 +241,7 @@ void Hdf5File::store(const Hdf5Piece& piece, const std::byte* bytes) {
   const Handle from(H5Screate_simple(1, &rows, nullptr));
   const Handle to(H5Dget_space(dataset));
   checked(H5Sselect_hyperslab(to, H5S_SELECT_SET, &first, nullptr, &rows, nullptr));
-  checked(H5Dwrite(dataset, type_of(hdf5::layout_of(piece.table).columns[piece.column]), from, to, H5P_DEFAULT, bytes));
+  checked(H5Dwrite(dataset, type_of(layout_of(piece.table).columns[piece.column]), from, to, H5P_DEFAULT, bytes));
 }
 
 void Hdf5File::finish(const Dimensions& dimensions, const Summary& summary) {

@@ -1,10 +1,11 @@
-#include "io/html/block.hpp"
+#include "io/html/data.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
-#include <boost/beast/core/detail/base64.hpp>
+#include <boost/archive/iterators/base64_from_binary.hpp>
+#include <boost/archive/iterators/transform_width.hpp>
 
 namespace scout::html {
 
@@ -16,21 +17,23 @@ Json Block::reference(char kind, std::size_t size, std::size_t offset) const {
 }
 
 void Block::append_element(std::string& page, const Json& data) && {
-  namespace base64 = boost::beast::detail::base64;
+  using namespace boost::archive::iterators;
+  using Base64 = base64_from_binary<transform_width<const char*, 6, 8>>;
   page += fmt::format(R"(<script id="data" type="application/octet-stream" data-json-at="{}">)", bytes_.size());
   bytes_ += data.dump();
   constexpr std::size_t closing_tags = 64;
   const std::size_t start = page.size();
-  page.reserve(start + base64::encoded_size(bytes_.size()) + closing_tags);
-  page.resize(start + base64::encoded_size(bytes_.size()));
-  base64::encode(&page[start], bytes_.data(), bytes_.size());
+  const std::size_t size = (bytes_.size() + 2) / 3 * 4;
+  page.reserve(start + size + closing_tags);
+  page.resize(start + size, '=');
+  // The bits that fill up the last digit come from the zero that ends the string.
+  std::copy_n(Base64(bytes_.c_str()), (bytes_.size() * 4 + 2) / 3, &page[start]);
   page += "</script>";
 }
 
 std::string shortened(std::string_view text, std::size_t length) {
   if (text.size() <= length) return std::string(text);
-  while (length > 0 && (text[length] & 0xC0) == 0x80) --length;  // not within a character
-  return std::string(text.substr(0, length)) + "…";
+  return std::string(first_characters(text, length)) + "…";
 }
 
 Json fitted(const std::vector<std::string_view>& texts, std::size_t room) {
