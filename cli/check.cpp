@@ -1,12 +1,8 @@
 // `scout check`: holds a run against a baseline and against rules.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 #include "cli/commands.hpp"
 #include "cli/measurement.hpp"
-#include "insight/checks.hpp"
 #include "io/output.hpp"
 
 namespace scout::cli {
@@ -19,12 +15,14 @@ std::vector<Check> make_checks(const CheckArguments& arguments) {
   // The files come first, so that a slip in them does not wait for an analysis.
   const auto baseline = arguments.baseline ? std::optional(read_baseline(*arguments.baseline)) : std::nullopt;
   const auto budgets = arguments.rules ? read_rules(*arguments.rules) : std::vector<Budget>();
-  const Measurement run = load_measurement(arguments.run, budgets.empty() ? is_outlined : MetricFilter());
+  Measurement run = load_measurement(arguments.run, budgets.empty() ? is_needed_for_loads : MetricFilter());
   require_complete(run);
 
-  std::vector<Check> checks;
-  if (baseline) checks = check_baseline(run, *baseline, arguments.tolerance);
-  if (!budgets.empty()) std::ranges::move(check_budgets(run, budgets), std::back_inserter(checks));
+  std::vector<Check> checks = budgets.empty() ? std::vector<Check>() : check_budgets(run, budgets);
+  if (!baseline) return checks;
+  if (!baseline->has_hidden_waits) forget_hidden_waits(run);
+  const std::vector<Check> first = check_baseline(run, *baseline, arguments.tolerance);
+  checks.insert(checks.begin(), first.begin(), first.end());
   return checks;
 }
 

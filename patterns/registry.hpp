@@ -89,6 +89,9 @@ extern const std::array<Pattern, most_wait_kinds> patterns_by_id;
 /// An id that no pattern has gives an empty row.
 inline const Pattern& describe(WaitKind kind) { return patterns_by_id[index(kind)]; }
 
+/// What a classic analysis lists as skipped.
+inline constexpr std::string_view hidden_waits = "hidden-waits";
+
 /// The patterns that one analysis looks for.
 struct PatternMask {
   [[nodiscard]] bool finds(WaitKind kind) const {

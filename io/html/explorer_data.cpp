@@ -1,10 +1,7 @@
 // The three trees, their values, and the topologies.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <numeric>
-
-#include "io/html/parts.hpp"
+#include "io/html/data.hpp"
 #include "model/symbols.hpp"
 
 namespace scout::html {
@@ -43,8 +40,7 @@ void add_call_tree(Json& page, Block& block, const Dimensions& dimensions, const
       const Region& region = dimensions.region_of(path);
       number = names.size();
       names.push_back(demangled(region.name));
-      const std::string_view file = std::string_view(region.file).substr(region.file.rfind('/') + 1);
-      sources.push_back(region.first_line == 0 ? "" : fmt::format("{}:{}", file, region.first_line));
+      sources.push_back(short_source(region));
     }
     return number;
   };
@@ -58,7 +54,8 @@ void add_call_tree(Json& page, Block& block, const Dimensions& dimensions, const
 /// The system tree, depth first, with the groups as its leaves.
 class SystemItems {
  public:
-  SystemItems(const System& system, const Groups& groups) : system_(system), groups_(groups), items(groups.size()) {
+  SystemItems(const System& system, const LocationGroups& groups)
+      : system_(system), groups_(groups), items(groups.size()) {
     constexpr std::size_t most_nodes = 2048;
     if (groups.ranks_each == 1 && system.nodes.size() <= most_nodes) {
       add_nodes();
@@ -114,7 +111,7 @@ class SystemItems {
   }
 
   const System& system_;
-  const Groups& groups_;
+  const LocationGroups& groups_;
 
  public:
   std::vector<std::string> names;
@@ -122,7 +119,7 @@ class SystemItems {
   std::vector<Index> items;  ///< by group
 };
 
-void add_system(Json& page, Block& block, const System& system, const Groups& groups) {
+void add_system(Json& page, Block& block, const System& system, const LocationGroups& groups) {
   const SystemItems tree(system, groups);
   page["system"]["name"] = fitted({tree.names.begin(), tree.names.end()}, 60'000);
   page["system"]["parent"] = block.column<Index>(tree.parents);
@@ -136,7 +133,7 @@ void add_system(Json& page, Block& block, const System& system, const Groups& gr
 }
 
 /// The first few that fit.
-Json topologies_json(Block& block, const System& system, const Groups& groups) {
+Json topologies_json(Block& block, const System& system, const LocationGroups& groups) {
   constexpr std::size_t most = 16;  // topologies, and dimensions of one
   double room = 1 << 16;
   Json all = Json::array();
@@ -174,10 +171,7 @@ void add_explorer(Json& page, Block& block, const PageContent& content, const Sh
   add_system(page, block, content.dimensions.system, breakdown.groups);
   page["topologies"] = topologies_json(block, content.dimensions.system, breakdown.groups);
 
-  std::vector<Index> first(breakdown.metrics.size() + 1);
-  for (const ShownPaths::Total& total : shown.totals) ++first[total.metric + 1];
-  std::partial_sum(first.begin(), first.end(), first.begin());
-  page["totals"]["first"] = block.column<Index>(first);
+  page["totals"]["first"] = block.column<Index>(shown.first_totals);
   page["totals"]["path"] = block.column<std::uint16_t>(shown.totals, &ShownPaths::Total::path);
   page["totals"]["value"] = block.column<double>(shown.totals, &ShownPaths::Total::value);
 

@@ -1,8 +1,9 @@
 #include "io/html/shown_paths.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "model/sparse_sums.hpp"
 
 namespace scout::html {
 namespace {
@@ -10,17 +11,12 @@ namespace {
 /// A caller weighs as much as all of its callees, so it comes before them.
 void sort_by_weight(std::vector<PathId>& paths, const CallTree& tree, const Breakdown& breakdown,
                     std::span<const PathId> named) {
-  std::vector<double> wholes(breakdown.metrics.size());
-  for (const Totals::Row& row : breakdown.totals.rows) wholes[row.at.metric] += std::abs(row.value);
   std::vector<double> weights(tree.size());
-  for (const Totals::Row& row : breakdown.totals.rows) {
-    const double share = std::abs(row.value) / wholes[row.at.metric];
-    if (!std::isnan(share)) weights[row.at.path] += share;
+  for (std::size_t row = 0; const double share : breakdown.totals.shares(breakdown.metrics.size())) {
+    weights[breakdown.totals.rows[row++].at.path] += share;
   }
   for (const PathId path : named) weights[path] += 1;
-  for (std::size_t path = tree.size(); path-- > 0;) {
-    if (tree[path].parent.valid()) weights[tree[path].parent] += weights[path];
-  }
+  weights = with_callees(std::move(weights), tree);
   // A chain of callers can be longer than the room, so these must not wait for theirs.
   for (const PathId path : named) weights[path] = HUGE_VAL;
   if (!tree.empty()) weights[0] = HUGE_VAL;
@@ -60,17 +56,16 @@ void ShownPaths::number(const CallTree& tree, std::span<const PathId> chosen) {
 }
 
 void ShownPaths::add_up(const Breakdown& breakdown) {
-  std::vector<std::vector<Total>> by_metric(breakdown.metrics.size());
-  for (const auto& [at, value] : breakdown.totals.rows) {
-    by_metric[at.metric].push_back({at.metric, static_cast<std::uint16_t>(numbers_[at.path]), value});
-  }
+  const Grouped<Totals::Row> by_metric(
+      breakdown.metrics.size(), [](const Totals::Row& row) { return row.at.metric; },
+      [&](auto use) { std::ranges::for_each(breakdown.totals.rows, use); });
   totals.clear();
-  std::vector<double> sums(paths.size());
-  for (const std::vector<Total>& rows : by_metric) {
-    for (const Total& row : rows) sums[row.path] += row.value;
-    for (const Total& row : rows) {
-      if (sums[row.path] != 0) totals.push_back({row.metric, row.path, std::exchange(sums[row.path], 0)});
-    }
+  first_totals = {0};
+  SparseSums<double> sums(paths.size());
+  for (std::size_t metric = 0; metric < breakdown.metrics.size(); ++metric) {
+    for (const auto& [at, value] : by_metric[metric]) sums.add(static_cast<std::size_t>(numbers_[at.path]), value);
+    sums.drain([&](std::uint32_t path, double sum) { totals.push_back({static_cast<std::uint16_t>(path), sum}); });
+    first_totals.push_back(totals.size());
   }
 }
 

@@ -36,18 +36,31 @@ void expect_consistent_waits(const Result& result) {
   }
 }
 
-void expect_consistent_causes(const Result& result) {
+/// No call waits for longer than it lasts, in all patterns together. Returns all waiting.
+double expect_waits_within_calls(const Result& result) {
+  Table left = result.table("time");
   double waiting = 0;
+  for (const Pattern& pattern : waiting_patterns()) {
+    for (const auto& [cell, wait] : result.table(pattern.metric.name)) {
+      EXPECT_GE(left[cell] -= wait, -rounding) << pattern.name << " " << cell;
+      waiting += wait;
+    }
+  }
+  return waiting;
+}
+
+void expect_consistent_causes(const Result& result, bool is_classic) {
+  const double waiting = expect_waits_within_calls(result);
+  double caused = 0;
   for (const Pattern& kind : traced_patterns()) {
     if (!kind.has_metric()) continue;
-    const std::string_view wait = describe(kind.metric.id).name;
-    waiting += result.total(wait);
-    expect_within(result, wait, "time");
-    EXPECT_LE(
-        result.total(describe(kind.delays.short_term).name) + result.total(describe(kind.delays.long_term()).name),
-        result.total(wait) + rounding)
-        << kind.name;
+    const double costs = result.total(kind.delays.name) + result.total(describe(kind.delays.long_term()).name);
+    caused += costs;
+    // The costs of a hidden wait are those of all the waiting in its call.
+    EXPECT_TRUE(kind.is_hidden() || costs <= result.total(kind.metric.name) + rounding) << kind.name;
+    EXPECT_TRUE(!is_classic || !kind.is_hidden() || costs + result.total(kind.metric.name) == 0) << kind.name;
   }
+  EXPECT_LE(caused, waiting + rounding);
   expect_within(result, "mpi_wait_indirect_latesender", "mpi_latesender");
   expect_within(result, "mpi_wait_indirect_latereceiver", "mpi_latereceiver");
   expect_within(result, "mpi_wait_propagating_ls", "mpi_latesender");
@@ -66,7 +79,13 @@ void expect_right_however_it_is_split(const Recipe& recipe) {
   const generator::Generated generated = generator::generate(recipe, directory.path());
   const Result alone(scout::analyze(directory.path(), {}, 1));
   expect_consistent_waits(alone);
-  expect_consistent_causes(alone);
+  expect_consistent_causes(alone, false);
+  const Result classic(scout::analyze(directory.path(), {.classic = true}, 1));
+  expect_consistent_causes(classic, true);
+  for (const Pattern& pattern : waiting_patterns()) {
+    EXPECT_TRUE(pattern.is_hidden() || alone.table(pattern.metric.name) == classic.table(pattern.metric.name))
+        << pattern.name;
+  }
   EXPECT_EQ(alone.summary().events, generated.events);
   if (recipe.drift > 0) {
     const Correction correction = alone.summary().correction.value_or(Correction{});

@@ -10,7 +10,7 @@ namespace {
 
 /// Compares every cell with the folder's expected.cubex, whose values are without a correction of the clocks.
 testing::AssertionResult agrees_with_expected_report(const std::filesystem::path& folder, unsigned threads) {
-  const Result result(scout::analyze(folder, {.time_correction = TimeCorrection::never}, threads));
+  const Result result(scout::analyze(folder, {.classic = true, .time_correction = TimeCorrection::never}, threads));
   return result.agrees_with(Result(read_cube(folder / "expected.cubex")), 1e-7)
          << " in " << folder << " with " << threads << " threads";
 }
@@ -57,7 +57,7 @@ TEST_F(SharedCases, CountersEqualScorePsProfileBelowTheProgram) {
 TEST_F(SharedCases, DriftingClocksArePutRight) {
   const std::filesystem::path folder = cases / "recorded/npb-cg-8-drift";
   const Result truth(read_cube(folder / "without-drift.cubex"));
-  const Result result(scout::analyze(folder));
+  const Result result(scout::analyze(folder, {.classic = true}));
   EXPECT_EQ(result.summary().correction.value_or(Correction{.violations_left = 1}).violations_left, 0);
   for (const char* metric : {"time", "mpi_latesender", "mpi_latereceiver"}) {
     EXPECT_NEAR(result.total(metric) / truth.total(metric), 1, 0.03) << metric;

@@ -36,14 +36,15 @@ struct Section {
 const std::array<Section, 8> sections{{
     {"Time", "", {"time"}},
     {"Messages",
-     "A call that completes several requests counts only its longest wait, and tests never wait.",
+     "A call that completes several requests has one late sender or late receiver at most, and tests have none. "
+     "The last three are [hidden waits](root-causes.md#hidden-waits).",
      {"mpi_latesender", "mpi_lswo", "mpi_point2point"}},
     {"Collectives",
      "",
      {"mpi_init", "mpi_finalize", "mpi_barrier", "mpi_early", "mpi_latebroadcast", "mpi_wait_nxn", "mpi_nxn",
-      "mpi_mgmt", "mpi_nbc"}},
+      "mpi_mgmt", "mpi_nbc", "mpi_late_member", "mpi_file_wait"}},
     {"Threads", "", {"omp_", "pthread_"}},
-    {"One-sided communication", "These waits are not traced back to causes.", {"mpi_rma_"}},
+    {"One-sided communication", "", {"mpi_rma_"}},
     {"Root causes", "[Root causes](root-causes.md) works these out on an example.", {""}},
     {"Counts", "", {""}, Unit::occurrences},
     {"Bytes", "", {""}, Unit::bytes},

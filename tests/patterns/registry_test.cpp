@@ -24,9 +24,9 @@ TEST(Registry, GivesEachMetricOneRowAtItsId) {
   }
 }
 
-TEST(Registry, HasARuleForEachPatternOfMessages) {
+TEST(Registry, HasRulesOnlyForPatternsOfMessages) {
   for (const Pattern& pattern : waiting_patterns()) {
-    EXPECT_EQ(pattern.family == Family::message, pattern.rule.waiting_time != nullptr) << pattern.name;
+    EXPECT_TRUE(pattern.family == Family::message || pattern.rules[0].waiting_time == nullptr) << pattern.name;
   }
 }
 

@@ -1,7 +1,7 @@
 #include <pugixml.hpp>
 
 #include "generator/generator.hpp"
-#include "insight/checks.hpp"
+#include "io/text/formats.hpp"
 #include "regression/runs.hpp"
 
 namespace scout::test {
@@ -43,9 +43,9 @@ TEST_F(Checks, TellANoisyRunFromASlowFunction) {
     Analysis analysis = scout::analyze(run, {}, 1);
     return Measurement{run, {*analysis.dimensions, std::move(analysis.values)}, analysis.summary};
   };
-  std::vector<Outline> outlines;
-  for (std::uint64_t seed = 1; seed <= 5; ++seed) outlines.push_back(outline_of(measure(seed, {}), Grain::functions));
-  write_baseline(baseline, learn_baseline(outlines));
+  std::vector<RunLoads> loads;
+  for (std::uint64_t seed = 1; seed <= 5; ++seed) loads.push_back(loads_of(measure(seed, {}), Grain::functions));
+  write_baseline(baseline, learn_baseline(loads));
   const Baseline learnt = read_baseline(baseline);
 
   int passes = 0;
@@ -209,7 +209,7 @@ TEST_F(Checks, RefuseABaselineThatWasEditedBadly) {
   };
   EXPECT_TRUE(ended_with(edited("run_time =", "runtime ="), 2, "unknown key `runtime`"));
   EXPECT_TRUE(ended_with(edited("[100, 0]", "[inf, 0]"), 2, "`run_time` must be"));
-  EXPECT_TRUE(ended_with(edited("format_version = 1", "format_version = 2\nnew = 1"), 2, "format_version = 1"));
+  EXPECT_TRUE(ended_with(edited("format_version = 2", "format_version = 3\nnew = 1"), 2, "format_version = 2"));
   EXPECT_TRUE(ended_with(edited("ranks = 2", ""), 2, "`ranks` is missing"));
 }
 

@@ -1,0 +1,217 @@
+// scout.json, and what `scout diff --json` prints.
+#include <nlohmann/json.hpp>
+
+#include "io/text/formats.hpp"
+#include "scout/version.hpp"
+
+namespace scout {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Keys may be added within a version, but none is removed or changes its meaning.
+constexpr int json_format_version = 1;
+constexpr int diff_format_version = 1;
+
+Json array_of(const auto& range, auto convert) {
+  Json array = Json::array();
+  for (const auto& element : range) array.push_back(convert(element));
+  return array;
+}
+
+template <class T>
+Json null_or(const std::optional<T>& value, auto convert) {
+  return value ? Json(convert(*value)) : Json();
+}
+
+Json null_or(std::optional<double> value) { return value ? Json(*value) : Json(); }
+Json null_or(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+std::string text_of(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Json factors_json(const Efficiency::Factors& factors) {
+  return {
+      {"parallel", factors.parallel}, {"load_balance", factors.load_balance}, {"communication", factors.communication}};
+}
+
+Json overall_json(const Efficiency& efficiency) {
+  Json json = factors_json(efficiency.overall);
+  json["serialisation"] = null_or(efficiency.serialisation);
+  json["transfer"] = null_or(efficiency.transfer);
+  return json;
+}
+
+Json efficiency_json(const Efficiency& efficiency) {
+  const EfficiencyTimes& times = efficiency.times;
+  Json json = overall_json(efficiency);
+  json["mpi"] = factors_json(efficiency.mpi);
+  json["openmp"] = null_or(efficiency.openmp, factors_json);
+  json["is_estimate"] = efficiency.is_estimate;
+  json["seconds"] = {{"window", times.window},
+                     {"ideal_window", efficiency.transfer ? Json(times.ideal_window) : Json()},
+                     {"mean_useful", times.mean_useful},
+                     {"max_useful", times.max_useful},
+                     {"mean_outside_mpi", times.mean_outside_mpi},
+                     {"max_outside_mpi", times.max_outside_mpi}};
+  return json;
+}
+
+Json correction_json(const Correction& correction) {
+  return {{"violations", correction.violations},
+          {"violations_left", correction.violations_left},
+          {"largest_violation", correction.largest_violation},
+          {"largest_shift", correction.largest_shift}};
+}
+
+Json defect_json(const Defect& defect) {
+  return {
+      {"name", defect.name}, {"count", defect.count}, {"first_place", defect.first_place}, {"meaning", defect.meaning}};
+}
+
+Json warning_json(const Warning& warning) {
+  return {
+      {"name", warning.name}, {"text", warning.text}, {"advice", warning.advice}, {"filter", null_or(warning.filter)}};
+}
+
+Json metrics_json(const Dimensions& dimensions, const std::vector<double>& totals) {
+  Json json = Json::object();
+  for (std::size_t id = 0; const MetricDefinition& metric : dimensions.metrics) {
+    const double total = totals[id++];
+    json[metric.name] = metric.is_integer && std::abs(total) < 0x1p63 ? Json(std::llround(total)) : Json(total);
+  }
+  return json;
+}
+
+Json place_json(const Dimensions& dimensions, const PathAndRanks& place) {
+  const auto pair = [](RankRange range) { return std::array{range.first.index(), range.last.index()}; };
+  Json json;
+  json["call_path"] = dimensions.names_of(place.path);
+  json["ranks"] = array_of(place.ranks, pair);
+  return json;
+}
+
+Json waits_json(const Dimensions& dimensions, const std::vector<Wait>& waits) {
+  return array_of(waits, [&](const Wait& wait) {
+    Json json = place_json(dimensions, wait.place);
+    json["metric"] = describe(wait.metric).name;
+    json["name"] = wait.name;
+    json["seconds"] = wait.seconds;
+    return json;
+  });
+}
+
+Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& findings) {
+  return array_of(findings, [&](const Finding& finding) {
+    Json json = {{"kind", name_of(finding.kind)},
+                 {"title", finding.title},
+                 {"detail", null_or(finding.detail)},
+                 {"advice", finding.advice},
+                 {"seconds", finding.seconds},
+                 {"share", finding.share},
+                 {"indirect_seconds", finding.indirect_seconds}};
+    json["cause"] = place_json(dimensions, finding.cause);
+    json["cause"]["source"] = null_or(finding.source);
+    json["cause"]["path_count"] = finding.path_count;
+    if (!finding.sampled.empty()) {
+      json["cause"]["gap"] = dimensions.names_of(finding.cause.path);
+      json["cause"]["call_path"] = finding.sampled[0].call_path;
+      json["cause"]["sampled"] = array_of(finding.sampled, [](const SampledFunction& function) {
+        return Json{{"call_path", function.call_path}, {"source", null_or(function.source)}, {"share", function.share}};
+      });
+    }
+    json["symptoms"] = waits_json(dimensions, finding.symptoms);
+    json["chain"] = waits_json(dimensions, finding.chain);
+    return json;
+  });
+}
+
+Json run_json(const RunLoads& run) {
+  return {{"name", run.name},
+          {"program", null_or(run.program)},
+          {"ranks", run.ranks},
+          {"threads", run.threads},
+          {"run_time", run.run_time},
+          {"waiting", run.has_waits ? Json(run.waiting) : Json()},
+          {"efficiency", null_or(run.efficiency, overall_json)},
+          {"scalability", nullptr}};
+}
+
+Json scalability_json(const Scalability& of) {
+  return {{"speedup", of.speedup}, {"computation", of.computation}, {"global", of.global}};
+}
+
+Json load_json(const Load& load) {
+  return {{"mean", load.mean}, {"slowest", load.slowest}, {"waiting", load.waiting}, {"caused", load.caused}};
+}
+
+Json changes_json(const NameTree& tree, const std::vector<Change>& changes) {
+  return array_of(changes, [&](const Change& change) {
+    return Json{{"title", change.title},
+                {"call_path", tree.names_of(change.path)},
+                {"rank", change.rank.valid() ? Json(change.rank.index()) : Json()},
+                {"seconds", change.seconds},
+                {"before", load_json(change.before)},
+                {"after", load_json(change.after)}};
+  });
+}
+
+Json subtrees_json(const NameTree& tree, const std::vector<Subtree>& subtrees) {
+  return array_of(subtrees, [&](const Subtree& each) {
+    return Json{{"call_path", tree.names_of(each.path)}, {"seconds", each.seconds}};
+  });
+}
+
+}  // namespace
+
+std::string result_json(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment) {
+  Json json;
+  json["format_version"] = json_format_version;
+  json["scout_version"] = version();
+  json["partial"] = summary.is_partial();
+  json["damaged_files"] = summary.damaged_files;
+  json["skipped"] = summary.skipped;
+  json["run"] = {{"ranks", dimensions.system.processes.size()},
+                 {"locations", dimensions.system.locations.size()},
+                 {"events", summary.events > 0 ? Json(summary.events) : Json()},
+                 {"duration", assessment.duration},
+                 {"allocation", assessment.allocation},
+                 {"waiting", assessment.has_waits ? Json(assessment.waiting) : Json()}};
+  json["verdict"] = assessment.verdict;
+  json["time"] = Json::object();
+  for (const TimeShare& share : assessment.time) json["time"][share.name] = share.seconds;
+  json["efficiency"] = null_or(assessment.efficiency, efficiency_json);
+  json["metrics"] = metrics_json(dimensions, assessment.metric_totals);
+  json["warnings"] = array_of(assessment.warnings, warning_json);
+  json["defects"] = array_of(summary.defects, defect_json);
+  json["correction"] = null_or(summary.correction, correction_json);
+  json["findings"] = findings_json(dimensions, assessment.findings);
+  json["minor_findings"] = findings_json(dimensions, assessment.minor_findings);
+  json["waits"] = waits_json(dimensions, assessment.waits);
+
+  // Indenting takes four lines for each range of ranks, and nobody reads thousands of those by eye.
+  constexpr std::size_t readable = 1 << 16;
+  std::string compact = text_of(json, -1);
+  return compact.size() > readable ? std::move(compact) : text_of(json);
+}
+
+std::string comparison_json(const Comparison& comparison) {
+  Json json = {{"format_version", diff_format_version},
+               {"scout_version", version()},
+               {"scaling", comparison.scaling == Scaling::weak ? "weak" : "strong"},
+               {"before", run_json(comparison.before)},
+               {"after", run_json(comparison.after)},
+               {"causes", changes_json(comparison.tree, comparison.causes)},
+               {"waits", changes_json(comparison.tree, comparison.waits)},
+               {"new", subtrees_json(comparison.tree, comparison.added)},
+               {"vanished", subtrees_json(comparison.tree, comparison.vanished)},
+               {"notes", comparison.notes}};
+  if (const auto& scalability = comparison.scalability) {
+    json["before"]["scalability"] = scalability_json(scalability->front());
+    json["after"]["scalability"] = scalability_json(scalability->back());
+  }
+  return text_of(json);
+}
+
+}  // namespace scout
