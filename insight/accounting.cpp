@@ -7,17 +7,31 @@
 namespace scout {
 namespace {
 
+constexpr double rounding = 1e-9;  // what is left of a caller's inclusive time after its callees'
+
+/// By location, whether it has time in or below a region that passes the test.
+std::vector<bool> has_time_within(const Dimensions& dimensions, const Values& values, auto test) {
+  std::vector<bool> is_within;
+  for (const auto [caller, region] : dimensions.tree) {
+    is_within.push_back((caller.valid() && is_within[caller]) || test(dimensions.regions[region]));
+  }
+  std::vector<bool> has_time(dimensions.system.locations.size());
+  for_each_exclusive_term(dimensions, values, "time", [&](const Cell& cell) {
+    if (is_within[cell.path] && cell.value > rounding) has_time[cell.location] = true;
+  });
+  return has_time;
+}
+
 void add_threads(ReportSums& sums, const Dimensions& dimensions, const Values& values) {
   const std::vector<Location>& locations = dimensions.system.locations;
   const std::vector<Purpose> purpose = purposes(dimensions);
-  const std::vector<bool> is_worker = openmp_workers(dimensions);
+  const std::vector<bool> is_worker = openmp_workers(dimensions, values);
   const Grouped<Cell> terms(locations.size(), std::mem_fn(&Cell::location),
                             [&](auto use) { for_each_exclusive_term(dimensions, values, "time", use); });
   std::vector<double> management(locations.size());
   for_each_exclusive_term(dimensions, values, "omp_management",
                           [&](const Cell& cell) { management[cell.location] += cell.value; });
 
-  constexpr double rounding = 1e-9;  // what is left of a caller's inclusive time after its callees'
   SparseSums<double> by_path(purpose.size());
   double master = 0;
   for (std::size_t id = 0; id < locations.size(); ++id) {
@@ -42,7 +56,10 @@ void add_threads(ReportSums& sums, const Dimensions& dimensions, const Values& v
     sums.duration = std::max(sums.duration, all);
     sums.max_useful = std::max(sums.max_useful, useful);
     sums.sum_useful += useful;
-    if (is_worker[id]) sums.idle += std::max(master - all, 0.0);
+    if (is_worker[id] && master > 0) {  // a master has no time if its process is not in `values`
+      ++sums.workers;
+      sums.idle += std::max(master - all, 0.0);
+    }
     if (!is_master) continue;
     master = all;
     sums.longest_master = std::max(sums.longest_master, all - startup);
@@ -130,15 +147,18 @@ bool uses(const Dimensions& dimensions, RegionClass region_class) {
   return std::ranges::find(dimensions.tree, region_class, class_of) != dimensions.tree.end();
 }
 
-bool has_idle_threads(const Dimensions& dimensions) {
-  return uses(dimensions, RegionClass::openmp) && !uses(dimensions, RegionClass::pthread);
-}
-
-std::vector<bool> openmp_workers(const Dimensions& dimensions) {
-  const bool has_workers = has_idle_threads(dimensions);
-  std::vector<bool> is_worker;
-  for (const Location& location : dimensions.system.locations) {
-    is_worker.push_back(has_workers && location.thread != 0 && !location.is_accelerator);
+std::vector<bool> openmp_workers(const Dimensions& dimensions, const Values& values) {
+  const std::vector<Location>& locations = dimensions.system.locations;
+  std::vector<bool> is_worker(locations.size());
+  if (!uses(dimensions, RegionClass::openmp)) return is_worker;
+  const auto is_openmp = [](const Region& region) { return region.region_class == RegionClass::openmp; };
+  const auto is_root = [](const Region& region) { return region.name == "THREADS" && region.role == "artificial"; };
+  const std::vector<bool> runs_openmp = has_time_within(dimensions, values, is_openmp);
+  const std::vector<bool> is_posix = has_time_within(dimensions, values, is_root);
+  const bool uses_pthreads = uses(dimensions, RegionClass::pthread);
+  for (std::size_t id = 0; id < locations.size(); ++id) {
+    if (locations[id].thread == 0 || locations[id].is_accelerator) continue;
+    is_worker[id] = !is_posix[id] && (runs_openmp[id] || !uses_pthreads);
   }
   return is_worker;
 }
@@ -179,7 +199,8 @@ void ReportSums::merge(const ReportSums& other) {
     add_sorted(by_metric[id], other.by_metric[id], &PathValue::path);
   for (std::size_t path = 0; path < times.size(); ++path) times[path].merge(other.times[path]);
   shortest_finalize = std::min(shortest_finalize, other.shortest_finalize);
-  for (const auto sum : {&Sums::idle, &Sums::sum_useful, &Sums::sum_outside_mpi}) this->*sum += other.*sum;
+  for (const auto sum : {&Sums::workers, &Sums::idle, &Sums::sum_useful, &Sums::sum_outside_mpi})
+    this->*sum += other.*sum;
   for (const auto most : {&Sums::duration, &Sums::longest_master, &Sums::max_useful, &Sums::max_outside_mpi}) {
     this->*most = std::max(this->*most, other.*most);
   }
@@ -200,7 +221,7 @@ Accounting::Accounting(const Dimensions& dimensions, const ReportSums& sums, con
   }
   ranks = static_cast<double>(dimensions.system.processes.size());
   threads = static_cast<double>(std::ranges::count(dimensions.system.locations, false, &Location::is_accelerator));
-  workers_per_rank = has_idle_threads(dimensions) ? threads / ranks - 1 : 0;
+  workers_per_rank = (ranks + sums.workers) / ranks - 1;
   duration = sums.duration;
   has_waits = id_of(Metric::mpi_latesender).has_value();
 

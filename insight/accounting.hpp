@@ -22,10 +22,10 @@ namespace scout {
 /// Whether some call path ends in a region of that class.
 bool uses(const Dimensions& dimensions, RegionClass region_class);
 
-/// Whether the run can have OpenMP workers.
-bool has_idle_threads(const Dimensions& dimensions);
-/// By location, whether it is an OpenMP worker. Only those can be idle.
-std::vector<bool> openmp_workers(const Dimensions& dimensions);
+/// By location, whether it is an OpenMP worker. Only those can be idle. In a run with OpenMP, these are all CPU threads
+/// but the masters and the POSIX threads. A POSIX thread has time below `THREADS`, or, in a run that uses pthreads, no
+/// time in OpenMP. It holds only for the locations whose cells are in `values`.
+std::vector<bool> openmp_workers(const Dimensions& dimensions, const Values& values);
 
 /// What counts as activity, beyond the definition above.
 enum class ActivityRule : std::uint8_t {
@@ -63,6 +63,7 @@ struct ReportSums {
   std::vector<std::vector<PathValue>> by_metric;  ///< over all locations, by ascending path, without zeros
   std::vector<PathTime> times;                    ///< by path
   double duration = 0;                            ///< the time of the longest thread
+  double workers = 0;                             ///< how many OpenMP workers there are
   double idle = 0;
   double shortest_finalize = HUGE_VAL;  ///< the least time that a rank spends in MPI_Finalize
   // Without MPI_Init and MPI_Finalize:

@@ -64,7 +64,7 @@ class Deriver {
         first_(first),
         locations_(std::span(dimensions.system.locations).subspan(first, count)),
         purposes_(indicated_purposes(dimensions, sums)),
-        is_worker_(openmp_workers(dimensions)) {
+        is_worker_(openmp_workers(dimensions, values)) {
     group_inputs(values);
     find_openmp_subtrees(values);
     find_critical_excess();

@@ -17,7 +17,6 @@ bool is_met(const HierarchyRow& row, const Dimensions& dimensions, const std::ve
     case Needs::openmp: return uses(dimensions, RegionClass::openmp);
     case Needs::pthread: return uses(dimensions, RegionClass::pthread);
     case Needs::use: return std::ranges::find(purposes, row.name, &Purpose::time) != purposes.end();
-    case Needs::idle_threads: return has_idle_threads(dimensions);
     case Needs::peers: return dimensions.system.locations.size() > 1 && !uses(dimensions, RegionClass::pthread);
   }
   return false;

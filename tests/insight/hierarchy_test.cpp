@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "insight/regression/checks.hpp"
 #include "scout/cube_reader.hpp"
 #include "support/files.hpp"
 #include "support/result.hpp"
@@ -56,6 +57,30 @@ TEST(Hierarchy, AddsIdleThreadsOnceHoweverOftenItIsDerived) {
   EXPECT_EQ(again.table("omp_idle_threads"), (Table{{"main/setup@0.1", 50}}));
   EXPECT_EQ(again.total("time"), 180);
   EXPECT_EQ(again.total("omp_ibarrier"), 30);
+}
+
+TEST(Hierarchy, KeepsIdleWorkersBesidePosixThreads) {
+  TraceBuilder trace(1);
+  const OTF2_CommRef team = trace.definitions.team(0, 2);
+  trace.rank(0).call("pthread_create", 0, 1).call("setup", 1, 50).fork(50);
+  trace.rank(0).parallel(50, team).compute(50, 90).end_parallel(90, 90).join(90);
+  trace.thread(0, 1).parallel(50, team).compute(50, 90).end_parallel(90, 90);
+  trace.thread(0, 2).begin_thread(1).call("log", 1, 11).end_thread(11);
+  trace.thread(0, 3).call("poll", 1, 21);
+  const Result result = analyze(trace);
+  const Values& values = result.analysis().values;
+
+  const Result derived(derive_hierarchy(result.dimensions(), values));
+  EXPECT_EQ(derived.table("omp_idle_threads"), (Table{{"main/pthread_create@0.1", 1}, {"main/setup@0.1", 49}}));
+  const Assessment assessment = assess(result.dimensions(), values, result.summary());
+  EXPECT_EQ(assessment.allocation, 90 + 90 + 10 + 20);
+  EXPECT_EQ(assessment.waiting, 50);
+  EXPECT_DOUBLE_EQ(assessment.findings.at(0).share, 49.0 / 210);
+
+  Measurement run{"run", derive_hierarchy(result.dimensions(), values), result.summary()};
+  normalise(run.report);
+  const Budget budget{.metric = "omp_idle_threads", .max = {{10, Budget::Unit::seconds, "10 s"}}};
+  EXPECT_THAT(check_budgets(run, {&budget, 1}).at(0).result, testing::StartsWith("50.0 s"));
 }
 
 TEST(Hierarchy, EqualsThatOfScalasca) {
