@@ -25,7 +25,7 @@ struct RegionDefinition {
   std::uint32_t line = 0;
   std::string description = {};
 
-  auto operator<=>(const RegionDefinition&) const = default;
+  auto operator<=>(const RegionDefinition&) const = default;  // NOLINT(modernize-use-nullptr): it means the generated 0
 };
 
 /// Numbers the definitions of each kind from 0, and keeps them until the archive is finished.

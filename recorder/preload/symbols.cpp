@@ -1,4 +1,4 @@
-// Finds the functions that this library stands in front of, and stands in front of those that a program looks up too.
+// Finds the functions that this library interposes on, and interposes on those that a program looks up too.
 #include <dlfcn.h>
 #include <link.h>
 
