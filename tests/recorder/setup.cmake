@@ -43,3 +43,10 @@ string(REGEX REPLACE "mpicc([^/]*)$" "mpif90\\1" fortran_compiler "${MPI_C_COMPI
 target_compile_definitions(${target} PRIVATE SCOUT_MPIF90="${fortran_compiler}")
 target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/recorder/convert/names.cpp)
 target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
+
+# A rank that gets only a small part of a core is rightly said to be off the CPU, and no function is named. The ranks of
+# other tests spin on the same cores, so these run alone. Their properties can be set only after they are discovered.
+file(CONFIGURE OUTPUT run_alone.cmake CONTENT "set_tests_properties(Recording.NamesTheSlowFunctionOfACProgram
+  Recording.NamesTheSlowFunctionOfAFortranProgram PROPERTIES RUN_SERIAL ON)\n")
+cmake_language(DEFER CALL set_property DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
+               ${CMAKE_CURRENT_BINARY_DIR}/run_alone.cmake)
