@@ -75,7 +75,7 @@ void require_comparable(const RunLoads& run, const Baseline& baseline, std::stri
   if (!run.has_waits) refuse("is a profile, which does not show waiting. A baseline needs a trace");
   if (!run.has_causes) refuse("has no root causes. Analyse its trace with scout");
   if (run.has_hidden_waits != baseline.has_hidden_waits) {
-    refuse(fmt::format("and {} do not count the same waits. Analyse all runs alike, with or without --classic", other));
+    refuse(fmt::format("and {} do not count the same waits. Analyse the traces again with this scout", other));
   }
   if (!(run.run_time > 0)) refuse("has no measured time");
   if (run.program.empty() || baseline.program.empty()) {

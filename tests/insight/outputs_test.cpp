@@ -92,7 +92,7 @@ TEST_F(Outputs, Hdf5HoldsWaitsThatHaveNoCause) {
   trace.definitions.window();
   trace.rank(0).window_collective("MPI_Win_create", 0, 10).window_collective("MPI_Win_fence", 20, 21);
   trace.rank(1).window_collective("MPI_Win_create", 9, 10).window_collective("MPI_Win_fence", 15, 21);
-  succeed({trace.write(directory / "trace"), "--hdf5", "--output", output});
+  succeed({trace.write(directory / "trace"), "--hdf5", "--classic", "--output", output});
   EXPECT_THAT(python(code_in_the_manual() +
                      "print(waits[['name', 'location', 'cause_location', 'enter', 'seconds']].values.tolist())"),
               testing::EndsWith(
