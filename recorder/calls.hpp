@@ -121,17 +121,17 @@
   X(Compare_and_swap, ATOMIC, (out, expected, in, type, target, at, win), \
     transfer(call, Access::swap, {2, type}, {1, type}, target, win)) \
   /* Files */ \
-  X(File_open, FILE_IO_METADATA, (comm, name, mode, info, file), call.proceed()) \
-  X(File_close, FILE_IO_METADATA, (file), call.proceed()) \
+  X(File_open, FILE_IO_METADATA, (comm, name, mode, info, file), open_file(call, comm, mode, file)) \
+  X(File_close, FILE_IO_METADATA, (file), close_file(call, file)) \
   X(File_delete, FILE_IO_METADATA, (name, info), call.proceed()) \
-  X(File_sync, FILE_IO_METADATA, (file), call.proceed()) \
-  X(File_preallocate, FILE_IO_METADATA, (file, size), call.proceed()) \
-  X(File_set_size, FILE_IO_METADATA, (file, size), call.proceed()) \
-  X(File_set_info, FILE_IO_METADATA, (file, info), call.proceed()) \
-  X(File_set_atomicity, FILE_IO_METADATA, (file, flag), call.proceed()) \
-  X(File_set_view, FILE_IO_METADATA, (file, at, unit, type, format, info), call.proceed()) \
+  X(File_sync, FILE_IO_METADATA, (file), use_file(call, file)) \
+  X(File_preallocate, FILE_IO_METADATA, (file, size), use_file(call, file)) \
+  X(File_set_size, FILE_IO_METADATA, (file, size), use_file(call, file)) \
+  X(File_set_info, FILE_IO_METADATA, (file, info), use_file(call, file)) \
+  X(File_set_atomicity, FILE_IO_METADATA, (file, flag), use_file(call, file)) \
+  X(File_set_view, FILE_IO_METADATA, (file, at, unit, type, format, info), use_file(call, file)) \
   X(File_seek, FILE_IO_METADATA, (file, at, whence), call.proceed()) \
-  X(File_seek_shared, FILE_IO_METADATA, (file, at, whence), call.proceed()) \
+  X(File_seek_shared, FILE_IO_METADATA, (file, at, whence), use_file(call, file)) \
   SCOUT_FILE_ACCESSES(X, read) \
   SCOUT_FILE_ACCESSES(X, write) \
   /* Since MPI 4 */ \
@@ -218,14 +218,16 @@
     reduce_scatter, call, Op::reduce_scatter_block, {n, type}, comm) \
   F(X, Scan, Iscan, COLL_OTHER, (out, in, n, type, op, comm), scan, call, Op::scan, {n, type}, comm) \
   F(X, Exscan, Iexscan, COLL_OTHER, (out, in, n, type, op, comm), scan, call, Op::exscan, {n, type}, comm) \
-  F(X, Neighbor_allgather, Ineighbor_allgather, COLL_OTHER, (out, n, type, in, m, in_type, comm), neighborhood, call) \
+  F(X, Neighbor_allgather, Ineighbor_allgather, COLL_OTHER, (out, n, type, in, m, in_type, comm), \
+    neighborhood, call, Op::allgather, {n, type}, {m, in_type}, comm) \
   F(X, Neighbor_allgatherv, Ineighbor_allgatherv, COLL_OTHER, (out, n, type, in, m, at, in_type, comm), \
-    neighborhood, call) \
-  F(X, Neighbor_alltoall, Ineighbor_alltoall, COLL_OTHER, (out, n, type, in, m, in_type, comm), neighborhood, call) \
+    neighborhood, call, Op::allgatherv, {n, type}, {m, in_type}, comm) \
+  F(X, Neighbor_alltoall, Ineighbor_alltoall, COLL_OTHER, (out, n, type, in, m, in_type, comm), \
+    neighborhood, call, Op::alltoall, {n, type}, {m, in_type}, comm) \
   F(X, Neighbor_alltoallv, Ineighbor_alltoallv, COLL_OTHER, (out, n, from, type, in, m, at, in_type, comm), \
-    neighborhood, call) \
+    neighborhood, call, Op::alltoallv, {n, type}, {m, in_type}, comm) \
   F(X, Neighbor_alltoallw, Ineighbor_alltoallw, COLL_OTHER, (out, n, from, types, in, m, at, in_types, comm), \
-    neighborhood, call)
+    neighborhood, call, Op::alltoallw, {n, types}, {m, in_types}, comm)
 #define SCOUT_BLOCKING_AND_NOT(X, name, nonblocking, role, parameters, handler, ...) \
   X(name, role, parameters, handler(__VA_ARGS__)) \
   X(nonblocking, role, (SCOUT_LIST parameters, request), handler(__VA_ARGS__, request))
@@ -235,18 +237,18 @@
 #define SCOUT_FILE_ACCESSES(X, verb) \
   X(File_##verb, FILE_IO, (file, data, n, type, status), call.proceed()) \
   X(File_i##verb, FILE_IO, (file, data, n, type, request), post_file_##verb(call, request)) \
-  X(File_##verb##_all, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_##verb##_all, FILE_IO, (file, data, n, type, status), use_file(call, file, FileOp::verb, {n, type})) \
   X(File_i##verb##_all, FILE_IO, (file, data, n, type, request), post_file_##verb(call, request)) \
   X(File_##verb##_all_begin, FILE_IO, (file, data, n, type), call.proceed()) \
   X(File_##verb##_all_end, FILE_IO, (file, data, status), call.proceed()) \
   X(File_##verb##_shared, FILE_IO, (file, data, n, type, status), call.proceed()) \
   X(File_i##verb##_shared, FILE_IO, (file, data, n, type, request), post_file_##verb(call, request)) \
-  X(File_##verb##_ordered, FILE_IO, (file, data, n, type, status), call.proceed()) \
+  X(File_##verb##_ordered, FILE_IO, (file, data, n, type, status), use_file(call, file, FileOp::verb, {n, type})) \
   X(File_##verb##_ordered_begin, FILE_IO, (file, data, n, type), call.proceed()) \
   X(File_##verb##_ordered_end, FILE_IO, (file, data, status), call.proceed()) \
   X(File_##verb##_at, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
   X(File_i##verb##_at, FILE_IO, (file, at, data, n, type, request), post_file_##verb(call, request)) \
-  X(File_##verb##_at_all, FILE_IO, (file, at, data, n, type, status), call.proceed()) \
+  X(File_##verb##_at_all, FILE_IO, (file, at, data, n, type, status), use_file(call, file, FileOp::verb, {n, type})) \
   X(File_i##verb##_at_all, FILE_IO, (file, at, data, n, type, request), post_file_##verb(call, request)) \
   X(File_##verb##_at_all_begin, FILE_IO, (file, at, data, n, type), call.proceed()) \
   X(File_##verb##_at_all_end, FILE_IO, (file, data, status), call.proceed())

@@ -67,6 +67,9 @@ enum class Kind : std::uint8_t {
   unknown,
   abort,
   process_end,
+  file_collective,
+  split_polls,
+  last_poll,
 };
 
 /// The kind, and above it the record's length in tags.
@@ -98,6 +101,7 @@ enum class Op : std::uint32_t {
 enum class Direction : std::uint32_t { send, receive };
 enum class Epoch : std::uint16_t { access, exposure };
 enum class Access : std::uint32_t { put, get, accumulate, fetch, swap };
+enum class FileOp : std::uint32_t { open_to_read, open_to_write, open_for_both, close, read, write, other };
 
 // Ranks that are none, with the values of OTF2.
 inline constexpr std::uint32_t no_rank = 0xffff'ffff;
@@ -146,12 +150,27 @@ struct Leave {
   Nanoseconds time;
 };
 
-/// All calls from one site in a run of polls that found nothing, as if they were one.
+/// All calls from one site in a run of polls that found nothing, as if they were one. Only older logs have it.
 struct Polls {
   static constexpr Kind kind = Kind::polls;
   std::uint32_t site;
   Nanoseconds before;  ///< the time since the end of the previous call
   Nanoseconds inside;
+};
+
+/// The same, with the time since the end of the previous call in two parts.
+struct SplitPolls {
+  static constexpr Kind kind = Kind::split_polls;
+  std::uint32_t site;
+  Nanoseconds work;
+  Nanoseconds idle;
+  Nanoseconds inside;
+};
+
+/// The next call is a poll too, and ends the run.
+struct LastPoll {
+  static constexpr Kind kind = Kind::last_poll;
+  std::uint32_t follows_idle_time;
 };
 
 /// The log may go on with another thread.
@@ -238,6 +257,14 @@ struct Transfer {
   Identity window;
   std::uint64_t sent;
   std::uint64_t received;
+};
+
+/// A blocking call that all members of a file's communicator make.
+struct FileCollective {
+  static constexpr Kind kind = Kind::file_collective;
+  FileOp op;
+  Identity communicator;
+  std::uint64_t bytes;  ///< as requested
 };
 
 /// The tail is the words of the process's command line, each ended by a zero.

@@ -83,6 +83,12 @@ const CallPaths::Transition& CallPaths::transition(PathId from, PathId to) {
   return known->second;
 }
 
+PathId CallPaths::idle(PathId gap) {
+  Region twin = region(gap);
+  twin.role = OTF2_REGION_ROLE_THREAD_WAIT;
+  return child(paths_[gap].parent, std::move(twin));
+}
+
 void CallPaths::count_time(PathId gap, Rank rank, Nanoseconds time) {
   if (time >= sampling_period / 4) times_[{gap, rank}] += time;
 }

@@ -35,6 +35,8 @@ class CallPaths {
   PathId call(PathId caller, Function function);
   /// Either call may be invalid, at the ends of a thread. The result is valid until the next is asked for.
   const Transition& transition(PathId from, PathId to);
+  /// The twin of a gap, for the time in which the thread did no work.
+  PathId idle(PathId gap);
 
   [[nodiscard]] const Path& operator[](PathId path) const { return paths_[path]; }
   [[nodiscard]] const Region& region(PathId path) const { return *regions_[paths_[path].region]; }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <utility>
 
 namespace scout::recorder {
 
@@ -41,16 +40,26 @@ OTF2_RmaWinRef JobDefinitions::window(Identity identity) {
   return known->second;
 }
 
-OTF2_IoHandleRef JobDefinitions::file() {
-  if (std::exchange(has_file_, true)) return 0;
+OTF2_IoHandleRef JobDefinitions::file(OTF2_CommRef communicator) {
+  const auto [known, is_new] = file_references_.try_emplace(communicator, files_.size());
+  if (is_new) files_.push_back(communicator);
+  return known->second;
+}
+
+void JobDefinitions::define_files() {
+  if (files_.empty()) return;
   const OTF2_StringRef name = string("MPI-IO");
   define(OTF2_GlobalDefWriter_WriteIoParadigm, 0, name, name, OTF2_IO_PARADIGM_CLASS_PARALLEL,
          OTF2_IO_PARADIGM_FLAG_NONE, 0, nullptr, nullptr, nullptr);
-  define(OTF2_GlobalDefWriter_WriteIoHandle, 0, name, OTF2_UNDEFINED_IO_FILE, 0, OTF2_IO_HANDLE_FLAG_PRE_CREATED,
-         OTF2_UNDEFINED_COMM, OTF2_UNDEFINED_IO_HANDLE);
-  define(OTF2_GlobalDefWriter_WriteIoPreCreatedHandleState, 0, OTF2_IO_ACCESS_MODE_READ_WRITE,
-         OTF2_IO_STATUS_FLAG_NONE);
-  return 0;
+  for (OTF2_IoHandleRef handle = 0; handle < files_.size(); ++handle) {
+    const bool is_opened = files_[handle] != OTF2_UNDEFINED_COMM;
+    define(OTF2_GlobalDefWriter_WriteIoHandle, handle, name, OTF2_UNDEFINED_IO_FILE, 0,
+           is_opened ? OTF2_IO_HANDLE_FLAG_NONE : OTF2_IO_HANDLE_FLAG_PRE_CREATED, files_[handle],
+           OTF2_UNDEFINED_IO_HANDLE);
+    if (is_opened) continue;
+    define(OTF2_GlobalDefWriter_WriteIoPreCreatedHandleState, handle, OTF2_IO_ACCESS_MODE_READ_WRITE,
+           OTF2_IO_STATUS_FLAG_NONE);
+  }
 }
 
 void JobDefinitions::describe(const record::Communicator& definition, const std::vector<std::uint32_t>& members) {
@@ -76,6 +85,7 @@ void JobDefinitions::complete(Nanoseconds begin) {
     add_communicator(name, OTF2_UNDEFINED_COMM, local != OTF2_UNDEFINED_GROUP ? local : group({}), remote);
   }
   for (const OTF2_CommRef parent : windows_) add_window("", parent);
+  define_files();
 }
 
 }  // namespace scout::recorder

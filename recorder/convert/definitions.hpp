@@ -18,8 +18,8 @@ class JobDefinitions : public otf2::GlobalDefinitions {
   OTF2_GroupRef group(const std::vector<std::uint32_t>& world_ranks);
   OTF2_CommRef communicator(Identity identity);
   OTF2_RmaWinRef window(Identity identity);
-  /// The logs do not tell files apart, so one handle stands for all.
-  OTF2_IoHandleRef file();
+  /// One handle stands for all files of a communicator. Non-blocking accesses name none, and share a handle.
+  OTF2_IoHandleRef file(OTF2_CommRef communicator = OTF2_UNDEFINED_COMM);
   void describe(const record::Communicator& definition, const std::vector<std::uint32_t>& members);
   void describe(const record::Window& definition);
   /// After the last event. The time is that of rank 0's clock.
@@ -35,6 +35,8 @@ class JobDefinitions : public otf2::GlobalDefinitions {
     const char* name = "";
   };
 
+  void define_files();
+
   const CallPaths& paths_;
   std::vector<OTF2_RegionRef> regions_;  ///< by id
   std::map<std::vector<std::uint32_t>, OTF2_GroupRef> groups_;
@@ -42,7 +44,8 @@ class JobDefinitions : public otf2::GlobalDefinitions {
   std::vector<Communicator> communicators_;
   boost::unordered_flat_map<Identity, OTF2_RmaWinRef> window_references_;
   std::vector<OTF2_CommRef> windows_;
-  bool has_file_ = false;
+  boost::unordered_flat_map<OTF2_CommRef, OTF2_IoHandleRef> file_references_;
+  std::vector<OTF2_CommRef> files_;
 };
 
 }  // namespace scout::recorder

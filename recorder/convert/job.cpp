@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "names.hpp"
 #include "operations.hpp"
@@ -86,6 +87,7 @@ class ThreadConverter {
   void convert(const LogFile& log, std::optional<Nanoseconds> end_of_run) {
     LogReader reader(log);
     for (RawRecord record = reader.next(); record.kind != Kind::end; record = reader.next()) read(record);
+    write_polls();
     if (is_in_call_) {
       leave_call(end_of_run.value_or(time_));
     } else if (end_of_run && log.header.thread == 0 && call_.valid() && !has_finalized) {
@@ -118,6 +120,16 @@ class ThreadConverter {
     bool is_script;
   };
 
+  /// The polls from one site in a run, or the gap before the one that ends it.
+  struct Polls {
+    PathId previous;
+    PathId path;
+    record::SplitPolls times;
+    std::vector<RawRecord> samples;
+    std::vector<RawRecord> details;
+    bool is_last;
+  };
+
   void read(const RawRecord& raw) {
     switch (raw.kind) {
       case Kind::module: return addresses_.define(raw.as<record::Module>(), raw.text<record::Module>());
@@ -137,7 +149,9 @@ class ThreadConverter {
         enter_call(polls.site, time_ + polls.before);
         return leave_call(time_ + polls.inside);
       }
-      case Kind::thread_end: return end_thread();
+      case Kind::split_polls: return add_polls(raw.as<record::SplitPolls>(), false);
+      case Kind::last_poll: last_poll_ = raw.as<record::LastPoll>(); return;
+      case Kind::thread_end: write_polls(); return end_thread();
       case Kind::command: command_ = raw.tail<record::Command, char>(); return;
       case Kind::unknown:
         if (is_in_call_) job_.facts.unknown_calls.insert(job_.paths.region(call_).name);
@@ -150,11 +164,18 @@ class ThreadConverter {
 
   void enter_call(std::uint32_t site, Nanoseconds time) {
     if (site >= sites_.size() || is_in_call_) throw Error("a call is out of place");
+    const bool ends_run = last_poll_.has_value();
+    if (const auto last = std::exchange(last_poll_, std::nullopt)) {
+      const Nanoseconds gap = time - time_ - polled_time_;
+      const Nanoseconds idle = last->follows_idle_time != 0 ? gap : 0;
+      add_polls({site, gap - idle, idle, 0}, true);
+    }
+    write_polls();
     if (calls++ == 0) first_enter = time;
     has_finalized = sites_[site].function == Function::Finalize;
     if (sites_[site].function == Function::Abort) abort = fmt::format("rank {} called MPI_Abort", rank_.index());
-    for (const PathId path : pass_gap(sites_[site].path, time).entered) enter(path);
-    call_ = sites_[site].path;
+    if (!ends_run) enter_callers(pass_gap(sites_[site].path, time));
+    enter(call_);
     is_sampled_ = !sites_[site].is_script;
     is_in_call_ = true;
   }
@@ -170,10 +191,67 @@ class ThreadConverter {
     is_in_call_ = false;
   }
 
-  const CallPaths::Transition& pass_gap(PathId next, Nanoseconds until) {
+  void add_polls(const record::SplitPolls& times, bool is_last) {
+    if (times.site >= sites_.size() || is_in_call_ || !call_.valid()) throw Error("a poll is out of place");
+    polled_time_ += times.work + times.idle + times.inside;
+    polls_.push_back({polls_.empty() ? call_ : polls_.back().path, sites_[times.site].path, times,
+                      std::exchange(samples_, {}), std::exchange(details_, {}), is_last});
+  }
+
+  /// The work of a run comes first. Its polls and its idle time then follow each other, and so make one wait.
+  void write_polls() {
+    if (polls_.empty()) return;
+    std::vector<RawRecord> later_samples = std::exchange(samples_, {});
+    for (Polls& polls : polls_) {
+      if (polls.times.work <= 0) continue;
+      move_to(polls.previous);
+      samples_ = std::move(polls.samples);
+      enter_callers(pass_gap(polls.path, time_ + polls.times.work));
+    }
+    for (Polls& polls : polls_) {
+      if (polls.is_last) continue;
+      move_to(polls.path);
+      enter(call_);
+      ++calls;
+      is_in_call_ = true;
+      details_ = std::move(polls.details);
+      leave_call(time_ + polls.times.inside);
+    }
+    for (const Polls& polls : polls_) {
+      if (polls.times.idle <= 0) continue;
+      move_to(polls.previous);
+      const CallPaths::Transition& transition = leave_callers(polls.path);
+      const PathId gap = job_.paths.idle(transition.gap);
+      enter(gap);
+      time_ += polls.times.idle;
+      leave(gap);
+      enter_callers(transition);
+    }
+    move_to(polls_.back().path);
+    samples_ = std::move(later_samples);
+    polls_.clear();
+    polled_time_ = 0;
+  }
+
+  /// Takes no time, and passes no gap.
+  void move_to(PathId next) {
+    if (next != call_) enter_callers(leave_callers(next));
+  }
+
+  const CallPaths::Transition& leave_callers(PathId next) {
     const CallPaths::Transition& transition = job_.paths.transition(call_, next);
-    const PathId gap = transition.gap;
     for (const PathId path : transition.left) leave(path);
+    return transition;
+  }
+
+  void enter_callers(const CallPaths::Transition& transition) {
+    call_ = transition.entered.back();
+    for (const PathId path : std::span(transition.entered).first(transition.entered.size() - 1)) enter(path);
+  }
+
+  const CallPaths::Transition& pass_gap(PathId next, Nanoseconds until) {
+    const CallPaths::Transition& transition = leave_callers(next);
+    const PathId gap = transition.gap;
     if (gap.valid()) enter(gap);
     if (gap.valid() && is_sampled_) sampled_time_[gap] += until - time_;
     time_ = std::max(time_, until);
@@ -209,6 +287,9 @@ class ThreadConverter {
   boost::unordered_flat_map<PathId, Nanoseconds> sampled_time_;  ///< by gap
   std::vector<RawRecord> details_;                               ///< of the current call
   PathId call_;                                                  ///< the current one, or the last
+  std::vector<Polls> polls_;                                     ///< of the current run, after its first
+  Nanoseconds polled_time_ = 0;                                  ///< their sum
+  std::optional<record::LastPoll> last_poll_;
   bool is_in_call_ = false;
   bool is_sampled_ = false;  ///< the gap after that call
   Nanoseconds time_ = 0;

@@ -27,6 +27,7 @@ void OperationWriter::write(const RawRecord& raw) {
     case Kind::epoch: return write(raw.as<record::EpochBound>(), raw.tail<record::EpochBound, std::uint32_t>());
     case Kind::lock: return write(raw.as<record::Lock>());
     case Kind::transfer: return write(raw.as<record::Transfer>());
+    case Kind::file_collective: return write(raw.as<record::FileCollective>());
     default: throw Error("a record is of no known kind");
   }
 }
@@ -111,6 +112,27 @@ void OperationWriter::write(const record::Transfer& transfer) {
                                   : access == Access::fetch    ? OTF2_RMA_ATOMIC_TYPE_FETCH_AND_ACCUMULATE
                                                                : OTF2_RMA_ATOMIC_TYPE_COMPARE_AND_SWAP;
   starts(OTF2_EvtWriter_RmaAtomic, window, target, type, sent, received, id);
+}
+
+void OperationWriter::write(const record::FileCollective& collective) {
+  const OTF2_IoHandleRef file = definitions_.file(definitions_.communicator(collective.communicator));
+  const auto open = [&](OTF2_IoAccessMode mode) {
+    ends(OTF2_EvtWriter_IoCreateHandle, file, mode, OTF2_IO_CREATION_FLAG_NONE, OTF2_IO_STATUS_FLAG_NONE);
+  };
+  const auto operate = [&](OTF2_IoOperationMode mode, std::uint64_t bytes_done) {
+    starts(OTF2_EvtWriter_IoOperationBegin, file, mode, OTF2_IO_OPERATION_FLAG_COLLECTIVE, collective.bytes,
+           ++transfers_);
+    ends(OTF2_EvtWriter_IoOperationComplete, file, bytes_done, transfers_);
+  };
+  switch (collective.op) {
+    case FileOp::open_to_read: return open(OTF2_IO_ACCESS_MODE_READ_ONLY);
+    case FileOp::open_to_write: return open(OTF2_IO_ACCESS_MODE_WRITE_ONLY);
+    case FileOp::open_for_both: return open(OTF2_IO_ACCESS_MODE_READ_WRITE);
+    case FileOp::close: return ends(OTF2_EvtWriter_IoDestroyHandle, file);
+    case FileOp::read: return operate(OTF2_IO_OPERATION_MODE_READ, OTF2_UNDEFINED_UINT64);
+    case FileOp::write: return operate(OTF2_IO_OPERATION_MODE_WRITE, OTF2_UNDEFINED_UINT64);
+    case FileOp::other: return operate(OTF2_IO_OPERATION_MODE_FLUSH, 0);
+  }
 }
 
 }  // namespace scout::recorder

@@ -25,6 +25,7 @@ class OperationWriter {
   void write(const record::EpochBound& bound, const std::vector<std::uint32_t>& group);
   void write(const record::Lock& lock);
   void write(const record::Transfer& transfer);
+  void write(const record::FileCollective& collective);
 
   template <class... Arguments>
   void starts(otf2::RecordWriter<Arguments...> record, std::type_identity_t<Arguments>... arguments) {
@@ -40,7 +41,7 @@ class OperationWriter {
   otf2::EventWriter* events_ = nullptr;
   OTF2_TimeStamp time_ = 0;
   OTF2_TimeStamp leave_ = 0;
-  std::uint64_t transfers_ = 0;
+  std::uint64_t transfers_ = 0;  ///< on windows and files
   std::map<std::pair<OTF2_RmaWinRef, Epoch>, OTF2_GroupRef> epoch_groups_;
 };
 

@@ -8,9 +8,9 @@
 
 namespace scout::recorder {
 
-inline Nanoseconds now() {
+inline Nanoseconds now(clockid_t clock = CLOCK_MONOTONIC) {
   timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
+  clock_gettime(clock, &time);
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 

@@ -155,6 +155,7 @@ void Call::leave() {
   log(record::Leave{time});
   ++thread_.leaves_;
   header().overhead += weight_ * std::min(time - enter_ - in_mpi_, longest_credible_overhead);
+  if (is_idle_poll_) thread_.poll_gaps_.begin(time);
   thread_.polls_.is_open = is_idle_poll_;
   thread_.polls_.records.clear();
 }
@@ -180,12 +181,15 @@ bool Call::proceed() {
 
 bool Call::poll(const int* found) {
   if (found == nullptr) return proceed();
+  const bool is_in_run = thread_.polls_.is_open && !thread_.log_.failed();
+  const bool follows_idle_time = is_in_run && thread_.poll_gaps_.is_idle(thread_.last_leave_, enter_);
   const bool succeeded = forward();
   is_idle_poll_ = succeeded && *found == 0;
   // The first poll of a run is an ordinary call, which ends the computation before it.
-  if (is_idle_poll_ && thread_.polls_.is_open && !thread_.log_.failed()) {
-    fold(thread_.sites_.current(function_));
+  if (is_idle_poll_ && is_in_run) {
+    fold(thread_.sites_.current(function_), follows_idle_time);
   } else {
+    if (is_in_run) log(record::LastPoll{follows_idle_time});
     enter();
     if (is_idle_poll_) log_file_test();
   }
@@ -196,20 +200,23 @@ void Call::log_file_test() {
   if (file_request_ != 0) log(record::Request{record::Request::Step::file_tested, file_request_});
 }
 
-void Call::fold(std::uint32_t site) {
+void Call::fold(std::uint32_t site, bool follows_idle_time) {
   constexpr std::size_t most_sites = 64;
   auto& [is_open, generation, records] = thread_.polls_;
   if (generation != thread_.log_.generation() || records.size() > most_sites) records.clear();
   const Nanoseconds before = enter_ - thread_.last_leave_;
+  const Nanoseconds idle = follows_idle_time ? before : 0;
   const Nanoseconds inside = (header().last_seen = thread_.last_leave_ = now()) - enter_;
-  const auto known = std::ranges::find_if(records, [&](const record::Polls* polls) { return polls->site == site; });
+  thread_.poll_gaps_.begin(thread_.last_leave_);
+  const auto known = std::ranges::find_if(records, [&](const auto* polls) { return polls->site == site; });
   if (known != records.end()) {
-    (*known)->before += before;
+    (*known)->work += before - idle;
+    (*known)->idle += idle;
     (*known)->inside += inside;
     return;
   }
   log_file_test();  // it belongs to the record that follows
-  if (record::Polls* polls = thread_.log_.append(record::Polls{site, before, inside})) {
+  if (auto* polls = thread_.log_.append(record::SplitPolls{site, before - idle, idle, inside})) {
     if (generation != thread_.log_.generation()) records.clear();
     generation = thread_.log_.generation();
     records.push_back(polls);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "log.hpp"
+#include "poll_gaps.hpp"
 #include "sampler.hpp"
 #include "sites.hpp"
 
@@ -55,8 +56,9 @@ class Thread {
   struct {
     bool is_open = false;
     std::uint64_t generation = 0;
-    std::vector<record::Polls*> records;
+    std::vector<record::SplitPolls*> records;
   } polls_;
+  PollGaps poll_gaps_;
 };
 
 /// Lives as long as the wrapper runs. A handler lets it proceed once, and then logs what it did.
@@ -94,7 +96,7 @@ class Call {
 
  private:
   Call(Thread& thread, Function function, void* callable, int (*invoke)(void*));
-  void fold(std::uint32_t site);
+  void fold(std::uint32_t site, bool follows_idle_time);
   void log_file_test();
 
   Thread& thread_;

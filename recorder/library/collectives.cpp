@@ -32,6 +32,35 @@ Traffic from_root(const Communicator& communicator, const Amount& at_root, const
   return {at_root.total_bytes(communicator.peers), at_root.bytes(root), rank};
 }
 
+/// At the border of a grid, a place in the buffers has no neighbour.
+Traffic with_neighbors(MPI_Comm comm, int rank, const Amount& out, const Amount& in) {
+  int topology = MPI_UNDEFINED;
+  PMPI_Topo_test(comm, &topology);
+  if (topology == MPI_CART) {
+    int dimensions = 0;
+    PMPI_Cartdim_get(comm, &dimensions);
+    Traffic traffic;
+    for (int place = 0; place < 2 * dimensions; ++place) {
+      int below = 0;
+      int above = 0;
+      PMPI_Cart_shift(comm, place / 2, 1, &below, &above);
+      if ((place % 2 == 0 ? below : above) == MPI_PROC_NULL) continue;
+      traffic.sent += out.bytes(place);
+      traffic.received += in.bytes(place);
+    }
+    return traffic;
+  }
+  int sources = 0;
+  int destinations = 0;
+  if (topology == MPI_GRAPH) {
+    PMPI_Graph_neighbors_count(comm, rank, &sources);
+    destinations = sources;
+  } else if (int is_weighted = 0; topology == MPI_DIST_GRAPH) {
+    PMPI_Dist_graph_neighbors_count(comm, &sources, &destinations, &is_weighted);
+  }
+  return {out.total_bytes(destinations), in.total_bytes(sources)};
+}
+
 }  // namespace
 
 std::uint64_t Amount::bytes(int peer) const {
@@ -44,6 +73,7 @@ std::uint64_t Amount::bytes(int peer) const {
 }
 
 std::uint64_t Amount::total_bytes(int peers) const {
+  if (peers == 0) return 0;  // and the type may be none
   if (counts_.small == nullptr && counts_.large == nullptr) return bytes() * static_cast<std::uint64_t>(peers);
   std::uint64_t total = 0;
   for (int peer = 0; peer < peers; ++peer) total += bytes(peer);
@@ -87,6 +117,13 @@ void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, NewRequest reque
     const int self = op == Op::scan ? 1 : 0;
     return Traffic{data.total_bytes(group.size - group.rank - 1 + self), data.total_bytes(group.rank + self)};
   });
+}
+
+void neighborhood(Call& call, Op op, const Amount& out, const Amount& in, MPI_Comm comm, NewRequest request) {
+  // Only the name of its call tells it from an ordinary collective, and MPI_Start has none that does.
+  if (request.is_persistent) return static_cast<void>(call.proceed());
+  collective(call, op, comm, request,
+             [&](const Communicator& group) { return with_neighbors(comm, group.rank, out, in); });
 }
 
 }  // namespace scout::recorder

@@ -96,7 +96,13 @@ void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Am
                 NewRequest request = {});
 void reduce_scatter(Call& call, Op op, const Amount& blocks, MPI_Comm comm, NewRequest request = {});
 void scan(Call& call, Op op, const Amount& data, MPI_Comm comm, NewRequest request = {});
-inline void neighborhood(Call& call, NewRequest = {}) { call.proceed(); }
+void neighborhood(Call& call, Op op, const Amount& out, const Amount& in, MPI_Comm comm, NewRequest request = {});
+
+// files.cpp
+void open_file(Call& call, MPI_Comm comm, int mode, const MPI_File* file);
+void close_file(Call& call, const MPI_File* file);
+/// For a blocking call that all members of the file's communicator make.
+void use_file(Call& call, MPI_File file, FileOp op = FileOp::other, const Amount& data = {});
 
 // communicators.cpp
 /// For a call that all members of `parent` make.
