@@ -162,6 +162,7 @@ void files(void) {
   MPI_File file;
   MPI_File_open(WORLD, "calls.tmp", MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
   MPI_File_write_at_all(file, 4 * rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
+  MPI_Barrier(WORLD);  // in Open MPI, the rank that writes for all may not be done yet
   MPI_File_read_at(file, 4 * rank, in, 1, MPI_INT, MPI_STATUS_IGNORE);
   EXPECT(in[0] == rank);
   MPI_Request request;
