@@ -61,7 +61,9 @@ CausingLocations find_causing_locations(const Accounting& run, const Candidate& 
 /// The locations that have at least a quarter of the largest value.
 std::vector<bool> prominent(const std::vector<double>& values);
 
-/// Step 3 (wording.cpp): fills in the title, the detail, the advice and the source.
+// Step 3 (findings.cpp) keeps the costs of those locations, and judges whether that loss is worth fixing.
+
+/// Step 4 (wording.cpp): fills in the title, the detail, the advice and the source.
 void put_in_words(Finding& finding, const Accounting& run, const Candidate& candidate, const CausingLocations& causing);
 /// Adds a smaller loss in the same call path to the detail.
 void mention(Finding& finding, const Finding& lesser);

@@ -143,74 +143,35 @@ std::string name_of_budget(const Budget& budget) {
   return budget.metric + (budget.under.empty() ? "" : fmt::format(" under `{}`", budget.under));
 }
 
-class BudgetChecker {
- public:
-  explicit BudgetChecker(const Measurement& measurement)
-      : dimensions_(measurement.report.dimensions),
-        sums_(ReportSums::of(dimensions_, measurement.report.values)),
-        run_(dimensions_, sums_, measurement.summary) {
-    add_derived_metrics(measurement.report.values);
-    add_waiting();
-    add_efficiencies();
-    quantities_["run_time"] = {Quantity::Kind::run_time, sums_.longest_master};
+using Quantities = std::map<std::string, Quantity>;
+
+Quantities quantities_of(const Accounting& run, const Values& values) {
+  using enum Quantity::Kind;
+  const Dimensions& dimensions = run.dimensions;
+  const std::vector<double> zeros(dimensions.tree.size());
+  Quantities quantities;
+  std::vector<Quantity*> by_id;
+  for (const MetricDefinition& metric : derived_metrics(dimensions)) {
+    const Quantity::Kind kind = metric.unit == "sec" ? time : metric.unit == "bytes" ? bytes : count;
+    by_id.push_back(&(quantities[metric.name] = {kind, {}, zeros}));
   }
+  derive_rows(dimensions, values, HierarchySums::of(dimensions, values), LocationId{0},
+              dimensions.system.locations.size(), [&](std::size_t metric, PathId path, std::span<const double> row) {
+                by_id[metric]->by_path[path] += std::reduce(row.begin(), row.end());
+              });
 
-  [[nodiscard]] Check check(const Budget& budget) const {
-    const Quantity& quantity = find(budget);
-    const std::vector<bool> scope = scope_of(budget, dimensions_);
-    require_possible(budget, quantity, scope);
-    const double value = budget.under.empty() && quantity.whole ? *quantity.whole : sum(quantity, scope);
-    const double time = sum(quantities_.at("time"), scope);
-
-    Check check{"rules", name_of_budget(budget)};
-    check.result = format_value(value, quantity.kind);
-    if (quantity.kind == Quantity::Kind::time && time > 0) {
-      check.result += fmt::format(", {} of {}", format_percent(value / time),
-                                  budget.under.empty() ? "the allocation" : "the time there");
-    }
-    const auto limit = [&](const Budget::Bound& bound, std::string_view word) {
-      require_fitting_unit(budget, bound, quantity.kind);
-      check.result += fmt::format("; at {} {}", word, bound.text);
-      const bool is_share = bound.unit == BoundUnit::percent && quantity.kind == Quantity::Kind::time;
-      return is_share ? bound.value * time : bound.value;
-    };
-    const double least = budget.min ? limit(*budget.min, "least") : -HUGE_VAL;
-    const double most = budget.max ? limit(*budget.max, "most") : HUGE_VAL;
-    if (least > most) refuse_budget(budget, "`min` is above `max`");
-    check.has_passed = least <= value && value <= most;
-    if (value > most && !quantity.by_path.empty()) check.waits.push_back(worst_place(quantity, scope));
-    return check;
-  }
-
- private:
-  void add_derived_metrics(const Values& values) {
-    std::vector<Quantity*> by_id;
-    for (const MetricDefinition& metric : derived_metrics(dimensions_)) {
-      using enum Quantity::Kind;
-      const Quantity::Kind kind = metric.unit == "sec" ? time : metric.unit == "bytes" ? bytes : count;
-      by_id.push_back(&(quantities_[metric.name] = {kind, {}, zeros()}));
-    }
-    derive_rows(dimensions_, values, HierarchySums::of(dimensions_, values), LocationId{0},
-                dimensions_.system.locations.size(), [&](std::size_t metric, PathId path, std::span<const double> row) {
-                  by_id[metric]->by_path[path] += std::reduce(row.begin(), row.end());
-                });
-  }
-
-  void add_waiting() {
-    if (!run_.has_waits) return;
-    const auto idle = quantities_.find("omp_idle_threads");
-    std::vector<double> by_path = idle == quantities_.end() ? zeros() : idle->second.by_path;
+  if (run.has_waits) {
+    const auto idle = quantities.find("omp_idle_threads");
+    std::vector<double> by_path = idle == quantities.end() ? zeros : idle->second.by_path;
     for (const Pattern& waiting : waiting_patterns()) {
-      for (const auto [path, seconds] : run_.by_path(waiting.metric.id)) by_path[path] += seconds;
+      for (const auto [path, seconds] : run.by_path(waiting.metric.id)) by_path[path] += seconds;
     }
-    quantities_["waiting"] = {Quantity::Kind::time, run_.waiting, std::move(by_path)};
+    quantities["waiting"] = {time, run.waiting, std::move(by_path)};
   }
 
-  void add_efficiencies() {
-    const std::optional<Efficiency>& efficiency = run_.efficiency;
-    if (!efficiency) return;
-    const auto add = [&](const char* name, std::optional<double> ratio) {
-      if (ratio) quantities_[name] = {Quantity::Kind::ratio, ratio};
+  if (const std::optional<Efficiency>& efficiency = run.efficiency) {
+    const auto add = [&](const char* name, std::optional<double> value) {
+      if (value) quantities[name] = {ratio, value};
     };
     add("parallel_efficiency", efficiency->overall.parallel);
     add("load_balance", efficiency->overall.load_balance);
@@ -218,68 +179,92 @@ class BudgetChecker {
     add("serialisation_efficiency", efficiency->serialisation);
     add("transfer_efficiency", efficiency->transfer);
   }
+  quantities["run_time"] = {run_time, run.sums.longest_master};
+  return quantities;
+}
 
-  [[nodiscard]] std::vector<double> zeros() const { return std::vector<double>(dimensions_.tree.size()); }
+double sum(const Quantity& quantity, const std::vector<bool>& scope) {
+  double total = 0;
+  for (std::size_t path = 0; path < quantity.by_path.size(); ++path) total += scope[path] ? quantity.by_path[path] : 0;
+  return total;
+}
 
-  [[nodiscard]] const Quantity& find(const Budget& budget) const {
-    if (const auto found = quantities_.find(budget.metric); found != quantities_.end()) return found->second;
-    if (std::ranges::count(metric_table(), budget.metric, &MetricRow::name) > 0 || budget.metric == "waiting") {
-      refuse_budget(budget, fmt::format("the rule matches nothing: `{}` {}", budget.metric,
-                                        run_.has_waits ? "cannot occur in this run, or was not analysed"
-                                                       : "is not in a profile"));
-    }
-    std::vector<std::pair<std::string, std::string>> known;
-    for (const auto& [name, quantity] : quantities_) known.emplace_back(name, name);
-    for (const MetricDefinition& metric : derived_metrics(dimensions_)) {
-      known.emplace_back(metric.display_name, metric.name);
-    }
-    refuse_budget(budget, fmt::format("the run has no metric `{}`{}", budget.metric, suggestion(budget.metric, known)));
+const Quantity& quantity_of(const Budget& budget, const Quantities& quantities, const Accounting& run) {
+  if (const auto found = quantities.find(budget.metric); found != quantities.end()) return found->second;
+  if (std::ranges::count(metric_table(), budget.metric, &MetricRow::name) > 0 || budget.metric == "waiting") {
+    refuse_budget(budget,
+                  fmt::format("the rule matches nothing: `{}` {}", budget.metric,
+                              run.has_waits ? "cannot occur in this run, or was not analysed" : "is not in a profile"));
   }
-
-  /// A budget on what cannot happen there would hold for ever.
-  void require_possible(const Budget& budget, const Quantity& quantity, const std::vector<bool>& scope) const {
-    if (budget.under.empty()) return;
-    if (quantity.by_path.empty()) {
-      refuse_budget(budget, fmt::format("`{}` is a figure of the whole run, and takes no `under`", budget.metric));
-    }
-    if (!budget.metric.starts_with("mpi") || sum(quantity, scope) != 0) return;
-    for (PathId path{0}; path < scope.size(); ++path) {
-      if (scope[path] && is_mpi(run_.purposes[path].category)) return;
-    }
-    refuse_budget(budget, fmt::format("the rule matches nothing: there is no MPI call under `{}`", budget.under));
+  std::vector<std::pair<std::string, std::string>> known;
+  for (const auto& [name, quantity] : quantities) known.emplace_back(name, name);
+  for (const MetricDefinition& metric : derived_metrics(run.dimensions)) {
+    known.emplace_back(metric.display_name, metric.name);
   }
+  refuse_budget(budget, fmt::format("the run has no metric `{}`{}", budget.metric, suggestion(budget.metric, known)));
+}
 
-  static double sum(const Quantity& quantity, const std::vector<bool>& scope) {
-    double total = 0;
-    for (std::size_t path = 0; path < quantity.by_path.size(); ++path)
-      total += scope[path] ? quantity.by_path[path] : 0;
-    return total;
+/// A budget on what cannot happen there would hold for ever.
+void require_possible(const Budget& budget, const Quantity& quantity, const std::vector<bool>& scope,
+                      const Accounting& run) {
+  if (budget.under.empty()) return;
+  if (quantity.by_path.empty()) {
+    refuse_budget(budget, fmt::format("`{}` is a figure of the whole run, and takes no `under`", budget.metric));
   }
+  if (!budget.metric.starts_with("mpi") || sum(quantity, scope) != 0) return;
+  for (PathId path{0}; path < scope.size(); ++path) {
+    if (scope[path] && is_mpi(run.purposes[path].category)) return;
+  }
+  refuse_budget(budget, fmt::format("the rule matches nothing: there is no MPI call under `{}`", budget.under));
+}
 
-  [[nodiscard]] Change worst_place(const Quantity& quantity, const std::vector<bool>& scope) const {
-    Change worst;
-    for (PathId path{0}; path < scope.size(); ++path) {
-      if (scope[path] && (!worst.path.valid() || quantity.by_path[path] > quantity.by_path[worst.path])) {
-        worst.path = path;
-      }
+Change worst_place(const Quantity& quantity, const std::vector<bool>& scope, const Dimensions& dimensions) {
+  Change worst;
+  for (PathId path{0}; path < scope.size(); ++path) {
+    if (scope[path] && (!worst.path.valid() || quantity.by_path[path] > quantity.by_path[worst.path])) {
+      worst.path = path;
     }
-    worst.where = format_path(dimensions_, worst.path);
-    worst.title = fmt::format("most in {}: {}", worst.where, format_value(quantity.by_path[worst.path], quantity.kind));
-    return worst;
   }
+  worst.where = format_path(dimensions, worst.path);
+  worst.title = fmt::format("most in {}: {}", worst.where, format_value(quantity.by_path[worst.path], quantity.kind));
+  return worst;
+}
 
-  const Dimensions& dimensions_;
-  ReportSums sums_;
-  Accounting run_;
-  std::map<std::string, Quantity> quantities_;
-};
+Check check_budget(const Budget& budget, const Quantities& quantities, const Accounting& run) {
+  const Quantity& quantity = quantity_of(budget, quantities, run);
+  const std::vector<bool> scope = scope_of(budget, run.dimensions);
+  require_possible(budget, quantity, scope, run);
+  const double value = budget.under.empty() && quantity.whole ? *quantity.whole : sum(quantity, scope);
+  const double time = sum(quantities.at("time"), scope);
+
+  Check check{"rules", name_of_budget(budget)};
+  check.result = format_value(value, quantity.kind);
+  if (quantity.kind == Quantity::Kind::time && time > 0) {
+    check.result += fmt::format(", {} of {}", format_percent(value / time),
+                                budget.under.empty() ? "the allocation" : "the time there");
+  }
+  const auto limit = [&](const Budget::Bound& bound, std::string_view word) {
+    require_fitting_unit(budget, bound, quantity.kind);
+    check.result += fmt::format("; at {} {}", word, bound.text);
+    const bool is_share = bound.unit == BoundUnit::percent && quantity.kind == Quantity::Kind::time;
+    return is_share ? bound.value * time : bound.value;
+  };
+  const double least = budget.min ? limit(*budget.min, "least") : -HUGE_VAL;
+  const double most = budget.max ? limit(*budget.max, "most") : HUGE_VAL;
+  if (least > most) refuse_budget(budget, "`min` is above `max`");
+  check.has_passed = least <= value && value <= most;
+  if (value > most && !quantity.by_path.empty()) check.waits.push_back(worst_place(quantity, scope, run.dimensions));
+  return check;
+}
 
 }  // namespace
 
 std::vector<Check> check_budgets(const Measurement& run, std::span<const Budget> budgets) {
-  const BudgetChecker checker(run);
+  const ReportSums sums = ReportSums::of(run.report.dimensions, run.report.values);
+  const Accounting accounting(run.report.dimensions, sums, run.summary);
+  const Quantities quantities = quantities_of(accounting, run.report.values);
   std::vector<Check> checks;
-  for (const Budget& budget : budgets) checks.push_back(checker.check(budget));
+  for (const Budget& budget : budgets) checks.push_back(check_budget(budget, quantities, accounting));
   return checks;
 }
 

@@ -60,113 +60,99 @@ std::vector<OrderedLocation> ordered_locations(Raw& raw, std::span<const std::ui
   return ordered;
 }
 
-class SystemBuilder {
- public:
-  SystemBuilder(Raw& raw, Definitions& definitions)
-      : raw_(raw), definitions_(definitions), system_(definitions.system) {}
+/// Returns their numbers.
+Definitions::ByOtf2Id<std::uint32_t> add_nodes(Raw& raw, System& system) {
+  return number_forest(raw.nodes, [&](const Raw::Node& node, std::optional<std::uint32_t> parent) {
+    const std::string& node_class = raw.text(node.node_class);
+    system.nodes.push_back({node_class + " " + raw.text(node.name), node_class, parent ? NodeId{*parent} : NodeId()});
+  });
+}
 
-  void build() {
-    node_ids_ = number_forest(raw_.nodes, [&](const Raw::Node& node, std::optional<std::uint32_t> parent) {
-      const std::string& node_class = raw_.text(node.node_class);
-      system_.nodes.push_back(
-          {node_class + " " + raw_.text(node.name), node_class, parent ? NodeId{*parent} : NodeId()});
-    });
-    add_locations();
-    for (const auto& [id, topology] : raw_.topologies) add_topology(id, topology);
-    for (Raw::Coordinate& coordinate : raw_.coordinates) add_coordinate(coordinate);
+void add_process(Raw& raw, Raw::Ref id, const Definitions::ByOtf2Id<std::uint32_t>& node_ids, System& system) {
+  const auto group = raw.location_groups.find(id);
+  const bool is_defined = group != raw.location_groups.end();
+  std::string name = is_defined ? raw.text(group->second.name) : "";
+  if (name.empty()) name = fmt::format("MPI rank {}", system.processes.size());
+  const auto node = node_ids.find(is_defined ? group->second.parent : OTF2_UNDEFINED_SYSTEM_TREE_NODE);
+  // The processes without a node share one, which follows the defined ones.
+  const std::size_t number = node == node_ids.end() ? node_ids.size() : node->second;
+  if (number == system.nodes.size()) system.nodes.push_back({"machine unknown", "machine", {}});
+  system.processes.push_back({std::move(name), NodeId{number}, LocationId{system.locations.size()}, 0});
+}
+
+LocationIds add_locations(Raw& raw, Definitions& definitions) {
+  System& system = definitions.system;
+  const auto node_ids = add_nodes(raw, system);
+  LocationIds location_ids;
+  const std::span<const std::uint64_t> world = locations_of(raw, OTF2_PARADIGM_MPI);
+  std::optional<Raw::Ref> group;
+  for (const OrderedLocation& each : ordered_locations(raw, world)) {
+    if (std::exchange(group, each.process) != each.process) add_process(raw, each.process, node_ids, system);
+    const Raw::Location& location = raw.locations.at(each.id);
+    const std::uint32_t thread = system.processes.back().location_count++;
+    const std::string& name = raw.text(location.name);
+    location_ids.emplace(each.id, system.locations.size());
+    system.locations.push_back({name.empty() ? fmt::format("CPU thread {}", thread) : name,
+                                Rank{system.processes.size() - 1}, thread, each.is_accelerator});
+    definitions.streams.push_back({each.id, location.events > 0});
   }
-
- private:
-  void add_locations() {
-    const std::span<const std::uint64_t> world = locations_of(raw_, OTF2_PARADIGM_MPI);
-    std::optional<Raw::Ref> group;
-    for (const OrderedLocation& each : ordered_locations(raw_, world)) {
-      if (std::exchange(group, each.process) != each.process) add_process(each.process);
-      const Raw::Location& location = raw_.locations.at(each.id);
-      const std::uint32_t thread = system_.processes.back().location_count++;
-      const std::string& name = raw_.text(location.name);
-      location_ids_.emplace(each.id, system_.locations.size());
-      system_.locations.push_back({name.empty() ? fmt::format("CPU thread {}", thread) : name,
-                                   Rank{system_.processes.size() - 1}, thread, each.is_accelerator});
-      definitions_.streams.push_back({each.id, location.events > 0});
-    }
-    std::vector<Rank> ranks;
-    for (const std::uint64_t id : world) {
-      const LocationId location = value_or_none(location_ids_, id);
-      ranks.push_back(location.valid() ? system_.locations[location].rank : Rank());
-    }
-    definitions_.world_size = static_cast<std::uint32_t>(world.size());
-    definitions_.groups.push_back(Group::of(std::move(ranks)));
+  std::vector<Rank> ranks;
+  for (const std::uint64_t id : world) {
+    const LocationId location = value_or_none(location_ids, id);
+    ranks.push_back(location.valid() ? system.locations[location].rank : Rank());
   }
+  definitions.world_size = static_cast<std::uint32_t>(world.size());
+  definitions.groups.push_back(Group::of(std::move(ranks)));
+  return location_ids;
+}
 
-  void add_process(Raw::Ref id) {
-    const auto group = raw_.location_groups.find(id);
-    const bool is_defined = group != raw_.location_groups.end();
-    std::string name = is_defined ? raw_.text(group->second.name) : "";
-    if (name.empty()) name = fmt::format("MPI rank {}", system_.processes.size());
-    const NodeId node = node_of(is_defined ? group->second.parent : OTF2_UNDEFINED_SYSTEM_TREE_NODE);
-    system_.processes.push_back({std::move(name), node, LocationId{system_.locations.size()}, 0});
-  }
-
-  NodeId node_of(Raw::Ref id) {
-    if (const auto found = node_ids_.find(id); found != node_ids_.end()) return NodeId{found->second};
-    if (!unknown_node_.valid()) {
-      unknown_node_ = NodeId{system_.nodes.size()};
-      system_.nodes.push_back({"machine unknown", "machine", {}});
-    }
-    return unknown_node_;
-  }
-
-  void add_topology(Raw::Ref id, const Raw::Topology& raw) {
-    const auto comm = raw_.comms.find(raw.comm);
-    const auto group = comm == raw_.comms.end() ? raw_.groups.end() : raw_.groups.find(comm->second.group);
-    const auto is_defined = [&](Raw::Ref dimension) { return raw_.dimensions.contains(dimension); };
-    if (group == raw_.groups.end() || raw.dimensions.empty() || !std::ranges::all_of(raw.dimensions, is_defined)) {
-      return raw_.defects.note(DefectKind::undefined_reference, fmt::format("topology {}", id));
-    }
-    grids_[id] = {system_.topologies.size(), &group->second, locations_of(raw_, group->second.paradigm)};
-    Topology& topology = system_.topologies.emplace_back();
-    topology.name = raw_.text(raw.name);
-    for (const Raw::Ref ref : raw.dimensions) {
-      const Raw::Dimension& dimension = raw_.dimensions.at(ref);
-      topology.dimensions.push_back(
-          {raw_.text(dimension.name), dimension.size, dimension.periodicity == OTF2_CART_PERIODIC_TRUE});
-    }
-  }
-
-  void add_coordinate(Raw::Coordinate& coordinate) {
-    const auto grid = grids_.find(coordinate.topology);
-    if (grid == grids_.end()) return;
-    const auto& [index, group, locations] = grid->second;
-    if (coordinate.rank >= group->members.size()) return;
-    const std::uint64_t member =
-        group->type == OTF2_GROUP_TYPE_COMM_GROUP ? group->members[coordinate.rank] : coordinate.rank;
-    const LocationId location =
-        member < locations.size() ? value_or_none(location_ids_, locations[member]) : LocationId();
-    Topology& topology = system_.topologies[index];
-    const auto is_within = [](std::uint32_t at, const Topology::Dimension& dimension) { return at < dimension.size; };
-    if (location.valid() && std::ranges::equal(coordinate.position, topology.dimensions, is_within)) {
-      topology.coordinates.push_back({location, std::move(coordinate.position)});
-    }
-  }
-
-  struct Grid {
-    std::size_t topology;
-    const Raw::Group* group;
-    std::span<const std::uint64_t> locations;
-  };
-
-  Raw& raw_;
-  Definitions& definitions_;
-  System& system_;
-  Definitions::ByOtf2Id<std::uint32_t> node_ids_;
-  NodeId unknown_node_;
-  LocationIds location_ids_;
-  std::unordered_map<Raw::Ref, Grid> grids_;
+struct Grid {
+  std::size_t topology;
+  const Raw::Group* group;
+  std::span<const std::uint64_t> locations;
 };
+using Grids = std::unordered_map<Raw::Ref, Grid>;
+
+void add_topology(Raw& raw, Raw::Ref id, const Raw::Topology& defined, Grids& grids, System& system) {
+  const auto comm = raw.comms.find(defined.comm);
+  const auto group = comm == raw.comms.end() ? raw.groups.end() : raw.groups.find(comm->second.group);
+  const auto is_defined = [&](Raw::Ref dimension) { return raw.dimensions.contains(dimension); };
+  if (group == raw.groups.end() || defined.dimensions.empty() || !std::ranges::all_of(defined.dimensions, is_defined)) {
+    return raw.defects.note(DefectKind::undefined_reference, fmt::format("topology {}", id));
+  }
+  grids[id] = {system.topologies.size(), &group->second, locations_of(raw, group->second.paradigm)};
+  Topology& topology = system.topologies.emplace_back();
+  topology.name = raw.text(defined.name);
+  for (const Raw::Ref ref : defined.dimensions) {
+    const Raw::Dimension& dimension = raw.dimensions.at(ref);
+    topology.dimensions.push_back(
+        {raw.text(dimension.name), dimension.size, dimension.periodicity == OTF2_CART_PERIODIC_TRUE});
+  }
+}
+
+void add_coordinate(Raw::Coordinate& coordinate, const Grid& grid, const LocationIds& location_ids, System& system) {
+  const auto& [index, group, locations] = grid;
+  if (coordinate.rank >= group->members.size()) return;
+  const std::uint64_t member =
+      group->type == OTF2_GROUP_TYPE_COMM_GROUP ? group->members[coordinate.rank] : coordinate.rank;
+  const LocationId location = member < locations.size() ? value_or_none(location_ids, locations[member]) : LocationId();
+  Topology& topology = system.topologies[index];
+  const auto is_within = [](std::uint32_t at, const Topology::Dimension& dimension) { return at < dimension.size; };
+  if (location.valid() && std::ranges::equal(coordinate.position, topology.dimensions, is_within)) {
+    topology.coordinates.push_back({location, std::move(coordinate.position)});
+  }
+}
 
 }  // namespace
 
-void interpret_system(RawDefinitions& raw, Definitions& definitions) { SystemBuilder(raw, definitions).build(); }
+void interpret_system(RawDefinitions& raw, Definitions& definitions) {
+  const LocationIds location_ids = add_locations(raw, definitions);
+  Grids grids;
+  for (const auto& [id, topology] : raw.topologies) add_topology(raw, id, topology, grids, definitions.system);
+  for (Raw::Coordinate& coordinate : raw.coordinates) {
+    const auto grid = grids.find(coordinate.topology);
+    if (grid != grids.end()) add_coordinate(coordinate, grid->second, location_ids, definitions.system);
+  }
+}
 
 }  // namespace scout::otf2
