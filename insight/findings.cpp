@@ -1,4 +1,4 @@
-// Turns candidates into findings, by the steps in candidates.hpp, and ranks them.
+// Turns candidates into findings, by the steps in candidates.hpp, and keeps those that are worth fixing.
 #include "insight/candidates.hpp"
 
 namespace scout {

@@ -69,7 +69,7 @@ struct Assessment : TimeSplit {
   std::vector<double> metric_totals;    ///< by metric of the report
   std::vector<Wait> waits;              ///< the worst few, worst first
   std::string verdict;                  ///< one sentence, such as "This run is healthy: ..."
-  std::vector<Finding> findings;        ///< worst first; none in a healthy run
+  std::vector<Finding> findings;        ///< by their function's loss on all ranks; none in a healthy run
   std::vector<Finding> minor_findings;  ///< the next few, which are too small to act on
   std::vector<Warning> warnings;
 };

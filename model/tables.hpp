@@ -14,7 +14,8 @@
 
 namespace scout {
 
-/// Counts the MPI and OpenMP records of a thread.
+/// Counts the MPI and OpenMP records of a thread. Only in the tables of a process (`Send`, `Receive`, `Collective`)
+/// does the count run on from thread to thread; subtract `Thread::first_position` there.
 using Position = std::uint32_t;
 
 /// A position or an index that is not there.

@@ -18,6 +18,7 @@ constexpr auto rows = std::to_array<Pattern>({
                 "Send as soon as the data are ready, or receive with MPI_Irecv and do other work before the wait."},
      .delays = {delay_latesender, "delay_latesender", "Late Sender", "delay_p2p",
                 "waiting for late senders", "in receives"},
+     // The one rule that the matcher calls by name, for speed: see MessageMatcher::join.
      .rule = {&Message::receive_completion, &Message::send_posting, late_sender}},
     {.id = WaitKind::late_receiver, .name = "late receiver", .family = Family::message,
      .metric = {mpi_latereceiver, "mpi_latereceiver", "MPI Late Receiver", "Late Receiver", "mpi_point2point",

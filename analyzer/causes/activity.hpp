@@ -100,7 +100,7 @@ struct Place {
 struct IntervalStart {
   Place place;              ///< just after the point
   std::uint32_t order = 0;  ///< among all points of the thread, from 1
-  Ticks discount = 0;
+  Ticks before_interval = 0;
 };
 
 /// The time of an interval without its waiting.
@@ -147,9 +147,9 @@ class Activity {
       add_densely(rows);
     }
     scan_waits(waits_.shorten({start.place.point, end.point}, scan_waits, add_wait), add_wait);
-    // Of the call that opens the interval, only its completion counts.
+    // Of the call that opens the interval, only the part after the synchronisation counts.
     const PathId opening = paths[thread.calls[start.place.row].path];
-    time.add(opening, std::max<Ticks>(0, -time[opening]) - start.discount);
+    time.add(opening, std::max<Ticks>(0, -time[opening]) - start.before_interval);
   }
 
   TimeVector time;

@@ -27,12 +27,12 @@ Costs::Costs(std::size_t paths)
     : paths_(paths), pool_(std::min(1024 * paths, std::max<std::size_t>(16 * paths, 1 << 17))) {}
 
 std::size_t Costs::open_row(CellKey target) {
-  if ((targets_.size() + 1) * paths_ > pool_.size()) empty_pool();
+  if ((targets_.size() + 1) * paths_ > pool_.size()) flush_to_cells_and_links();
   targets_.push_back(target);
   return rows_[target] = (targets_.size() - 1) * paths_;
 }
 
-void Costs::empty_pool() {
+void Costs::flush_to_cells_and_links() {
   for (const std::size_t slot : pool_.used()) {
     const Fixed sum = pool_[slot];
     const CellKey target = targets_[slot / paths_];
@@ -51,7 +51,7 @@ void Costs::empty_pool() {
 }
 
 std::vector<CauseLink> Costs::settle(const Context& context, Values& values) && {
-  empty_pool();
+  flush_to_cells_and_links();
   Exchange& exchange = context.exchange;
   Costs own(0);
   Mailbox<CellCost, LinkCost> mail(exchange,

@@ -53,7 +53,7 @@ class Costs {
     return {*this, found != rows_.end() ? found->second : open_row(target)};
   }
   std::size_t open_row(CellKey target);
-  void empty_pool();
+  void flush_to_cells_and_links();
 
   std::size_t paths_;
   SparseSums<Fixed> pool_;

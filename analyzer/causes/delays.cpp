@@ -109,6 +109,7 @@ class DelayAnalysis {
                                       static_cast<std::uint64_t>(wait)}) {
       varint::put(out, field);
     }
+    // The delay's call path is charged. The waiter's only says which wait the cost is linked to.
     const Costs::Row short_term = costs_.row(kind, call.path, cause);
     for (const auto& [path, ticks] : std::span(delay_).first(delays)) {
       codec_.put(out, path, ticks);

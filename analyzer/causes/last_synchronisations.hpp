@@ -24,12 +24,12 @@ class LastSynchronisations {
         const CausePoint& point = std::exchange(causes, causes.subspan(1)).front();
         const Place place{thread.row_at(point.cause.position), next};
         at_cause_point(point, place);
-        ranks_[context_.rank_of(point.waiter)] = {place, ++order, thread.calls[place.row].duration - point.completion};
+        ranks_[context_.rank_of(point.waiter)] = {place, ++order, thread.calls[place.row].duration - point.overhang};
       } else {
         const SyncPoint& point = points[next];
         const std::uint32_t row = thread.row_at(point.position);
         at_point(point, Place{row, next});
-        remember(thread, point.sync, {{row, ++next}, ++order, point.discount});
+        remember(thread, point.sync, {{row, ++next}, ++order, point.before_interval});
       }
     }
   }

@@ -17,7 +17,8 @@ struct Edge {
   std::uint16_t idle_workers;  ///< that its waiting keeps idle
 };
 
-/// The share of a wait that its edge explains. A message can be late for less than the delay; a collective cannot tell.
+/// The waiting that is charged for each tick of the cause's delay, or of its own waiting. At most 1 for a message: it
+/// cannot be later than its sender. A collective has no such limit.
 inline double rate_of(WaitKind kind, double ratio) {
   return describe(kind).family == Family::message ? std::min(1.0, ratio) : ratio;
 }

@@ -11,7 +11,7 @@ struct CauseEntry {
   Ref cause;
   LocationId waiter;
   std::uint32_t point;
-  Ticks completion;
+  Ticks overhang;
 };
 
 /// They arrive by waiter. Dealing them into small ranges of positions first leaves little to sort.
@@ -41,7 +41,7 @@ class PointWriter {
  public:
   PointWriter(const Context& context, LocalReport& report)
       : context_(context), report_(report), mail_(context.exchange, [this](const CauseEntry& entry) {
-          cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.completion);
+          cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.overhang);
         }) {}
 
   /// If the thread is alone in its process, the matches are freed on the way.
@@ -87,8 +87,8 @@ class PointWriter {
     const CallRow& call = thread.calls[thread.row_at(instance.waiter.position)];
     const auto point = static_cast<std::uint32_t>(points_.size());
     const Synchronisation sync(instance.kind, Partners::rank, rank);
-    const Ticks discount = call.duration - std::max<Ticks>(0, instance.lag);
-    points_.push_back({instance.waiter.position, sync, instance.cause, instance.wait, discount, call.path});
+    const Ticks before_interval = call.duration - std::max<Ticks>(0, instance.lag);
+    points_.push_back({instance.waiter.position, sync, instance.cause, instance.wait, before_interval, call.path});
     if (!context_.options.root_causes) return;
     mail_.post(context_.owner(rank),
                CauseEntry{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});

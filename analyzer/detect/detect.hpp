@@ -6,13 +6,14 @@
 
 namespace scout {
 
-/// A record at which a thread waited, or took part in a collective, a fork or a barrier.
+/// A record at which a thread waited, or took part in a collective, a fork or a barrier. An interval starts here, and
+/// of the call only the part after the partner's Leave belongs to it.
 struct SyncPoint {
   Position position;
   Synchronisation sync;
   Ref cause;  ///< the record that ended the wait; in a collective, the cause's point names itself
   Compact wait;
-  Compact discount;  ///< the part of its call that is not activity of the interval that starts here
+  Compact before_interval;  ///< the rest of the call
   LocalPath path;
 };
 
@@ -21,7 +22,7 @@ struct CausePoint {
   Ref cause;
   LocationId waiter;
   std::uint32_t point;  ///< the waiter's
-  Compact completion;   ///< how long the cause's call outlasted the waiter's
+  Compact overhang;     ///< how long the cause's call outlasted the waiter's
 };
 
 /// Where the master of a process works alone.
