@@ -24,7 +24,7 @@ class LastSynchronisations {
         const CausePoint& point = std::exchange(causes, causes.subspan(1)).front();
         const Place place{thread.row_at(point.cause.position), next};
         at_cause_point(point, place);
-        ranks_[context_.rank_of(point.waiter)] = {place, ++order, thread.calls[place.row].duration - point.completion};
+        ranks_[context_.rank_of(point.waiter)] = {place, ++order, thread.calls[place.row].duration - point.overhang};
       } else {
         // The points of one record do not start each other's intervals.
         const Position position = points[next].position;
@@ -33,7 +33,7 @@ class LastSynchronisations {
           at_point(points[i], Place{row, i});
         while (next < points.size() && points[next].position == position) {
           const SyncPoint& point = points[next];
-          remember(thread, point.sync, {{row, ++next}, ++order, point.discount});
+          remember(thread, point.sync, {{row, ++next}, ++order, point.before_interval});
         }
       }
     }

@@ -12,7 +12,7 @@ struct CauseEntry {
   Ref cause;
   LocationId waiter;
   std::uint32_t point;
-  Ticks completion;
+  Ticks overhang;
 };
 
 /// They arrive by waiter. Dealing them into small ranges of positions first leaves little to sort.
@@ -43,7 +43,7 @@ class PointWriter {
  public:
   explicit PointWriter(const Detection& detection)
       : detection_(detection), mail_(context_.exchange, [this](const CauseEntry& entry) {
-          cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.completion);
+          cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.overhang);
         }) {}
 
   /// If the thread is alone in its process, the matches are freed on the way.
@@ -106,8 +106,8 @@ class PointWriter {
     const CallRow& call = thread.calls[thread.row_at(instance.waiter.position)];
     const auto point = static_cast<std::uint32_t>(points_.size());
     const Synchronisation sync(instance.kind, Partners::rank, rank);
-    const Ticks discount = call.duration - std::max<Ticks>(0, instance.lag);
-    points_.push_back({instance.waiter.position, sync, instance.cause, instance.wait, discount, call.path});
+    const Ticks before_interval = call.duration - std::max<Ticks>(0, instance.lag);
+    points_.push_back({instance.waiter.position, sync, instance.cause, instance.wait, before_interval, call.path});
     if (!context_.options.root_causes || instance.wait == 0) return;
     mail_.post(context_.owner(rank),
                CauseEntry{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});
@@ -119,10 +119,10 @@ class PointWriter {
     const WaitKind kind = own.sync.kind();
     const bool is_point = context_.mask().traces(kind);
     const bool tells_wait = is_point && !is_taken_over(thread, position);
-    const Ticks discount = call.duration() - own.completion;
+    const Ticks before_interval = call.duration() - own.completion;
     if (is_point)
       points_.push_back(
-          {position, own.sync, own.cause, tells_wait ? own.wait : Compact(0), discount, thread.calls[row].path});
+          {position, own.sync, own.cause, tells_wait ? own.wait : Compact(0), before_interval, thread.calls[row].path});
     if (!tells_wait) detection_.list({kind, call.path, thread.location, own.cause.location, call.enter, own.wait});
     if (own.wait > 0) report_.add(describe(kind).metric.id, call.path, thread.location, own.wait);
     if (const auto metric = completion_metric(kind)) report_.add(*metric, call.path, thread.location, own.completion);
