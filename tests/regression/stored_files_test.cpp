@@ -65,5 +65,29 @@ TEST_F(Version1, BaselineAndRulesStillJudge) {
   EXPECT_THAT(outcome.out, HasSubstr("FAIL  efficient enough"));
 }
 
+TEST_F(Version1, BaselineIsNotFailedByWaitsThatItCouldNotSee) {
+  TraceBuilder trace(2);
+  for (std::uint32_t rank = 0; rank < 2; ++rank) trace.rank(rank).without_main().begin_program(0, "app", {}).init(0, 0);
+  trace.rank(0).irecv(0, 0, 1, {.from = 1}).test(0, 99, 1).wait(99, 100, {1}, "MPI_Test");
+  trace.rank(1).call("prepare", 0, 99).send(99, 100, {.to = 0});
+  for (std::uint32_t rank = 0; rank < 2; ++rank) trace.rank(rank).finalize(100, 100).end_program(100);
+  const std::string polling = trace.write(directory / "polling");
+  const auto check = [&](const std::string& version) {
+    write_text(directory / "baseline.toml", "format = 'scout baseline'\n" + version + R"(
+program = "app"
+ranks = 2
+threads = 2
+runs = 1
+run_time = [100, 0]
+waiting = [0, 0]
+[functions]
+prepare = { mean = [49.5, 0], slowest = [99, 0] }
+)");
+    return run_scout({"check", polling, "--baseline", directory / "baseline.toml"});
+  };
+  EXPECT_TRUE(ended_with(check("format_version = 1"), 0));
+  EXPECT_THAT(check("format_version = 2\nhidden_waits = true").out, HasSubstr("FAIL  waiting: 49.5 s"));
+}
+
 }  // namespace
 }  // namespace scout::test
