@@ -1,6 +1,6 @@
 #include "patterns/registry.hpp"
 
-#include "insight/hierarchy_table.hpp"
+#include "insight/hierarchy_plan.hpp"
 
 namespace scout::test {
 namespace {
