@@ -43,8 +43,8 @@ struct Candidate {
   bool has_data;
 };
 
-/// A pairwise wait of another pattern than those of the candidates: a hidden one, or one for a lock or in an epoch.
-struct PairWait {
+/// A pairwise wait that need not compete with the others of its call: a hidden one, or one for a lock or in an epoch.
+struct SettledWait {
   Ref waiter;
   Ref cause;
   Compact wait;  ///< from the Enter of the call

@@ -95,6 +95,7 @@ class DelayAnalysis {
                                 : point.sync.is_among_threads()       ? last_syncs_.last_in_team(point.sync)
                                                                       : last_syncs_.last_with(context_.rank_of(cause));
     activity_.measure(start, place);
+    // The wait is shared out in proportion: a call path costs its excess × wait / (all excess + the cause's waiting).
     std::size_t delays = 0;
     Ticks weight = of_cause.waiting;
     codec_.for_each(of_cause.activity, [&](PathId path, Ticks ticks) {

@@ -37,7 +37,7 @@ Slice<CausePoint> sorted_by_cause(const ByLocation<Thread>& threads, Slice<Cause
   return std::move(grouped).all();
 }
 
-/// Merges the four sources of a thread's points by position: the candidates that count, collectives, pair waits and
+/// Merges the four sources of a thread's points by position: the candidates that count, collectives, settled waits and
 /// teams.
 class PointWriter {
  public:
@@ -48,9 +48,9 @@ class PointWriter {
 
   /// If the thread is alone in its process, the matches are freed on the way.
   [[gnu::flatten]] Slice<SyncPoint> write(const Thread& thread, bool is_alone, ProcessMatches& matches,
-                                          PairwiseWaits pairwise, std::span<const PairWait> pair_waits,
+                                          PairwiseWaits pairwise, std::span<const SettledWait> settled_waits,
                                           std::span<const SyncPoint> of_teams) {
-    pair_waits_ = pair_waits;
+    settled_waits_ = settled_waits;
     std::size_t collective = 0;
     const auto next_collective = [&]() -> Position {
       for (; collective < matches.collectives.size(); ++collective) {
@@ -61,7 +61,7 @@ class PointWriter {
     };
     for (Position of_collective = next_collective();;) {
       const Position of_pair = pairwise.first_position();
-      const Position of_other = pair_waits_.empty() ? absent : pair_waits_.front().waiter.position;
+      const Position of_other = settled_waits_.empty() ? absent : settled_waits_.front().waiter.position;
       const Position of_team = of_teams.empty() ? absent : of_teams.front().position;
       const Position next = std::min({of_collective, of_pair, of_other, of_team});
       if (next == absent) return points_.cut();
@@ -72,7 +72,7 @@ class PointWriter {
         points_.push_back(of_teams.front());
         of_teams = of_teams.subspan(1);
       } else if (next != of_collective) {
-        add_pairwise(thread, std::exchange(pair_waits_, pair_waits_.subspan(1)).front());
+        add_pairwise(thread, std::exchange(settled_waits_, settled_waits_.subspan(1)).front());
       } else {
         add_collective(thread, next, matches.collective_waits[collective++]);
         if (is_alone) matches.collectives.consumed(collective);
@@ -89,10 +89,10 @@ class PointWriter {
   }
 
  private:
-  /// Whether the next pair wait stands for the waiting at a position too.
+  /// Whether the next settled wait stands for the waiting at a position too.
   [[nodiscard]] bool is_taken_over(const Thread& thread, Position position) const {
-    return !pair_waits_.empty() && describe(pair_waits_.front().kind).is_hidden() &&
-           thread.call_at(pair_waits_.front().waiter.position) == thread.call_at(position);
+    return !settled_waits_.empty() && describe(settled_waits_.front().kind).is_hidden() &&
+           thread.call_at(settled_waits_.front().waiter.position) == thread.call_at(position);
   }
 
   void add_candidate(const Thread& thread, const Candidate& wait) {
@@ -131,7 +131,7 @@ class PointWriter {
   const Detection& detection_;
   const Context& context_ = detection_.context;
   LocalReport& report_ = detection_.report;
-  std::span<const PairWait> pair_waits_;
+  std::span<const SettledWait> settled_waits_;
   Column<SyncPoint> points_;
   Column<CausePoint> cause_points_;
   Mailbox<CauseEntry> mail_;
@@ -148,9 +148,9 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches matches, B
   if (!context.definitions.windows.empty()) detect_in_windows(detection);
   for (const TracedProcess& process : trace.processes)
     detect_lock_contention(detection, process, threading[process.rank]);
-  sort_by(matches.hidden, [](const PairWait& wait) { return wait.waiter.key(); });
-  Slice<PairWait> pair_waits = matches.hidden.cut();
-  std::span<PairWait> rest = pair_waits.rows();
+  sort_by(matches.hidden, [](const SettledWait& wait) { return wait.waiter.key(); });
+  Slice<SettledWait> settled_waits = matches.hidden.cut();
+  std::span<SettledWait> rest = settled_waits.rows();
 
   PointWriter writer(detection);
   Column<Stretch> stretches;
@@ -162,8 +162,8 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches matches, B
     of_teams.resize(process.threads.size());
     for (std::size_t i = 0; const Thread& thread : process.threads) {
       detect_pairwise(detection, rank, thread);
-      const auto is_own = [&](const PairWait& wait) { return wait.waiter.location == thread.location; };
-      const std::span<PairWait> pairs = detect_hidden(detection, rank, thread, take_while(rest, is_own));
+      const auto is_own = [&](const SettledWait& wait) { return wait.waiter.location == thread.location; };
+      const std::span<SettledWait> pairs = detect_hidden(detection, rank, thread, take_while(rest, is_own));
       const Slice<SyncPoint> own = std::move(of_teams[i++]);
       waits.points[thread.location] = writer.write(thread, process.threads.size() == 1, matches.processes[rank],
                                                    {matches, rank, thread}, pairs, own.rows());
@@ -172,7 +172,7 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches matches, B
     matches.processes[rank] = {};
   }
   matches = {};
-  pair_waits = {};
+  settled_waits = {};
   waits.cause_points = sorted_by_cause(trace.threads, writer.finish());
   return waits;
 }

@@ -7,18 +7,18 @@
 namespace scout {
 namespace {
 
-auto strength(const PairWait& wait) { return std::tuple(Ticks{wait.wait}, wait.kind, wait.cause.key()); }
+auto strength(const SettledWait& wait) { return std::tuple(Ticks{wait.wait}, wait.kind, wait.cause.key()); }
 
 class HiddenWaits {
  public:
   HiddenWaits(const Detection& detection, Rank rank, const Thread& thread)
       : detection_(detection), rank_(rank), thread_(thread), classic_(detection.matches, rank, thread) {}
 
-  /// Takes the pair waits of one call. Returns the point for all its waiting, if some of that is hidden.
-  std::optional<PairWait> charge(const Call& call, std::span<const PairWait> waits) {
-    std::optional<PairWait> last;
+  /// Takes the settled waits of one call. Returns the point for all its waiting, if some of that is hidden.
+  std::optional<SettledWait> charge(const Call& call, std::span<const SettledWait> waits) {
+    std::optional<SettledWait> last;
     Ticks explained = 0;
-    for (const PairWait& wait : waits) {
+    for (const SettledWait& wait : waits) {
       const bool is_hidden = describe(wait.kind).is_hidden();
       explained += is_hidden ? wait.explained : wait.wait;
       if (is_hidden && (!last || strength(wait) > strength(*last))) last = wait;
@@ -69,8 +69,8 @@ class HiddenWaits {
 
 }  // namespace
 
-std::span<PairWait> detect_hidden(const Detection& detection, Rank rank, const Thread& thread,
-                                  std::span<PairWait> waits) {
+std::span<SettledWait> detect_hidden(const Detection& detection, Rank rank, const Thread& thread,
+                                     std::span<SettledWait> waits) {
   if (waits.empty()) return waits;
   HiddenWaits hidden(detection, rank, thread);
   std::size_t kept = 0;
@@ -78,11 +78,11 @@ std::span<PairWait> detect_hidden(const Detection& detection, Rank rank, const T
     const Call call = thread.call_at(waits[begin].waiter.position);
     while (++end < waits.size() && thread.call_at(waits[end].waiter.position) == call) {
     }
-    if (const std::optional<PairWait> whole = hidden.charge(call, waits.subspan(begin, end - begin))) {
+    if (const std::optional<SettledWait> whole = hidden.charge(call, waits.subspan(begin, end - begin))) {
       waits[kept++] = *whole;
       continue;
     }
-    for (const PairWait wait : waits.subspan(begin, end - begin)) {
+    for (const SettledWait wait : waits.subspan(begin, end - begin)) {
       if (describe(wait.kind).is_hidden()) continue;
       const bool is_second = kept > 0 && waits[kept - 1].waiter.position == wait.waiter.position;
       if (!is_second) waits[kept++] = wait;

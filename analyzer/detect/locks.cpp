@@ -54,11 +54,11 @@ void detect_lock_contention(const Detection& detection, const TracedProcess& pro
                                                                   acquisition.time + acquisition.offset, wait});
       if (before->record.position == absent || before->holder == location) continue;
       const Ref release{before->holder, before->record.position};
-      detection.pair_waits.push_back({{location, acquisition.position}, release, wait, 0, 0, *kind});
+      detection.settled_waits.push_back({{location, acquisition.position}, release, wait, 0, 0, *kind});
       // The delay is what the holder did with the lock, so its interval starts with a point at its acquisition. A
       // condition waits for all that came before the signal.
       if (before->acquisition == absent || kind == WaitKind::pthread_condition) continue;
-      detection.pair_waits.push_back({{before->holder, before->acquisition}, release, 0, 0, 0, *kind});
+      detection.settled_waits.push_back({{before->holder, before->acquisition}, release, 0, 0, 0, *kind});
     }
   }
   if (!releases.empty()) detection.report.flush();

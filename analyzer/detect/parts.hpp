@@ -15,26 +15,26 @@ struct Detection {
     list(wait);
   }
   /// Charges a wait in an epoch, and keeps it for the causes.
-  void add(const PairWait& wait, const Call& call) const {
+  void add(const SettledWait& wait, const Call& call) const {
     add({wait.kind, call.path, wait.waiter.location, wait.cause.location, call.enter, wait.wait});
-    if (context.mask().traces(wait.kind)) pair_waits.push_back(wait);
+    if (context.mask().traces(wait.kind)) settled_waits.push_back(wait);
   }
 
   const Context& context;
   const LocalTrace& trace;
   const Matches& matches;
   LocalReport& report;
-  Column<PairWait>& pair_waits;
+  Column<SettledWait>& settled_waits;
   Column<ListedWait>* listed;  ///< if they are wanted
 };
 
 /// The waits for messages and for non-blocking collectives.
 void detect_pairwise(const Detection& detection, Rank rank, const Thread& thread);
 
-/// Takes a thread's pair waits, sorted by position, and charges the hidden part of each call. Returns those that become
-/// points. A hidden one then stands for all the waiting of its call, and lies at its last position.
-std::span<PairWait> detect_hidden(const Detection& detection, Rank rank, const Thread& thread,
-                                  std::span<PairWait> waits);
+/// Takes a thread's settled waits, sorted by position, and charges the hidden part of each call. Returns those that
+/// become points. A hidden one then stands for all the waiting of its call, and lies at its last position.
+std::span<SettledWait> detect_hidden(const Detection& detection, Rank rank, const Thread& thread,
+                                     std::span<SettledWait> waits);
 
 /// Returns the points of forks and barriers, by thread and position.
 std::vector<Slice<SyncPoint>> detect_in_teams(const TracedProcess& process, const Threading& threading,

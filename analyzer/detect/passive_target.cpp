@@ -115,7 +115,7 @@ Column<PriorRelease> find_prior_releases(const Detection& detection, const ByRan
 // A call that belongs to several epochs waits only once.
 void detect_passive_target(const Detection& detection, const ByRank<Epochs>& epochs) {
   const Column<PriorRelease> releases = find_prior_releases(detection, epochs);
-  Column<PairWait> waits;
+  Column<SettledWait> waits;
   for (std::span<PriorRelease> rest = releases.rows(); !rest.empty();) {
     const PriorRelease first = rest.front();
     const auto own =
@@ -138,16 +138,16 @@ void detect_passive_target(const Detection& detection, const ByRank<Epochs>& epo
         add(transfer.position, WaitKind::window_lock_in_transfer, *release);
     }
   }
-  const auto call_of = [&](const PairWait& wait) {
+  const auto call_of = [&](const SettledWait& wait) {
     return detection.trace.threads[wait.waiter.location].call_at(wait.waiter.position);
   };
-  const auto place_of = [&](const PairWait& wait) {
+  const auto place_of = [&](const SettledWait& wait) {
     return std::tuple(wait.kind, wait.waiter.location.index(), call_of(wait).enter, call_of(wait).path.index());
   };
-  sort_by(waits, [&](const PairWait& wait) {
+  sort_by(waits, [&](const SettledWait& wait) {
     return std::tuple(place_of(wait), -wait.wait, wait.waiter.position, wait.cause.key());
   });
-  for (const PairWait* wait = waits.begin(); wait != waits.end(); ++wait) {
+  for (const SettledWait* wait = waits.begin(); wait != waits.end(); ++wait) {
     if (wait == waits.begin() || place_of(wait[-1]) != place_of(*wait)) detection.add(*wait, call_of(*wait));
   }
 }

@@ -34,7 +34,7 @@ void detect_target_progress(const Detection& detection, const ByRank<Epochs>& al
   };
   const auto keep = [&](const TargetReturn& found) {
     const auto& [waiting, waiter, target, kind] = found.query;
-    detection.pair_waits.push_back(
+    detection.settled_waits.push_back(
         {waiter, found.cause, found.entry.enter - waiting.enter, waiting.leave - found.entry.leave, 0, kind});
   };
   Mailbox<TargetQuery, TargetReturn> mail(context.exchange, Overloaded{answer, keep});

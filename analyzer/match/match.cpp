@@ -15,7 +15,7 @@ void lower(std::optional<Ticks>& bound, std::optional<Ticks> time) {
 /// and those that are longer become late partners.
 class OneWaitPerCall {
  public:
-  explicit OneWaitPerCall(Column<PairWait>* late_partners) : late_partners_(late_partners) {}
+  explicit OneWaitPerCall(Column<SettledWait>* late_partners) : late_partners_(late_partners) {}
 
   [[gnu::flatten]] void enforce(PairwiseWaits waits, const Thread& thread) {
     for (Call last; waits.first_position() != absent;) {
@@ -45,7 +45,7 @@ class OneWaitPerCall {
     waits_.clear();
   }
 
-  Column<PairWait>* late_partners_;
+  Column<SettledWait>* late_partners_;
   std::vector<Candidate> candidates_;
   std::vector<Compact*> waits_;
 };

@@ -174,8 +174,10 @@ class MessageMatcher {
     }
 
     const Ticks waited = late_sender(message);
-    receive->matched = {sent.posting, time - sent.time, sent.size != 0 ? waited : -waited,
-                        waited > 0 ? receiving.leave - sent.posting_leave : 0};
+    receive->matched = {.send = sent.posting,
+                        .flight = time - sent.time,
+                        .wait = sent.size != 0 ? waited : -waited,  // the sign marks an empty message
+                        .lag = waited > 0 ? receiving.leave - sent.posting_leave : 0};
     if (!mpi_[sent.receiver].probes.empty()) add_probe_waits(message, sent.time, posted.posting);
     for (const ActiveRule& rule : other_rules_) {
       const Ticks wait = rule.waiting_time(message);

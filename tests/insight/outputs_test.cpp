@@ -87,16 +87,16 @@ print(table("call_paths").join(table("regions"), on="region").query("parent == -
   EXPECT_THAT(printed, testing::EndsWith("1 True 6\nTrue\nTrue\nTrue True\n1\n"));
 }
 
-TEST_F(Outputs, Hdf5HoldsWaitsThatHaveNoCause) {
+TEST_F(Outputs, Hdf5NamesWhoEndedAWaitAtAWindow) {
   TraceBuilder trace(2);
   trace.definitions.window();
   trace.rank(0).window_collective("MPI_Win_create", 0, 10).window_collective("MPI_Win_fence", 20, 21);
   trace.rank(1).window_collective("MPI_Win_create", 9, 10).window_collective("MPI_Win_fence", 15, 21);
   succeed({trace.write(directory / "trace"), "--hdf5", "--classic", "--output", output});
-  EXPECT_THAT(python(code_in_the_manual() +
-                     "print(waits[['name', 'location', 'cause_location', 'enter', 'seconds']].values.tolist())"),
-              testing::EndsWith(
-                  "[['mpi_rma_wait_at_create', 0, -1, 0.0, 9.0], ['mpi_rma_wait_at_fence', 1, -1, 15.0, 5.0]]\n"));
+  EXPECT_THAT(
+      python(code_in_the_manual() +
+             "print(waits[['name', 'location', 'cause_location', 'enter', 'seconds']].values.tolist())"),
+      testing::EndsWith("[['mpi_rma_wait_at_create', 0, 1, 0.0, 9.0], ['mpi_rma_wait_at_fence', 1, 0, 15.0, 5.0]]\n"));
 }
 
 TEST_F(Outputs, ExamineRepeatsTheAnalysisAndKeepsItsFiles) {
