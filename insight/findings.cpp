@@ -119,9 +119,10 @@ std::pair<Finding, bool> evaluate(const Candidate& candidate, const Accounting& 
   put_in_words(finding, run, candidate, causing);
 
   const double share = finding.seconds / run.working_time;
-  const bool is_avoidable = candidate.caused.empty() && finding.kind != FindingKind::communication &&
-                            (finding.kind != FindingKind::waiting || run.has_causes);
-  return {finding, causing.is_steady || loses_much(run) ? share >= worth_fixing : is_avoidable && share >= large};
+  if (causing.is_steady || loses_much(run)) return {finding, share >= worth_fixing};
+  // An efficient run is allowed its communication, and the waiting for ranks that are late by turns, which is noise.
+  const bool may_be_noise = !candidate.caused.empty() || (finding.kind == FindingKind::waiting && !run.has_causes);
+  return {finding, !may_be_noise && finding.kind != FindingKind::communication && share >= large};
 }
 
 /// Findings come in the order of their functions' losses. A later one in the same place only gets a mention.

@@ -53,7 +53,8 @@ struct SettledWait {
   WaitKind kind;
 };
 
-/// The one instance among the candidates of a call of MPI_Wait or its like, which are ordered by position.
+/// The one that counts among the candidates of a call of MPI_Wait or its like, which are ordered by position. It need
+/// not be the longest: any late sender beats a late receiver.
 const Candidate& strongest(std::span<const Candidate> candidates);
 
 }  // namespace scout

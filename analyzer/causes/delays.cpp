@@ -96,6 +96,7 @@ class DelayAnalysis {
                                                                       : last_syncs_.last_with(context_.rank_of(cause));
     activity_.measure(start, place);
     // The wait is shared out in proportion: a call path costs its excess × wait / (all excess + the cause's waiting).
+    // For a message it costs at most its excess, so some of the wait can stay uncharged.
     std::size_t delays = 0;
     Ticks weight = of_cause.waiting;
     codec_.for_each(of_cause.activity, [&](PathId path, Ticks ticks) {

@@ -144,12 +144,12 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches matches, B
   context.begin_stage("detect");
   Waits waits{
       context.by_location<Slice<SyncPoint>>(), {}, context.by_rank<SerialCode>(), std::move(matches.rank_sets), {}};
-  const Detection detection{context, trace, matches, report, matches.hidden, lists_waits ? &waits.listed : nullptr};
+  const Detection detection{context, trace, matches, report, matches.settled, lists_waits ? &waits.listed : nullptr};
   if (!context.definitions.windows.empty()) detect_in_windows(detection);
   for (const TracedProcess& process : trace.processes)
     detect_lock_contention(detection, process, threading[process.rank]);
-  sort_by(matches.hidden, [](const SettledWait& wait) { return wait.waiter.key(); });
-  Slice<SettledWait> settled_waits = matches.hidden.cut();
+  sort_by(matches.settled, [](const SettledWait& wait) { return wait.waiter.key(); });
+  Slice<SettledWait> settled_waits = matches.settled.cut();
   std::span<SettledWait> rest = settled_waits.rows();
 
   PointWriter writer(detection);
@@ -163,10 +163,10 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches matches, B
     for (std::size_t i = 0; const Thread& thread : process.threads) {
       detect_pairwise(detection, rank, thread);
       const auto is_own = [&](const SettledWait& wait) { return wait.waiter.location == thread.location; };
-      const std::span<SettledWait> pairs = detect_hidden(detection, rank, thread, take_while(rest, is_own));
+      const std::span<SettledWait> counted = detect_hidden(detection, rank, thread, take_while(rest, is_own));
       const Slice<SyncPoint> own = std::move(of_teams[i++]);
       waits.points[thread.location] = writer.write(thread, process.threads.size() == 1, matches.processes[rank],
-                                                   {matches, rank, thread}, pairs, own.rows());
+                                                   {matches, rank, thread}, counted, own.rows());
     }
     report.flush();
     matches.processes[rank] = {};

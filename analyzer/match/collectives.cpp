@@ -116,7 +116,7 @@ class CollectiveMatcher {
     }
     if (const Ticks wait = polling_for(waiting, result.cause_begin);
         wait > 0 && context_.mask().finds(WaitKind::polling)) {
-      matches_.hidden.push_back({waiter, cause, wait, lag, 0, WaitKind::polling});
+      matches_.settled.push_back({waiter, cause, wait, lag, 0, WaitKind::polling});
     }
   }
 
@@ -124,9 +124,9 @@ class CollectiveMatcher {
     const TracedProcess& process = matching_.trace.processes[late.rank];
     const Collective& row = rows_of(late.rank)[late.row];
     const Call call = process.call_at(row.completion);
-    matches_.hidden.push_back({process.ref_at(row.completion), late.cause, late.cause_begin - call.enter,
-                               call.leave - late.cause_leave, late.explained,
-                               row.sequence == Sequence::file ? WaitKind::file_collective : WaitKind::late_member});
+    matches_.settled.push_back({process.ref_at(row.completion), late.cause, late.cause_begin - call.enter,
+                                call.leave - late.cause_leave, late.explained,
+                                row.sequence == Sequence::file ? WaitKind::file_collective : WaitKind::late_member});
   }
 
   Matching& matching_;

@@ -101,7 +101,7 @@ Matches match(const Context& context, const LocalTrace& trace, ByRank<MpiRecords
   Matches matches = std::move(matching.matches);
   sort_by(matching.candidates, [](const Candidate& candidate) { return candidate.waiter.key(); });
   matches.candidates = matching.candidates.cut();
-  OneWaitPerCall one_wait(context.mask().finds(WaitKind::late_partner) ? &matches.hidden : nullptr);
+  OneWaitPerCall one_wait(context.mask().finds(WaitKind::late_partner) ? &matches.settled : nullptr);
   for (const auto& [rank, threads] : trace.processes) {
     matches.processes[rank].receives = std::move(mpi[rank].receives);
     matches.processes[rank].collectives = std::move(mpi[rank].collectives);

@@ -67,7 +67,7 @@ struct Overview {
 struct Matches {
   ByRank<ProcessMatches> processes;
   Slice<Candidate> candidates;  ///< by waiter: the pairwise waits that are not in a receive
-  Column<SettledWait> hidden;   ///< in any order, and several for one call
+  Column<SettledWait> settled;  ///< in any order, and several for one call
   RankSets rank_sets;
   Dependencies dependencies;
   Overview overview;

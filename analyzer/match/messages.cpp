@@ -133,10 +133,16 @@ class MessageMatcher {
 
   void receive(const CandidateEntry& entry) {
     if (describe(entry.kind).is_hidden()) {
-      return matching_.matches.hidden.push_back({entry.waiter, entry.cause, entry.wait, entry.lag, 0, entry.kind});
+      return matching_.matches.settled.push_back({entry.waiter, entry.cause, entry.wait, entry.lag, 0, entry.kind});
     }
-    matching_.candidates.push_back(
-        {entry.waiter, entry.cause, entry.wait, entry.lag, entry.order, entry.received, entry.kind, entry.has_data});
+    matching_.candidates.push_back({.waiter = entry.waiter,
+                                    .cause = entry.cause,
+                                    .wait = entry.wait,
+                                    .lag = entry.lag,
+                                    .sent = entry.order,
+                                    .received = entry.received,
+                                    .kind = entry.kind,
+                                    .has_data = entry.has_data});
   }
 
   void receive(const Handshake& handshake) { handshakes_.push_back(handshake); }
@@ -231,8 +237,8 @@ class MessageMatcher {
     for (const Probe& probe : rows_with(mpi_[process.rank].probes.rows(), posting, &Probe::receive_posting)) {
       const MessageCall& probing = message.receive_completion = call_at(process, probe.position);
       if (const Ticks polled = polling_for_send(message); polled > 0) {
-        matching_.matches.hidden.push_back({probing.record, message.send_posting.record, polled,
-                                            probing.leave - message.send_posting.leave, 0, WaitKind::polling});
+        matching_.matches.settled.push_back({probing.record, message.send_posting.record, polled,
+                                             probing.leave - message.send_posting.leave, 0, WaitKind::polling});
       }
       const Ticks wait = late_sender(message);
       if (wait == 0) continue;

@@ -56,8 +56,14 @@ class PairwiseWaits {
   }
   [[nodiscard]] Candidate candidate_of(const Receive& receive) const {
     const MatchedSend& matched = receive.matched;
-    return {{thread_.location, position_of(receive)}, matched.send,   std::abs(matched.wait), matched.lag,
-            receive.offset - matched.flight,          receive.offset, WaitKind::late_sender,  matched.wait > 0};
+    return {.waiter = {thread_.location, position_of(receive)},
+            .cause = matched.send,
+            .wait = std::abs(matched.wait),
+            .lag = matched.lag,
+            .sent = receive.offset - matched.flight,
+            .received = receive.offset,
+            .kind = WaitKind::late_sender,
+            .has_data = matched.wait > 0};
   }
 
   const Thread& thread_;
