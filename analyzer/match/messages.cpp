@@ -22,6 +22,11 @@ MessageCall call_at(const TracedProcess& process, Position position) {
   return {process.call_at(position), process.ref_at(position), process.rank};
 }
 
+/// A function, because braces inside those of a `Message` make GCC clear all of it first.
+MessageCall senders_call(Ticks enter, Ticks leave, RegionKind kind, Ref record, Rank rank) {
+  return {{enter, leave, PathId(), kind}, record, rank};
+}
+
 /// Late senders are most of all waits, so each is kept in its receive. The other patterns make candidates.
 std::vector<Pattern> other_message_patterns(const Options& options) {
   std::vector<Pattern> patterns;
@@ -143,11 +148,9 @@ class MessageMatcher {
     const Posted posted = receive->posted;
     const MessageCall receiving = call_at(process, receive->completion);
     const Message message{
-        {{sent.posting_enter, sent.posting_leave, {}, sent.posting_kind}, sent.posting, sent.sender},
-        {{sent.completion_enter, sent.completion_leave, {}, sent.completion_kind}, sent.completion, sent.sender},
-        posted.posting == receive->completion ? receiving : call_at(process, posted.posting),
-        receiving,
-        sent.size};
+        senders_call(sent.posting_enter, sent.posting_leave, sent.posting_kind, sent.posting, sent.sender),
+        senders_call(sent.completion_enter, sent.completion_leave, sent.completion_kind, sent.completion, sent.sender),
+        posted.posting == receive->completion ? receiving : call_at(process, posted.posting), receiving, sent.size};
     const Ticks time = receiving.enter + receive->offset;
     if (posted.envelope.size != sent.size) recount(receiving, posted.envelope.size, sent.size);
     if (sent.time > time) {
