@@ -36,6 +36,15 @@ struct SampledFunction {
   double share = 0;                    ///< of the finding's loss: an estimate
 };
 
+/// How much shorter the run gets with a change, by a replay. Times are of the run, and not summed over threads.
+struct Gain {
+  std::string change;             ///< a sentence on what was assumed
+  double seconds = 0;             ///< with this change alone
+  double share = 0;               ///< of the time between MPI's start and its end
+  double cumulative_seconds = 0;  ///< with the changes of all findings above it too
+  bool is_bound = false;          ///< whether a fix gains at most that
+};
+
 /// One loss of time, with its cause and what to try.
 struct Finding {
   FindingKind kind{};
@@ -55,6 +64,7 @@ struct Finding {
   std::vector<Wait> chain;
   /// Largest first. If there are any, `cause` is their gap, and the first is what the title and `source` speak of.
   std::vector<SampledFunction> sampled;
+  std::optional<Gain> gain;  ///< none without a replay
 };
 
 /// The measurement itself has changed the run.
