@@ -7,8 +7,8 @@
 #include "analyzer/causes/causes.hpp"
 #include "analyzer/comm/network.hpp"
 #include "analyzer/correct/correct.hpp"
+#include "analyzer/diagnose/diagnosis.hpp"
 #include "analyzer/hdf5_export.hpp"
-#include "analyzer/predict/ideal_network.hpp"
 #include "analyzer/views/views.hpp"
 #include "io/cube/stored_summary.hpp"
 #include "io/otf2/archive.hpp"
@@ -103,9 +103,11 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   const Overview overview = matches.overview;
   const std::shared_ptr<const CallPaths> paths = trace.paths;
 
-  IdealNetwork ideal(context, trace, matches, std::move(matches.dependencies), threading);
   DetailChoice details = choose_details(context, trace, matches);
-  Waits waits = detect(context, trace, std::move(matches), std::move(threading), hdf5 != nullptr, report);
+  Waits waits = detect(context, trace, matches, threading, hdf5 != nullptr, report);
+  Diagnosis diagnosis({context, trace, matches, threading, waits}, report.values);
+  matches = {};
+  threading = {};
   if (hdf5 != nullptr) hdf5->write_waits(context, trace, waits);
   CriticalPath path = context.by_location<Slice<CriticalStretch>>();
   if (context.options.critical_path) {
@@ -117,16 +119,18 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   if (context.options.root_causes) causes = trace_back(context, std::move(trace), std::move(waits), report);
 
   context.begin_stage("summarise");
-  const EfficiencyTimes times = ideal.finish(report.defects);
+  auto [faults, times, replay_error] = diagnosis.finish(report.defects);
   Summary summary = summarise(context, overview, report);
   summary.correction = correction;
   summary.efficiency_times = times;
+  summary.faults = std::move(faults);
   summary.cause_links = std::move(causes);
   const LocationId* first = &context.partition.first_locations[context.exchange.self()];
   return {{dimensions_of(context, *paths, summary), std::move(report.values), std::move(summary)},
           std::move(views),
           first[0],
-          first[1] - first[0]};
+          first[1] - first[0],
+          replay_error};
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ struct LocalAnalysis : Analysis {
   Views views = {};
   LocationId first_location{0};
   std::size_t location_count = 0;
+  Ticks replay_error = 0;  ///< of the replay with no change, which must give the recorded times
 };
 
 /// All workers call it together.

@@ -8,42 +8,32 @@ namespace {
 
 using Candidates = std::vector<Candidate>;
 
-/// All call paths of a function make one candidate, except for one that has most of a large loss.
+/// All call paths of a function make one candidate.
 void add_losses(Candidates& candidates, const Accounting& run, FindingKind kind, auto loss_of,
                 const std::vector<Metric>& costs = {}) {
   constexpr std::size_t most = 8;
   constexpr double negligible = 0.001;  // of the working time
-  constexpr double stands_alone = 0.03;
   const CallTree& tree = run.dimensions.tree;
-  std::vector<double> by_region(run.dimensions.regions.size());
-  for (PathId path{0}; path < tree.size(); ++path) by_region[tree[path].region] += loss_of(path);
-
   std::unordered_map<RegionId, std::size_t> of_region;
   for (PathId path{0}; path < tree.size(); ++path) {
     const double loss = loss_of(path);
-    if (!(loss > 0) || run.purposes[path].category == Category::startup) continue;
-    std::size_t place = candidates.size();
-    if (loss < stands_alone * run.working_time || loss < by_region[tree[path].region] * 2 / 3) {
-      place = of_region.emplace(tree[path].region, place).first->second;
-    }
-    if (place == candidates.size()) candidates.push_back({kind, {}, 0, costs});
-    Candidate& candidate = candidates[place];
+    const Category category = run.purposes[path].category;
+    if (!(loss > 0) || category == Category::startup || category == Category::measurement) continue;
+    const std::size_t index = of_region.emplace(tree[path].region, candidates.size()).first->second;
+    if (index == candidates.size()) candidates.push_back({kind, path, {}, 0, costs});
+    Candidate& candidate = candidates[index];
     candidate.seconds += loss;
     candidate.paths.push_back(path);
-    if (loss > loss_of(candidate.paths.front())) std::swap(candidate.paths.front(), candidate.paths.back());
+    if (loss > loss_of(candidate.place)) candidate.place = path;
   }
   std::erase_if(candidates, [&](const Candidate& each) { return each.seconds < negligible * run.working_time; });
   keep_largest(candidates, most, &Candidate::seconds);
 }
 
 /// The loss is the sum of some metrics.
-void add_costs(Candidates& candidates, const Accounting& run, FindingKind kind, std::vector<Metric> costs) {
-  std::erase_if(costs, [&](Metric metric) { return run.by_path(metric).empty(); });
-  if (costs.empty()) return;
-  std::vector<double> losses(run.activity.size());
-  for (const Metric metric : costs) {
-    for (const auto [path, seconds] : run.by_path(metric)) losses[path] += seconds;
-  }
+void add_costs(Candidates& candidates, const Accounting& run, FindingKind kind, const std::vector<Metric>& costs) {
+  if (std::ranges::all_of(costs, [&](Metric metric) { return run.by_path(metric).empty(); })) return;
+  const std::vector<double> losses = sum_by_path(run, costs);
   const auto loss_of = [&](PathId path) { return losses[path]; };
   add_losses(candidates, run, kind, loss_of, costs);
 }
@@ -54,26 +44,11 @@ bool is_explained_by_delays(const Accounting& run, const Pattern& pattern) {
          (pattern.classic == Classic::traced || run.has_hidden_waits);
 }
 
-/// The delay costs of a late sender, like those of all patterns among ranks, make a candidate for late ranks. So do
-/// the long-term costs of waiting among threads, which has started on another rank unless locks cause more of it.
 void add_delay_costs(Candidates& candidates, const Accounting& run) {
-  std::vector<Metric> of_ranks;
-  std::vector<Metric> of_threads;
-  std::vector<Metric> of_idle_time;
-  double lock_lead = 0;
-  for (const Pattern& pattern : waiting_patterns()) {
-    if (pattern.family == Family::lock) lock_lead += run.total(pattern.metric.id);
-    if (!pattern.is_among_threads()) lock_lead -= run.total(pattern.metric.id);
-  }
-  for (const Pattern& pattern : traced_patterns()) {
-    if (!is_explained_by_delays(run, pattern)) continue;
-    auto& short_term = !pattern.is_among_threads() ? of_ranks : pattern.has_metric() ? of_threads : of_idle_time;
-    short_term.push_back(pattern.delays.short_term);
-    (&short_term == &of_threads && lock_lead > 0 ? of_threads : of_ranks).push_back(pattern.delays.long_term());
-  }
-  add_costs(candidates, run, FindingKind::late_ranks, of_ranks);
-  add_costs(candidates, run, FindingKind::late_threads, of_threads);
-  add_costs(candidates, run, FindingKind::serial_code, of_idle_time);
+  const DelayCosts costs(run);
+  add_costs(candidates, run, FindingKind::late_ranks, costs.of_ranks);
+  add_costs(candidates, run, FindingKind::late_threads, costs.of_threads);
+  add_costs(candidates, run, FindingKind::serial_code, costs.of_idle_time);
 }
 
 /// For a report without delay costs.
@@ -89,10 +64,6 @@ void add_estimates(Candidates& candidates, const Accounting& run) {
   add_losses(candidates, run, FindingKind::serial_code, [&](PathId path) {
     return computes(path) && !times[path].is_threaded ? times[path].sum * run.workers_per_rank : 0;
   });
-}
-
-Wait wait_at(const Accounting& run, const Pattern& pattern, PathId path) {
-  return {pattern.metric.id, std::string(pattern.name), {path, {}}, run.at(pattern.metric.id, path)};
 }
 
 /// Patterns can share their delay costs, as explicit and implicit OpenMP barriers do. The call path tells them apart.
@@ -112,7 +83,40 @@ WaitChain worst_site(const Accounting& run, WaitKind kind) {
   return worst.path.valid() ? WaitChain{{kind, worst.path}} : WaitChain();
 }
 
+}  // namespace
+
+// The long-term costs of waiting among threads have started on another rank, unless locks cause more of it.
+DelayCosts::DelayCosts(const Accounting& run) {
+  double lock_lead = 0;
+  for (const Pattern& pattern : waiting_patterns()) {
+    if (pattern.family == Family::lock) lock_lead += run.total(pattern.metric.id);
+    if (!pattern.is_among_threads()) lock_lead -= run.total(pattern.metric.id);
+  }
+  for (const Pattern& pattern : traced_patterns()) {
+    if (!is_explained_by_delays(run, pattern)) continue;
+    auto& short_term = !pattern.is_among_threads() ? of_ranks : pattern.has_metric() ? of_threads : of_idle_time;
+    short_term.push_back(pattern.delays.short_term);
+    (&short_term == &of_threads && lock_lead > 0 ? of_threads : of_ranks).push_back(pattern.delays.long_term());
+  }
+}
+
+std::vector<double> sum_by_path(const Accounting& run, std::span<const Metric> metrics) {
+  std::vector<double> sums(run.activity.size());
+  for (const Metric metric : metrics) {
+    for (const auto [path, seconds] : run.by_path(metric)) sums[path] += seconds;
+  }
+  return sums;
+}
+
+Wait wait_at(const Accounting& run, const Pattern& pattern, PathId path) {
+  return {pattern.metric.id, std::string(pattern.name), {path, {}}, run.at(pattern.metric.id, path)};
+}
+
 void add_caused_waiting(Candidate& candidate, const Accounting& run) {
+  std::erase_if(candidate.costs, [&](Metric cost) {
+    return std::ranges::none_of(candidate.paths, [&](PathId path) { return run.at(cost, path) > 0; });
+  });
+  if (candidate.kind == FindingKind::serial_code) return;
   const auto chains = heaviest_chains(run.summary.cause_links, candidate.paths);
   for (const Pattern& pattern : traced_patterns()) {
     if (!candidate.has(pattern.delays.short_term) && !candidate.has(pattern.delays.long_term())) continue;
@@ -124,8 +128,6 @@ void add_caused_waiting(Candidate& candidate, const Accounting& run) {
     }
   }
 }
-
-}  // namespace
 
 std::vector<Candidate> find_candidates(const Accounting& run) {
   using enum FindingKind;
@@ -143,12 +145,7 @@ std::vector<Candidate> find_candidates(const Accounting& run) {
   add_losses(candidates, run, thread_overhead, activity_in(Category::threads));
   add_costs(candidates, run, thread_overhead, {Metric::omp_management});
 
-  for (Candidate& candidate : candidates) {
-    std::erase_if(candidate.costs, [&](Metric cost) {
-      return std::ranges::none_of(candidate.paths, [&](PathId path) { return run.at(cost, path) > 0; });
-    });
-    if (candidate.kind == late_ranks || candidate.kind == late_threads) add_caused_waiting(candidate, run);
-  }
+  for (Candidate& candidate : candidates) add_caused_waiting(candidate, run);
   return candidates;
 }
 

@@ -20,7 +20,7 @@ struct Peers {
   [[nodiscard]] CausingLocations select(bool is_steady, auto test) const {
     std::vector<bool> includes(time.size());
     for (const std::size_t id : ids) includes[id] = test(id);
-    return {includes, is_steady, mean_time(test), mean_time(std::not_fn(test))};
+    return {includes, is_steady, {mean_time(test), mean_time(std::not_fn(test))}};
   }
 
   /// To relieve only the last to arrive gains nothing if others are as slow, so these are included.

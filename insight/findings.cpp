@@ -6,13 +6,25 @@ namespace {
 
 using namespace insight;
 
-// Shares of the working time.
+// Without a replay, findings go by shares of the working time.
 constexpr double worth_fixing = 0.03;  // a steady imbalance, or any loss of an inefficient run
 constexpr double large = 0.1;          // a loss that is neither by chance nor needed to communicate
 constexpr double inefficient = 0.2;    // all losses together: POP accepts an efficiency of 0.8
 
+constexpr double least_seconds = 0.001;  // for each thread
+
 constexpr std::size_t most_findings = 5;
 constexpr std::size_t most_minor_findings = 3;
+
+/// The call paths in which the threads of a candidate are compared: all those of its function.
+std::vector<PathId> compared_paths(const CallTree& tree, const Candidate& candidate) {
+  if (candidate.fault != nullptr && candidate.kind != FindingKind::late_threads) return candidate.paths;
+  std::vector<PathId> paths;
+  for (PathId path{0}; path < tree.size(); ++path) {
+    if (tree[path].region == tree[candidate.place].region) paths.push_back(path);
+  }
+  return paths;
+}
 
 /// The values by location that the findings need. They lie with all workers, so they are fetched together.
 class LocationValues {
@@ -22,7 +34,8 @@ class LocationValues {
       : run_(run) {
     for (const Wait& wait : waits) ask(wait.metric, {wait.place.path});
     for (const Candidate& candidate : candidates) {
-      ask(Metric::time, candidate.paths);
+      if (!candidate.has_ranks()) ask(Metric::time, compared_paths(run.dimensions.tree, candidate));
+      for (const Wait& wait : candidate.waits) ask(wait.metric, {wait.place.path});
       for (const Metric cost : candidate.costs) ask(cost, candidate.paths);
       for (const CausedWaiting& caused : candidate.caused) {
         for (const Wait& wait : caused.chain) ask(wait.metric, {wait.place.path});
@@ -104,36 +117,63 @@ void add_symptoms(Finding& finding, const Candidate& candidate, const CausingLoc
 
 bool loses_much(const Accounting& run) { return run.lost_time >= inefficient * run.working_time; }
 
-/// The finding, and whether it is worth fixing.
-std::pair<Finding, bool> evaluate(const Candidate& candidate, const Accounting& run, const LocationValues& values) {
-  const std::vector<double> time = values.dense({Metric::time}, candidate.paths);
-  const CausingLocations causing = find_causing_locations(
-      run, candidate, candidate.costs.empty() ? time : values.dense(candidate.costs, candidate.paths), time);
+CausingLocations causing_locations_of(const Candidate& candidate, const Accounting& run, const LocationValues& values) {
+  const System& system = run.dimensions.system;
+  if (candidate.has_ranks()) {
+    CausingLocations causing{std::vector<bool>(system.locations.size()), true,
+                             {candidate.fault->late_time, candidate.fault->others_time}};
+    for (const auto [first, last] : candidate.fault->ranks) {
+      const Process& end = system.processes[last];
+      std::fill(causing.includes.begin() + system.processes[first].first_location,
+                causing.includes.begin() + end.first_location + end.location_count, true);
+    }
+    return causing;
+  }
+  const std::vector<double> time = values.dense({Metric::time}, compared_paths(run.dimensions.tree, candidate));
+  const std::vector<double> cost = candidate.costs.empty() ? time : values.dense(candidate.costs, candidate.paths);
+  const bool compares = candidate.fault == nullptr || candidate.kind == FindingKind::late_threads;
+  return compares ? find_causing_locations(run, candidate, cost, time) : CausingLocations{prominent(cost)};
+}
+
+Finding finding_of(const Candidate& candidate, const Accounting& run, const LocationValues& values) {
+  const CausingLocations causing = causing_locations_of(candidate, run, values);
   Finding finding;
   finding.kind = candidate.kind;
   finding.seconds = candidate.seconds;
-  finding.cause = {candidate.paths.front(), ranks_of(run.dimensions.system, causing.includes)};
-  finding.path_count = candidate.paths.size();
+  finding.cause = {candidate.place, ranks_of(run.dimensions.system, causing.includes)};
+  finding.paths = candidate.paths;
+  if (causing.is_steady) finding.work = causing.time;
+  for (const Wait& wait : candidate.waits) values.add_ranks(finding.symptoms.emplace_back(wait));
   if (!candidate.caused.empty()) add_symptoms(finding, candidate, causing, values);
   finding.share = finding.seconds / run.allocation;
-  put_in_words(finding, run, candidate, causing);
-
-  const double share = finding.seconds / run.working_time;
-  if (causing.is_steady || loses_much(run)) return {finding, share >= worth_fixing};
-  // An efficient run is allowed its communication, and the waiting for ranks that are late by turns, which is noise.
-  const bool may_be_noise = !candidate.caused.empty() || (finding.kind == FindingKind::waiting && !run.has_causes);
-  return {finding, !may_be_noise && finding.kind != FindingKind::communication && share >= large};
+  if (const Fault* fault = candidate.fault) {
+    finding.gain = {.seconds = fault->gain,
+                    .share = fault->gain / run.summary.efficiency_times.window,
+                    .cumulative_seconds = fault->cumulative_gain};
+  }
+  put_in_words(finding, run, candidate);
+  return finding;
 }
 
-/// Findings come in the order of their functions' losses. A later one in the same place only gets a mention.
-void add_finding(Assessment& assessment, const CallTree& tree, const Finding& finding, bool counts) {
-  const auto same_place = std::ranges::find_if(assessment.findings, [&](const Finding& larger) {
-    if (larger.path_count == 1 || finding.path_count == 1) return larger.cause.path == finding.cause.path;
+/// Going by its loss alone.
+bool is_worth_fixing(const Finding& finding, const Accounting& run) {
+  using enum FindingKind;
+  const double share = finding.seconds / run.working_time;
+  if (finding.work.late > 0 || loses_much(run)) return share >= worth_fixing;
+  // An efficient run is allowed its communication, and the waiting for ranks that are late by turns, which is noise.
+  const bool may_be_noise =
+      finding.kind == late_ranks || finding.kind == late_threads || (finding.kind == waiting && !run.has_causes);
+  return !may_be_noise && finding.kind != communication && share >= large;
+}
+
+/// One function makes one finding: that of its largest loss.
+void add_loss(Assessment& assessment, const Accounting& run, const Finding& finding, bool counts) {
+  const CallTree& tree = run.dimensions.tree;
+  const auto is_alike = [&](const Finding& larger) {
     return tree[larger.cause.path].region == tree[finding.cause.path].region;
-  });
-  if (same_place != assessment.findings.end()) {
-    if (counts) mention(*same_place, finding);
-  } else if (counts && assessment.findings.size() < most_findings) {
+  };
+  if (finding.seconds < least_seconds * run.threads || std::ranges::any_of(assessment.findings, is_alike)) return;
+  if (counts && assessment.findings.size() < most_findings) {
     assessment.findings.push_back(finding);
   } else if (assessment.minor_findings.size() < most_minor_findings) {
     assessment.minor_findings.push_back(finding);
@@ -150,21 +190,32 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   for (std::size_t id = 0; id < dimensions.metrics.size(); ++id) assessment.metric_totals.push_back(sums.total(id));
   assessment.warnings = warnings_of(run);
   assessment.waits = worst_waits(run);
-  const std::vector<Candidate> candidates = find_candidates(run);
-  const LocationValues values(run, assessment.waits, candidates, sum_by_location);
-  for (Wait& wait : assessment.waits) values.add_ranks(wait);
 
-  // An inefficient run is not healthy just because its losses are scattered.
+  // An inefficient run is not healthy just because its losses are scattered, or of a kind that no replay removes.
   // Work before MPI_Init can hide them in the run's time, but not in its efficiency.
   const std::optional<Efficiency>& efficiency = run.efficiency;
   const bool needs_a_finding = loses_much(run) || (efficiency && efficiency->mpi.parallel < 1 - inefficient);
+  std::vector<Candidate> candidates;
+  for (const Fault& fault : summary.faults ? std::span(*summary.faults) : std::span<const Fault>())
+    candidates.push_back(explain_fault(run, fault));
+  const bool has_fault = !candidates.empty() && !candidates.front().fault->is_minor;
+  if (!summary.faults || (needs_a_finding && !has_fault)) candidates = find_candidates(run);
+
+  const LocationValues values(run, assessment.waits, candidates, sum_by_location);
+  for (Wait& wait : assessment.waits) values.add_ranks(wait);
   for (const Candidate& candidate : candidates) {
-    const auto [finding, is_worth_fixing] = evaluate(candidate, run, values);
-    const bool counts = is_worth_fixing || (needs_a_finding && assessment.findings.empty());
-    if (finding.seconds > 0) add_finding(assessment, dimensions.tree, finding, counts);
+    const Finding finding = finding_of(candidate, run, values);
+    if (candidate.fault != nullptr) {
+      (candidate.fault->is_minor ? assessment.minor_findings : assessment.findings).push_back(finding);
+    } else {
+      const bool is_needed = needs_a_finding && assessment.findings.empty();
+      add_loss(assessment, run, finding, is_needed || (!summary.faults && is_worth_fixing(finding, run)));
+    }
   }
+  word_gains(assessment.findings, summary.efficiency_times.window);
+  for (Finding& minor : assessment.minor_findings) word_gains({&minor, 1}, summary.efficiency_times.window);
   const bool hides_losses = !loses_much(run) && efficiency && efficiency->overall.parallel < 1 - inefficient;
-  assessment.verdict = verdict_on(run, needs_a_finding || !assessment.findings.empty(),
+  assessment.verdict = verdict_on(run, !assessment.findings.empty(), needs_a_finding,
                                   hides_losses ? std::optional(efficiency->overall.parallel) : std::nullopt);
   return assessment;
 }

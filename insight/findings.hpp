@@ -3,6 +3,7 @@
 #pragma once
 
 #include "insight/accounting.hpp"
+#include "insight/decomposition.hpp"
 #include "insight/names.hpp"
 
 namespace scout {
@@ -15,20 +16,6 @@ struct Wait {
   double seconds = 0;
 };
 
-enum class FindingKind : std::uint8_t {
-  late_ranks,       ///< work on some ranks makes others wait
-  late_threads,     ///< work on some threads makes their team wait
-  serial_code,      ///< work on the master leaves the other threads idle
-  imbalance,        ///< uneven work, in a report that has no root causes: the loss is an estimate
-  waiting,          ///< waiting that is not traced back to a cause, such as for a lock
-  communication,    ///< time in MPI that is not known to be waiting
-  file_io,          ///< time in MPI's file calls
-  thread_overhead,  ///< starting and ending OpenMP teams
-};
-
-/// For scripts, such as "late_ranks".
-std::string_view name_of(FindingKind kind);
-
 /// A function that samples found in a gap between two MPI calls (samples.hpp). It need not be in the call tree.
 struct SampledFunction {
   std::vector<std::string> call_path;  ///< outermost first
@@ -39,6 +26,7 @@ struct SampledFunction {
 /// How much shorter the run gets with a change, by a replay. Times are of the run, and not summed over threads.
 struct Gain {
   std::string change;             ///< a sentence on what was assumed
+  std::string amount;             ///< such as "1.0% of the run time (3 ms) alone, and 54% with the next"
   double seconds = 0;             ///< with this change alone
   double share = 0;               ///< of the time between MPI's start and its end
   double cumulative_seconds = 0;  ///< with the changes of all findings above it too
@@ -48,11 +36,12 @@ struct Gain {
 /// One loss of time, with its cause and what to try.
 struct Finding {
   FindingKind kind{};
-  std::string title;   ///< such as "`assemble` on rank 0 causes 41% of all waiting"
+  std::string title;   ///< such as "`assemble` on rank 0 keeps the other ranks waiting"
   std::string detail;  ///< a sentence on how the ranks differ there; may be empty
   std::string advice;  ///< what to try
   PathAndRanks cause;
-  std::size_t path_count = 1;  ///< if more, it sums up call paths of one function, and `cause` is the worst of them
+  std::vector<PathId> paths;  ///< all that it sums up
+  LateAndOthers work;         ///< in those, on the threads of the cause and on the others; 0 if they do not differ
   std::string source;  ///< such as "solver.c:120": of the cause, or of its nearest caller that has one; may be empty
   double seconds = 0;  ///< what is lost
   double share = 0;    ///< of the allocation
@@ -79,7 +68,7 @@ struct Assessment : TimeSplit {
   std::vector<double> metric_totals;    ///< by metric of the report
   std::vector<Wait> waits;              ///< the worst few, worst first
   std::string verdict;                  ///< one sentence, such as "This run is healthy: ..."
-  std::vector<Finding> findings;        ///< by their function's loss on all ranks; none in a healthy run
+  std::vector<Finding> findings;        ///< by gain, or without a replay by loss; none in a healthy run
   std::vector<Finding> minor_findings;  ///< the next few, which are too small to act on
   std::vector<Warning> warnings;
 };

@@ -55,14 +55,11 @@ std::string format_path(const Dimensions& dimensions, PathId path, std::span<con
 }
 
 std::vector<RankRange> ranks_of(const System& system, const std::vector<bool>& locations) {
-  std::vector<RankRange> ranges;
+  std::vector<bool> is_chosen(system.processes.size());
   for (std::size_t id = 0; id < locations.size(); ++id) {
-    if (!locations[id]) continue;
-    const Rank rank = system.locations[id].rank;
-    if (ranges.empty() || ranges.back().last + 1 < rank) ranges.push_back({rank, rank});
-    ranges.back().last = rank;
+    if (locations[id]) is_chosen[system.locations[id].rank] = true;
   }
-  return ranges;
+  return rank_ranges(is_chosen);
 }
 
 std::string format_ranks(const Dimensions& dimensions, const PathAndRanks& place) {

@@ -1,18 +1,35 @@
-// The sentences of the findings.
+// The sentences of the findings. Each states only what was measured.
 #include <fmt/core.h>
+
+#include <cmath>
+#include <set>
 
 #include "insight/candidates.hpp"
 
-namespace scout {
-namespace insight {
+namespace scout::insight {
 namespace {
 
-/// A call of MPI or of a runtime means little without its caller.
+/// A function that only passes on one call, for several callers.
+bool is_wrapper(const CallTree& tree, PathId path) {
+  std::set<RegionId> callers;
+  std::size_t callees = 0;
+  for (const auto [parent, region] : tree) {
+    if (region == tree[path].region && parent.valid()) callers.insert(tree[parent].region);
+    callees += parent == path ? 1U : 0U;
+  }
+  return callees == 1 && callers.size() > 1;
+}
+
+/// A call of MPI or of a runtime means little without the function of the program that makes it.
 std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
+  constexpr int most_wrappers = 4;
+  if (!finding.sampled.empty()) return quoted_name(finding.sampled.front().call_path.back());
   const Region& region = dimensions.region_of(finding.cause.path);
-  const PathId caller = dimensions.tree[finding.cause.path].parent;
+  PathId caller = dimensions.tree[finding.cause.path].parent;
   const bool names_its_place = region.region_class == RegionClass::user || region.name.find('@') != std::string::npos;
-  if (names_its_place || !caller.valid() || finding.path_count > 1) return quoted_name(region.name);
+  if (names_its_place || !caller.valid()) return quoted_name(region.name);
+  for (int i = 0; i < most_wrappers && dimensions.tree[caller].parent.valid() && is_wrapper(dimensions.tree, caller); ++i)
+    caller = dimensions.tree[caller].parent;
   return fmt::format("{} in {}", quoted_name(region.name), quoted_name(dimensions.region_of(caller).name));
 }
 
@@ -24,116 +41,274 @@ std::string source_of(const Dimensions& dimensions, PathId path) {
   return {};
 }
 
-std::string_view name_of_waiting(Metric metric) {
-  return std::ranges::find(waiting_patterns(), metric, [](const Pattern& each) { return each.metric.id; })->name;
+std::string count_of(double count, std::string_view noun) {
+  return format_count(static_cast<std::uint64_t>(std::llround(count)), noun);
 }
 
-bool is_by_turns(const Finding& finding, const CausingLocations& causing) {
-  const std::vector<RankRange>& ranks = finding.cause.ranks;
-  return !causing.is_steady && !ranks.empty() && ranks.front().first != ranks.back().last;
+struct Words {
+  std::string title;
+  std::string detail;
+  std::string advice;
+  std::string change = {};  ///< follows "if"
+  bool is_bound = false;
+};
+
+void apply(Words words, Finding& finding) {
+  finding.title = std::move(words.title);
+  finding.detail = std::move(words.detail);
+  finding.advice = std::move(words.advice);
+  if (!finding.gain) return;
+  finding.gain->change = "If " + words.change + '.';
+  finding.gain->is_bound = words.is_bound;
 }
 
-std::string title_of(const Finding& finding, const Accounting& run, const Candidate& candidate,
-                     const CausingLocations& causing) {
-  using enum FindingKind;
-  std::string subject = subject_of(run.dimensions, finding);
-  const std::string ranks = format_ranks(run.dimensions, finding.cause);
-  const std::string of_waiting = format_percent(finding.seconds / std::max(run.waiting, finding.seconds));
-  const std::string of_allocation = format_percent(finding.share);
-  switch (finding.kind) {
-    case late_ranks:
-      if (is_by_turns(finding, causing))
-        return fmt::format("{} causes {} of all waiting, as ranks are late by turns", subject, of_waiting);
-      return fmt::format("{} on {} causes {} of all waiting", subject, ranks, of_waiting);
-    case late_threads:
-      return fmt::format("{} on some threads of {} causes {} of all waiting", subject, ranks, of_waiting);
-    case serial_code: return fmt::format("{} on {} runs on one thread while the others idle", subject, ranks);
-    case imbalance: return fmt::format("{} on {} takes longer than elsewhere", subject, ranks);
-    case waiting:
-      return fmt::format("{} on {} holds {} of all waiting, as {}", subject, ranks, of_waiting,
-                         name_of_waiting(candidate.costs.front()));
-    case communication:
-      return fmt::format("{} takes {} of the allocation{}", subject, of_allocation,
-                         run.has_waits ? " without waiting" : "");
-    case file_io: return fmt::format("File I/O by {} takes {} of the allocation", subject, of_allocation);
-    case thread_overhead:
-      return fmt::format("Managing threads in {} takes {} of the allocation", subject, of_allocation);
+/// Faults in what the program computes.
+class WorkWords {
+ public:
+  WorkWords(const Finding& finding, const Dimensions& dimensions) : finding_(finding), dimensions_(dimensions) {}
+
+  [[nodiscard]] Words words() const {
+    using enum FindingKind;
+    switch (finding_.kind) {
+      case uneven_decomposition:
+        return {fmt::format("The work is split unevenly: {} {} {} as much as the others", ranks_,
+                            is_one_rank() ? "has" : "have", factor()),
+                fmt::format("Most functions take longer there by about that factor, {} above all. {}", subject_,
+                            comparison("They take", "rank")),
+                fmt::format("Partition the problem anew, so that {} {} no more than the others.", ranks_,
+                            is_one_rank() ? "gets" : "get"),
+                "all ranks had as much work"};
+      case slow_ranks:
+        return {fmt::format("All work takes {} as long on node {}", factor(), node()),
+                fmt::format("That is so for every rank of the node: {}. {}", ranks_, comparison("It takes", "rank")),
+                "Look for other load, a lower clock rate or shared cores on that node, or run without it.",
+                "those ranks were as fast as the others"};
+      case moving_load:
+        return {fmt::format("The load in {} moves from rank to rank", subject_),
+                "The late rank changes as the run goes, so totals hide how uneven each step is.",
+                "Rebalance the work as the run goes, or deal it out in small pieces that are spread over all ranks.",
+                "all ranks had as much work in every step"};
+      case serial_chain:
+        return {fmt::format("The ranks run {} one after the other", subject_), "",
+                "Let all ranks work on each step, or start the next step before this one has ended.",
+                "all ranks shared the work of every step", true};
+      case no_progress:
+        return {fmt::format("{} on {} keeps pending messages from moving", subject_, ranks_),
+                "They were posted before, but MPI moves them only while the rank is in one of its calls.",
+                "Call MPI_Test on the requests during this work, complete them before it, or turn on the MPI's "
+                "asynchronous progress.",
+                "messages moved while their ranks compute"};
+      case serial_code:
+        return {fmt::format("{} on {} runs on one thread while the others idle", subject_, ranks_), "",
+                "Give this code to all threads, or run more ranks with fewer threads each.", "all threads shared this work"};
+      case late_threads:
+        return {fmt::format("{} on some threads of {} keeps their team waiting", subject_, ranks_),
+                comparison("It takes", "thread"),
+                "Share the work evenly among the threads, for instance by a dynamic schedule.",
+                "the threads of each team had as much work"};
+      default: return for_late_ranks();
+    }
   }
-  return subject;
-}
 
-std::string detail_of(const Finding& finding, const Accounting& run, const CausingLocations& causing) {
-  using enum FindingKind;
-  if (finding.kind != late_ranks && finding.kind != late_threads && finding.kind != imbalance) return {};
-  const bool is_threaded = run.sums.times[finding.cause.path].is_threaded;
-  const std::string_view peer = is_threaded ? "thread" : "rank";
-  const std::string own = format_seconds(causing.own_time);
-  if (!causing.is_steady)
-    return fmt::format("It takes about {} on each {}, so it is not imbalanced overall.", own, peer);
-  if (causing.others_time <= 0) return fmt::format("It takes {} there, and no other {} runs it.", own, peer);
-  return fmt::format("It takes {} there, and {} on the other {}s on average.", own, format_seconds(causing.others_time),
-                     peer);
-}
+ private:
+  [[nodiscard]] Words for_late_ranks() const {
+    if (finding_.work.late == 0) {
+      return {fmt::format("{} keeps ranks waiting, as they are late by turns", subject_),
+              "It is not imbalanced overall.",
+              "The work varies or runs in sequence. Synchronise less often, or pass results on earlier."};
+    }
+    const CallTree& tree = dimensions_.tree;
+    const auto is_same = [&](PathId path) { return tree[path].region == tree[finding_.cause.path].region; };
+    const bool is_all = finding_.sampled.empty() && std::ranges::all_of(finding_.paths, is_same);
+    const bool is_alone = finding_.work.others < 0.01 * finding_.work.late;
+    return {fmt::format(fmt::runtime(finding_.kind == FindingKind::imbalance ? "{} on {} takes longer than elsewhere"
+                                                                             : "{} on {} keeps the other ranks waiting"),
+                        subject_, ranks_),
+            comparison(is_all ? "It takes" : "With the work that goes with it, it takes", "rank"),
+            is_alone ? "Share this work among the ranks, or give the others work to do meanwhile."
+                     : "Move part of this work to the other ranks, or make it cheaper there.",
+            "all ranks had an equal share of this work"};
+  }
 
-std::string_view advice_on_lateness(const Finding& finding, const Accounting& run, const CausingLocations& causing) {
-  switch (run.purposes[finding.cause.path].category) {
-    case Category::measurement: return "This is the measurement's own doing. Record again with larger buffers.";
-    case Category::file_io: return "Spread the I/O over the ranks, make it collective, or overlap it with work.";
-    case Category::mpi: return "The call itself is slow. Send less, or overlap it with work by non-blocking calls.";
-    default: break;
+  [[nodiscard]] std::string comparison(std::string_view opening, std::string_view peer) const {
+    const auto [late, others] = finding_.work;
+    if (late == 0) return {};
+    if (others <= 0) return fmt::format("{} {} there, and no time on the other {}s.", opening, format_seconds(late), peer);
+    return fmt::format("{} {} there, and {} on the other {}s on average.", opening, format_seconds(late),
+                       format_seconds(others), peer);
   }
-  if (finding.kind == FindingKind::late_threads)
-    return "Share the work evenly among the threads, for instance by a dynamic schedule.";
-  if (!causing.is_steady) {
-    return "The work varies or runs in sequence. Synchronise less often, or pass results on earlier.";
-  }
-  if (causing.others_time <= 0) return "Share this work among the ranks, or give the others work to do meanwhile.";
-  return "Move part of this work to the other ranks. If all have as much, look for a slow node.";
-}
 
-std::string_view advice_on(const Finding& finding, const Accounting& run, const Candidate& candidate,
-                           const CausingLocations& causing) {
-  using enum FindingKind;
-  switch (finding.kind) {
-    case serial_code: return "Give this code to all threads, or run more ranks with fewer threads each.";
-    case waiting: return describe(candidate.costs.front()).advice;
-    case communication:
-      return run.has_waits ? "Send fewer and larger messages, overlap them with work, or use fewer ranks."
-                           : "A profile cannot tell waiting from transfer. Record a trace to find the cause.";
-    case file_io: return "Read and write in fewer, larger, collective calls, and check the file system's striping.";
-    case thread_overhead: return "Give the threads larger pieces of work, for instance by joining parallel regions.";
-    default: return advice_on_lateness(finding, run, causing);
+  [[nodiscard]] std::string factor() const {
+    const double ratio = finding_.work.late / finding_.work.others;
+    return ratio < 100 ? fmt::format("{:.{}f} times", ratio, ratio < 2 ? 2 : ratio < 10 ? 1 : 0) : "over 100 times";
   }
+
+  [[nodiscard]] bool is_one_rank() const { return finding_.cause.ranks.front().first == finding_.cause.ranks.back().last; }
+
+  [[nodiscard]] std::string node() const {
+    const System& system = dimensions_.system;
+    const NodeId first = system.processes[finding_.cause.ranks.front().first].node;
+    const NodeId last = system.processes[finding_.cause.ranks.back().last].node;
+    return quoted_name(system.nodes[first].name) + (first == last ? "" : " and others");
+  }
+
+  const Finding& finding_;
+  const Dimensions& dimensions_;
+  std::string subject_ = subject_of(dimensions_, finding_);
+  std::string ranks_ = format_ranks(dimensions_, finding_.cause);
+};
+
+/// Faults in the calls of MPI and of the runtime of threads.
+class CallWords {
+ public:
+  CallWords(const Finding& finding, const Accounting& run) : finding_(finding), run_(run) {}
+
+  [[nodiscard]] Words words() const {
+    using enum FindingKind;
+    switch (finding_.kind) {
+      case needless_sync: return for_barrier();
+      case serial_chain:
+        return {fmt::format("The ranks work one after the other, and wait for their turn in {}", subject_),
+                "Even the busiest rank waits for much of the run.",
+                "Pipeline the chain: pass results on in smaller pieces, or post the messages before the work.",
+                "no rank had to wait for its turn", true};
+      case small_messages:
+        return {fmt::format("{} is called {} for little data", subject_, count_of(calls_, "time")), traffic(),
+                "Pack the messages into fewer and larger ones, or use fewer ranks for this size of problem.",
+                "each run of small messages were one"};
+      case communication: return for_transfers();
+      case file_io: return for_files();
+      case thread_overhead:
+        return {fmt::format("Managing threads in {} takes {} of the allocation", subject_, share_),
+                fmt::format("It is entered {} in all.", count_of(calls_, "time")),
+                "Give the threads larger pieces of work, for instance by joining parallel regions.",
+                "teams started, met and ended at no cost", true};
+      default: return for_waiting();
+    }
+  }
+
+ private:
+  [[nodiscard]] double sum(std::initializer_list<Metric> metrics) const {
+    double total = 0;
+    for (const PathId path : finding_.paths) {
+      for (const Metric metric : metrics) total += run_.at(metric, path);
+    }
+    return total;
+  }
+
+  /// Of all call paths. Receives count only if the sends are elsewhere.
+  [[nodiscard]] std::string traffic() const {
+    using enum Metric;
+    const double messages = std::max(sum({comms_send, syncs_send}), sum({comms_recv, syncs_recv}));
+    const double operations = messages + sum({comms_cxch, comms_csrc, comms_cdst});
+    if (operations == 0 || bytes_ == 0) return fmt::format("A call takes {} on average.", format_seconds(each_call_));
+    return fmt::format("In all, {} of {} on average take {} each, waiting aside.", count_of(operations, "message"),
+                       format_bytes(bytes_ / operations), format_seconds(finding_.seconds / operations));
+  }
+
+  [[nodiscard]] Words for_barrier() const {
+    const bool is_costly = run_.activity[finding_.cause.path] > finding_.seconds / 2;
+    return {is_costly ? fmt::format("{} is called {}", subject_, count_of(calls_, "time"))
+                      : fmt::format("{} makes the ranks wait for each other in turn", subject_),
+            is_costly ? fmt::format("A call takes {} on average, waiting aside.", format_seconds(each_call_))
+                      : "The ranks that are early before it are late after it, so their work evens out without it.",
+            "Remove the barrier. Messages and other collectives need none to be correct.", "the barrier were gone"};
+  }
+
+  [[nodiscard]] Words for_transfers() const {
+    constexpr double slow = 1e7;  // bytes a second
+    Words words{fmt::format("{} takes {} of the allocation{}", subject_, share_, run_.has_waits ? " without waiting" : ""),
+                "", "A profile cannot tell waiting from transfer. Record a trace to find the cause.",
+                "these calls took no time but their waiting", true};
+    if (!run_.has_waits) return words;
+    const double bandwidth = bytes_ / finding_.seconds;
+    words.detail = traffic();
+    if (bandwidth < slow) {
+      words.advice = "So little data should not take so long. Check that each rank has a core of its own.";
+      return words;
+    }
+    words.detail += fmt::format(" That is {} at {}/s for each rank.", format_bytes(bytes_), format_bytes(bandwidth));
+    words.advice = "Send less data or send it less often, or overlap the transfer with work by non-blocking calls.";
+    return words;
+  }
+
+  [[nodiscard]] Words for_files() const {
+    constexpr double short_call = 200e-6;  // seconds
+    const std::vector<RankRange>& ranks = finding_.cause.ranks;
+    const bool is_one_rank = run_.ranks > 1 && ranks.size() == 1 && ranks[0].first == ranks[0].last;
+    return {fmt::format("File I/O by {} takes {} of the allocation", subject_, share_),
+            fmt::format("It is called {} on {}, for {} on average.", count_of(calls_, "time"),
+                        format_ranks(run_.dimensions, finding_.cause), format_seconds(each_call_)),
+            each_call_ < short_call ? "Collect the data, and read or write it in fewer and larger calls."
+            : is_one_rank           ? "Read or write less often, or let all ranks do it in a collective call."
+                                    : "Read or write less, or less often, and check the file system's striping.",
+            "the file calls took no time", true};
+  }
+
+  [[nodiscard]] Words for_waiting() const {
+    const auto is_here = [&](const Pattern& pattern) { return run_.at(pattern.metric.id, finding_.cause.path); };
+    const Pattern& pattern = *std::ranges::max_element(waiting_patterns(), {}, is_here);
+    return {fmt::format("{} on {} holds {} of all waiting, as {}", subject_, format_ranks(run_.dimensions, finding_.cause),
+                        format_percent(finding_.seconds / std::max(run_.waiting, finding_.seconds)), pattern.name),
+            "", std::string(pattern.metric.advice), "no thread had to wait there", true};
+  }
+
+  const Finding& finding_;
+  const Accounting& run_;
+  std::string subject_ = subject_of(run_.dimensions, finding_);
+  std::string share_ = format_percent(finding_.share);
+  double calls_ = run_.at(Metric::visits, finding_.cause.path);
+  double each_call_ = run_.activity[finding_.cause.path] / std::max(calls_, 1.0);
+  double bytes_ = std::max(sum({Metric::bytes_sent}), sum({Metric::bytes_rcvd})) +
+                  sum({Metric::bytes_cout, Metric::bytes_put, Metric::bytes_get});
+};
+
+/// Whether the analysis has left out records that might have shown a fault.
+bool has_ignored_records(const Summary& summary) {
+  using enum DefectKind;
+  return std::ranges::any_of(std::array{IGNORED}, [&](DefectKind kind) { return summary.find(kind) != nullptr; });
 }
 
 }  // namespace
 
-void put_in_words(Finding& finding, const Accounting& run, const Candidate& candidate,
-                  const CausingLocations& causing) {
-  finding.title = title_of(finding, run, candidate, causing);
-  finding.detail = detail_of(finding, run, causing);
-  if (const double rest = candidate.seconds - finding.seconds; rest > finding.seconds / 4) {
-    finding.detail += fmt::format(" Elsewhere it causes another {} of waiting.", format_seconds(rest));
-  }
-  finding.advice = advice_on(finding, run, candidate, causing);
-  finding.source = source_of(run.dimensions, finding.cause.path);
-}
+void word_work(Finding& finding, const Dimensions& dimensions) { apply(WorkWords(finding, dimensions).words(), finding); }
 
-void mention(Finding& finding, const Finding& lesser) {
+void put_in_words(Finding& finding, const Accounting& run, const Candidate& candidate) {
   using enum FindingKind;
-  const std::string seconds = format_seconds(lesser.seconds);
-  if (!finding.detail.empty()) finding.detail += ' ';
-  switch (lesser.kind) {
-    case late_ranks:
-    case late_threads: finding.detail += fmt::format("It also causes {} of waiting.", seconds); break;
-    case serial_code: finding.detail += fmt::format("Other threads idle for {} meanwhile.", seconds); break;
-    case imbalance: finding.detail += fmt::format("Its imbalance costs up to {}.", seconds); break;
-    case waiting: finding.detail += fmt::format("It also waits for {}.", seconds); break;
-    default: finding.detail += fmt::format("The calls themselves take {} in all.", seconds);
+  finding.source = source_of(run.dimensions, finding.cause.path);
+  const bool computes = run.purposes[finding.cause.path].category == Category::computation;
+  const bool is_in_work = finding.kind == serial_chain ? computes
+                                                       : std::ranges::count(std::array{needless_sync, small_messages, communication, file_io, thread_overhead, waiting}, candidate.kind) == 0;
+  is_in_work ? word_work(finding, run.dimensions) : apply(CallWords(finding, run).words(), finding);
+}
+
+void word_gains(std::span<Finding> findings, double run_time) {
+  constexpr double noticeable = 0.02;
+  const auto share = [&](double seconds) { return format_percent(std::max(seconds, 0.0) / run_time); };
+  // What the change of a finding gains beyond its own, because those above it are made too.
+  const auto uncovered = [&](std::size_t i) {
+    const Gain own = findings[i].gain.value_or(Gain());
+    return own.cumulative_seconds - findings[i - 1].gain.value_or(Gain()).cumulative_seconds - own.seconds;
+  };
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    std::optional<Gain>& gain = findings[i].gain;
+    if (!gain) continue;
+    gain->amount = gain->seconds <= 0 ? "nothing"
+                                      : fmt::format("{}{} of the run time ({})", gain->is_bound ? "at most " : "",
+                                                    share(gain->seconds), format_seconds(gain->seconds));
+    std::size_t last = i;
+    while (last + 1 < findings.size() && uncovered(last + 1) > noticeable * run_time) ++last;
+    if (last > i) {
+      gain->amount += fmt::format(" alone, and {} with {}the next{}", share(findings[last].gain.value_or(Gain()).cumulative_seconds),
+                                  i > 0 ? "those above and " : "", last > i + 1 ? fmt::format(" {}", last - i) : "");
+    } else if (i > 0) {
+      gain->amount += fmt::format(" alone, and {} with {} above", share(gain->cumulative_seconds), i > 1 ? "those" : "the one");
+    }
   }
 }
 
-std::string verdict_on(const Accounting& run, bool has_findings, std::optional<double> low_efficiency) {
+std::string verdict_on(const Accounting& run, bool has_findings, bool is_inefficient,
+                       std::optional<double> low_efficiency) {
   if (!(run.working_time > 0)) return "The run has no measured time to judge.";
   const std::string loss =
       fmt::format("{} of its time {}{}", format_percent(run.lost_time / run.working_time),
@@ -148,18 +323,12 @@ std::string verdict_on(const Accounting& run, bool has_findings, std::optional<d
   }
   if (has_findings) return fmt::format("This run spends {}.", loss);
   if (run.summary.is_partial()) return "Nothing stands out in the part of the run that could be read.";
+  if (is_inefficient) return fmt::format("This run spends {}, but no loss is long enough to be worth fixing.", loss);
   if (run.summary.find(DefectKind::unknown_call) != nullptr) {
     return "Nothing stands out, but some of the run's communication is unknown.";
   }
+  if (has_ignored_records(run.summary)) return "Nothing stands out, but some records could not be used: see the defects.";
   return fmt::format("This run {} healthy: no cause stands out. It spends {}.", run.has_causes ? "is" : "looks", loss);
 }
 
-}  // namespace insight
-
-std::string_view name_of(FindingKind kind) {
-  constexpr std::array names{"late_ranks", "late_threads",  "serial_code", "imbalance",
-                             "waiting",    "communication", "file_io",     "thread_overhead"};
-  return names.at(static_cast<std::size_t>(kind));
-}
-
-}  // namespace scout
+}  // namespace scout::insight

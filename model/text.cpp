@@ -55,6 +55,16 @@ std::string format_count(std::uint64_t count, std::string_view noun) {
   return noun.empty() ? digits : fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
+std::vector<RankRange> rank_ranges(const std::vector<bool>& is_chosen) {
+  std::vector<RankRange> ranges;
+  for (Rank rank{0}; rank < is_chosen.size(); ++rank) {
+    if (!is_chosen[rank]) continue;
+    if (ranges.empty() || ranges.back().last + 1 < rank) ranges.push_back({rank, rank});
+    ranges.back().last = rank;
+  }
+  return ranges;
+}
+
 std::string format_ranks(std::span<const RankRange> ranges) {
   constexpr std::size_t most_ranges = 6;
   if (ranges.empty()) return "no rank";

@@ -41,15 +41,12 @@ class Instance {
 
   /// All wait for the last.
   bool barrier() {
-    blame_the_last();
-    for (MemberResult& result : results_) result.is_awaited = result.awaits = true;
-    return true;
-  }
-
-  /// The same without dependencies, which the clocks and the ideal network take only from messages and collectives.
-  void blame_the_last() {
     const std::uint32_t cause = last([](const Participant&) { return true; });
-    for (MemberResult& result : results_) result.cause = cause;
+    for (MemberResult& result : results_) {
+      result.cause = cause;
+      result.is_awaited = result.awaits = true;
+    }
+    return true;
   }
 
   /// Unless all were there at once, only those that need data wait, for the last that has some.
@@ -178,8 +175,8 @@ InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> 
   if (sequence == Sequence::window) {
     const std::optional<WaitKind> kind = window_wait_kind(operation);
     for (std::size_t i = 0; i < members.size() && synchronises; ++i) results[i].wait = last_begin - members[i].begin;
-    if (synchronises && members.size() > 1) instance.blame_the_last();
-    return {kind, kind && all([&](const Participant& m) { return window_wait_kind(m.operation) == kind; })};
+    if (synchronises && members.size() > 1) instance.barrier();
+    return {kind, kind && all([&](const Participant& m) { return window_wait_kind(m.operation) == kind; }), true};
   }
 
   if (sequence == Sequence::init || sequence == Sequence::finalize) {

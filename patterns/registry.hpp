@@ -68,6 +68,15 @@ struct Pattern {
   [[nodiscard]] constexpr bool is_pairwise() const { return family != Family::collective && family != Family::team; }
   [[nodiscard]] constexpr bool is_hidden() const { return classic == Classic::hidden; }
   [[nodiscard]] constexpr bool is_among_threads() const { return family == Family::team || family == Family::lock; }
+  [[nodiscard]] constexpr bool is_for_progress() const {
+    return id == WaitKind::progress || id == WaitKind::window_progress || id == WaitKind::window_progress_in_transfer;
+  }
+  /// A condition is waited for on purpose.
+  [[nodiscard]] constexpr bool is_contention() const { return family == Family::lock && id != WaitKind::pthread_condition; }
+  /// Whether ranks can pass a turn on to each other by it.
+  [[nodiscard]] constexpr bool passes_turns() const {
+    return id == WaitKind::scan || family == Family::message || family == Family::window;
+  }
 
   WaitKind id{};
   std::string_view name = {};  ///< as it reads in a sentence

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "analyzer/correct/logical_clock.hpp"
 #include "analyzer/correct/smoothing.hpp"
 #include "analyzer/sweep/forward.hpp"
 #include "model/sort.hpp"
@@ -34,17 +35,10 @@ class Corrector {
         trace_(trace),
         matches_(matches),
         threading_(threading),
-        rules_{.latency = static_cast<Ticks>(latency_seconds * context.definitions.ticks_per_second + 1e-6),
-               .decays = true,
-               .keeps_every_jump = true} {}
+        latency_(static_cast<Ticks>(latency_seconds * context.definitions.ticks_per_second + 1e-6)) {}
 
   CorrectedClocks run(DefectLog& defects) {
-    DependencyGraph graph(trace_.threads.first, matches_.overview.begin.value_or(0));
-    for_each_thread([&](const Steps& steps, const Thread& thread) {
-      steps.for_each(thread, [&](const Step& step) { graph.add(step); });
-      graph.end_thread();
-    });
-    jumps_ = ForwardSweep(context_, std::move(graph), rules_).finish(defects);
+    find_jumps(defects);
     find_bounds();
 
     auto correction = context_.by_location<Slice<CorrectionPoint>>();
@@ -64,9 +58,27 @@ class Corrector {
   void for_each_thread(auto visit) {
     for (const TracedProcess& process : trace_.processes) {
       const Steps steps(process, matches_.processes[process.rank], matches_.dependencies, threading_[process.rank],
-                        SweepPurpose::clock_correction, scratch_);
+                        nullptr, scratch_);
       for (const Thread& thread : process.threads) visit(steps, thread);
     }
+  }
+
+  void find_jumps(DefectLog& defects) {
+    DependencyGraph graph(trace_.threads.first);
+    for_each_thread([&](const Steps& steps, const Thread& thread) {
+      Ticks time = matches_.overview.begin.value_or(0);
+      steps.for_each(thread, [&](const Step& step) {
+        graph.add(step, false, [&](std::byte*& out) { varint::put_signed(out, step.time - time); });
+        time = step.time;
+      });
+      graph.end_thread();
+    });
+    ForwardSweep sweep(context_, std::move(graph));
+    Column<Jump> own;
+    sweep.return_results(sweep.walk([&] { return LogicalClock{latency_}; }, defects).jumps.cut(),
+                         [&](const Jump& jump) { own.push_back(jump); });
+    sort_by(own, [](const Jump& jump) { return Ref{jump.location, jump.step}.key(); });
+    jumps_ = own.cut();
   }
 
   [[nodiscard]] std::span<Jump> jumps_on(const Thread& thread) const {
@@ -87,7 +99,7 @@ class Corrector {
         jumps = jumps.subspan(1);
       }
       ++index;
-      visit(step, rules_.decayed(shift, step.time - shifted_at), is_jump);
+      visit(step, decayed(shift, step.time - shifted_at), is_jump);
     });
   }
 
@@ -112,8 +124,8 @@ class Corrector {
     for_each_thread([&](const Steps& steps, const Thread& thread) {
       for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool) {
         const Dependency dependency = step.dependency;
-        const Ticks bound = step.time + shift - rules_.latency;
-        if (dependency.kind == Dependency::Kind::team) {
+        const Ticks bound = step.time + shift - latency_;
+        if (dependency.is_among_threads()) {
           if (step.action == Step::Action::receive)
             bound_of(dependency) = std::min(bound_of(dependency), step.time + shift);
         } else if (dependency.kind == Dependency::Kind::collective) {
@@ -158,7 +170,7 @@ class Corrector {
         smoothing_.add_jump(step.position, step.time, shift);
       } else if (step.action != Step::Action::receive) {
         const Ticks bound =
-            step.dependency.kind == Dependency::Kind::team ? bound_of(step.dependency) : bounds[step.position];
+            step.dependency.is_among_threads() ? bound_of(step.dependency) : bounds[step.position];
         if (bound != unbounded) smoothing_.add_send(step.position, step.time, bound);
       }
     });
@@ -171,7 +183,7 @@ class Corrector {
   const LocalTrace& trace_;
   const Matches& matches_;
   const ByRank<Threading>& threading_;
-  ForwardRules rules_;
+  Ticks latency_;
   Column<std::uint64_t> scratch_;
   Slice<Jump> jumps_;
   /// By position, on threads that jump.

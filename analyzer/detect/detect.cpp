@@ -12,6 +12,7 @@ struct CauseEntry {
   Ref cause;
   LocationId waiter;
   std::uint32_t point;
+  bool is_dependency;
   Ticks overhang;
 };
 
@@ -43,11 +44,10 @@ class PointWriter {
  public:
   explicit PointWriter(const Detection& detection)
       : detection_(detection), mail_(context_.exchange, [this](const CauseEntry& entry) {
-          cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.overhang);
+          cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.is_dependency, entry.overhang);
         }) {}
 
-  /// If the thread is alone in its process, the matches are freed on the way.
-  [[gnu::flatten]] Slice<SyncPoint> write(const Thread& thread, bool is_alone, ProcessMatches& matches,
+  [[gnu::flatten]] Slice<SyncPoint> write(const Thread& thread, const ProcessMatches& matches,
                                           PairwiseWaits pairwise, std::span<const SettledWait> settled_waits,
                                           std::span<const SyncPoint> of_teams) {
     settled_waits_ = settled_waits;
@@ -67,7 +67,6 @@ class PointWriter {
       if (next == absent) return points_.cut();
       if (next == of_pair) {
         add_candidate(thread, pairwise.take_first());
-        if (is_alone) matches.receives.consumed(matches.receives.size() - pairwise.receives_left());
       } else if (next == of_team) {
         points_.push_back(of_teams.front());
         of_teams = of_teams.subspan(1);
@@ -75,8 +74,6 @@ class PointWriter {
         add_pairwise(thread, std::exchange(settled_waits_, settled_waits_.subspan(1)).front());
       } else {
         add_collective(thread, next, matches.collective_waits[collective++]);
-        if (is_alone) matches.collectives.consumed(collective);
-        if (is_alone) matches.collective_waits.consumed(collective);
         of_collective = next_collective();
       }
     }
@@ -108,9 +105,9 @@ class PointWriter {
     const Synchronisation sync(instance.kind, Partners::rank, rank);
     const Ticks before_interval = call.duration - std::max<Ticks>(0, instance.lag);
     points_.push_back({instance.waiter.position, sync, instance.cause, instance.wait, before_interval, call.path});
-    if (!context_.options.root_causes || instance.wait == 0) return;
+    if (instance.wait == 0) return;
     mail_.post(context_.owner(rank),
-               CauseEntry{instance.cause, thread.location, point, std::max<Ticks>(0, -instance.lag)});
+               CauseEntry{instance.cause, thread.location, point, is_dependency(thread, points_.back()), std::max<Ticks>(0, -instance.lag)});
   }
 
   void add_collective(const Thread& thread, Position position, const CollectiveWait& own) {
@@ -139,7 +136,7 @@ class PointWriter {
 
 }  // namespace
 
-Waits detect(const Context& context, const LocalTrace& trace, Matches matches, ByRank<Threading> threading,
+Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, const ByRank<Threading>& threading,
              bool lists_waits, LocalReport& report) {
   context.begin_stage("detect");
   Waits waits{
@@ -158,20 +155,20 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches matches, B
     const Rank rank = process.rank;
     waits.serial_code[rank] = find_serial_code(process.master(), threading[rank], stretches);
     std::vector<Slice<SyncPoint>> of_teams = detect_in_teams(process, threading[rank], report);
-    threading[rank] = {};
     of_teams.resize(process.threads.size());
     for (std::size_t i = 0; const Thread& thread : process.threads) {
       detect_pairwise(detection, rank, thread);
       const auto is_own = [&](const SettledWait& wait) { return wait.waiter.location == thread.location; };
       const std::span<SettledWait> counted = detect_hidden(detection, rank, thread, take_while(rest, is_own));
       const Slice<SyncPoint> own = std::move(of_teams[i++]);
-      waits.points[thread.location] = writer.write(thread, process.threads.size() == 1, matches.processes[rank],
+      waits.points[thread.location] = writer.write(thread, matches.processes[rank],
                                                    {matches, rank, thread}, counted, own.rows());
     }
     report.flush();
-    matches.processes[rank] = {};
+    matches.processes[rank].collective_waits = {};
+    matches.processes[rank].window_records = {};
   }
-  matches = {};
+  matches.candidates = {};
   settled_waits = {};
   waits.cause_points = sorted_by_cause(trace.threads, writer.finish());
   return waits;

@@ -21,9 +21,19 @@ struct SyncPoint {
 struct CausePoint {
   Ref cause;
   LocationId waiter;
-  std::uint32_t point;  ///< the waiter's
-  Compact overhang;     ///< how long the cause's call outlasted the waiter's
+  std::uint32_t point : 31;  ///< the waiter's
+  bool is_dependency : 1;    ///< see below
+  Compact overhang;          ///< how long the cause's call outlasted the waiter's
 };
+
+/// Whether only the wait at a point shows that one call needs another. The matching knows that of receives and
+/// collectives, also where they do not wait.
+inline bool is_dependency(const Thread& thread, const SyncPoint& point) {
+  const WaitKind kind = point.sync.kind();
+  if (kind == WaitKind::late_sender) return thread.paths[point.path].kind == RegionKind::probe;
+  return point.wait > 0 && describe(kind).family != Family::none && describe(kind).is_pairwise() &&
+         kind != WaitKind::nonblocking_collective;
+}
 
 /// Where the master of a process works alone.
 struct SerialCode {
@@ -49,14 +59,14 @@ inline bool tells_its_wait(const SyncPoint& point) {
 
 struct Waits {
   ByLocation<Slice<SyncPoint>> points;  ///< by position
-  Slice<CausePoint> cause_points;       ///< by cause; only if root causes are wanted
+  Slice<CausePoint> cause_points;       ///< by cause
   ByRank<SerialCode> serial_code;
   RankSets rank_sets;
   Column<ListedWait> listed;  ///< those that no point tells; only if asked for
 };
 
-/// Adds the wait states to the report.
-Waits detect(const Context& context, const LocalTrace& trace, Matches matches, ByRank<Threading> threading,
+/// Adds the wait states to the report. Of the matches, it leaves the receives, the collectives and the dependencies.
+Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, const ByRank<Threading>& threading,
              bool lists_waits, LocalReport& report);
 
 }  // namespace scout

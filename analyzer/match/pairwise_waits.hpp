@@ -48,8 +48,6 @@ class PairwiseWaits {
     visit_others_from(0);
   }
 
-  [[nodiscard]] std::size_t receives_left() const { return receives_.size(); }
-
  private:
   [[nodiscard]] Position position_of(const Receive& receive) const {
     return receive.completion - thread_.first_position;

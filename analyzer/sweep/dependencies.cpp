@@ -7,79 +7,113 @@ namespace scout {
 namespace {
 
 constexpr int row_bits = 28;
-constexpr Limit most_rows{(1 << row_bits) - 1, "collectives, teams or barriers in one process"};
+constexpr Limit most_rows{(1 << row_bits) - 1, "collectives, waits, teams or barriers in one process"};
+
+/// The rows that lie in a process, of a table that is sorted by the record `where`.
+template <class Row>
+std::span<Row> rows_in(const TracedProcess& process, const Slice<Row>& table, Ref Row::*where) {
+  std::span<Row> rest = table.rows();
+  take_while(rest, [&](const Row& row) { return (row.*where).location < process.master().location; });
+  return take_while(rest, [&](const Row& row) { return (row.*where).location <= process.threads.back().location; });
+}
 
 }  // namespace
 
 Steps::Steps(const TracedProcess& process, const ProcessMatches& matches, const Dependencies& dependencies,
-             const Threading& threading, SweepPurpose purpose, Column<std::uint64_t>& scratch)
+             const Threading& threading, const Waits* waits, Column<std::uint64_t>& scratch)
     : process_(process),
       matches_(matches),
       threading_(threading),
       sends_(dependencies.sends[process.rank]),
-      sizes_(dependencies.collectives[process.rank]) {
-  scratch.clear();
-  const auto add = [&](Position position, Source source, std::size_t row) {
-    most_rows.check(row);
-    scratch.push_back(std::uint64_t{position} << 32 | std::uint64_t(source) << row_bits | row);
-  };
+      sizes_(dependencies.collectives[process.rank]),
+      waits_(waits),
+      others_(scratch) {
+  others_.clear();
+  add_collectives();
+  if (waits != nullptr) {
+    add_handshakes(dependencies);
+    add_waits();
+  }
+  for (std::size_t thread = 0; thread < threading.records.size(); ++thread) add_teams(thread);
+  sort_by(others_, std::identity());
+}
 
-  for (std::size_t i = 0; i < matches.collectives.size(); ++i) {
+void Steps::add(Position position, Source source, std::size_t row) {
+  most_rows.check(row);
+  others_.push_back(std::uint64_t{position} << 32 | std::uint64_t(source) << row_bits | row);
+}
+
+void Steps::add_collectives() {
+  for (std::size_t i = 0; i < matches_.collectives.size(); ++i) {
     const Collective& row = matches_.collectives[i];
     const bool is_setup = row.sequence == Sequence::init || row.sequence == Sequence::finalize;
-    if (purpose == SweepPurpose::ideal_network ? is_setup : row.role.is_inferred) continue;
+    if (waits_ != nullptr ? is_setup : row.role.is_inferred) continue;
     const bool sends = row.role.is_scan ? sizes_[i].senders > 0 : row.role.is_awaited;
     const bool receives = row.role.is_scan ? sizes_[i].receivers > 0 : row.role.awaits;
     if (sends) add(row.posting, Source::collective_begin, i);
     if (receives) add(row.completion, Source::collective_end, i);
   }
+}
 
-  if (purpose == SweepPurpose::ideal_network) {
-    std::span<Handshake> rest = dependencies.handshakes.rows();
-    take_while(rest, [&](const Handshake& h) { return h.at.location < process.master().location; });
-    handshakes_ =
-        take_while(rest, [&](const Handshake& h) { return h.at.location <= process.threads.back().location; });
-    for (std::size_t i = 0; i < handshakes_.size(); ++i) {
-      const Ref at = handshakes_[i].at;
-      add(process.threads[at.location - process.master().location].first_position + at.position, Source::handshake, i);
-    }
-  } else {
-    for (std::size_t thread = 0; thread < threading.records.size(); ++thread) {
-      const Position first = process.threads[thread].first_position;
-      const ThreadRecords& records = threading.records[thread];
-      for (std::size_t i = 0; i < records.memberships.size(); ++i) {
-        const Membership& member = records.memberships[i];
-        const Team& team = threading.teams[member.team];
-        const Fork* fork = threading.fork_of(team);
-        if (fork == nullptr) continue;
-        if (team.master == thread) add(first + fork->position, Source::fork, i);
-        add(first + member.begin_position, Source::team_begin, i);
-        if (fork->join == absent) continue;
-        add(first + member.end_position, Source::team_end, i);
-        if (team.master == thread) add(first + fork->join, Source::join, i);
-      }
-      for (std::size_t i = 0; i < records.barriers.size(); ++i) {
-        if (records.barriers[i].instance == absent) continue;
-        add(first + records.barriers[i].enter, Source::barrier_enter, i);
-        add(first + records.barriers[i].leave, Source::barrier_leave, i);
-      }
+void Steps::add_handshakes(const Dependencies& dependencies) {
+  handshakes_ = rows_in(process_, dependencies.handshakes, &Handshake::at);
+  for (std::size_t i = 0; i < handshakes_.size(); ++i)
+    add(position_in_process(handshakes_[i].at), Source::handshake, i);
+}
+
+void Steps::add_waits() {
+  causes_ = rows_in(process_, waits_->cause_points, &CausePoint::cause);
+  for (std::size_t i = 0; i < causes_.size(); ++i) {
+    if (causes_[i].is_dependency) add(position_in_process(causes_[i].cause), Source::cause, i);
+  }
+  for (const Thread& thread : process_.threads) {
+    const Slice<SyncPoint>& points = waits_->points[thread.location];
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (is_dependency(thread, points[i])) add(thread.first_position + points[i].position, Source::wait, i);
     }
   }
-  sort_by(scratch, std::identity());
-  others_ = scratch.rows();
+}
+
+// A replay moves whole calls. There, the fork lies at the parallel region, and its last barrier stands for the join.
+void Steps::add_teams(std::size_t thread) {
+  const Position first = process_.threads[thread].first_position;
+  const ThreadRecords& records = threading_.records[thread];
+  const bool is_replay = waits_ != nullptr;
+  for (std::size_t i = 0; i < records.memberships.size(); ++i) {
+    const Membership& member = records.memberships[i];
+    const Team& team = threading_.teams[member.team];
+    const Fork* fork = threading_.fork_of(team);
+    if (fork == nullptr) continue;
+    const Position masters_region = threading_.records[team.master].memberships[team.membership].region;
+    if (is_replay && (member.region == absent || masters_region == absent)) continue;
+    if (team.master == thread) add(first + (is_replay ? member.region : fork->position), Source::fork, i);
+    add(first + (is_replay ? member.region : member.begin_position), Source::team_begin, i);
+    if (is_replay || fork->join == absent) continue;
+    add(first + member.end_position, Source::team_end, i);
+    if (team.master == thread) add(first + fork->join, Source::join, i);
+  }
+  for (std::size_t i = 0; i < records.barriers.size(); ++i) {
+    if (records.barriers[i].instance == absent) continue;
+    add(first + records.barriers[i].enter, Source::barrier_enter, i);
+    add(first + records.barriers[i].leave, Source::barrier_leave, i);
+  }
 }
 
 Step Steps::other_step(const Thread& thread, std::uint64_t other) const {
+  using enum Step::Action;
   const Position position = position_of(other) - thread.first_position;
   const auto source = static_cast<Source>(other >> row_bits & 15);
-  const std::size_t row = other & most_rows.most;
+  const auto row = static_cast<std::uint32_t>(other & most_rows.most);
   if (source >= Source::fork) return team_step(thread, position, source, row);
-  Step step = source != Source::handshake
-                  ? collective_step(position, source, row)
-                  : Step{position,
-                         0,
-                         handshakes_[row].is_sender ? Step::Action::receive : Step::Action::send,
-                         {Dependency::Kind::handshake, handshakes_[row].send.location, handshakes_[row].send.position}};
+  if (source == Source::wait) return {position, 0, receive, {Dependency::Kind::wait, thread.location, row}};
+  if (source == Source::cause)
+    return {position, 0, send, {Dependency::Kind::wait, causes_[row].waiter, causes_[row].point}};
+  if (source == Source::handshake) {
+    const Ref sent = handshakes_[row].send;
+    return {position, 0, handshakes_[row].is_sender ? receive : send,
+            {Dependency::Kind::handshake, sent.location, sent.position}};
+  }
+  Step step = collective_step(position, source, row);
   step.time += thread.call_at(position).enter;
   return step;
 }
@@ -88,7 +122,7 @@ Step Steps::collective_step(Position position, Source source, std::size_t row) c
   const Collective& collective = matches_.collectives[row];
   const DependencyRole role = collective.role;
   const DependencySizes sizes = sizes_[row];
-  Dependency dependency{Dependency::Kind::collective, collective.dependency.owner, collective.dependency.number};
+  Dependency dependency{collective.sequence == Sequence::window ? Dependency::Kind::window : Dependency::Kind::collective, collective.dependency.owner, collective.dependency.number};
   if (source == Source::collective_begin) {
     const Step::Action action = role.relays ? Step::Action::relay : Step::Action::send;
     return {position, collective.begin_offset, action, dependency, sizes.senders, {}, !role.is_awaited};
@@ -102,7 +136,8 @@ Step Steps::team_step(const Thread& thread, Position position, Source source, st
   using enum Step::Action;
   const ThreadRecords& records = threading_.records[thread.location - process_.master().location];
   const auto dependency = [&](std::size_t number) {
-    return Dependency{Dependency::Kind::team, process_.master().location, static_cast<std::uint32_t>(number)};
+    const bool is_fork = source == Source::fork || source == Source::team_begin;
+    return Dependency{is_fork ? Dependency::Kind::fork : Dependency::Kind::team, process_.master().location, static_cast<std::uint32_t>(number)};
   };
   if (source == Source::barrier_enter || source == Source::barrier_leave) {
     const Barrier& barrier = records.barriers[row];

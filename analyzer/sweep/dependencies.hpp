@@ -2,8 +2,7 @@
 // all senders have come. A thread's part in them is a sequence of steps.
 #pragma once
 
-#include "analyzer/match/match.hpp"
-#include "analyzer/replay/replay.hpp"
+#include "analyzer/detect/detect.hpp"
 
 namespace scout {
 
@@ -11,11 +10,17 @@ struct Dependency {
   enum class Kind : std::uint8_t {
     message,     ///< named by the location and the position of its send
     handshake,   ///< likewise
+    wait,        ///< known only because a call waited for it; named by the location and the number of its point
     collective,  ///< numbered by the worker that owns the instance
-    team,        ///< numbered by the master thread of the process
+    window,      ///< likewise, of a fence or another collective on a window
+    team,        ///< a barrier, or a join; numbered by the master thread of the process
+    fork,        ///< likewise
   };
 
   [[nodiscard]] std::uint64_t key() const { return std::uint64_t(kind) << 56 | std::uint64_t{owner} << 32 | number; }
+  /// Whether it can have several senders or receivers.
+  [[nodiscard]] bool is_counted() const { return kind >= Kind::collective; }
+  [[nodiscard]] bool is_among_threads() const { return kind >= Kind::team; }
 
   Kind kind;
   std::uint32_t owner;
@@ -27,10 +32,11 @@ struct Step {
     send,
     receive,
     relay,  ///< sends to a dependency that, once it is met, sends to the next
+    none,   ///< only tells the rule of a sweep something
   };
 
   Position position;
-  Ticks time;
+  Ticks time;  ///< 0 for the dependencies that clocks need not respect
   Action action;
   Dependency dependency;
   std::uint32_t count = 1;  ///< how many take the same action on it
@@ -38,23 +44,20 @@ struct Step {
   bool is_silent = false;   ///< it keeps the order, but neither gives nor takes a time
 };
 
-enum class SweepPurpose : std::uint8_t {
-  clock_correction,  ///< what the records themselves prove, also among threads
-  ideal_network,     ///< what MPI calls need from each other, between MPI_Init and MPI_Finalize
-};
-
 /// The steps of one process.
 class Steps {
  public:
+  /// Without `waits`, they are what the records themselves prove, which clocks must respect. With them, they are all
+  /// that calls need from each other between MPI_Init and MPI_Finalize.
   Steps(const TracedProcess& process, const ProcessMatches& matches, const Dependencies& dependencies,
-        const Threading& threading, SweepPurpose purpose, Column<std::uint64_t>& scratch);
+        const Threading& threading, const Waits* waits, Column<std::uint64_t>& scratch);
 
   /// Calls `visit(Step)` in the order of a thread's records.
   [[gnu::flatten]] void for_each(const Thread& thread, auto visit) const {
     const Position first = thread.first_position;
     std::span<PostedSend> sends = rows_on(thread, sends_, &PostedSend::posting);
     std::span<Receive> receives = rows_on(thread, matches_.receives, &Receive::completion);
-    std::span<std::uint64_t> others = others_;
+    std::span<std::uint64_t> others = others_.rows();
     take_while(others, [&](std::uint64_t other) { return position_of(other) < first; });
     const auto time_at = [&](Position position) { return thread.calls[thread.row_at(position - first)].enter; };
     while (true) {
@@ -86,6 +89,8 @@ class Steps {
     collective_begin,
     handshake,
     collective_end,
+    cause,
+    wait,
     fork,
     team_begin,
     barrier_enter,
@@ -95,6 +100,15 @@ class Steps {
   };
 
   static Position position_of(std::uint64_t other) { return static_cast<Position>(other >> 32); }
+  void add(Position position, Source source, std::size_t row);
+  void add_collectives();
+  void add_handshakes(const Dependencies& dependencies);
+  void add_waits();
+  void add_teams(std::size_t thread);
+  [[nodiscard]] Position position_in_process(Ref record) const {
+    return process_.threads[record.location - process_.master().location].first_position + record.position;
+  }
+
   [[nodiscard]] Step other_step(const Thread& thread, std::uint64_t other) const;
   [[nodiscard]] Step collective_step(Position position, Source source, std::size_t row) const;
   [[nodiscard]] Step team_step(const Thread& thread, Position position, Source source, std::size_t row) const;
@@ -104,9 +118,11 @@ class Steps {
   const Threading& threading_;
   const Slice<PostedSend>& sends_;
   const Slice<DependencySizes>& sizes_;  ///< by collective
+  const Waits* waits_;
   std::span<Handshake> handshakes_;
-  /// The steps of collectives, handshakes and teams, by position: a position, a source and a row in each word.
-  std::span<std::uint64_t> others_;
+  std::span<CausePoint> causes_;
+  /// All steps but those of messages, by position: a position, a source and a row in each word.
+  Column<std::uint64_t>& others_;
 };
 
 }  // namespace scout

@@ -61,6 +61,8 @@ class Sweep {
   [[nodiscard]] WorkerId owner(Rank rank) const { return is_spread_ ? owner(context_.owner(rank)) : WorkerId{0}; }
   [[nodiscard]] WorkerId owner(LocationId location) const { return owner(context_.rank_of(location)); }
   [[nodiscard]] WorkerId self() const { return exchange_.self(); }
+  /// Whether the first worker is the only owner. It then needs nobody, and may also run on a thread of its own.
+  [[nodiscard]] bool is_alone() const { return !is_spread_ || exchange_.processes() == 1; }
 
   /// Hands this worker's nodes to their owner. Other workers get none.
   template <class Node>
@@ -160,12 +162,11 @@ Graph<Node> Sweep::collect(Graph<Node> own) const {
 template <class Walker>
 bool Sweep::run(Walker& walker) const {
   using Signal = typename Walker::Signal;
-  const bool is_alone = !is_spread_ || exchange_.processes() == 1;
   Signals<Signal> signals;
   const auto work = [&] {
     const bool has_more = walker.advance(signals);
     signals.flush(exchange_);
-    if (has_more || !is_alone) return has_more;
+    if (has_more || !is_alone()) return has_more;
     const std::optional<Blocked> blocked = walker.blocked();
     if (blocked) walker.force(*blocked);
     return blocked.has_value();
@@ -173,10 +174,9 @@ bool Sweep::run(Walker& walker) const {
   const auto receive = [&](WorkerId, std::span<const std::byte> bytes) {
     for (const Signal& signal : unpacked<std::vector<Signal>>(bytes.data())) walker.receive(signal, signals);
   };
-  // A sole owner needs nobody, so it may also run on a thread of its own.
-  while (is_alone && work()) {
+  while (is_alone() && work()) {
   }
-  if (is_alone) return true;
+  if (is_alone()) return true;
   constexpr std::uint64_t nodes_worth_a_round = 4096;
   for (std::uint64_t cycles = 0; cycles < 16 + nodes_ / nodes_worth_a_round; ++cycles) {
     exchange_.run_until_quiescent(work, receive);

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "scout/ids.hpp"
 
@@ -28,6 +29,8 @@ struct RankRange {
   Rank last;  ///< inclusive
 };
 
+/// The ranks that are chosen, of all by number.
+std::vector<RankRange> rank_ranges(const std::vector<bool>& is_chosen);
 /// Such as "rank 3" or "ranks 0-3, 8". A long list is cut short.
 std::string format_ranks(std::span<const RankRange> ranges);
 

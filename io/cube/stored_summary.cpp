@@ -59,6 +59,48 @@ std::vector<CauseLink> parse_links(const std::string& text, std::size_t paths) {
   return links;
 }
 
+auto fields_of_fault(auto& fault) {
+  return std::tie(fault.late_time, fault.others_time, fault.gain, fault.cumulative_gain, fault.is_minor);
+}
+
+/// Its kind, its place, its numbers, and its call paths and ranges of ranks, each after their count. Then a semicolon.
+std::string fault_text(const Fault& fault) {
+  std::string text = fmt::format("{} {} {}{} ", name_of(fault.kind), fault.place.index(), joined(fields_of_fault(fault)),
+                                 fault.paths.size());
+  for (const PathId path : fault.paths) text += fmt::format("{} ", path.index());
+  text += fmt::format("{} ", fault.ranks.size());
+  for (const auto [first, last] : fault.ranks) text += fmt::format("{} {} ", first.index(), last.index());
+  return text + ';';
+}
+
+std::vector<Fault> parse_faults(const std::string& text, const Dimensions& dimensions) {
+  std::vector<Fault> faults;
+  std::istringstream all(text);
+  for (std::string one; std::getline(all, one, ';');) {
+    std::istringstream stream(one);
+    const auto next_below = [&](std::size_t limit) {
+      std::size_t number = 0;
+      if (!(stream >> number) || number >= limit) throw_damaged("scout.faults");
+      return number;
+    };
+    const std::size_t paths = dimensions.tree.size();
+    const std::size_t ranks = dimensions.system.processes.size();
+    std::string name;
+    const std::optional<FindingKind> kind = (stream >> name, finding_kind(name));
+    if (!kind) continue;  // of a later version
+    Fault& fault = faults.emplace_back(Fault{*kind, PathId{next_below(paths)}});
+    if (!read_fields(stream >> std::boolalpha, fields_of_fault(fault))) throw_damaged("scout.faults");
+    for (std::size_t left = next_below(paths + 1); left > 0; --left) fault.paths.emplace_back(next_below(paths));
+    for (std::size_t left = next_below(ranks + 1); left > 0; --left) {
+      const RankRange range = fault.ranks.emplace_back(RankRange{Rank{next_below(ranks)}, Rank{next_below(ranks)}});
+      if (range.last < range.first) throw_damaged("scout.faults");
+    }
+    const bool needs_ranks = *kind == FindingKind::uneven_decomposition || *kind == FindingKind::slow_ranks;
+    if (needs_ranks && fault.ranks.empty()) throw_damaged("scout.faults");
+  }
+  return faults;
+}
+
 }  // namespace
 
 void store_summary(const Summary& summary, Dimensions& dimensions) {
@@ -74,6 +116,10 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
   attributes["scout.usage"] = joined(fields_of_times(summary.efficiency_times));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
+  if (summary.faults) {
+    std::string& text = attributes["scout.faults"] = "";
+    for (const Fault& fault : *summary.faults) text += fault_text(fault);
+  }
 
   std::vector<CauseLink> links = summary.cause_links;
   std::erase_if(links, [](const CauseLink& link) { return !link.from.valid() || !link.to.valid(); });
@@ -106,6 +152,7 @@ Summary stored_summary(const Dimensions& dimensions) {
   if (!text_of("scout.correction").empty())
     read("scout.correction", fields_of_correction(summary.correction.emplace()));
   summary.cause_links = parse_links(text_of("scout.cause_links"), dimensions.tree.size());
+  if (dimensions.attributes.contains("scout.faults")) summary.faults = parse_faults(text_of("scout.faults"), dimensions);
   return summary;
 }
 

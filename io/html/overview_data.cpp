@@ -30,8 +30,7 @@ Json instance_of(const Finding& finding, const Dimensions& dimensions, const Det
   };
   const auto fit = [&](const Details::Wait& instance) {
     const bool is_first = is_in(instance, std::span(finding.chain).first(finding.chain.empty() ? 0 : 1));
-    const bool is_same_function = dimensions.tree[instance.path].region == dimensions.tree[finding.cause.path].region;
-    const bool is_in_cause = finding.path_count > 1 ? is_same_function : instance.path == finding.cause.path;
+    const bool is_in_cause = std::ranges::count(finding.paths, instance.path) > 0;
     if (!is_first && !is_in(instance, finding.symptoms) && !is_in_cause) return 0;
     const bool is_by_its_ranks = std::ranges::any_of(finding.cause.ranks, [&](const RankRange& range) {
       return range.first <= instance.cause && instance.cause <= range.last;
@@ -45,8 +44,14 @@ Json instance_of(const Finding& finding, const Dimensions& dimensions, const Det
 std::string_view metric_of(const Finding& finding) {
   switch (finding.kind) {
     case FindingKind::late_ranks:
+    case FindingKind::uneven_decomposition:
+    case FindingKind::moving_load:
+    case FindingKind::slow_ranks:
+    case FindingKind::no_progress:
     case FindingKind::late_threads:
     case FindingKind::serial_code: return "delay";
+    case FindingKind::needless_sync:
+    case FindingKind::serial_chain:
     case FindingKind::waiting: return finding.symptoms.empty() ? "time" : describe(finding.symptoms[0].metric).name;
     case FindingKind::thread_overhead: return "omp_management";
     default: return "time";
@@ -74,6 +79,8 @@ Json findings_json(const std::vector<Finding>& findings, const PageContent& cont
     json["share"] = finding.share;
     json["indirectSeconds"] = finding.indirect_seconds;
     json["metric"] = metric_of(finding);
+    const std::optional<Gain>& gain = finding.gain;
+    json["gain"] = gain ? Json{{"amount", gain->amount}, {"change", gain->change}, {"share", gain->share}, {"isBound", gain->is_bound}} : Json();
     json["symptoms"] = waits_json(finding.symptoms, content.dimensions, shown);
     json["chain"] = waits_json(finding.chain, content.dimensions, shown);
     json["instance"] = content.views ? instance_of(finding, content.dimensions, content.views->details) : Json();

@@ -102,6 +102,14 @@ Json waits_json(const Dimensions& dimensions, const std::vector<Wait>& waits) {
   });
 }
 
+Json gain_json(const Gain& gain) {
+  return {{"change", gain.change},
+          {"seconds", gain.seconds},
+          {"share", gain.share},
+          {"cumulative_seconds", gain.cumulative_seconds},
+          {"is_bound", gain.is_bound}};
+}
+
 Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& findings) {
   return array_of(findings, [&](const Finding& finding) {
     Json json = {{"kind", name_of(finding.kind)},
@@ -113,7 +121,7 @@ Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& fin
                  {"indirect_seconds", finding.indirect_seconds}};
     json["cause"] = place_json(dimensions, finding.cause);
     json["cause"]["source"] = null_or(finding.source);
-    json["cause"]["path_count"] = finding.path_count;
+    json["cause"]["path_count"] = std::max<std::size_t>(1, finding.paths.size());
     if (!finding.sampled.empty()) {
       json["cause"]["gap"] = dimensions.names_of(finding.cause.path);
       json["cause"]["call_path"] = finding.sampled[0].call_path;
@@ -121,6 +129,7 @@ Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& fin
         return Json{{"call_path", function.call_path}, {"source", null_or(function.source)}, {"share", function.share}};
       });
     }
+    json["gain"] = null_or(finding.gain, gain_json);
     json["symptoms"] = waits_json(dimensions, finding.symptoms);
     json["chain"] = waits_json(dimensions, finding.chain);
     return json;

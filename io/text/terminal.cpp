@@ -85,26 +85,42 @@ class Screen {
     paragraph("", assessment_.verdict);
   }
 
+  /// What a finding is worth, as a share of the first. One that the first hides is worth what both gain.
+  [[nodiscard]] double weight_of(std::size_t i) const {
+    const std::vector<Finding>& findings = assessment_.findings;
+    if (i == 0) return 1;
+    const std::optional<Gain>& gain = findings[i].gain;
+    const std::optional<Gain>& first = findings[0].gain;
+    if (!gain) return findings[i].seconds / findings[0].seconds;
+    const double added = gain->cumulative_seconds - findings[i - 1].gain.value_or(Gain()).cumulative_seconds;
+    return first && first->seconds > 0 ? std::max(added, gain->seconds) / first->seconds : 1;
+  }
+
   /// Those that are much smaller than the first get one line each.
   void write_findings() {
     const std::vector<Finding>& findings = assessment_.findings;
     bool follows_a_block = true;
     for (std::size_t i = 0; i < findings.size(); ++i) {
-      const bool in_full = i < findings_in_full && findings[i].seconds >= findings[0].seconds / 3;
+      const bool in_full = i < findings_in_full && weight_of(i) >= 1.0 / 3;
       if (std::exchange(follows_a_block, in_full)) text_ += '\n';
-      text_ += fmt::format("{}. {}", i + 1, findings[i].title);
-      text_ += in_full ? "\n" : fmt::format(" ({})\n", format_seconds(findings[i].seconds));
+      paragraph(fmt::format("{}. ", i + 1), findings[i].title + (in_full ? "" : fmt::format(" ({})", worth_of(findings[i]))));
       if (in_full) write_finding(findings[i]);
     }
   }
 
+  static std::string worth_of(const Finding& finding) {
+    if (!finding.gain) return format_seconds(finding.seconds);
+    return fmt::format("gains {}{}", finding.gain->is_bound ? "at most " : "", format_percent(std::max(finding.gain->share, 0.0)));
+  }
+
   void write_finding(const Finding& finding) {
+    if (finding.gain) paragraph("   Gain:   ", fmt::format("{}, i{}", finding.gain->amount, finding.gain->change.substr(1)));
     const bool is_sampled = !finding.sampled.empty();
     std::string place =
         is_sampled ? format_path(finding.sampled[0].call_path) : format_path(dimensions_, finding.cause.path, paths_);
     if (!finding.source.empty()) place += fmt::format(" ({})", finding.source.substr(finding.source.rfind('/') + 1));
-    if (finding.path_count > 1 && !is_sampled)
-      place += " and " + format_count(finding.path_count - 1, "other call path");
+    if (finding.paths.size() > 1 && !is_sampled)
+      place += " and " + format_count(finding.paths.size() - 1, "other call path");
     paragraph("   Cause:  ", finding.detail.empty() ? place : fmt::format("{}. {}", place, finding.detail));
 
     std::string loss = fmt::format("{}{}, {} of the allocation", finding.kind == FindingKind::imbalance ? "up to " : "",
@@ -113,7 +129,7 @@ class Screen {
       loss += fmt::format("; {} of that as waiting ranks hold up others",
                           format_percent(finding.indirect_seconds / finding.seconds));
     }
-    paragraph("   Lost:   ", loss + ".");
+    if (finding.seconds > 0) paragraph("   Lost:   ", loss + ".");
 
     if (finding.chain.size() > 1) {
       for (std::size_t i = 0; i < finding.chain.size(); ++i) {

@@ -33,10 +33,22 @@ function chainStep(className, role, { metric, path, ranks }, more, name = pathNa
 }
 
 /**
+ * What the fix gains, or without a replay what is lost.
+ * @param {import("./schema.js").Finding} finding
+ */
+function worth({ gain, seconds: lost, share }) {
+  const [figure, meaning] = gain
+    ? [percent(Math.max(gain.share, 0)), gain.isBound ? "shorter, at most" : "shorter when fixed"]
+    : [seconds(lost), `${percent(share)} of the allocation`];
+  return div("loss", element("strong", {}, figure), span("muted", meaning));
+}
+
+/**
  * @param {import("./schema.js").Finding} finding
  * @param {number} index
  */
 export function findingCard(finding, index) {
+  const { gain } = finding;
   const waits = finding.chain.length > 0 ? finding.chain : finding.symptoms.slice(0, 1);
   const chain = element(
     "ol",
@@ -58,12 +70,9 @@ export function findingCard(finding, index) {
       {},
       span("rank", String(index + 1)),
       element("h3", {}, ...prose(finding.title)),
-      div(
-        "loss",
-        element("strong", {}, seconds(finding.seconds)),
-        span("muted", `${percent(finding.share)} of the allocation`),
-      ),
+      worth(finding),
     ),
+    gain && element("p", {}, element("strong", {}, "Gain: "), ...prose(`${gain.amount}. ${gain.change}`)),
     element("p", { class: "muted trail" }, pathTrail(finding.path, 6)),
     finding.detail && element("p", {}, ...prose(finding.detail)),
     samples.length > 0 && element("p", {}, ...prose(`Samples put ${samples.join(", ")}.`)),

@@ -79,6 +79,8 @@ export interface Finding {
   /** The functions that samples found at `path`, if that is a gap between MPI calls. */
   sampled: { name: string; trail: string; share: number }[];
   indirectSeconds: number;
+  /** What a replay predicts of its fix. */
+  gain: { amount: string; change: string; share: number; isBound: boolean } | null;
   /** The metric that shows it best. */
   metric: string;
   symptoms: Wait[];

@@ -1,0 +1,42 @@
+#include "analyzer/diagnose/diagnosis.hpp"
+
+#include <unistd.h>
+
+#include "insight/sums.hpp"
+
+namespace scout {
+
+Diagnosis::Diagnosis(const RecordedRun& run, const Values& values) {
+  run.context.begin_stage("propose changes");
+  const Evidence evidence(run, values);
+  const Phases phases = propose_balancing(evidence, proposals_);
+  propose_others(evidence, proposals_);
+  keep_largest(proposals_, most_changes, [](const Proposal& each) { return each.estimate / each.least_gain; });
+
+  run.context.begin_stage("predict");
+  std::vector<Change> changes;
+  for (Proposal& each : proposals_) changes.push_back({each.fault, std::move(each.reliefs), each.moves_work});
+  prediction_ = std::make_unique<Prediction>(run, phases, changes);
+  const bool is_beside = prediction_->can_run_beside();
+  faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside] {
+    // It fills the gaps in which workers wait for each other, above all during the backward sweep.
+    if (is_beside) [[maybe_unused]]
+      const int priority = nice(10);
+    const EfficiencyTimes& times = prediction_->times;
+    std::vector<Fault> faults = rank_faults(
+        proposals_, [&](std::span<const ChangeSet> sets) { return prediction_->gains(sets); },
+        Prediction::sets_in_a_sweep, times.window, times.mean_useful / times.window);
+    prediction_->release_graph();
+    return faults;
+  });
+  // A failure must show now, while the other processes are still in the sweep.
+  if (!is_beside) faults_.get();
+}
+
+Diagnosis::Result Diagnosis::finish(DefectLog& defects) {
+  std::vector<Fault> faults = faults_.get();
+  defects.merge(prediction_->defects);
+  return {std::move(faults), prediction_->times, prediction_->error};
+}
+
+}  // namespace scout

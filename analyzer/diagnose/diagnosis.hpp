@@ -1,0 +1,31 @@
+// The diagnosis proposes changes to the program, replays the run with them, and keeps those that shorten it.
+#pragma once
+
+#include <future>
+
+#include "analyzer/diagnose/parts.hpp"
+#include "analyzer/predict/prediction.hpp"
+
+namespace scout {
+
+class Diagnosis {
+ public:
+  /// It needs no table afterwards. If there is one process with threads to spare, the replays go on beside the later
+  /// stages.
+  Diagnosis(const RecordedRun& run, const Values& values);
+
+  struct Result {
+    std::vector<Fault> faults;
+    EfficiencyTimes times;
+    Ticks replay_error = 0;  ///< with no change, the most by which a rank ends otherwise than recorded
+  };
+  /// The first worker gets it.
+  Result finish(DefectLog& defects);
+
+ private:
+  Proposals proposals_;
+  std::unique_ptr<Prediction> prediction_;
+  std::shared_future<std::vector<Fault>> faults_;
+};
+
+}  // namespace scout

@@ -1,0 +1,176 @@
+#include "analyzer/diagnose/evidence.hpp"
+
+#include "analyzer/predict/teams.hpp"
+#include "insight/sums.hpp"
+#include "model/sort.hpp"
+
+namespace scout {
+namespace {
+
+Stretch window_of(const Thread& master, const Slice<Collective>& collectives) {
+  Stretch window = master.whole();
+  for (const Collective& row : collectives) {
+    if (row.completion >= master.positions) continue;
+    if (row.sequence == Sequence::init) window.begin_row = master.row_at(row.completion);
+    if (row.sequence == Sequence::finalize) window.end_row = master.row_at(row.posting);
+  }
+  return {window.begin_row, std::max(window.begin_row, window.end_row)};
+}
+
+/// Tallies one thread after the other.
+class Collector {
+ public:
+  explicit Collector(Evidence& evidence) : evidence_(evidence), run_(evidence.run) {}
+
+  void add(const TracedProcess& process) {
+    const Threading& threading = run_.threading[process.rank];
+    const std::vector<Slice<Ticks>> lateness = lateness_at_barriers(process, threading);
+    for (std::size_t i = 0; i < process.threads.size(); ++i) {
+      const Thread& thread = process.threads[i];
+      paths_ = thread.paths.size();
+      own_.assign(paths_ * quantities, 0);
+      if (i == 0) add_master(process, threading);
+      if (!threading.records.empty()) add_teams(thread, threading, threading.records[i], lateness[i], i == 0);
+      for (const Volume& volume : thread.volumes) own(Quantity::bytes, thread.calls[volume.row].path) += volume.bytes;
+      for (std::size_t at = 0; at < own_.size(); ++at) {
+        if (own_[at] > 0) add(Quantity(at / paths_), thread.paths[at % paths_].path, own_[at]);
+      }
+    }
+  }
+
+  /// The bytes of a call that completes a receive count twice, if they are many. They only tell small from large.
+  void add_counts(const Values& values) {
+    const auto count = [&](Quantity quantity, std::initializer_list<Metric> metrics) {
+      for (const Metric metric : metrics) {
+        for (const Cell& cell : values[index(metric)]) {
+          if (is_mpi(evidence_.purposes[cell.path].category)) add(quantity, cell.path, std::llrint(cell.value));
+        }
+      }
+    };
+    using enum Metric;
+    count(Quantity::calls, {visits});
+    count(Quantity::messages, {comms_send, comms_recv});
+    count(Quantity::exchanges, {comms_cxch});
+    count(Quantity::bytes, {bytes_sent, bytes_rcvd, bytes_cout, bytes_put, bytes_get});
+  }
+
+  void finish() {
+    Exchange& exchange = run_.context.exchange;
+    std::vector<Evidence::Entry> entries;
+    for (const auto& [key, tally] : tallies_) entries.push_back({Quantity(key.first), key.second, tally});
+    const auto order = [](const Evidence::Entry& entry) { return std::pair(entry.quantity, entry.path.index()); };
+    sort_by(entries, order);
+    evidence_.entries = exchange.all_reduce(std::move(entries), [&](auto& all, const auto& more) {
+      std::vector<Evidence::Entry> both;
+      std::ranges::merge(std::exchange(all, {}), more, std::back_inserter(both), {}, order, order);
+      for (const Evidence::Entry& entry : both)
+        !all.empty() && order(all.back()) == order(entry) ? all.back().tally.merge(entry.tally) : all.push_back(entry);
+    });
+    evidence_.waiting = exchange.all_reduce(evidence_.waiting, std::mem_fn(&Tally::merge));
+    evidence_.least_waiting =
+        exchange.all_reduce(least_waiting_, [](Ticks& least, Ticks other) { least = std::min(least, other); });
+  }
+
+ private:
+  static constexpr std::size_t quantities = static_cast<std::size_t>(Quantity::bytes) + 1;
+
+  Ticks& own(Quantity quantity, LocalPath path) { return own_[static_cast<std::size_t>(quantity) * paths_ + path]; }
+  void add(Quantity quantity, PathId path, std::int64_t value) {
+    if (path.valid()) tallies_[{static_cast<std::uint8_t>(quantity), path}].add(value);
+  }
+
+  void add_master(const TracedProcess& process, const Threading& threading) {
+    const Thread& master = process.master();
+    const Stretch window = evidence_.windows[process.rank] =
+        window_of(master, run_.matches.processes[process.rank].collectives);
+    times_.append(master.totals.rows());
+    for (const Stretch outside : {Stretch{0, window.begin_row}, Stretch{window.end_row, master.last_row()}})
+      master.for_each_term(outside, [&](LocalPath path, Ticks ticks) { times_[path] -= ticks; });
+    const double share_of_workers = 1 - 1.0 / threading.largest_team;
+    for (LocalPath path = 0; path < paths_; ++path) {
+      own(Quantity::activity, path) = times_[path];
+      if (master.paths[path].is_computation && !evidence_.is_parallel[master.paths[path].path])
+        own(Quantity::serial_saving, path) = std::llrint(share_of_workers * static_cast<double>(times_[path]));
+    }
+    evidence_.times[process.rank] = times_.cut();
+
+    Ticks waiting = 0;
+    for (const SyncPoint& point : run_.waits.points[master.location]) {
+      const Pattern& pattern = describe(point.sync.kind());
+      const Ticks wait = point.wait;
+      waiting += wait;
+      own(Quantity::activity, point.path) -= wait;
+      if (pattern.is_for_progress()) own(Quantity::waiting_for_progress, point.path) += wait;
+      if (pattern.passes_turns()) own(Quantity::waiting_in_turn, point.path) += wait;
+    }
+    evidence_.waiting.add(waiting);
+    least_waiting_ = std::min(least_waiting_, waiting);
+  }
+
+  void add_teams(const Thread& thread, const Threading& threading, const ThreadRecords& records,
+                 const Slice<Ticks>& lateness, bool is_master) {
+    for (std::size_t i = 0; i < lateness.size(); ++i) {
+      const LocalPath path = thread.calls[thread.row_at(records.barriers[i].enter)].path;
+      own(Quantity::lateness, path) += std::max<Ticks>(0, lateness[i]);
+      own(Quantity::net_lateness, path) += lateness[i];
+    }
+    for (const Membership& member : is_master ? records.memberships.rows() : std::span<Membership>()) {
+      if (member.region == absent) continue;
+      own(Quantity::management, thread.calls[thread.row_at(member.region)].path) +=
+          management_of(threading, thread, member);
+    }
+    if (records.locks.empty()) return;
+    for (const SyncPoint& point : run_.waits.points[thread.location]) {
+      if (describe(point.sync.kind()).is_contention()) own(Quantity::waiting_for_locks, point.path) += point.wait;
+    }
+  }
+
+  Evidence& evidence_;
+  const RecordedRun& run_;
+  std::size_t paths_ = 0;
+  std::vector<Ticks> own_;  ///< of the current thread, by quantity and local path
+  Column<Ticks> times_;
+  Ticks least_waiting_ = std::numeric_limits<Ticks>::max();
+  boost::unordered_flat_map<std::pair<std::uint8_t, PathId>, Tally> tallies_;
+};
+
+}  // namespace
+
+Evidence::Evidence(const RecordedRun& run, const Values& values)
+    : run(run),
+      ranks(static_cast<double>(run.context.definitions.system.processes.size())),
+      is_parallel(run.trace.path_count()),
+      synchronises(run.trace.path_count()),
+      windows(run.context.by_rank<Stretch>()),
+      times(run.context.by_rank<Slice<Ticks>>()) {
+  const Definitions& definitions = run.context.definitions;
+  const CallTree& tree = run.trace.paths->tree;
+  const auto region_of = [&](PathId path) -> const Region& { return run.trace.paths->region_of(definitions, path); };
+  purposes = scout::purposes(tree, region_of);
+  for (PathId path{0}; path < tree.size(); ++path) {
+    const auto [parent, region] = tree[path];
+    const bool starts_threads = region_of(path).kind == RegionKind::parallel_region;
+    is_parallel[path] = starts_threads || region == definitions.tasks || (parent.valid() && is_parallel[parent]);
+    if (!starts_threads && purposes[path].category != Category::mpi) continue;
+    for (PathId caller = parent; caller.valid() && !synchronises[caller]; caller = tree[caller].parent)
+      synchronises[caller] = true;
+  }
+
+  Collector collector(*this);
+  for (const TracedProcess& process : run.trace.processes) collector.add(process);
+  collector.add_counts(values);
+  collector.finish();
+}
+
+PathId Evidence::representative(std::vector<double> weights) const {
+  const CallTree& tree = run.trace.paths->tree;
+  PathId found{std::ranges::max_element(weights) - weights.begin()};
+  const double most = std::reduce(weights.begin(), weights.end()) * 2 / 3;
+  const std::vector<double> inclusive = with_callees(std::move(weights), tree);
+  for (PathId path{0}; path < tree.size(); ++path) {
+    if (inclusive[path] >= most && most > 0 && !synchronises[path] && tree[path].parent.valid()) found = path;
+  }
+  return found;
+}
+
+}  // namespace scout

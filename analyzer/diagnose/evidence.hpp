@@ -1,0 +1,60 @@
+// What proposals go by: the time between MPI_Init and MPI_Finalize, by call path. Every worker has the same.
+#pragma once
+
+#include "analyzer/predict/changes.hpp"
+#include "model/purpose.hpp"
+#include "model/tally.hpp"
+
+namespace scout {
+
+/// Times are in ticks, and those of the master threads unless stated.
+enum class Quantity : std::uint8_t {
+  activity,
+  waiting_in_turn,
+  waiting_for_progress,
+  waiting_for_locks,  ///< of all threads
+  serial_saving,      ///< if all threads of the rank shared the activity
+  management,
+  lateness,      ///< at an OpenMP barrier, of each thread that came after the mean of its team
+  net_lateness,  ///< the same, less the time by which it came before
+  // Of MPI calls, in the whole run:
+  calls,
+  messages,
+  exchanges,  ///< collectives in which each member sends to all
+  bytes,
+};
+
+struct Evidence {
+  struct Entry {
+    Quantity quantity;
+    PathId path;
+    Tally tally;
+  };
+
+  Evidence(const RecordedRun& run, const Values& values);
+
+  /// By ascending path.
+  [[nodiscard]] std::span<const Entry> of(Quantity quantity) const {
+    return rows_with(std::span(entries), quantity, &Entry::quantity);
+  }
+  [[nodiscard]] Tally at(Quantity quantity, PathId path) const {
+    const std::span<const Entry> found = rows_with(of(quantity), path, &Entry::path);
+    return found.empty() ? Tally() : found.front().tally;
+  }
+
+  /// The path to name for some weights by path: the innermost that holds most of them, or else the heaviest.
+  [[nodiscard]] PathId representative(std::vector<double> weights) const;
+
+  const RecordedRun& run;
+  double ranks;
+  std::vector<Purpose> purposes;    ///< by path
+  std::vector<bool> is_parallel;    ///< by path: within a parallel region or a task
+  std::vector<bool> synchronises;   ///< by path: it calls MPI, or starts threads
+  ByRank<Stretch> windows;          ///< of this worker's masters
+  ByRank<Slice<Ticks>> times;       ///< likewise, by local path
+  Tally waiting;                    ///< of the masters
+  Ticks least_waiting = 0;  ///< of any master
+  std::vector<Entry> entries;
+};
+
+}  // namespace scout

@@ -1,0 +1,70 @@
+// The steps of a diagnosis. All workers take them together, and come to the same result.
+#pragma once
+
+#include <functional>
+
+#include "analyzer/diagnose/evidence.hpp"
+#include "insight/decomposition.hpp"
+
+namespace scout {
+
+/// The least gain that makes a finding, as a share of the run time.
+namespace least_gain {
+inline constexpr double fault = 0.02;      ///< of something that should not be there at all
+inline constexpr double blemish = 0.05;    ///< of something that most programs have a little of
+inline constexpr double overhead = 0.1;    ///< of work that has to be done somehow
+inline constexpr double inherent = 0.2;    ///< of noise, and of moving data: POP accepts an efficiency of 0.8
+inline constexpr double seconds = 0.001;
+}  // namespace least_gain
+
+/// A change that may be worth a replay.
+struct Proposal : Change {
+  double least_gain = 0;
+  double estimate = 0;  ///< of the gain, in ticks; it errs on the large side
+};
+using Proposals = std::vector<Proposal>;
+
+/// Step 1 (phases.cpp). There are no more than `most`.
+Phases find_phases(const Evidence& evidence, std::size_t most);
+
+/// Step 2 (imbalance.cpp, with work_groups.cpp): changes that move work between ranks. It takes step 1 on its way.
+Phases propose_balancing(const Evidence& evidence, Proposals& proposals);
+
+/// The computing call paths fall into groups that are each late on ranks of their own. Group 0 has the rest.
+struct WorkGroups {
+  static constexpr std::uint8_t none = 255;
+
+  std::size_t count = 1;
+  std::vector<std::uint8_t> of_path;
+};
+WorkGroups group_work(const Evidence& evidence);
+
+/// The ranks that stand out in some time by rank.
+struct LateRanks {
+  explicit LateRanks(std::span<const Ticks> times);
+  [[nodiscard]] bool are_beyond_noise() const { return count > 0 && time >= 1.1 * others_time; }
+
+  std::vector<bool> includes;
+  double count = 0;
+  double time = 0;  ///< their mean
+  double others_time = 0;
+};
+
+/// By path. `late_for` gives the ranks to compare in a path, or null.
+std::vector<LateAndOthers> compare_ranks(const Evidence& evidence,
+                                         const std::function<const LateRanks*(PathId)>& late_for);
+
+/// Step 3 (barriers.cpp): the barrier around which imbalances cancel most, if they do. Its estimate is that time.
+std::optional<Proposal> find_needless_barrier(const Evidence& evidence);
+
+/// Step 4 (proposals.cpp): all other changes.
+void propose_others(const Evidence& evidence, Proposals& proposals);
+
+/// The gain of each of some sets of changes, in seconds.
+using Replayer = std::function<std::vector<double>(std::span<const ChangeSet>)>;
+
+/// Step 5 (ranking.cpp): keeps the proposals that are worth fixing, best first. It replays at least once.
+std::vector<Fault> rank_faults(std::span<const Proposal> proposals, const Replayer& replay, std::size_t sets_at_once,
+                               double run_time, double efficiency);
+
+}  // namespace scout

@@ -1,0 +1,93 @@
+// Ranks drift apart in time, so phases are cut at calls that correspond: at the collectives of all ranks, or at the
+// iterations of the main loop, whichever are more.
+#include <numeric>
+
+#include "analyzer/diagnose/parts.hpp"
+
+namespace scout {
+namespace {
+
+/// Calls `visit(row)` for the calls in the window in which all ranks take part.
+void for_each_world_collective(const Evidence& evidence, const TracedProcess& process, auto visit) {
+  const Thread& master = process.master();
+  const Slice<Collective>& rows = evidence.run.matches.processes[process.rank].collectives;
+  const Slice<DependencySizes>& sizes = evidence.run.matches.dependencies.collectives[process.rank];
+  const Stretch window = evidence.windows[process.rank];
+  for (std::size_t i = 0; i < rows.size() && rows[i].posting < master.positions; ++i) {
+    const std::uint32_t row = master.row_at(rows[i].posting);
+    const double members = std::max(sizes[i].senders, sizes[i].receivers) + 1;  // a root is not among its own receivers
+    if (rows[i].role.is_complete && members >= evidence.ranks && row > window.begin_row && row < window.end_row) visit(row);
+  }
+}
+
+/// The call path with the most call rows comes equally often in each iteration.
+struct LoopMarker {
+  LoopMarker(const Thread& master, Stretch window) {
+    std::vector<std::uint32_t> counts(master.paths.size());
+    for (std::uint32_t row = window.begin_row + 1; row < window.end_row; ++row) ++counts[master.calls[row].path];
+    // Of equally frequent ones, all ranks should take the same.
+    const auto order = [&](LocalPath of) { return std::pair(counts[of], ~master.paths[of].path.index()); };
+    for (LocalPath other = 1; other < counts.size(); ++other) {
+      if (master.paths[other].is_mpi && (path == 0 || order(other) > order(path))) path = other;
+    }
+    count = path == 0 ? 0 : counts[path];
+  }
+
+  LocalPath path = 0;
+  std::uint64_t count = 0;
+};
+
+/// How many equal parts some count on each rank can be cut into.
+struct Divisor {
+  void merge(Divisor other) { *this = {std::gcd(parts, other.parts), has_zero || other.has_zero}; }
+  void add(std::uint64_t count) { merge({count, count == 0}); }
+  [[nodiscard]] std::uint64_t value() const { return has_zero ? 0 : parts; }
+
+  std::uint64_t parts = 0;
+  bool has_zero = false;
+};
+
+}  // namespace
+
+Phases find_phases(const Evidence& evidence, std::size_t most) {
+  const Context& context = evidence.run.context;
+  ByRank<std::uint64_t> collectives = context.by_rank<std::uint64_t>();
+  std::vector<LoopMarker> markers;
+  std::array<Divisor, 2> divisors;
+  for (const TracedProcess& process : evidence.run.trace.processes) {
+    if (most == 1) break;
+    for_each_world_collective(evidence, process, [&](std::uint32_t) { ++collectives[process.rank]; });
+    divisors[0].add(collectives[process.rank]);
+    divisors[1].add(markers.emplace_back(process.master(), evidence.windows[process.rank]).count);
+  }
+  divisors = context.exchange.all_reduce(divisors, merge_each);
+  const bool is_by_loop = divisors[1].value() > divisors[0].value();
+  const std::uint64_t parts = divisors[is_by_loop ? 1 : 0].value();
+  const std::uint64_t parts_each = most == 1 ? parts + 1 : parts / (most - 1) + 1;
+  const std::uint64_t cuts = parts / parts_each;
+
+  Phases phases{cuts + 1, context.by_rank<Slice<std::uint32_t>>()};
+  Column<std::uint32_t> bounds;
+  for (const TracedProcess& process : evidence.run.trace.processes) {
+    const auto [first, last] = evidence.windows[process.rank];
+    bounds.push_back(first);
+    if (cuts > 0) {
+      const LoopMarker& marker = markers[process.rank - phases.bounds.first];
+      const std::uint64_t stride = (is_by_loop ? marker.count : collectives[process.rank]) / parts * parts_each;
+      const auto count = [&, left = stride](std::uint32_t row) mutable {
+        if (--left > 0) return;
+        bounds.push_back(row);
+        left = stride;
+      };
+      if (!is_by_loop) for_each_world_collective(evidence, process, count);
+      for (auto [row, visit] = std::pair(first + 1, count); is_by_loop && row < last; ++row) {
+        if (process.master().calls[row].path == marker.path) visit(row);
+      }
+    }
+    bounds.push_back(last);
+    phases.bounds[process.rank] = bounds.cut();
+  }
+  return phases;
+}
+
+}  // namespace scout

@@ -1,0 +1,144 @@
+// The changes that take time out of calls, drop dependencies, or share work among threads.
+#include <map>
+
+#include "analyzer/diagnose/parts.hpp"
+#include "patterns/waiting.hpp"
+
+namespace scout {
+namespace {
+
+class Proposer {
+ public:
+  Proposer(const Evidence& evidence, Proposals& proposals) : evidence_(evidence), proposals_(proposals) {}
+
+  void for_mpi_calls() {
+    const auto is_of = [&](Call kind) { return [this, kind](PathId path) { return call_at(path) == kind; }; };
+    std::optional<Proposal> barrier = find_needless_barrier(evidence_);
+    const Proposal costly = gather(FindingKind::needless_sync, least_gain::overhead, Quantity::activity, is_of(Call::barrier));
+    add(barrier && is_promising(*barrier) ? *barrier : costly);
+    add(gather(FindingKind::small_messages, least_gain::overhead, Quantity::activity, is_of(Call::small)));
+    add(gather(FindingKind::communication, least_gain::inherent, Quantity::activity, is_of(Call::large)));
+
+    // Ranks may take turns at a file, so their times can add up.
+    Proposal files = gather(FindingKind::file_io, least_gain::overhead, Quantity::activity, is_of(Call::file));
+    double all = 0;
+    for (const PathId path : files.fault.paths) all += evidence_.at(Quantity::activity, path).sum();
+    files.estimate = std::min(all, files.estimate + evidence_.waiting.mean());
+    add(std::move(files));
+  }
+
+  void for_dependencies() {
+    const auto any = [](PathId) { return true; };
+    add(gather(FindingKind::no_progress, least_gain::blemish, Quantity::waiting_for_progress, any));
+    add(gather(FindingKind::waiting, least_gain::overhead, Quantity::waiting_for_locks, any));
+    // In a chain, even the busiest rank waits.
+    Proposal chain = gather(FindingKind::serial_chain, least_gain::inherent, Quantity::waiting_in_turn, any);
+    chain.estimate = std::min(chain.estimate, static_cast<double>(evidence_.least_waiting));
+    add(std::move(chain));
+  }
+
+  void for_teams() {
+    const auto is_steady = [&](PathId barrier) {
+      const double net = evidence_.at(Quantity::net_lateness, barrier).largest();
+      return net >= 0.75 * evidence_.at(Quantity::lateness, barrier).largest();
+    };
+    const Proposal steady = gather(FindingKind::late_threads, least_gain::blemish, Quantity::lateness, is_steady);
+    Proposal any = gather(FindingKind::late_threads, least_gain::inherent, Quantity::lateness, [](PathId) { return true; });
+    any.estimate = 0;
+    for (const auto& entry : evidence_.of(Quantity::lateness)) any.estimate += entry.tally.sum() / evidence_.ranks;
+    add(is_promising(steady) ? steady : any);
+
+    Proposal overhead =
+        gather(FindingKind::thread_overhead, least_gain::overhead, Quantity::management, [](PathId) { return true; });
+    const Proposal barriers = gather(FindingKind::thread_overhead, 0, Quantity::activity, [&](PathId path) {
+      const RegionKind kind = region_of(path).kind;
+      return kind == RegionKind::explicit_barrier || kind == RegionKind::implicit_barrier;
+    });
+    concatenate(overhead.fault.paths, barriers.fault.paths);
+    if (barriers.estimate > overhead.estimate) overhead.fault.place = barriers.fault.place;
+    overhead.estimate += barriers.estimate;
+    add(std::move(overhead));
+  }
+
+  /// The largest piece of serial code: a function that starts no threads, with all that it calls.
+  void for_serial_code() {
+    const std::span<const Evidence::Entry> savings = evidence_.of(Quantity::serial_saving);
+    if (savings.empty()) return;
+    std::vector<RegionId> pieces;
+    for (const auto [parent, region] : tree_) {
+      const bool is_inside = parent.valid() && !evidence_.synchronises[parent] && tree_[parent].parent.valid();
+      pieces.push_back(is_inside ? pieces[parent] : region);
+    }
+    std::map<RegionId, double> by_piece;
+    for (const Evidence::Entry& entry : savings) by_piece[pieces[entry.path]] += entry.tally.largest();
+    const RegionId piece = std::ranges::max_element(by_piece, {}, [](const auto& each) { return each.second; })->first;
+    Proposal proposal = gather(FindingKind::serial_code, least_gain::blemish, Quantity::serial_saving,
+                               [&](PathId path) { return pieces[path] == piece; });
+    std::vector<double> weights(tree_.size());
+    for (const PathId path : proposal.fault.paths) weights[path] = evidence_.at(Quantity::serial_saving, path).sum();
+    proposal.fault.place = evidence_.representative(std::move(weights));
+    add(std::move(proposal));
+  }
+
+ private:
+  enum class Call : std::uint8_t { other, barrier, small, large, file };
+
+  [[nodiscard]] const Region& region_of(PathId path) const {
+    return evidence_.run.trace.paths->region_of(evidence_.run.context.definitions, path);
+  }
+
+  [[nodiscard]] Call call_at(PathId path) const {
+    constexpr double small_bytes = 4096;
+    constexpr double long_latency = 200e-6;  // seconds; a call that takes longer has other troubles than its number
+    const Purpose& purpose = evidence_.purposes[path];
+    if (purpose.category != Category::mpi) return purpose.category == Category::file_io ? Call::file : Call::other;
+    const auto sum = [&](Quantity quantity) { return evidence_.at(quantity, path).sum(); };
+    const double count = std::max(sum(Quantity::calls), sum(Quantity::messages));
+    const double receivers = sum(Quantity::exchanges) > count / 2 ? evidence_.ranks : 1;
+    const bool has_much_data = sum(Quantity::bytes) >= small_bytes * count * receivers;
+    // What polls take beside the work that they overlap is no cost of messages.
+    if (is_poll(region_of(path).kind) && !has_much_data) return Call::other;
+    const double seconds = sum(Quantity::activity) / evidence_.run.context.definitions.ticks_per_second;
+    if (has_much_data || seconds > long_latency * count) return Call::large;
+    return purpose.time == "mpi_sync_collective" ? Call::barrier : Call::small;
+  }
+
+  /// A change of the chosen call paths, among those that have some quantity. Its place has most of that.
+  [[nodiscard]] Proposal gather(FindingKind kind, double least, Quantity quantity, auto is_chosen) const {
+    Proposal proposal{{{kind}}, least};
+    double most = 0;
+    for (const Evidence::Entry& entry : evidence_.of(quantity)) {
+      if (!is_chosen(entry.path)) continue;
+      proposal.fault.paths.push_back(entry.path);
+      proposal.estimate += entry.tally.largest();
+      if (entry.tally.sum() > most) proposal.fault.place = entry.path;
+      most = std::max(most, entry.tally.sum());
+    }
+    return proposal;
+  }
+
+  /// Ranks that take turns can add up their times, and an inefficient run needs a finding below the usual gain.
+  [[nodiscard]] bool is_promising(const Proposal& proposal) const {
+    return proposal.estimate > std::max(least_gain::fault, proposal.least_gain / 3) * evidence_.run.window();
+  }
+
+  void add(Proposal proposal) {
+    if (!proposal.fault.paths.empty() && is_promising(proposal)) proposals_.push_back(std::move(proposal));
+  }
+
+  const Evidence& evidence_;
+  Proposals& proposals_;
+  const CallTree& tree_ = evidence_.run.trace.paths->tree;
+};
+
+}  // namespace
+
+void propose_others(const Evidence& evidence, Proposals& proposals) {
+  Proposer proposer(evidence, proposals);
+  proposer.for_mpi_calls();
+  proposer.for_dependencies();
+  proposer.for_teams();
+  proposer.for_serial_code();
+}
+
+}  // namespace scout

@@ -1,0 +1,61 @@
+// What a replay can change.
+#pragma once
+
+#include "analyzer/detect/detect.hpp"
+#include "scout/fault.hpp"
+
+namespace scout {
+
+/// The tables that a replay reads.
+struct RecordedRun {
+  [[nodiscard]] Ticks begin() const { return overview().first_init_exit.value_or(overview().begin.value_or(0)); }
+  [[nodiscard]] Ticks end() const {
+    return std::max(begin(), overview().last_finalize_entry.value_or(overview().end.value_or(0)));
+  }
+  /// The run time that gains are shares of.
+  [[nodiscard]] double window() const { return static_cast<double>(end() - begin()); }
+  [[nodiscard]] const Overview& overview() const { return matches.overview; }
+
+  const Context& context;
+  const LocalTrace& trace;
+  const Matches& matches;
+  const ByRank<Threading>& threading;
+  const Waits& waits;
+};
+
+/// Cuts the time between MPI_Init and MPI_Finalize into parts that correspond on all ranks, such as iterations.
+struct Phases {
+  /// Where a rank's phase is in a table that has all phases of this worker's ranks.
+  [[nodiscard]] std::size_t index(Rank rank, std::size_t phase) const { return (rank - bounds.first) * count + phase; }
+
+  std::size_t count = 1;
+  ByRank<Slice<std::uint32_t>> bounds;  ///< the master's call row before each phase, and the one after the last
+};
+
+/// When the work that follows a call row can begin.
+inline Ticks resumes_after(const Thread& thread, std::uint32_t row) {
+  const CallRow& call = thread.calls[row];
+  return call.enter + (thread.paths[call.path].is_mpi ? Ticks{call.duration} : 0);
+}
+
+/// The work that a rank gives away in one phase, or takes on if it is negative.
+struct Relief {
+  float of_work = 0;  ///< as a share of its own work in the changed call paths
+  float of_time = 0;  ///< or, if it has next to none, of the phase's time
+};
+
+/// The kind of a fault says what its fix does to its call paths, unless that is to move work between ranks.
+struct Change {
+  Fault fault;
+  std::vector<Relief> reliefs = {};  ///< by `Phases::index`
+  bool moves_work = false;
+};
+
+/// A bit for each change. The ideal network is the first.
+using ChangeSet = std::uint8_t;
+inline constexpr ChangeSet ideal_network = 1;
+inline constexpr std::size_t most_changes = 7;  ///< besides that one
+
+constexpr ChangeSet set_of(std::size_t change) { return static_cast<ChangeSet>(2U << change); }
+
+}  // namespace scout

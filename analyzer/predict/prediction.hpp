@@ -1,0 +1,35 @@
+// Replays the run with changes. The graph of dependencies is made once, with what each change saves at each step. Any
+// combination of the changes can then be replayed, when the tables of the trace are long gone.
+#pragma once
+
+#include "analyzer/predict/lanes.hpp"
+#include "analyzer/sweep/forward.hpp"
+#include "scout/summary.hpp"
+
+namespace scout {
+
+class Prediction {
+ public:
+  static constexpr std::size_t sets_in_a_sweep = lane_count - fixed_lanes;
+
+  Prediction(const RecordedRun& run, const Phases& phases, std::span<const Change> changes);
+
+  /// Whether it is worth a thread of its own, which then needs no other worker.
+  [[nodiscard]] bool can_run_beside() const;
+  /// The run time that each set saves, in seconds. Only the first worker is sure to get it.
+  std::vector<double> gains(std::span<const ChangeSet> sets);
+  /// After the last replay.
+  void release_graph() { sweep_.release(); }
+
+  EfficiencyTimes times;  ///< `ideal_window` only after a replay
+  Ticks error = 0;        ///< of the replay with no change
+  DefectLog defects;
+
+ private:
+  DependencyGraph measure(const RecordedRun& run, const Phases& phases, std::span<const Change> changes);
+
+  const Context& context_;
+  ForwardSweep sweep_;
+};
+
+}  // namespace scout

@@ -1,0 +1,102 @@
+#include "analyzer/predict/savings.hpp"
+
+namespace scout {
+
+ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Change> changes)
+    : changes(changes), paths(run.trace.path_count()) {
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    const auto bit = static_cast<std::uint8_t>(i + 1);
+    const ChangeSet set = set_of(i);
+    const auto mark_paths = [&](std::uint8_t Path::*role) {
+      for (const PathId path : changes[i].fault.paths) paths[path].*role = bit;
+    };
+    const auto ignore_collectives = [&] {
+      for (const PathId path : changes[i].fault.paths) paths[path].ignored_by |= set;
+    };
+    const auto ignore_waits = [&](bool (Pattern::*is_ignored)() const) {
+      for (const Pattern& pattern : waiting_patterns()) ignoring_wait[index(pattern.id)] |= (pattern.*is_ignored)() ? set : 0;
+    };
+    if (changes[i].moves_work) {
+      mark_paths(&Path::moved_by);
+      continue;
+    }
+    switch (changes[i].fault.kind) {
+      using enum FindingKind;
+      case no_progress: ignore_waits(&Pattern::is_for_progress); continue;
+      case waiting: ignore_waits(&Pattern::is_contention); continue;
+      case serial_chain:
+        ignoring_messages |= set;
+        ignore_collectives();
+        ignore_waits(&Pattern::passes_turns);
+        continue;
+      case needless_sync: ignore_collectives(); break;
+      case FindingKind::small_messages: this->small_messages = bit; break;
+      case FindingKind::serial_code: this->serial_code = bit; break;
+      case FindingKind::late_threads:
+        this->late_threads = bit;
+        for (const PathId path : changes[i].fault.paths) paths[path].is_balanced_barrier = true;
+        continue;
+      case FindingKind::thread_overhead: this->thread_overhead = bit; break;
+      default: break;
+    }
+    mark_paths(&Path::changed_by);
+    if (bit != serial_code) removing_calls |= set;
+  }
+}
+
+Savings::Savings(const RecordedRun& run, const ChangeTables& tables, const Phases& phases, const Thread& thread)
+    : ideal(thread, run.begin(), run.end()),
+      tables_(tables),
+      phases_(phases),
+      thread_(thread),
+      points_(run.waits.points[thread.location]),
+      rank_(run.context.rank_of(thread.location)),
+      is_master_(&thread == &run.trace.processes[rank_].master()),
+      team_size_(run.threading[rank_].largest_team) {
+  for (const PathInfo& info : thread.paths) {
+    ChangeTables::Path& path = paths_.emplace_back(info.path.valid() ? tables.paths[info.path] : ChangeTables::Path());
+    // The time of a parallel region is not all management.
+    if (info.is_computation && path.changed_by == tables.thread_overhead) path.changed_by = 0;
+    if (info.is_computation && path.changed_by == 0) path.changed_by = tables.late_threads;
+  }
+  const Thread& master = run.trace.processes[rank_].master();
+  const CallRow* last = thread.calls.begin() + thread.last_row();
+  for (const CallRow* own = thread.calls.begin(); const std::uint32_t row : phases.bounds[rank_]) {
+    own = is_master_ ? &thread.calls[row] : std::partition_point(own, last, [&](const CallRow& call) {
+      return call.enter < master.calls[row].enter;
+    });
+    bounds_.push_back(static_cast<std::uint32_t>(own - thread.calls.begin()));
+  }
+  bounds_.push_back(absent);
+  if (bounds_.front() == 0) start_phase();
+}
+
+void Savings::start_phase() {
+  while (bounds_[next_bound_] <= row_) ++next_bound_;
+  of_work_ = of_time_ = {};
+  takes_on_work_ = false;
+  if (!is_in_window()) return;
+  for (std::size_t bit = 1; const Change& change : tables_.changes) {
+    const Relief relief = change.moves_work ? change.reliefs[phases_.index(rank_, next_bound_ - 1)] : Relief{1, 0};
+    of_work_[bit] = bit == tables_.serial_code ? 1 - 1 / team_size_ : bit == tables_.late_threads ? 0 : relief.of_work;
+    of_time_[bit++] = relief.of_time;
+    takes_on_work_ |= is_master_ && relief.of_time != 0;
+  }
+  resumed_ = resumes_after(thread_, row_);
+}
+
+// Work that is spread over the time of a phase ends up before the calls that waited.
+void Savings::take_on_work() {
+  const Ticks before = std::exchange(resumed_, std::max(resumed_, resumes_after(thread_, row_)));
+  for (std::size_t bit = 1; bit <= tables_.changes.size(); ++bit)
+    owed_[bit] += static_cast<double>(resumed_ - before) * of_time_[bit];
+}
+
+void Savings::share_with_team(Ticks lateness) {
+  const Ticks work = std::exchange(teamwork_, 0);
+  const PathId barrier = thread_.paths[thread_.calls[row_].path].path;
+  if (is_in_window() && barrier.valid() && tables_.paths[barrier].is_balanced_barrier)
+    owed_[tables_.late_threads] += static_cast<double>(std::min(lateness, work));
+}
+
+}  // namespace scout

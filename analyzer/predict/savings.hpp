@@ -1,0 +1,143 @@
+// What each change does to the time between a thread's steps, and to its dependencies.
+#pragma once
+
+#include "analyzer/predict/ideal_network.hpp"
+#include "analyzer/predict/lanes.hpp"
+
+namespace scout {
+
+/// The changes, as tables to look things up in.
+struct ChangeTables {
+  /// A change is named by its bit in a `ChangeSet`. That of the ideal network stands for none.
+  struct Path {
+    std::uint8_t moved_by = 0;    ///< the change that moves its work between ranks
+    std::uint8_t changed_by = 0;  ///< any other that takes time from it
+    ChangeSet ignored_by = 0;     ///< those that drop the dependencies of a collective there
+    bool is_balanced_barrier = false;
+  };
+
+  ChangeTables(const RecordedRun& run, std::span<const Change> changes);
+
+  std::span<const Change> changes;
+  std::vector<Path> paths;
+  std::array<ChangeSet, most_wait_kinds> ignoring_wait = {};
+  ChangeSet ignoring_messages = 0;
+  ChangeSet removing_calls = 0;
+  // Single changes, by bit.
+  std::uint8_t small_messages = 0;
+  std::uint8_t serial_code = 0;
+  std::uint8_t late_threads = 0;
+  std::uint8_t thread_overhead = 0;
+};
+
+/// Walks along one thread.
+class Savings {
+ public:
+  Savings(const RecordedRun& run, const ChangeTables& tables, const Phases& phases, const Thread& thread);
+
+  /// The way from the call row before. `lateness` is that of the thread, if the row is a barrier.
+  [[gnu::always_inline]] const Advance& advance_to(std::uint32_t row, Ticks lateness = 0) {
+    advance_.elapsed = row_ == 0 ? thread_.calls[0].enter - time_ : 0;
+    while (row_ < row) pass_until(std::min(row, bounds_[next_bound_]));
+    time_ += advance_.elapsed;
+    const Ticks work = ideal.ideal_time_at(row) - ideal_time_;
+    ideal_time_ += work;
+    if (lateness != 0) share_with_team(lateness);
+
+    advance_.saved[0] = advance_.elapsed - work;
+    unsigned changes = ideal_network;
+    for (std::size_t bit = 1; bit <= tables_.changes.size(); ++bit) {
+      const Ticks saved = advance_.saved[bit] = std::llrint(owed_[bit]);
+      owed_[bit] -= static_cast<double>(saved);
+      changes |= unsigned{saved != 0} << bit;
+    }
+    advance_.changes = static_cast<ChangeSet>(changes);
+    enter_call(work);
+    return advance_;
+  }
+
+  /// Of a step in the current row.
+  [[nodiscard]] Awaiting awaiting(Dependency dependency) const {
+    const CallRow& call = thread_.calls[row_];
+    return {std::max<Ticks>(0, call.enter + call.duration - time_), ignored_by(dependency), removed_by_};
+  }
+
+  /// The current row starts a parallel region.
+  void start_team(Ticks management) {
+    if (is_in_window()) owed_[tables_.thread_overhead] += static_cast<double>(management);
+    teamwork_ = 0;
+  }
+
+  IdealTimeline ideal;
+
+ private:
+  [[nodiscard]] bool is_in_window() const { return next_bound_ > 0 && next_bound_ + 1 < bounds_.size(); }
+
+  /// Both rows are in one phase.
+  [[gnu::always_inline]] void pass_until(std::uint32_t row) {
+    Ticks elapsed = 0;
+    thread_.for_each_term({std::exchange(row_, row), row}, [&, paths = paths_.data()](LocalPath path, Ticks ticks) {
+      elapsed += ticks;
+      sums_[paths[path].moved_by] += ticks;
+      sums_[paths[path].changed_by] += ticks;
+    });
+    advance_.elapsed += elapsed;
+    teamwork_ += sums_[tables_.late_threads];
+    for (std::size_t bit = 1; bit <= tables_.changes.size(); ++bit)
+      owed_[bit] += static_cast<double>(std::exchange(sums_[bit], 0)) * of_work_[bit];
+    if (takes_on_work_) take_on_work();
+    if (row == bounds_[next_bound_]) [[unlikely]]
+      start_phase();
+  }
+
+  /// Of a run of small messages, the first call remains.
+  void enter_call(Ticks work_before) {
+    constexpr Ticks long_pause = 10;  // in durations of the call
+    const CallRow& call = thread_.calls[row_];
+    const std::uint8_t bit = paths_[call.path].changed_by;
+    const bool remains = bit == tables_.small_messages && work_before > long_pause * call.duration;
+    if (remains) sums_[bit] -= call.duration;
+    const bool is_removed = !remains && is_in_window();
+    removed_by_ = static_cast<ChangeSet>(ideal_network | (is_removed ? tables_.removing_calls & 1U << bit : 0));
+  }
+
+  [[nodiscard]] ChangeSet ignored_by(Dependency dependency) const {
+    if (dependency.kind <= Dependency::Kind::handshake) return tables_.ignoring_messages;
+    if (dependency.kind == Dependency::Kind::collective) return paths_[thread_.calls[row_].path].ignored_by;
+    if (dependency.kind != Dependency::Kind::wait) return ideal_network;
+    return ideal_network | tables_.ignoring_wait[index(points_[dependency.number].sync.kind())];
+  }
+
+  void start_phase();
+  void take_on_work();
+  void share_with_team(Ticks lateness);
+
+  template <class T>
+  using ByBit = std::array<T, 1 + most_changes>;
+
+  const ChangeTables& tables_;
+  const Phases& phases_;
+  const Thread& thread_;
+  const Slice<SyncPoint>& points_;
+  Rank rank_;
+  bool is_master_;
+  double team_size_;
+  std::vector<ChangeTables::Path> paths_;  ///< by local path
+  std::vector<std::uint32_t> bounds_;      ///< of the phases on this thread, and one that is never reached
+  std::size_t next_bound_ = 0;
+
+  std::uint32_t row_ = 0;
+  Ticks time_ = 0;
+  Ticks ideal_time_ = 0;
+  Ticks resumed_ = 0;   ///< after the last call before which it took on work
+  Ticks teamwork_ = 0;  ///< since the team last met
+  ChangeSet removed_by_ = 0;
+  bool takes_on_work_ = false;
+  ByBit<Ticks> sums_ = {};
+  ByBit<double> of_work_ = {};
+  ByBit<double> of_time_ = {};
+  ByBit<double> owed_ = {};  ///< saved, but not yet in an advance
+  Advance advance_;
+};
+
+}  // namespace scout

@@ -1,0 +1,19 @@
+// Tells a late function from an uneven decomposition. The times can be a trace's, or those of samples.
+#pragma once
+
+#include <span>
+
+namespace scout {
+
+/// The mean time in some code of the late ranks, and of the others.
+struct LateAndOthers {
+  [[nodiscard]] double excess() const { return late - others; }
+
+  double late = 0;
+  double others = 0;
+};
+
+/// Whether most functions take longer on the late ranks, by about one factor. They must be all that the ranks compute.
+bool is_uneven_decomposition(std::span<const LateAndOthers> functions);
+
+}  // namespace scout

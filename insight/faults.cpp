@@ -1,0 +1,98 @@
+// Explains a fault that the replay has found: what is lost, in which waits, and which function is to blame.
+#include "insight/candidates.hpp"
+
+namespace scout::insight {
+namespace {
+
+double sum_over(std::span<const PathId> paths, std::span<const double> values) {
+  double sum = 0;
+  for (const PathId path : paths) sum += values[path];
+  return sum;
+}
+
+/// The loss is the waiting that its call paths cause.
+void charge_delays(Candidate& candidate, const Accounting& run, std::vector<Metric> costs) {
+  candidate.seconds = sum_over(candidate.paths, sum_by_path(run, costs));
+  candidate.costs = std::move(costs);
+  add_caused_waiting(candidate, run);
+}
+
+/// The replay does not tell which function is late, but the delay costs do. Returns false if they are missing.
+bool blame_function(Candidate& candidate, const Accounting& run, std::span<const Metric> costs, auto is_suspect) {
+  const CallTree& tree = run.dimensions.tree;
+  std::vector<double> by_path = sum_by_path(run, costs);
+  std::vector<double> by_region(run.dimensions.regions.size());
+  for (PathId path{0}; path < tree.size(); ++path) {
+    if (run.purposes[path].category != Category::computation || !is_suspect(path)) by_path[path] = 0;
+    by_region[tree[path].region] += by_path[path];
+  }
+  const RegionId function{std::ranges::max_element(by_region) - by_region.begin()};
+  if (!(by_region[function] > 0)) return false;
+  candidate.paths.clear();
+  for (PathId path{0}; path < tree.size(); ++path) {
+    if (tree[path].region == function && by_path[path] > 0) candidate.paths.push_back(path);
+  }
+  candidate.place = std::ranges::max(candidate.paths, {}, [&](PathId path) { return by_path[path]; });
+  return true;
+}
+
+/// The loss is the waiting in its own call paths.
+void charge_waits(Candidate& candidate, const Accounting& run) {
+  constexpr std::size_t most_waits = 3;
+  for (const Pattern& pattern : waiting_patterns()) {
+    if (run.by_path(pattern.metric.id).empty()) continue;
+    for (const PathId path : candidate.paths) {
+      const Wait wait = wait_at(run, pattern, path);
+      candidate.seconds += wait.seconds;
+      if (wait.seconds > 0) candidate.waits.push_back(wait);
+    }
+  }
+  keep_largest(candidate.waits, most_waits, &Wait::seconds);
+}
+
+}  // namespace
+
+Candidate explain_fault(const Accounting& run, const Fault& fault) {
+  using enum FindingKind;
+  Candidate candidate{.kind = fault.kind, .place = fault.place, .paths = fault.paths, .costs = {}, .fault = &fault};
+  const DelayCosts delays(run);
+  const auto is_any = [](PathId) { return true; };
+  const auto is_own = [&](PathId path) { return std::ranges::binary_search(fault.paths, path); };
+  const bool is_in_work = run.purposes[fault.place].category == Category::computation;
+  switch (fault.kind) {
+    case serial_chain:
+      if (!is_in_work) break;
+      [[fallthrough]];
+    case moving_load: blame_function(candidate, run, delays.of_ranks, is_own); [[fallthrough]];
+    case late_ranks:
+    case uneven_decomposition:
+    case slow_ranks: charge_delays(candidate, run, delays.of_ranks); return candidate;
+    case serial_code: charge_delays(candidate, run, delays.of_idle_time); return candidate;
+    case late_threads:
+      if (!blame_function(candidate, run, delays.of_threads, is_any)) break;
+      charge_delays(candidate, run, delays.of_threads);
+      return candidate;
+    case no_progress: {
+      std::vector<Metric> costs;
+      for (const Pattern& pattern : waiting_patterns()) {
+        const Metric cost = describe(pattern.traced_as).delays.short_term;
+        if (pattern.is_for_progress() && std::ranges::count(costs, cost) == 0) costs.push_back(cost);
+      }
+      if (!blame_function(candidate, run, costs, is_any)) break;
+      charge_delays(candidate, run, costs);
+      return candidate;
+    }
+    case needless_sync: candidate.seconds = sum_over(fault.paths, run.activity); break;
+    case waiting: break;
+    default:
+      for (const PathId path : fault.paths) {
+        const bool is_region = run.purposes[path].category == Category::computation;
+        candidate.seconds += is_region ? run.at(Metric::omp_management, path) : run.activity[path];
+      }
+      return candidate;
+  }
+  charge_waits(candidate, run);
+  return candidate;
+}
+
+}  // namespace scout::insight
