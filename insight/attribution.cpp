@@ -58,7 +58,7 @@ class GapComparison {
     late_ranks_ = static_cast<double>(std::ranges::count(is_late_, true));
     choose_gaps(finding, samples);
     for (const auto& [gap, rank, seconds] : samples.times) duration_ += counts_of(gap, rank, seconds / samples.period);
-    for (const auto& [gap, rank, function, count] : samples.counts) {
+    for (const auto& [gap, rank, function, count, excess] : samples.counts) {
       own_[tree.of_samples[function]] += counts_of(gap, rank, static_cast<double>(count));
     }
     with_callees_ = own_;

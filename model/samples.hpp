@@ -25,6 +25,9 @@ struct Samples {
     Rank rank;
     PathId function;
     std::uint64_t samples = 0;
+    /// The sum, over these samples, of the seconds by which their visit of the gap was longer than its mean visit on
+    /// this rank. It is near 0 for steady work, and large for the function that makes the gap vary.
+    double excess = 0;
   };
   /// How long a gap lasted in all, on the CPU or not.
   struct Time {

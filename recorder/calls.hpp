@@ -180,7 +180,9 @@
   X(Isend_enqueue, POINT2POINT, (data, count, type, peer, tag, comm, request), extension(call)) \
   X(Recv_enqueue, POINT2POINT, (data, count, type, peer, tag, comm, status), extension(call)) \
   X(Irecv_enqueue, POINT2POINT, (data, count, type, peer, tag, comm, request), extension(call)) \
-  X(Allreduce_enqueue, COLL_ALL2ALL, (out, in, n, type, op, comm), extension(call))
+  X(Allreduce_enqueue, COLL_ALL2ALL, (out, in, n, type, op, comm), extension(call)) \
+  /* Control of the recording */ \
+  X(Pcontrol, FUNCTION, (level, first, second, third, fourth), switch_measurement(call, level))
 
 #define SCOUT_SEND_WITH_REQUEST(X, name, argument) \
   X(name, POINT2POINT, (data, count, type, to, tag, comm, request), send(call, {count, type, to, tag, comm}, argument))

@@ -70,6 +70,7 @@ enum class Kind : std::uint8_t {
   file_collective,
   split_polls,
   last_poll,
+  measurement_switch,
 };
 
 /// The kind, and above it the record's length in tags.
@@ -171,6 +172,13 @@ struct SplitPolls {
 struct LastPoll {
   static constexpr Kind kind = Kind::last_poll;
   std::uint32_t follows_idle_time;
+};
+
+/// MPI_Pcontrol, which lies between two calls.
+struct Switch {
+  static constexpr Kind kind = Kind::measurement_switch;
+  std::uint32_t is_on;
+  Nanoseconds time;
 };
 
 /// The log may go on with another thread.

@@ -2,11 +2,12 @@
 //
 //   scout-samples  VERSION  PERIOD
 //   path           PARENT or -  NAME  SOURCE
-//   count          GAP  RANK  FUNCTION  SAMPLES
+//   count          GAP  RANK  FUNCTION  SAMPLES  EXCESS, which release 1.0.0 did not write
 //   time           GAP  RANK  SECONDS
 #include <fmt/format.h>
 
 #include <charconv>
+#include <cmath>
 #include <fstream>
 
 #include "io/output.hpp"
@@ -30,12 +31,15 @@ class SampleFields {
     return field;
   }
 
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+
   template <class Number>
   Number number() {
     const std::string_view field = text();
     Number value{};
     const auto [end, error] = std::from_chars(field.begin(), field.end(), value);
-    if (error != std::errc() || end != field.end() || !(value < std::numeric_limits<Number>::max()))
+    if (error != std::errc() || end != field.end() || !std::isfinite(value) ||
+        value == std::numeric_limits<Number>::max())
       throw Error("a number is missing");
     return value;
   }
@@ -62,7 +66,7 @@ void read_sample_line(SampleFields fields, bool is_first, Samples& samples) {
     samples.paths.push_back({fields.parent(samples), printable(fields.text()), printable(fields.text())});
   } else if (kind == "count") {
     samples.counts.push_back({fields.path(samples), Rank(fields.number<std::uint32_t>()), fields.path(samples),
-                              fields.number<std::uint64_t>()});
+                              fields.number<std::uint64_t>(), fields.at_end() ? 0 : fields.number<double>()});
   } else if (kind == "time") {
     samples.times.push_back({fields.path(samples), Rank(fields.number<std::uint32_t>()), fields.number<double>()});
   }
@@ -76,8 +80,8 @@ void write_samples(const std::filesystem::path& experiment, const Samples& sampl
     text += fmt::format("path\t{}\t{}\t{}\n", parent.valid() ? std::to_string(parent) : "-", printable(name),
                         printable(source));
   }
-  for (const auto& [gap, rank, function, count] : samples.counts) {
-    text += fmt::format("count\t{}\t{}\t{}\t{}\n", gap.index(), rank.index(), function.index(), count);
+  for (const auto& [gap, rank, function, count, excess] : samples.counts) {
+    text += fmt::format("count\t{}\t{}\t{}\t{}\t{:.6f}\n", gap.index(), rank.index(), function.index(), count, excess);
   }
   for (const auto& [gap, rank, seconds] : samples.times) {
     text += fmt::format("time\t{}\t{}\t{:.6f}\n", gap.index(), rank.index(), seconds);

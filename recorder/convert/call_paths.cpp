@@ -89,30 +89,6 @@ PathId CallPaths::idle(PathId gap) {
   return child(paths_[gap].parent, std::move(twin));
 }
 
-void CallPaths::count_time(PathId gap, Rank rank, Nanoseconds time) {
-  if (time >= sampling_period / 4) times_[{gap, rank}] += time;
-}
-
-void CallPaths::count_sample(PathId gap, Rank rank, PathId function, std::uint64_t samples) {
-  if (function.valid()) samples_[{gap, rank, function}] += samples;
-}
-
-Samples CallPaths::samples() const {
-  Samples samples{.period = sampling_period * 1e-9, .paths = {}, .counts = {}, .times = {}};
-  for (const auto [parent, id] : paths_) {
-    const Region& place = *regions_[id];
-    const std::string file = std::filesystem::path(place.file).filename();
-    samples.paths.push_back({parent, place.name, place.line == 0 ? "" : fmt::format("{}:{}", file, place.line)});
-  }
-  for (const auto& [key, count] : samples_) {
-    const auto [gap, rank, function] = key;
-    samples.counts.push_back({gap, rank, function, count});
-  }
-  for (const auto& [key, time] : times_)
-    samples.times.push_back({key.first, key.second, static_cast<double>(time) * 1e-9});
-  return samples;
-}
-
 void AddressSpace::define(const record::Module& module, std::string_view path) {
   const Address end = module.end;
   auto overlapped = modules_.upper_bound(Address{module.begin});

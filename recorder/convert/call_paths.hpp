@@ -5,12 +5,10 @@
 #include <map>
 #include <span>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "io/otf2/writer.hpp"
 #include "log_format.hpp"
-#include "model/samples.hpp"
 #include "scout/ids.hpp"
 #include "symbols.hpp"
 
@@ -40,11 +38,7 @@ class CallPaths {
 
   [[nodiscard]] const Path& operator[](PathId path) const { return paths_[path]; }
   [[nodiscard]] const Region& region(PathId path) const { return *regions_[paths_[path].region]; }
-
-  /// The time of one thread in all visits of a gap.
-  void count_time(PathId gap, Rank rank, Nanoseconds time);
-  void count_sample(PathId gap, Rank rank, PathId function, std::uint64_t samples);
-  [[nodiscard]] Samples samples() const;
+  [[nodiscard]] std::size_t size() const { return paths_.size(); }
 
  private:
   PathId child(PathId parent, Region region);
@@ -55,8 +49,6 @@ class CallPaths {
   std::vector<Path> paths_;
   boost::unordered_flat_map<std::pair<PathId, RegionId>, PathId> path_ids_;
   boost::unordered_flat_map<std::pair<PathId, PathId>, Transition> transitions_;
-  std::map<std::tuple<PathId, Rank, PathId>, std::uint64_t> samples_;
-  std::map<std::pair<PathId, Rank>, Nanoseconds> times_;
 };
 
 /// What the addresses in one log mean.

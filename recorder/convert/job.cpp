@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 #include <optional>
 #include <utility>
 
 #include "io/text/formats.hpp"
 #include "names.hpp"
 #include "operations.hpp"
+#include "sample_counter.hpp"
 #include "scout/text.hpp"
 #include "scout/version.hpp"
 
@@ -49,6 +51,7 @@ struct Job {
 
   RunFacts& facts;
   CallPaths paths;
+  SampleCounter samples;
   std::map<std::string, Symbols> files;
   JobDefinitions definitions;
   otf2::ArchiveWriter archive;
@@ -103,7 +106,6 @@ class ThreadConverter {
                                      ? addresses_.program()
                                      : program_name({command_.data(), command_.size()}, addresses_.executable()));
     }
-    for (const auto& [gap, time] : sampled_time_) job_.paths.count_time(gap, rank_, time);
   }
 
   std::uint64_t calls = 0;
@@ -152,6 +154,7 @@ class ThreadConverter {
       }
       case Kind::split_polls: return add_polls(raw.as<record::SplitPolls>(), false);
       case Kind::last_poll: last_poll_ = raw.as<record::LastPoll>(); return;
+      case Kind::measurement_switch: return switches_.push_back(raw.as<record::Switch>());
       case Kind::thread_end: write_polls(); return end_thread();
       case Kind::command: command_ = raw.tail<record::Command, char>(); return;
       case Kind::unknown:
@@ -253,21 +256,34 @@ class ThreadConverter {
   const CallPaths::Transition& pass_gap(PathId next, Nanoseconds until) {
     const CallPaths::Transition& transition = leave_callers(next);
     const PathId gap = transition.gap;
+    const Nanoseconds length = until - time_;
     if (gap.valid()) enter(gap);
-    if (gap.valid() && is_sampled_) sampled_time_[gap] += until - time_;
+    write_switches(until);
     time_ = std::max(time_, until);
     if (gap.valid()) {
       leave(gap);
+      if (is_sampled_) job_.samples.count_visit(gap, length);
       for (const RawRecord& sample : samples_) {
         const PathId function = addresses_.sample(sample.tail<record::Sample, Address>(), job_.paths[gap].parent);
-        job_.paths.count_sample(gap, rank_, function, sample.as<record::Sample>().periods);
+        job_.samples.count_sample(gap, function, sample.as<record::Sample>().periods, length);
       }
     }
     samples_.clear();
     return transition;
   }
 
+  void write_switches(Nanoseconds until) {
+    auto next = switches_.begin();
+    for (; next != switches_.end() && next->time <= until; ++next) {
+      time_ = std::max(time_, Nanoseconds{next->time});
+      events_.write(OTF2_EvtWriter_MeasurementOnOff, timestamp(),
+                    next->is_on != 0 ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
+    }
+    switches_.erase(switches_.begin(), next);
+  }
+
   void end_thread() {
+    write_switches(std::numeric_limits<Nanoseconds>::max());
     if (!call_.valid()) return;
     for (PathId path = job_.paths[call_].parent; path.valid(); path = job_.paths[path].parent) leave(path);
     call_ = {};
@@ -284,12 +300,12 @@ class ThreadConverter {
   AddressSpace addresses_;
   std::vector<char> command_;
   std::vector<Site> sites_;
-  std::vector<RawRecord> samples_;                               ///< of the current gap
-  boost::unordered_flat_map<PathId, Nanoseconds> sampled_time_;  ///< by gap
-  std::vector<RawRecord> details_;                               ///< of the current call
-  PathId call_;                                                  ///< the current one, or the last
-  std::vector<Polls> polls_;                                     ///< of the current run, after its first
-  Nanoseconds polled_time_ = 0;                                  ///< their sum
+  std::vector<RawRecord> samples_;        ///< of the current gap
+  std::vector<record::Switch> switches_;  ///< likewise
+  std::vector<RawRecord> details_;        ///< of the current call
+  PathId call_;                           ///< the current one, or the last
+  std::vector<Polls> polls_;              ///< of the current run, after its first
+  Nanoseconds polled_time_ = 0;           ///< their sum
   std::optional<record::LastPoll> last_poll_;
   bool is_in_call_ = false;
   bool is_sampled_ = false;  ///< the gap after that call
@@ -340,13 +356,14 @@ JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::pat
       begin = std::min(begin, thread.first_enter + clock.first.offset);
       summary.duration = std::max(summary.duration, end - thread.first_leave - clock.first.offset);
     }
+    job.samples.end_rank(Rank(rank));
     if (leaves != expected_leaves) ++ending.unfinished_ranks;
   }
   ending.add_to(summary.facts);
   for (const auto& [name, value] : summary.facts.properties()) job.archive.set_property(name, value);
   job.definitions.complete(begin);
   job.archive.finish(end);
-  write_samples(folder, job.paths.samples());
+  write_samples(folder, std::move(job.samples).finish(job.paths));
   return summary;
 }
 

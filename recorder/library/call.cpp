@@ -167,6 +167,12 @@ void Call::enter() {
   log(record::Enter{thread_.sites_.current(function_), enter_});
 }
 
+void Call::log_switch(bool is_on) {
+  header().last_seen = enter_;
+  log(record::Switch{is_on, enter_});
+  thread_.polls_.is_open = false;  // the sums of a run would not tell on which side of the switch its time lay
+}
+
 bool Call::forward() {
   const Nanoseconds start = weight_ > 0 ? now() : 0;
   result_ = invoke_(callable_);

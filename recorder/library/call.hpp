@@ -81,6 +81,8 @@ class Call {
   void enter();
   /// Logs the end of the call before the wrapper returns.
   void leave();
+  /// Logs a switch of the measurement in place of the call.
+  void log_switch(bool is_on);
   /// The call communicates in a way that no record can tell.
   void mark_unknown() { is_unknown_ = true; }
   /// Before `poll`: if that finds nothing, it was a test of this request on a file.

@@ -54,6 +54,7 @@ inline NewRequest persistent(const MPI_Request* request) { return {request, true
 void initialize(Call& call);
 void finalize(Call& call);
 void abort_job(Call& call, int code);
+void switch_measurement(Call& call, int level);
 
 // messages.cpp
 struct Envelope {

@@ -128,4 +128,10 @@ void abort_job(Call& call, int code) {
   call.forward();
 }
 
+// The standard leaves the levels above 2 to the tool, and level 2 asks for a flush, which a mapped log does not need.
+void switch_measurement(Call& call, int level) {
+  if (level == 0 || level == 1) call.log_switch(level == 1);
+  call.forward();
+}
+
 }  // namespace scout::recorder

@@ -37,6 +37,10 @@ struct Wrapper<int(Arguments...)> {
 template <>
 struct Wrapper<int()> : Wrapper<int(Address)> {};
 
+/// MPI_Pcontrol, whose further arguments another tool may read.
+template <>
+struct Wrapper<int(int, ...)> : Wrapper<int(int, Address, Address, Address, Address)> {};
+
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] void* const* scout_wrappers() {

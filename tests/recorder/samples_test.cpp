@@ -125,8 +125,10 @@ TEST_F(Attribution, ReadsTheFirstFormatOfSamples) {
   samples = read_samples(experiment.path());
   EXPECT_EQ(blamed(), "slow\\x1b");
   EXPECT_EQ(finding().source, "a.c:9");
+  EXPECT_EQ(samples.counts.at(0).excess, 0);
 
-  for (const char* damage : {"count\t1\t1\t3\t250\n", "count\t1\t1\t2\n", "path\t3\tloop\t\n", "time\t1\t1\tnan\n"}) {
+  for (const char* damage : {"count\t1\t1\t3\t250\n", "count\t1\t1\t2\n", "path\t3\tloop\t\n", "time\t1\t1\tnan\n",
+                             "count\t1\t1\t2\t9\t-inf\n"}) {
     write_text(experiment / samples_file, text + damage);
     EXPECT_THAT([&] { read_samples(experiment.path()); }, testing::ThrowsMessage<Error>(HasSubstr("line 7 of")));
   }

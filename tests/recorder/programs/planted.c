@@ -7,20 +7,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
-static volatile double sink;
-
-static double seconds(clockid_t clock) {
-  struct timespec time;
-  clock_gettime(clock, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-#define CPU CLOCK_THREAD_CPUTIME_ID
-#define COMPUTE(duration, factor)                                         \
-  for (const double end = seconds(CPU) + (duration); seconds(CPU) < end;) \
-    for (int i = 0; i < 20000; ++i) sink = sink * (factor) + i;
+#include "compute.h"
 
 void smooth(double duration) { COMPUTE(duration, 0.5) }
 void refine(double duration) { COMPUTE(duration, 0.25) }
