@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "insight/candidates.hpp"
+
 namespace scout {
 namespace {
 
@@ -24,6 +26,15 @@ struct SampledTree : NameTree {
       of_report.push_back(find(caller.valid() ? of_report[caller] : caller, dimensions.regions[region].name));
       if (of_report.back().valid()) is_traced[of_report.back()] = true;
     }
+  }
+
+  /// A sample in the C library has no callers, so it hangs below a function that calls MPI.
+  [[nodiscard]] bool is_library_call(PathId path) const {
+    const std::string_view function = name(path);
+    const bool is_reserved = function.starts_with('[') || function.starts_with("MPI_") ||
+                             function.starts_with("PMPI_") ||
+                             (function.starts_with("__") && function.find("_MOD_") == std::string_view::npos);
+    return !is_traced[path] && (is_reserved || (sources[path].empty() && !sources[parent(path)].empty()));
   }
 
   std::vector<std::string> sources;
@@ -49,18 +60,29 @@ struct SampleCounts {
   }
 };
 
-/// Compares the late ranks of one finding with the others.
+/// The samples of some gaps, by function, on the ranks of a finding and on others to compare them with.
 class GapComparison {
  public:
-  GapComparison(const Finding& finding, const Dimensions& dimensions, const Samples& samples, const SampledTree& tree)
-      : tree_(tree), is_late_(dimensions.system.processes.size()), own_(tree.size()) {
+  enum class With : std::uint8_t {
+    other_ranks,
+    all_work,  ///< the other ranks, in all gaps
+    own_mean,  ///< what the same ranks would have if the gaps did not vary
+    nothing,
+  };
+
+  GapComparison(const Finding& finding, const Dimensions& dimensions, const Samples& samples, const SampledTree& tree,
+                With with)
+      : tree_(tree), is_late_(dimensions.system.processes.size(), with == With::own_mean), own_(tree.size()) {
     for (const auto [first, last] : finding.cause.ranks) std::fill_n(is_late_.begin() + first, last - first + 1, true);
     late_ranks_ = static_cast<double>(std::ranges::count(is_late_, true));
-    choose_gaps(finding, samples);
+    choose_gaps(finding, samples, with);
     for (const auto& [gap, rank, seconds] : samples.times) duration_ += counts_of(gap, rank, seconds / samples.period);
-    for (const auto& [gap, rank, function, count, excess] : samples.counts) {
-      own_[tree.of_samples[function]] += counts_of(gap, rank, static_cast<double>(count));
+    std::vector<double> variation(own_.size());
+    for (const Samples::Count& count : samples.counts) {
+      own_[tree.of_samples[count.function]] += counts_of(count.gap, count.rank, static_cast<double>(count.samples));
+      if (late_gaps_[count.gap]) variation[tree.of_samples[count.function]] += count.excess;
     }
+    if (with == With::own_mean) take_off_variation(variation);
     with_callees_ = own_;
     for (std::size_t path = own_.size(); path-- > 0;) {
       computed_ += own_[path];
@@ -72,6 +94,26 @@ class GapComparison {
   /// The part of the late ranks' extra time in which they used the CPU.
   [[nodiscard]] double computing_share() const {
     return duration_.is_beyond_chance() ? std::clamp(computed_.excess() / duration_.excess(), 0.0, 1.0) : 1;
+  }
+
+  /// The program's functions that do work themselves, with their callees. None if the samples are too few to tell.
+  [[nodiscard]] std::vector<LateAndOthers> working_functions() const {
+    constexpr double enough_samples = 100;
+    std::vector<LateAndOthers> functions;
+    std::vector<bool> is_counted(own_.size());
+    for (PathId path{0}; path < own_.size() && computed_.late * late_ranks_ >= enough_samples; ++path) {
+      const PathId parent = tree_.parent(path);
+      is_counted[path] = parent.valid() && (is_counted[parent] || tree_.is_library_call(path));
+      if (is_counted[path]) continue;
+      SampleCounts own = own_[path];
+      for (const PathId callee : tree_.children[path]) {
+        if (tree_.is_library_call(callee) && !tree_.is_traced[path]) own += with_callees_[callee];
+      }
+      is_counted[path] = !tree_.is_traced[path] && own.late >= 0.1 * with_callees_[path].late;
+      if (is_counted[path]) own = with_callees_[path];
+      functions.push_back({own.late, own.others});
+    }
+    return functions;
   }
 
   /// Largest first. It compares the own code of the functions that call MPI, and their other callees.
@@ -97,13 +139,16 @@ class GapComparison {
  private:
   [[nodiscard]] bool is_late(Rank rank) const { return rank < is_late_.size() && is_late_[rank]; }
 
-  /// Ranks whose MPI calls differ have different gaps. If no other rank has that of the finding, their work is taken
+  /// Ranks whose MPI calls differ have different gaps. If no other rank has those of the finding, their work is taken
   /// to be in the gaps that the late ranks lack.
-  void choose_gaps(const Finding& finding, const Samples& samples) {
-    const PathId cause = tree_.of_report[finding.cause.path];
-    for (const PathId path : tree_.of_samples) {
-      late_gaps_.push_back(finding.path_count > 1 ? tree_.name(path) == tree_.name(cause) : path == cause);
+  void choose_gaps(const Finding& finding, const Samples& samples, With with) {
+    std::vector<bool> is_chosen(tree_.size(), with == With::all_work);
+    for (const PathId path : finding.paths) {
+      if (tree_.of_report[path].valid()) is_chosen[tree_.of_report[path]] = true;
     }
+    for (const PathId path : tree_.of_samples) late_gaps_.push_back(is_chosen[path]);
+    others_gaps_.resize(late_gaps_.size());
+    if (with == With::nothing) return;
     others_gaps_ = late_gaps_;
     if (std::ranges::any_of(samples.times,
                             [&](const auto& time) { return late_gaps_[time.gap] && !is_late(time.rank); }))
@@ -111,6 +156,18 @@ class GapComparison {
     others_gaps_.assign(late_gaps_.size(), true);
     for (const Samples::Time& time : samples.times)
       others_gaps_[time.gap] = others_gaps_[time.gap] && !is_late(time.rank);
+  }
+
+  /// Only the proportions of the variation are known. It is taken to be half of all samples.
+  void take_off_variation(std::span<const double> variation) {
+    double samples = 0;
+    double all = 0;
+    for (std::size_t path = 0; path < own_.size(); ++path) {
+      samples += own_[path].late;
+      all += variation[path];
+    }
+    for (std::size_t path = 0; path < own_.size() && all > 0; ++path)
+      own_[path].others = own_[path].late - variation[path] / all * samples / 2;
   }
 
   [[nodiscard]] SampleCounts counts_of(PathId gap, Rank rank, double samples) const {
@@ -152,36 +209,52 @@ class GapComparison {
   std::map<std::string_view, double> late_by_name_;
 };
 
-void reword(Finding& finding, const Dimensions& dimensions, double all_waiting) {
-  const SampledFunction& first = finding.sampled.front();
-  const double share = first.share * finding.seconds / std::max(all_waiting, finding.seconds);
-  finding.title = fmt::format("{} on {} causes an estimated {} of all waiting", quoted_name(first.call_path.back()),
-                              format_ranks(dimensions, finding.cause), format_percent(share));
-  finding.source = first.source;
-  std::string shares = fmt::format("{} of the delay in it", format_percent(first.share));
-  for (const SampledFunction& other : std::span(finding.sampled).subspan(1)) {
-    shares += fmt::format(", {} in {}", format_percent(other.share), quoted_name(other.call_path.back()));
+std::optional<GapComparison::With> comparison_for(FindingKind kind) {
+  switch (kind) {
+    using enum FindingKind;
+    case late_ranks:
+    case uneven_decomposition:
+    case slow_ranks: return GapComparison::With::other_ranks;
+    case moving_load: return GapComparison::With::own_mean;
+    case serial_chain:
+    case no_progress: return GapComparison::With::nothing;
+    default: return std::nullopt;
   }
-  constexpr std::string_view subject = "It ";
-  const std::string gap = "The " + dimensions.region_of(finding.cause.path).name + ' ';
-  if (finding.detail.starts_with(subject)) finding.detail.replace(0, subject.size(), gap);
-  finding.detail = fmt::format("Samples put {}. {}", shares, finding.detail);
 }
 
-void attribute(Finding& finding, const GapComparison& comparison, const Dimensions& dimensions, double all_waiting) {
+/// Gaps are no functions: one gap can hold many, and one function can run in many gaps.
+void reconsider_kind(Finding& finding, const GapComparison& all_work) {
+  using enum FindingKind;
+  const std::vector<LateAndOthers> functions = all_work.working_functions();
+  if (functions.empty() || all_work.computing_share() < 0.5 || !(finding.work.others > 0)) return;
+  if (finding.kind == late_ranks || finding.kind == uneven_decomposition)
+    finding.kind = is_uneven_decomposition(functions) ? uneven_decomposition : late_ranks;
+}
+
+void attribute(Finding& finding, const GapComparison& comparison, const Dimensions& dimensions) {
   constexpr double least_computing = 0.15;  // ranks that share cores are off the CPU in proportion to their work
-  constexpr double least_first = 0.25;
   constexpr double least_further = 0.1;
-  const double computing = comparison.computing_share();
+  const double least_first = finding.kind == FindingKind::late_ranks ? 0.25 : least_further;
+  const double computing = finding.kind == FindingKind::moving_load ? 1 : comparison.computing_share();
   std::vector<SampledFunction> functions = comparison.split();
   std::erase_if(functions, [](const SampledFunction& function) { return function.share < least_further; });
   if (computing >= least_computing && !functions.empty() && functions.front().share >= least_first) {
     finding.sampled = std::move(functions);
-    reword(finding, dimensions, all_waiting);
+    finding.source = finding.sampled.front().source;
   }
-  if (computing < 0.5) {
-    finding.detail += " Most of the extra time is off the CPU: asleep, in I/O, or waiting for threads or for a core.";
+  insight::word_work(finding, dimensions);
+  const auto add = [&](const std::string& sentence) {
+    finding.detail += (finding.detail.empty() ? "" : " ") + sentence;
+  };
+  if (!finding.sampled.empty()) {
+    std::string shares = fmt::format("{} of the delay in {}", format_percent(finding.sampled.front().share),
+                                     quoted_name(finding.sampled.front().call_path.back()));
+    for (const SampledFunction& other : std::span(finding.sampled).subspan(1))
+      shares += fmt::format(", {} in {}", format_percent(other.share), quoted_name(other.call_path.back()));
+    add(fmt::format("Samples put {}.", shares));
   }
+  if (computing < 0.5)
+    add("Most of the extra time is off the CPU: asleep, in I/O, or waiting for threads or for a core.");
 }
 
 }  // namespace
@@ -191,8 +264,12 @@ void attribute_to_functions(Assessment& assessment, const Dimensions& dimensions
   const SampledTree tree(dimensions, samples);
   for (std::vector<Finding>* findings : {&assessment.findings, &assessment.minor_findings}) {
     for (Finding& finding : *findings) {
-      if (finding.kind != FindingKind::late_ranks || !tree.of_report[finding.cause.path].valid()) continue;
-      attribute(finding, GapComparison(finding, dimensions, samples, tree), dimensions, assessment.waiting);
+      const std::optional<GapComparison::With> with = comparison_for(finding.kind);
+      const bool is_in_gap = tree.of_report[finding.cause.path].valid() &&
+                             dimensions.region_of(finding.cause.path).region_class == RegionClass::user;
+      if (!with || !is_in_gap) continue;
+      reconsider_kind(finding, {finding, dimensions, samples, tree, GapComparison::With::all_work});
+      attribute(finding, {finding, dimensions, samples, tree, *with}, dimensions);
     }
   }
 }

@@ -91,6 +91,7 @@ void word_work(Finding& finding, const Dimensions& dimensions);
 /// Says how much each gains, alone and with the others.
 void word_gains(std::span<Finding> findings, double run_time);
 /// `low_efficiency` is the parallel efficiency, if it is lower than the lost time suggests.
-std::string verdict_on(const Accounting& run, bool has_findings, bool is_inefficient, std::optional<double> low_efficiency);
+std::string verdict_on(const Accounting& run, bool has_findings, bool is_inefficient,
+                       std::optional<double> low_efficiency);
 
 }  // namespace scout::insight

@@ -120,8 +120,8 @@ bool loses_much(const Accounting& run) { return run.lost_time >= inefficient * r
 CausingLocations causing_locations_of(const Candidate& candidate, const Accounting& run, const LocationValues& values) {
   const System& system = run.dimensions.system;
   if (candidate.has_ranks()) {
-    CausingLocations causing{std::vector<bool>(system.locations.size()), true,
-                             {candidate.fault->late_time, candidate.fault->others_time}};
+    CausingLocations causing{
+        std::vector<bool>(system.locations.size()), true, {candidate.fault->late_time, candidate.fault->others_time}};
     for (const auto [first, last] : candidate.fault->ranks) {
       const Process& end = system.processes[last];
       std::fill(causing.includes.begin() + system.processes[first].first_location,

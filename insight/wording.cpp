@@ -28,7 +28,8 @@ std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
   PathId caller = dimensions.tree[finding.cause.path].parent;
   const bool names_its_place = region.region_class == RegionClass::user || region.name.find('@') != std::string::npos;
   if (names_its_place || !caller.valid()) return quoted_name(region.name);
-  for (int i = 0; i < most_wrappers && dimensions.tree[caller].parent.valid() && is_wrapper(dimensions.tree, caller); ++i)
+  for (int i = 0; i < most_wrappers && dimensions.tree[caller].parent.valid() && is_wrapper(dimensions.tree, caller);
+       ++i)
     caller = dimensions.tree[caller].parent;
   return fmt::format("{} in {}", quoted_name(region.name), quoted_name(dimensions.region_of(caller).name));
 }
@@ -100,7 +101,8 @@ class WorkWords {
                 "messages moved while their ranks compute"};
       case serial_code:
         return {fmt::format("{} on {} runs on one thread while the others idle", subject_, ranks_), "",
-                "Give this code to all threads, or run more ranks with fewer threads each.", "all threads shared this work"};
+                "Give this code to all threads, or run more ranks with fewer threads each.",
+                "all threads shared this work"};
       case late_threads:
         return {fmt::format("{} on some threads of {} keeps their team waiting", subject_, ranks_),
                 comparison("It takes", "thread"),
@@ -121,19 +123,21 @@ class WorkWords {
     const auto is_same = [&](PathId path) { return tree[path].region == tree[finding_.cause.path].region; };
     const bool is_all = finding_.sampled.empty() && std::ranges::all_of(finding_.paths, is_same);
     const bool is_alone = finding_.work.others < 0.01 * finding_.work.late;
-    return {fmt::format(fmt::runtime(finding_.kind == FindingKind::imbalance ? "{} on {} takes longer than elsewhere"
-                                                                             : "{} on {} keeps the other ranks waiting"),
-                        subject_, ranks_),
-            comparison(is_all ? "It takes" : "With the work that goes with it, it takes", "rank"),
-            is_alone ? "Share this work among the ranks, or give the others work to do meanwhile."
-                     : "Move part of this work to the other ranks, or make it cheaper there.",
-            "all ranks had an equal share of this work"};
+    return {
+        fmt::format(fmt::runtime(finding_.kind == FindingKind::imbalance ? "{} on {} takes longer than elsewhere"
+                                                                         : "{} on {} keeps the other ranks waiting"),
+                    subject_, ranks_),
+        comparison(is_all ? "It takes" : "With the work that goes with it, it takes", "rank"),
+        is_alone ? "Share this work among the ranks, or give the others work to do meanwhile."
+                 : "Move part of this work to the other ranks, or make it cheaper there.",
+        "all ranks had an equal share of this work"};
   }
 
   [[nodiscard]] std::string comparison(std::string_view opening, std::string_view peer) const {
     const auto [late, others] = finding_.work;
     if (late == 0) return {};
-    if (others <= 0) return fmt::format("{} {} there, and no time on the other {}s.", opening, format_seconds(late), peer);
+    if (others <= 0)
+      return fmt::format("{} {} there, and no time on the other {}s.", opening, format_seconds(late), peer);
     return fmt::format("{} {} there, and {} on the other {}s on average.", opening, format_seconds(late),
                        format_seconds(others), peer);
   }
@@ -143,7 +147,9 @@ class WorkWords {
     return ratio < 100 ? fmt::format("{:.{}f} times", ratio, ratio < 2 ? 2 : ratio < 10 ? 1 : 0) : "over 100 times";
   }
 
-  [[nodiscard]] bool is_one_rank() const { return finding_.cause.ranks.front().first == finding_.cause.ranks.back().last; }
+  [[nodiscard]] bool is_one_rank() const {
+    return finding_.cause.ranks.front().first == finding_.cause.ranks.back().last;
+  }
 
   [[nodiscard]] std::string node() const {
     const System& system = dimensions_.system;
@@ -217,9 +223,10 @@ class CallWords {
 
   [[nodiscard]] Words for_transfers() const {
     constexpr double slow = 1e7;  // bytes a second
-    Words words{fmt::format("{} takes {} of the allocation{}", subject_, share_, run_.has_waits ? " without waiting" : ""),
-                "", "A profile cannot tell waiting from transfer. Record a trace to find the cause.",
-                "these calls took no time but their waiting", true};
+    Words words{
+        fmt::format("{} takes {} of the allocation{}", subject_, share_, run_.has_waits ? " without waiting" : ""), "",
+        "A profile cannot tell waiting from transfer. Record a trace to find the cause.",
+        "these calls took no time but their waiting", true};
     if (!run_.has_waits) return words;
     const double bandwidth = bytes_ / finding_.seconds;
     words.detail = traffic();
@@ -248,9 +255,10 @@ class CallWords {
   [[nodiscard]] Words for_waiting() const {
     const auto is_here = [&](const Pattern& pattern) { return run_.at(pattern.metric.id, finding_.cause.path); };
     const Pattern& pattern = *std::ranges::max_element(waiting_patterns(), {}, is_here);
-    return {fmt::format("{} on {} holds {} of all waiting, as {}", subject_, format_ranks(run_.dimensions, finding_.cause),
-                        format_percent(finding_.seconds / std::max(run_.waiting, finding_.seconds)), pattern.name),
-            "", std::string(pattern.metric.advice), "no thread had to wait there", true};
+    return {
+        fmt::format("{} on {} holds {} of all waiting, as {}", subject_, format_ranks(run_.dimensions, finding_.cause),
+                    format_percent(finding_.seconds / std::max(run_.waiting, finding_.seconds)), pattern.name),
+        "", std::string(pattern.metric.advice), "no thread had to wait there", true};
   }
 
   const Finding& finding_;
@@ -266,19 +274,26 @@ class CallWords {
 /// Whether the analysis has left out records that might have shown a fault.
 bool has_ignored_records(const Summary& summary) {
   using enum DefectKind;
-  return std::ranges::any_of(std::array{IGNORED}, [&](DefectKind kind) { return summary.find(kind) != nullptr; });
+  return std::ranges::any_of(std::array{unmatched_send, unmatched_receive, incomplete_collective,
+                                        inconsistent_collective, unknown_record, skipped_location},
+                             [&](DefectKind kind) { return summary.find(kind) != nullptr; });
 }
 
 }  // namespace
 
-void word_work(Finding& finding, const Dimensions& dimensions) { apply(WorkWords(finding, dimensions).words(), finding); }
+void word_work(Finding& finding, const Dimensions& dimensions) {
+  apply(WorkWords(finding, dimensions).words(), finding);
+}
 
 void put_in_words(Finding& finding, const Accounting& run, const Candidate& candidate) {
   using enum FindingKind;
   finding.source = source_of(run.dimensions, finding.cause.path);
   const bool computes = run.purposes[finding.cause.path].category == Category::computation;
-  const bool is_in_work = finding.kind == serial_chain ? computes
-                                                       : std::ranges::count(std::array{needless_sync, small_messages, communication, file_io, thread_overhead, waiting}, candidate.kind) == 0;
+  const bool is_in_work = finding.kind == serial_chain
+                              ? computes
+                              : std::ranges::count(std::array{needless_sync, small_messages, communication, file_io,
+                                                              thread_overhead, waiting},
+                                                   candidate.kind) == 0;
   is_in_work ? word_work(finding, run.dimensions) : apply(CallWords(finding, run).words(), finding);
 }
 
@@ -299,10 +314,12 @@ void word_gains(std::span<Finding> findings, double run_time) {
     std::size_t last = i;
     while (last + 1 < findings.size() && uncovered(last + 1) > noticeable * run_time) ++last;
     if (last > i) {
-      gain->amount += fmt::format(" alone, and {} with {}the next{}", share(findings[last].gain.value_or(Gain()).cumulative_seconds),
+      gain->amount += fmt::format(" alone, and {} with {}the next{}",
+                                  share(findings[last].gain.value_or(Gain()).cumulative_seconds),
                                   i > 0 ? "those above and " : "", last > i + 1 ? fmt::format(" {}", last - i) : "");
     } else if (i > 0) {
-      gain->amount += fmt::format(" alone, and {} with {} above", share(gain->cumulative_seconds), i > 1 ? "those" : "the one");
+      gain->amount +=
+          fmt::format(" alone, and {} with {} above", share(gain->cumulative_seconds), i > 1 ? "those" : "the one");
     }
   }
 }
@@ -327,7 +344,8 @@ std::string verdict_on(const Accounting& run, bool has_findings, bool is_ineffic
   if (run.summary.find(DefectKind::unknown_call) != nullptr) {
     return "Nothing stands out, but some of the run's communication is unknown.";
   }
-  if (has_ignored_records(run.summary)) return "Nothing stands out, but some records could not be used: see the defects.";
+  if (has_ignored_records(run.summary))
+    return "Nothing stands out, but some records could not be used: see the defects.";
   return fmt::format("This run {} healthy: no cause stands out. It spends {}.", run.has_causes ? "is" : "looks", loss);
 }
 

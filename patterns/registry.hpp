@@ -72,7 +72,9 @@ struct Pattern {
     return id == WaitKind::progress || id == WaitKind::window_progress || id == WaitKind::window_progress_in_transfer;
   }
   /// A condition is waited for on purpose.
-  [[nodiscard]] constexpr bool is_contention() const { return family == Family::lock && id != WaitKind::pthread_condition; }
+  [[nodiscard]] constexpr bool is_contention() const {
+    return family == Family::lock && id != WaitKind::pthread_condition;
+  }
   /// Whether ranks can pass a turn on to each other by it.
   [[nodiscard]] constexpr bool passes_turns() const {
     return id == WaitKind::scan || family == Family::message || family == Family::window;

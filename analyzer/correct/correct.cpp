@@ -169,8 +169,7 @@ class Corrector {
       if (is_jump) {
         smoothing_.add_jump(step.position, step.time, shift);
       } else if (step.action != Step::Action::receive) {
-        const Ticks bound =
-            step.dependency.is_among_threads() ? bound_of(step.dependency) : bounds[step.position];
+        const Ticks bound = step.dependency.is_among_threads() ? bound_of(step.dependency) : bounds[step.position];
         if (bound != unbounded) smoothing_.add_send(step.position, step.time, bound);
       }
     });

@@ -14,9 +14,10 @@ struct Jump {
   Ticks shift;
 };
 
+inline constexpr Ticks decay_time = 100'000;  ///< that it takes to lose one tick of a shift
+
 /// What is left of a shift after some time.
 inline Ticks decayed(Ticks shift, Ticks elapsed) {
-  constexpr Ticks decay_time = 100'000;  // that it takes to lose one tick of a shift
   return shift > 0 ? std::max<Ticks>(0, shift - (elapsed + decay_time - 1) / decay_time) : shift;
 }
 
@@ -56,7 +57,9 @@ struct LogicalClock {
     ++clock.steps;
   }
 
-  static Time send(const Clock& clock, LocationId location) { return {clock.time + clock.shift_now(), no_time, location}; }
+  static Time send(const Clock& clock, LocationId location) {
+    return {clock.time + clock.shift_now(), no_time, location};
+  }
 
   void receive(Clock& clock, const Time& senders, LocationId location) {
     const Ticks latest = senders.location == location ? senders.other : senders.latest;

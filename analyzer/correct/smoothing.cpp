@@ -3,14 +3,14 @@
 #include <cmath>
 #include <limits>
 
-#include "analyzer/sweep/forward.hpp"
+#include "analyzer/correct/logical_clock.hpp"
 
 namespace scout {
 namespace {
 
 constexpr double ramp_slope = 0.01;
 constexpr double no_bound = std::numeric_limits<double>::infinity();
-constexpr auto decay_time = static_cast<double>(ForwardRules::decay_time);
+constexpr auto decay_time = static_cast<double>(decay_time);
 
 }  // namespace
 

@@ -44,11 +44,12 @@ class PointWriter {
  public:
   explicit PointWriter(const Detection& detection)
       : detection_(detection), mail_(context_.exchange, [this](const CauseEntry& entry) {
-          cause_points_.emplace_back(entry.cause, entry.waiter, entry.point, entry.is_dependency, entry.overhang);
+          cause_points_.push_back(
+              {entry.cause, entry.waiter, entry.point & 0x7fff'ffff, entry.is_dependency, entry.overhang});
         }) {}
 
-  [[gnu::flatten]] Slice<SyncPoint> write(const Thread& thread, const ProcessMatches& matches,
-                                          PairwiseWaits pairwise, std::span<const SettledWait> settled_waits,
+  [[gnu::flatten]] Slice<SyncPoint> write(const Thread& thread, const ProcessMatches& matches, PairwiseWaits pairwise,
+                                          std::span<const SettledWait> settled_waits,
                                           std::span<const SyncPoint> of_teams) {
     settled_waits_ = settled_waits;
     std::size_t collective = 0;
@@ -107,7 +108,8 @@ class PointWriter {
     points_.push_back({instance.waiter.position, sync, instance.cause, instance.wait, before_interval, call.path});
     if (instance.wait == 0) return;
     mail_.post(context_.owner(rank),
-               CauseEntry{instance.cause, thread.location, point, is_dependency(thread, points_.back()), std::max<Ticks>(0, -instance.lag)});
+               CauseEntry{instance.cause, thread.location, point, is_dependency(thread, points_.back()),
+                          std::max<Ticks>(0, -instance.lag)});
   }
 
   void add_collective(const Thread& thread, Position position, const CollectiveWait& own) {
@@ -161,8 +163,8 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, 
       const auto is_own = [&](const SettledWait& wait) { return wait.waiter.location == thread.location; };
       const std::span<SettledWait> counted = detect_hidden(detection, rank, thread, take_while(rest, is_own));
       const Slice<SyncPoint> own = std::move(of_teams[i++]);
-      waits.points[thread.location] = writer.write(thread, matches.processes[rank],
-                                                   {matches, rank, thread}, counted, own.rows());
+      waits.points[thread.location] =
+          writer.write(thread, matches.processes[rank], {matches, rank, thread}, counted, own.rows());
     }
     report.flush();
     matches.processes[rank].collective_waits = {};

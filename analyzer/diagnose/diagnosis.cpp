@@ -14,7 +14,7 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values) {
   keep_largest(proposals_, most_changes, [](const Proposal& each) { return each.estimate / each.least_gain; });
 
   run.context.begin_stage("predict");
-  std::vector<Change> changes;
+  std::vector<Remedy> changes;
   for (Proposal& each : proposals_) changes.push_back({each.fault, std::move(each.reliefs), each.moves_work});
   prediction_ = std::make_unique<Prediction>(run, phases, changes);
   const bool is_beside = prediction_->can_run_beside();

@@ -47,13 +47,13 @@ struct Evidence {
 
   const RecordedRun& run;
   double ranks;
-  std::vector<Purpose> purposes;    ///< by path
-  std::vector<bool> is_parallel;    ///< by path: within a parallel region or a task
-  std::vector<bool> synchronises;   ///< by path: it calls MPI, or starts threads
-  ByRank<Stretch> windows;          ///< of this worker's masters
-  ByRank<Slice<Ticks>> times;       ///< likewise, by local path
-  Tally waiting;                    ///< of the masters
-  Ticks least_waiting = 0;  ///< of any master
+  std::vector<Purpose> purposes;   ///< by path
+  std::vector<bool> is_parallel;   ///< by path: within a parallel region or a task
+  std::vector<bool> synchronises;  ///< by path: it calls MPI, or starts threads
+  ByRank<Stretch> windows;         ///< of this worker's masters
+  ByRank<Slice<Ticks>> times;      ///< likewise, by local path
+  Tally waiting;                   ///< of the masters
+  Ticks least_waiting = 0;         ///< of any master
   std::vector<Entry> entries;
 };
 

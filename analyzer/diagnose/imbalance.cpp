@@ -92,13 +92,15 @@ class GroupWork {
     return means_[phase] >= 0.1 * mean_ / static_cast<double>(phases_.count);
   }
 
-  /// A rank's excess over the whole run, dealt out to the phases. To take only this away leaves the noise, as a fix does.
+  /// A rank's excess over the whole run, dealt out to the phases. To take only this away leaves the noise, as a fix
+  /// does.
   [[nodiscard]] double steady_excess(Rank rank, std::size_t phase) const {
     return (total_of(rank) - mean_) * loss_in(phase) / loss_;
   }
 
   [[nodiscard]] Scatter find_scatter() const {
-    Scatter scatter{.by_phase = std::vector<Tally>(phases_.count)};
+    Scatter scatter;
+    scatter.by_phase.resize(phases_.count);
     for_each_rank([&](Rank rank) {
       std::array<double, 3> sums{};
       for (auto [phase, before] = std::pair(std::size_t{0}, 0.0); phase < phases_.count; ++phase) {
@@ -189,7 +191,8 @@ std::vector<GroupWork> measure_work(const Evidence& evidence, const WorkGroups& 
       std::array<Ticks, 8> sums{};
       master.for_each_term({bounds[phase], bounds[phase + 1]},
                            [&](LocalPath path, Ticks ticks) { sums[group_of[path]] += ticks; });
-      for (std::size_t group = 0; group < groups.count; ++group) tables[group].push_back(std::max<Ticks>(0, sums[group]));
+      for (std::size_t group = 0; group < groups.count; ++group)
+        tables[group].push_back(std::max<Ticks>(0, sums[group]));
     }
   }
   std::vector<GroupWork> work;
@@ -230,7 +233,8 @@ void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& gr
 /// The tables of work by rank and phase take less than a byte for each event, or else a few megabytes.
 std::size_t most_phases(const Evidence& evidence, const WorkGroups& groups) {
   const auto entries = static_cast<double>(std::max<std::uint64_t>(1 << 19, evidence.run.overview().events / 24));
-  return static_cast<std::size_t>(std::clamp(entries / evidence.ranks / static_cast<double>(groups.count), 1.0, 8192.0));
+  return static_cast<std::size_t>(
+      std::clamp(entries / evidence.ranks / static_cast<double>(groups.count), 1.0, 8192.0));
 }
 
 }  // namespace
@@ -238,7 +242,8 @@ std::size_t most_phases(const Evidence& evidence, const WorkGroups& groups) {
 Phases propose_balancing(const Evidence& evidence, Proposals& proposals) {
   const bool waits = evidence.waiting.largest() > least_gain::fault * evidence.run.window();
   const bool meet_at_the_end = evidence.run.overview().last_finalize_entry.has_value();
-  if (evidence.ranks < 2 || !(evidence.run.window() > 0) || (!waits && meet_at_the_end)) return find_phases(evidence, 1);
+  if (evidence.ranks < 2 || !(evidence.run.window() > 0) || (!waits && meet_at_the_end))
+    return find_phases(evidence, 1);
 
   const WorkGroups groups = group_work(evidence);
   Phases phases = find_phases(evidence, most_phases(evidence, groups));

@@ -10,15 +10,15 @@ namespace scout {
 
 /// The least gain that makes a finding, as a share of the run time.
 namespace least_gain {
-inline constexpr double fault = 0.02;      ///< of something that should not be there at all
-inline constexpr double blemish = 0.05;    ///< of something that most programs have a little of
-inline constexpr double overhead = 0.1;    ///< of work that has to be done somehow
-inline constexpr double inherent = 0.2;    ///< of noise, and of moving data: POP accepts an efficiency of 0.8
+inline constexpr double fault = 0.02;    ///< of something that should not be there at all
+inline constexpr double blemish = 0.05;  ///< of something that most programs have a little of
+inline constexpr double overhead = 0.1;  ///< of work that has to be done somehow
+inline constexpr double inherent = 0.2;  ///< of noise, and of moving data: POP accepts an efficiency of 0.8
 inline constexpr double seconds = 0.001;
 }  // namespace least_gain
 
 /// A change that may be worth a replay.
-struct Proposal : Change {
+struct Proposal : Remedy {
   double least_gain = 0;
   double estimate = 0;  ///< of the gain, in ticks; it errs on the large side
 };

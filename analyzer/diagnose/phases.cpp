@@ -16,7 +16,8 @@ void for_each_world_collective(const Evidence& evidence, const TracedProcess& pr
   for (std::size_t i = 0; i < rows.size() && rows[i].posting < master.positions; ++i) {
     const std::uint32_t row = master.row_at(rows[i].posting);
     const double members = std::max(sizes[i].senders, sizes[i].receivers) + 1;  // a root is not among its own receivers
-    if (rows[i].role.is_complete && members >= evidence.ranks && row > window.begin_row && row < window.end_row) visit(row);
+    if (rows[i].role.is_complete && members >= evidence.ranks && row > window.begin_row && row < window.end_row)
+      visit(row);
   }
 }
 

@@ -14,7 +14,8 @@ class Proposer {
   void for_mpi_calls() {
     const auto is_of = [&](Call kind) { return [this, kind](PathId path) { return call_at(path) == kind; }; };
     std::optional<Proposal> barrier = find_needless_barrier(evidence_);
-    const Proposal costly = gather(FindingKind::needless_sync, least_gain::overhead, Quantity::activity, is_of(Call::barrier));
+    const Proposal costly =
+        gather(FindingKind::needless_sync, least_gain::overhead, Quantity::activity, is_of(Call::barrier));
     add(barrier && is_promising(*barrier) ? *barrier : costly);
     add(gather(FindingKind::small_messages, least_gain::overhead, Quantity::activity, is_of(Call::small)));
     add(gather(FindingKind::communication, least_gain::inherent, Quantity::activity, is_of(Call::large)));
@@ -43,7 +44,8 @@ class Proposer {
       return net >= 0.75 * evidence_.at(Quantity::lateness, barrier).largest();
     };
     const Proposal steady = gather(FindingKind::late_threads, least_gain::blemish, Quantity::lateness, is_steady);
-    Proposal any = gather(FindingKind::late_threads, least_gain::inherent, Quantity::lateness, [](PathId) { return true; });
+    Proposal any =
+        gather(FindingKind::late_threads, least_gain::inherent, Quantity::lateness, [](PathId) { return true; });
     any.estimate = 0;
     for (const auto& entry : evidence_.of(Quantity::lateness)) any.estimate += entry.tally.sum() / evidence_.ranks;
     add(is_promising(steady) ? steady : any);

@@ -100,7 +100,8 @@ class Ranking {
 
   bool choose_best(unsigned among) {
     if (is_exhausted()) return false;
-    const auto best = best_of(where(among & ~chosen_, [&](std::size_t i) { return beyond_chosen(set_of(i)) >= least(i); }));
+    const auto best =
+        best_of(where(among & ~chosen_, [&](std::size_t i) { return beyond_chosen(set_of(i)) >= least(i); }));
     if (best) chosen_ |= set_of(*best);
     return best.has_value();
   }
@@ -130,7 +131,8 @@ class Ranking {
       if (!gains_[set] && std::ranges::count(sets, set) == 0) spare.push_back(static_cast<ChangeSet>(set));
     }
     const unsigned likely = chosen_ != 0 ? chosen_ : set_of(0);
-    std::ranges::sort(spare, {}, [&](unsigned set) { return std::tuple((set & likely) != likely, std::popcount(set), set); });
+    std::ranges::sort(spare, {},
+                      [&](unsigned set) { return std::tuple((set & likely) != likely, std::popcount(set), set); });
     spare.resize(std::min(spare.size(), sets_at_once_ - sets.size()));
     concatenate(sets, spare);
     const std::vector<double> gains = replay_(sets);

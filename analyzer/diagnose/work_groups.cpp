@@ -27,7 +27,8 @@ std::vector<Ticks> time_by_rank(const Evidence& evidence, auto includes) {
 }
 
 /// The function in which some rank is furthest above the mean, of those that are in no group yet.
-std::optional<RegionId> most_uneven(const Evidence& evidence, const WorkGroups& groups, std::span<const RegionId> tried) {
+std::optional<RegionId> most_uneven(const Evidence& evidence, const WorkGroups& groups,
+                                    std::span<const RegionId> tried) {
   constexpr double negligible = 0.002;  // of the run time
   const CallPaths& paths = *evidence.run.trace.paths;
   std::vector<Tally> by_region(evidence.run.context.definitions.regions.size() + paths.created_regions.size());
@@ -49,7 +50,8 @@ std::optional<RegionId> most_uneven(const Evidence& evidence, const WorkGroups& 
 /// Where ranks have different roles, the work of the others is in functions that the late ones never call.
 bool have_other_roles(const Evidence& evidence, const LateRanks& late, auto is_of_others) {
   const std::vector<Ticks> times = time_by_rank(evidence, is_of_others);
-  const auto busy = std::ranges::count_if(times, [&](Ticks time) { return static_cast<double>(time) > 0.02 * late.time; });
+  const auto busy =
+      std::ranges::count_if(times, [&](Ticks time) { return static_cast<double>(time) > 0.02 * late.time; });
   return static_cast<double>(busy) >= 0.9 * (evidence.ranks - late.count);
 }
 
@@ -106,7 +108,8 @@ std::vector<LateAndOthers> compare_ranks(const Evidence& evidence,
   std::vector<std::array<Fixed, 2>> sums(late.size());
   for (const TracedProcess& process : evidence.run.trace.processes) {
     for_each_work(evidence, process, [&](PathId path, Ticks ticks) {
-      if (late[path] != nullptr) sums[path][late[path]->includes[process.rank] ? 0 : 1] += Fixed(static_cast<double>(ticks));
+      if (late[path] != nullptr)
+        sums[path][late[path]->includes[process.rank] ? 0 : 1] += Fixed(static_cast<double>(ticks));
     });
   }
   sums = evidence.run.context.exchange.all_reduce(std::move(sums), [](auto& all, const auto& more) {

@@ -45,7 +45,7 @@ struct Relief {
 };
 
 /// The kind of a fault says what its fix does to its call paths, unless that is to move work between ranks.
-struct Change {
+struct Remedy {
   Fault fault;
   std::vector<Relief> reliefs = {};  ///< by `Phases::index`
   bool moves_work = false;

@@ -92,7 +92,8 @@ class LaneRule {
   explicit LaneRule(std::span<const ChangeSet> sets) : has_any_(std::size_t{1} << (1 + most_changes)) {
     for (std::size_t changes = 0; changes < has_any_.size(); ++changes) {
       has_any_[changes][0] = (changes & ideal_network) != 0 ? -1 : 0;
-      for (std::size_t i = 0; i < sets.size(); ++i) has_any_[changes][fixed_lanes + i] = (changes & sets[i]) != 0 ? -1 : 0;
+      for (std::size_t i = 0; i < sets.size(); ++i)
+        has_any_[changes][fixed_lanes + i] = (changes & sets[i]) != 0 ? -1 : 0;
     }
   }
 

@@ -12,7 +12,12 @@ class StepWriter {
  public:
   StepWriter(DependencyGraph& graph, Savings& savings, const Thread& thread, const Threading& threading,
              const ThreadRecords* records, std::span<const Ticks> lateness)
-      : graph_(graph), savings_(savings), thread_(thread), threading_(threading), records_(records), lateness_(lateness) {}
+      : graph_(graph),
+        savings_(savings),
+        thread_(thread),
+        threading_(threading),
+        records_(records),
+        lateness_(lateness) {}
 
   void add(const Step& step) {
     if (const std::uint32_t row = thread_.row_at(step.position); row != row_) {
@@ -84,10 +89,10 @@ Ticks management_within(const RecordedRun& run, const Threading& threading, cons
 
 }  // namespace
 
-Prediction::Prediction(const RecordedRun& run, const Phases& phases, std::span<const Change> changes)
+Prediction::Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes)
     : context_(run.context), sweep_(run.context, measure(run, phases, changes)) {}
 
-DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases, std::span<const Change> changes) {
+DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes) {
   const ChangeTables tables(run, changes);
   DependencyGraph graph(run.trace.threads.first);
   Column<std::uint64_t> scratch;

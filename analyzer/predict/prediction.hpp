@@ -12,7 +12,7 @@ class Prediction {
  public:
   static constexpr std::size_t sets_in_a_sweep = lane_count - fixed_lanes;
 
-  Prediction(const RecordedRun& run, const Phases& phases, std::span<const Change> changes);
+  Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes);
 
   /// Whether it is worth a thread of its own, which then needs no other worker.
   [[nodiscard]] bool can_run_beside() const;
@@ -26,7 +26,7 @@ class Prediction {
   DefectLog defects;
 
  private:
-  DependencyGraph measure(const RecordedRun& run, const Phases& phases, std::span<const Change> changes);
+  DependencyGraph measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes);
 
   const Context& context_;
   ForwardSweep sweep_;

@@ -2,7 +2,7 @@
 
 namespace scout {
 
-ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Change> changes)
+ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> changes)
     : changes(changes), paths(run.trace.path_count()) {
   for (std::size_t i = 0; i < changes.size(); ++i) {
     const auto bit = static_cast<std::uint8_t>(i + 1);
@@ -14,7 +14,9 @@ ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Change> chang
       for (const PathId path : changes[i].fault.paths) paths[path].ignored_by |= set;
     };
     const auto ignore_waits = [&](bool (Pattern::*is_ignored)() const) {
-      for (const Pattern& pattern : waiting_patterns()) ignoring_wait[index(pattern.id)] |= (pattern.*is_ignored)() ? set : 0;
+      for (const Pattern& pattern : waiting_patterns()) {
+        if ((pattern.*is_ignored)()) ignoring_wait[index(pattern.id)] |= set;
+      }
     };
     if (changes[i].moves_work) {
       mark_paths(&Path::moved_by);
@@ -76,7 +78,7 @@ void Savings::start_phase() {
   of_work_ = of_time_ = {};
   takes_on_work_ = false;
   if (!is_in_window()) return;
-  for (std::size_t bit = 1; const Change& change : tables_.changes) {
+  for (std::size_t bit = 1; const Remedy& change : tables_.changes) {
     const Relief relief = change.moves_work ? change.reliefs[phases_.index(rank_, next_bound_ - 1)] : Relief{1, 0};
     of_work_[bit] = bit == tables_.serial_code ? 1 - 1 / team_size_ : bit == tables_.late_threads ? 0 : relief.of_work;
     of_time_[bit++] = relief.of_time;

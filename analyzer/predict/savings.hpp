@@ -16,9 +16,9 @@ struct ChangeTables {
     bool is_balanced_barrier = false;
   };
 
-  ChangeTables(const RecordedRun& run, std::span<const Change> changes);
+  ChangeTables(const RecordedRun& run, std::span<const Remedy> changes);
 
-  std::span<const Change> changes;
+  std::span<const Remedy> changes;
   std::vector<Path> paths;
   std::array<ChangeSet, most_wait_kinds> ignoring_wait = {};
   ChangeSet ignoring_messages = 0;

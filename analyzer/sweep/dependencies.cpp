@@ -110,7 +110,9 @@ Step Steps::other_step(const Thread& thread, std::uint64_t other) const {
     return {position, 0, send, {Dependency::Kind::wait, causes_[row].waiter, causes_[row].point}};
   if (source == Source::handshake) {
     const Ref sent = handshakes_[row].send;
-    return {position, 0, handshakes_[row].is_sender ? receive : send,
+    return {position,
+            0,
+            handshakes_[row].is_sender ? receive : send,
             {Dependency::Kind::handshake, sent.location, sent.position}};
   }
   Step step = collective_step(position, source, row);
@@ -122,7 +124,9 @@ Step Steps::collective_step(Position position, Source source, std::size_t row) c
   const Collective& collective = matches_.collectives[row];
   const DependencyRole role = collective.role;
   const DependencySizes sizes = sizes_[row];
-  Dependency dependency{collective.sequence == Sequence::window ? Dependency::Kind::window : Dependency::Kind::collective, collective.dependency.owner, collective.dependency.number};
+  Dependency dependency{
+      collective.sequence == Sequence::window ? Dependency::Kind::window : Dependency::Kind::collective,
+      collective.dependency.owner, collective.dependency.number};
   if (source == Source::collective_begin) {
     const Step::Action action = role.relays ? Step::Action::relay : Step::Action::send;
     return {position, collective.begin_offset, action, dependency, sizes.senders, {}, !role.is_awaited};
@@ -137,7 +141,8 @@ Step Steps::team_step(const Thread& thread, Position position, Source source, st
   const ThreadRecords& records = threading_.records[thread.location - process_.master().location];
   const auto dependency = [&](std::size_t number) {
     const bool is_fork = source == Source::fork || source == Source::team_begin;
-    return Dependency{is_fork ? Dependency::Kind::fork : Dependency::Kind::team, process_.master().location, static_cast<std::uint32_t>(number)};
+    return Dependency{is_fork ? Dependency::Kind::fork : Dependency::Kind::team, process_.master().location,
+                      static_cast<std::uint32_t>(number)};
   };
   if (source == Source::barrier_enter || source == Source::barrier_leave) {
     const Barrier& barrier = records.barriers[row];

@@ -80,7 +80,7 @@ struct Summary {
   std::optional<Correction> correction;
   EfficiencyTimes efficiency_times;
   std::vector<CauseLink> cause_links;
-  std::string program = {};       ///< what `scout run` ran; empty for other traces
+  std::string program = {};  ///< what `scout run` ran; empty for other traces
   /// In the order in which to fix them. Profiles, and reports of Scalasca and of release 1.0, have no such list.
   std::optional<std::vector<Fault>> faults = {};
   std::uint64_t fingerprint = 0;  ///< of the trace (archive.hpp); 0 if unknown

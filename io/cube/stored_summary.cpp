@@ -65,8 +65,8 @@ auto fields_of_fault(auto& fault) {
 
 /// Its kind, its place, its numbers, and its call paths and ranges of ranks, each after their count. Then a semicolon.
 std::string fault_text(const Fault& fault) {
-  std::string text = fmt::format("{} {} {}{} ", name_of(fault.kind), fault.place.index(), joined(fields_of_fault(fault)),
-                                 fault.paths.size());
+  std::string text = fmt::format("{} {} {}{} ", name_of(fault.kind), fault.place.index(),
+                                 joined(fields_of_fault(fault)), fault.paths.size());
   for (const PathId path : fault.paths) text += fmt::format("{} ", path.index());
   text += fmt::format("{} ", fault.ranks.size());
   for (const auto [first, last] : fault.ranks) text += fmt::format("{} {} ", first.index(), last.index());
@@ -152,7 +152,8 @@ Summary stored_summary(const Dimensions& dimensions) {
   if (!text_of("scout.correction").empty())
     read("scout.correction", fields_of_correction(summary.correction.emplace()));
   summary.cause_links = parse_links(text_of("scout.cause_links"), dimensions.tree.size());
-  if (dimensions.attributes.contains("scout.faults")) summary.faults = parse_faults(text_of("scout.faults"), dimensions);
+  if (dimensions.attributes.contains("scout.faults"))
+    summary.faults = parse_faults(text_of("scout.faults"), dimensions);
   return summary;
 }
 

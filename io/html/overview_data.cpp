@@ -24,7 +24,7 @@ Json waits_json(const std::vector<Wait>& waits, const Dimensions& dimensions, co
 }
 
 /// The worst wait that shows a finding: one that its ranks cause at first hand, or else any of its symptoms.
-Json instance_of(const Finding& finding, const Dimensions& dimensions, const Details& details) {
+Json instance_of(const Finding& finding, const Details& details) {
   const auto is_in = [](const Details::Wait& instance, std::span<const Wait> waits) {
     return std::ranges::any_of(waits, [&](const Wait& wait) { return wait.place.path == instance.path; });
   };
@@ -80,10 +80,14 @@ Json findings_json(const std::vector<Finding>& findings, const PageContent& cont
     json["indirectSeconds"] = finding.indirect_seconds;
     json["metric"] = metric_of(finding);
     const std::optional<Gain>& gain = finding.gain;
-    json["gain"] = gain ? Json{{"amount", gain->amount}, {"change", gain->change}, {"share", gain->share}, {"isBound", gain->is_bound}} : Json();
+    json["gain"] = gain ? Json{{"amount", gain->amount},
+                               {"change", gain->change},
+                               {"share", gain->share},
+                               {"isBound", gain->is_bound}}
+                        : Json();
     json["symptoms"] = waits_json(finding.symptoms, content.dimensions, shown);
     json["chain"] = waits_json(finding.chain, content.dimensions, shown);
-    json["instance"] = content.views ? instance_of(finding, content.dimensions, content.views->details) : Json();
+    json["instance"] = content.views ? instance_of(finding, content.views->details) : Json();
     return json;
   });
 }

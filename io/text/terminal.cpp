@@ -103,18 +103,21 @@ class Screen {
     for (std::size_t i = 0; i < findings.size(); ++i) {
       const bool in_full = i < findings_in_full && weight_of(i) >= 1.0 / 3;
       if (std::exchange(follows_a_block, in_full)) text_ += '\n';
-      paragraph(fmt::format("{}. ", i + 1), findings[i].title + (in_full ? "" : fmt::format(" ({})", worth_of(findings[i]))));
+      paragraph(fmt::format("{}. ", i + 1),
+                findings[i].title + (in_full ? "" : fmt::format(" ({})", worth_of(findings[i]))));
       if (in_full) write_finding(findings[i]);
     }
   }
 
   static std::string worth_of(const Finding& finding) {
     if (!finding.gain) return format_seconds(finding.seconds);
-    return fmt::format("gains {}{}", finding.gain->is_bound ? "at most " : "", format_percent(std::max(finding.gain->share, 0.0)));
+    return fmt::format("gains {}{}", finding.gain->is_bound ? "at most " : "",
+                       format_percent(std::max(finding.gain->share, 0.0)));
   }
 
   void write_finding(const Finding& finding) {
-    if (finding.gain) paragraph("   Gain:   ", fmt::format("{}, i{}", finding.gain->amount, finding.gain->change.substr(1)));
+    if (finding.gain)
+      paragraph("   Gain:   ", fmt::format("{}, i{}", finding.gain->amount, finding.gain->change.substr(1)));
     const bool is_sampled = !finding.sampled.empty();
     std::string place =
         is_sampled ? format_path(finding.sampled[0].call_path) : format_path(dimensions_, finding.cause.path, paths_);
