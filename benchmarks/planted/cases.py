@@ -1,0 +1,63 @@
+"""Reads what a program of the benchmark says about itself."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterable, Sequence
+
+KINDS = """late_ranks uneven_decomposition moving_load slow_ranks needless_sync serial_chain no_progress small_messages
+    communication file_io late_threads serial_code thread_overhead stuck""".split()
+
+
+class BenchmarkError(Exception):
+    """The benchmark cannot go on, for the reason given."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What the finding for a planted fault must have."""
+
+    kind: str
+    path: re.Pattern[str]
+    culprits: frozenset[int]  # empty: any will do
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    faults: list[Fault]
+    source: Path
+    ranks: int
+    cores: int
+
+
+def ranks_in(ranges: Iterable[Sequence[int]]) -> frozenset[int]:
+    return frozenset(rank for ends in ranges for rank in range(ends[0], ends[-1] + 1))
+
+
+def read_fault(kind: str, path: str, culprits: str) -> Fault:
+    if kind not in KINDS:
+        raise ValueError(f"there is no kind named {kind!r}")
+    ranges = [[int(end) for end in part.split("-")] for part in culprits.split(",") if part]
+    return Fault(kind, re.compile(path), ranks_in(ranges))
+
+
+def read_program(source: Path) -> Program:
+    header = dict(re.findall(r"^// (\w+): *(.*)", source.read_text().partition("#include")[0], re.MULTILINE))
+    is_healthy = header["Kind"] == "none"
+    faults = [] if is_healthy else [read_fault(header["Kind"], header["Path"], header["Culprits"])]
+    return Program(source.stem, faults, source, int(header["Ranks"]), int(header.get("Cores", header["Ranks"])))
+
+
+def read_cases(folder: Path) -> list[Program]:
+    cases = []
+    for file in sorted(folder.glob("*.c")):
+        try:
+            cases.append(read_program(file))
+        except KeyError as key:
+            raise BenchmarkError(f"{file} lacks {key}") from key
+        except (ValueError, re.error) as error:
+            raise BenchmarkError(f"{file}: {error}") from error
+    if not cases:
+        raise BenchmarkError(f"{folder} has no programs")
+    return cases
