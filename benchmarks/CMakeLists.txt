@@ -14,3 +14,9 @@ target_link_libraries(scout-generate PRIVATE scout-generator CLI11::CLI11)
 add_executable(scout-floor EXCLUDE_FROM_ALL floor.cpp)
 set_target_properties(scout-floor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(scout-floor PRIVATE OTF2::Shared Threads::Threads)
+
+# scripts/benchmark-diagnosis builds these itself. The target is for the warnings and for clang-tidy.
+file(GLOB planted_programs CONFIGURE_DEPENDS planted/*/*.c)
+add_library(planted-programs OBJECT EXCLUDE_FROM_ALL ${planted_programs})
+target_include_directories(planted-programs PRIVATE planted)
+target_link_libraries(planted-programs PRIVATE MPI::MPI_C)

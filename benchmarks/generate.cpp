@@ -6,15 +6,43 @@
 #include "generator/generator.hpp"
 #include "scout/error.hpp"
 
+namespace {
+
+using namespace scout::generator;
+
+const std::map<std::string, Fault::Kind> fault_kinds{
+    {"slow-function", Fault::Kind::slow_function},       {"uneven-decomposition", Fault::Kind::uneven_decomposition},
+    {"moving-load", Fault::Kind::moving_load},           {"slow-node", Fault::Kind::slow_node},
+    {"needless-barrier", Fault::Kind::needless_barrier}, {"chain", Fault::Kind::chain},
+    {"small-messages", Fault::Kind::small_messages},     {"late-threads", Fault::Kind::late_threads},
+    {"serial-code", Fault::Kind::serial_code},           {"tiny-regions", Fault::Kind::tiny_regions},
+};
+
+Fault parse_fault(const std::string& text) {
+  Fault fault;
+  std::string kind;
+  CLI::App parser;
+  parser.add_option("kind", kind)->required()->check(CLI::IsMember(fault_kinds));
+  parser.add_option("--function", fault.function);
+  parser.add_option("--ranks", fault.ranks);
+  parser.add_option("--factor", fault.factor);
+  parser.add_option("--count", fault.count);
+  parser.add_flag("--fixed", fault.is_fixed);
+  parser.parse(text);
+  fault.kind = fault_kinds.at(kind);
+  return fault;
+}
+
+}  // namespace
+
 int main(int argc, char** argv) try {
-  using namespace scout::generator;
   Recipe recipe;
   PlantedCause cause;
   std::string directory;
 
   CLI::App app("Writes the OTF2 trace of a simulated MPI program.", "scout-generate");
   app.add_option("shape", recipe.shape, "The program")->required();
-  app.add_option("directory", directory, "Where to write the trace")->required();
+  app.add_option("directory", directory, "Where to write the trace. Without it, the run time is printed");
   app.add_option("--ranks", recipe.ranks, "By default, the shape's own number");
   app.add_option("--threads", recipe.threads, "OpenMP threads per rank");
   app.option_defaults()->always_capture_default();
@@ -28,8 +56,16 @@ int main(int argc, char** argv) try {
   CLI::Option* slow = app.add_option("--slow-rank", cause.rank, "Plant a cause: a function is slower on this rank");
   app.add_option("--slow-function", cause.function, "That function")->needs(slow);
   app.add_option("--slow-factor", cause.factor, "How many times as long it takes")->needs(slow);
-  std::string footer = "Shapes:";
-  for (const Shape& shape : shapes()) footer += fmt::format("\n  {:<16}{}", shape.name, shape.description);
+  app.add_option("--latency", recipe.latency, "Of the network, in microseconds");
+  app.add_option("--steps", recipe.steps, "Of a solver, which ignores --events");
+  app.add_option("--fault",
+                 "Plant in a solver: 'KIND [--function F] [--ranks R...] [--factor X] [--count N] [--fixed]'")
+      ->take_all()
+      ->each([&](const std::string& text) { recipe.faults.push_back(parse_fault(text)); });
+  std::string footer = "Kinds of faults:";
+  for (const auto& [name, kind] : fault_kinds) footer += "\n  " + name;
+  footer += "\nShapes:";
+  for (const Shape& shape : shapes()) footer += fmt::format("\n  {:<17}{}", shape.name, shape.description);
   app.footer(footer);
 
   try {
@@ -38,6 +74,10 @@ int main(int argc, char** argv) try {
     return static_cast<int>(app.exit(error) == 0 ? scout::ExitStatus::success : scout::ExitStatus::usage);
   }
   if (*slow) recipe.cause = cause;
+  if (directory.empty()) {
+    fmt::print("{:.9f} s\n", run_time(recipe));
+    return 0;
+  }
   const Generated generated = generate(recipe, directory);
   fmt::print("{}: {} ranks, {} events\n", directory, generated.ranks, generated.events);
 } catch (const std::exception& error) {

@@ -7,6 +7,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "generator/fault.hpp"
 
 namespace scout::generator {
 
@@ -28,6 +31,11 @@ struct Recipe {
   bool clock_offsets = false;  ///< each node has a clock of its own, and offset records that undo the difference
   bool id_mappings = false;    ///< each stream has region and communicator ids of its own
   std::optional<PlantedCause> cause = {};
+  std::uint32_t latency = 2;  ///< of the network, in microseconds
+
+  // For the shapes `solver` and `explicit-solver`. Their noise is the same whichever faults are fixed.
+  std::uint32_t steps = 20;  ///< in place of `events`, so that a fix does not change the amount of work
+  std::vector<Fault> faults = {};
 };
 
 class Simulator;
@@ -38,6 +46,7 @@ struct Shape {
   std::uint32_t ranks;  ///< 0: from 2 to 12, by the seed
   std::uint32_t threads;
   void (*run)(Simulator&);
+  bool takes_faults = false;
 };
 
 /// Each calls a function named `compute` on every rank.
@@ -50,5 +59,8 @@ struct Generated {
 
 /// Writes `directory`/traces.otf2, in memory that does not grow with the events. Throws `Error`.
 Generated generate(Recipe recipe, const std::filesystem::path& directory);
+
+/// The seconds from the first exit of MPI_Init to the last entry of MPI_Finalize. Writes nothing. Throws `Error`.
+double run_time(Recipe recipe);
 
 }  // namespace scout::generator

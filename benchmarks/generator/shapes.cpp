@@ -1,11 +1,12 @@
 // The programs. Each stresses the analysis in a different way.
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <queue>
 
+#include "generator/grid.hpp"
 #include "generator/random_program.hpp"
 #include "generator/simulator.hpp"
+#include "generator/solver.hpp"
 
 namespace scout::generator {
 namespace {
@@ -19,40 +20,6 @@ std::vector<Function> numbered_functions(Simulator& simulator, const std::string
   std::vector<Function> functions(count);
   for (std::size_t i = 0; i < count; ++i) functions[i] = simulator.function(stem + std::to_string(i));
   return functions;
-}
-
-/// The width of the squarest grid of all ranks.
-std::uint32_t grid_width(const Simulator& simulator) {
-  auto width = static_cast<std::uint32_t>(std::sqrt(simulator.size()));
-  while (simulator.size() % width != 0) --width;
-  return simulator.size() / width;
-}
-
-void exchange_halos(Simulator& simulator) {
-  const std::uint32_t size = simulator.size();
-  const std::uint32_t width = grid_width(simulator);
-  std::vector<std::uint32_t> distances{1, size - 1};
-  if (width < size) distances.insert(distances.end(), {width, size - width});
-  const auto sides = static_cast<std::uint32_t>(distances.size());
-  const Function exchange = simulator.function("exchange");
-
-  std::vector<Request> requests(std::size_t{size} * 2 * sides);
-  const auto requests_of = [&](std::size_t rank) { return std::span(requests).subspan(rank * 2 * sides, 2 * sides); };
-  for (const std::uint32_t rank : simulator.ranks()) {
-    simulator.enter(rank, exchange);
-    for (Request& request : requests_of(rank).first(sides)) request = simulator.irecv(rank);
-  }
-  for (const std::uint32_t rank : simulator.ranks()) {
-    for (std::uint32_t side = 0; side < sides; ++side) {
-      const Request sent = simulator.isend({.from = rank, .to = (rank + distances[side]) % size, .tag = side});
-      requests_of(rank)[sides + side] = sent;
-      requests_of(sent.message.to)[side].message = sent.message;
-    }
-  }
-  for (const std::uint32_t rank : simulator.ranks()) {
-    simulator.wait(rank, requests_of(rank));
-    simulator.leave(rank, exchange);
-  }
 }
 
 void halo(Simulator& simulator) {
@@ -188,7 +155,7 @@ void recursion(Simulator& simulator) {
   }
 }
 
-constexpr std::array<Shape, 13> all_shapes{{
+constexpr std::array<Shape, 15> all_shapes{{
     {"random", "blocking and non-blocking messages, wildcards, collectives on sub-communicators", 0, 1, random_program},
     {"halo", "a stencil on a torus, with non-blocking messages", 16, 1, halo},
     {"ping-pong", "pairs that take turns: the longest chain of waits", 2, 1, ping_pong},
@@ -202,6 +169,8 @@ constexpr std::array<Shape, 13> all_shapes{{
     {"recursion", "a recursion of up to 100,000 calls", 2, 1, recursion},
     {"one-large-rank", "rank 0 has most of the events", 8, 1, [](Simulator& s) { call_tree(s, 12, 20, 100); }},
     {"hybrid", "the stencil, with OpenMP", 4, 4, halo},
+    {"solver", "a stencil with two global sums in each step, which takes faults", 16, 1, solver, true},
+    {"explicit-solver", "the same without the sums", 16, 1, explicit_solver, true},
 }};
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "generator/simulator.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 
 #include "scout/error.hpp"
@@ -9,12 +10,9 @@ namespace scout::generator {
 namespace {
 
 constexpr Ticks epoch = 1'000'000'000'000;  // the clocks have run for a while when the program starts
-constexpr Ticks latency = 2 * microsecond;
 constexpr Ticks overhead = 200;
 constexpr std::uint64_t bytes_per_tick = 8;
 constexpr std::uint64_t collective_bytes = 64;
-
-Ticks scaled(Ticks time, double factor) { return static_cast<Ticks>(static_cast<double>(time) * factor); }
 
 }  // namespace
 
@@ -49,27 +47,31 @@ Simulator::Simulator(const Recipe& recipe, Definitions& definitions)
   }
 }
 
-void Simulator::run(const Shape& shape, Archive& archive, std::uint32_t first, std::uint32_t last) {
+Ticks Simulator::run(const Shape& shape) {
   random_ = Random(recipe_.seed);
   events_ = next_request_ = 0;
   for (Thread& thread : threads_) thread.now = 0;
-  const std::span written(threads_.data() + master(first), threads_.data() + master(last));
-  for (std::uint32_t index = 0; Thread & thread : written) {
-    thread.stream = archive.open(Definitions::location_id(thread.rank, index++ % recipe_.threads));
-    thread.stream->maps_ids = recipe_.id_mappings;
-  }
 
   const Function main = function("main");
   for (const std::uint32_t rank : ranks()) enter(rank, main);
-  synchronize(function("MPI_Init"));
+  const Ticks start = synchronize(function("MPI_Init")).second;
   shape.run(*this);
-  synchronize(function("MPI_Finalize"));
+  const Ticks end = synchronize(function("MPI_Finalize")).first;
   for (const std::uint32_t rank : ranks()) leave(rank, main);
   if (recipe_.cause && !is_cause_planted_) {
     throw Error("rank " + std::to_string(recipe_.cause->rank) + " never calls " + recipe_.cause->function,
                 ExitStatus::usage);
   }
+  return end - start;
+}
 
+void Simulator::record(const Shape& shape, Archive& archive, std::uint32_t first, std::uint32_t last) {
+  const std::span written(threads_.data() + master(first), threads_.data() + master(last));
+  for (std::uint32_t index = 0; Thread & thread : written) {
+    thread.stream = archive.open(Definitions::location_id(thread.rank, index++ % recipe_.threads));
+    thread.stream->maps_ids = recipe_.id_mappings;
+  }
+  run(shape);
   for (Thread& thread : written) {
     for (const Ticks time : {Ticks{0}, now(thread.rank)}) {
       const OTF2_TimeStamp stamp = thread.stamp(time);
@@ -119,61 +121,79 @@ void Simulator::leave(Thread& thread, Function function) {
   emit(thread, OTF2_EvtWriter_Leave, thread.stream ? thread.stream->region(function) : function);
 }
 
+double Simulator::slowdown(std::uint32_t rank, Function function) {
+  if (function != slow_function_ || rank != recipe_.cause->rank) return 1;
+  is_cause_planted_ = true;
+  return recipe_.cause->factor;
+}
+
 void Simulator::call(Thread& thread, Function function, Ticks cost) {
-  double factor = 1 + recipe_.noise * random_.deviation();
-  if (function == slow_function_ && thread.rank == recipe_.cause->rank) {
-    factor *= recipe_.cause->factor;
-    is_cause_planted_ = true;
-  }
+  const double factor = (1 + recipe_.noise * random_.deviation()) * slowdown(thread.rank, function);
   enter(thread, function);
   thread.now += scaled(cost, factor);
   leave(thread, function);
 }
 
-void Simulator::work(std::uint32_t rank, Function body, Ticks cost) {
-  if (recipe_.threads == 1) return call(rank, body, cost);
-  const Function parallel = function("!$omp parallel @program.c:10");
-  const Function barrier = function("!$omp implicit barrier @program.c:20");
+void Simulator::fork_and_join(std::uint32_t rank, const ParallelLoop& loop, auto run_body) {
   const std::span team(&threads_[master(rank)], recipe_.threads);
   const auto latest = [&] { return std::ranges::max_element(team, {}, &Thread::now)->now; };
 
   emit(team[0], OTF2_EvtWriter_ThreadFork, OTF2_PARADIGM_OPENMP, recipe_.threads);
-  for (const Ticks fork = now(rank); Thread & thread : team) {
+  for (const Ticks fork = now(rank) + loop.wake_up; Thread & thread : team) {
     thread.now = fork + overhead + random_.below(overhead);
     emit(thread, OTF2_EvtWriter_ThreadTeamBegin, local(thread, teams_[rank]));
-    enter(thread, parallel);
-    call(thread, body, cost);
-    enter(thread, barrier);
+    enter(thread, loop.region);
+    run_body(thread);
+    enter(thread, loop.barrier);
   }
-  for (const Ticks release = latest(); Thread & thread : team) {
+  for (const Ticks release = latest() + loop.wake_up; Thread & thread : team) {
     thread.now = release + random_.below(overhead);
-    leave(thread, barrier);
-    leave(thread, parallel);
+    leave(thread, loop.barrier);
+    leave(thread, loop.region);
     emit(thread, OTF2_EvtWriter_ThreadTeamEnd, local(thread, teams_[rank]));
   }
   team[0].now = latest();
   emit(team[0], OTF2_EvtWriter_ThreadJoin, OTF2_PARADIGM_OPENMP);
 }
 
+void Simulator::work(std::uint32_t rank, Function body, Ticks cost) {
+  if (recipe_.threads == 1) return call(rank, body, cost);
+  const ParallelLoop loop{function("!$omp parallel @program.c:10"), body,
+                          function("!$omp implicit barrier @program.c:20")};
+  fork_and_join(rank, loop, [&](Thread& thread) { call(thread, body, cost); });
+}
+
+void Simulator::parallel_loop(std::uint32_t rank, const ParallelLoop& loop, std::span<const Ticks> times) {
+  auto time = times.begin();
+  fork_and_join(rank, loop, [&](Thread& thread) {
+    enter(thread, loop.body);
+    thread.now += *time++;
+    leave(thread, loop.body);
+  });
+}
+
 void Simulator::block(std::uint32_t rank, Ticks time) {
   threads_[master(rank)].now = std::max(now(rank), time) + overhead + random_.below(overhead);
 }
 
-void Simulator::synchronize(Function function) {
+std::pair<Ticks, Ticks> Simulator::synchronize(Function function) {
   Ticks last = 0;
   for (const std::uint32_t rank : ranks()) {
     block(rank, 0);
     enter(rank, function);
     last = std::max(last, now(rank));
   }
+  Ticks first = std::numeric_limits<Ticks>::max();
   for (const std::uint32_t rank : ranks()) {
-    block(rank, last + latency);
+    block(rank, last + latency_);
     leave(rank, function);
+    first = std::min(first, now(rank));
   }
+  return {last, first};
 }
 
 Message Simulator::post(Message message) {
-  message.arrival = now(message.sender()) + latency + static_cast<Ticks>(message.bytes / bytes_per_tick);
+  message.arrival = now(message.sender()) + latency_ + static_cast<Ticks>(message.bytes / bytes_per_tick);
   block(message.sender(), 0);
   return message;
 }
@@ -225,11 +245,11 @@ Request Simulator::irecv(std::uint32_t rank) {
   return {Request::Kind::receive, next_request_};
 }
 
-void Simulator::shift(std::uint32_t distance) {
+void Simulator::shift(std::uint32_t distance, std::uint64_t bytes) {
   const Function sendrecv = function("MPI_Sendrecv");
   std::vector<Message> messages(size());
   for (const std::uint32_t rank : ranks()) {
-    const Message message{.from = rank, .to = (rank + distance) % size(), .tag = 99};
+    const Message message{.from = rank, .to = (rank + distance) % size(), .tag = 99, .bytes = bytes};
     enter(rank, sendrecv);
     emit_message(OTF2_EvtWriter_MpiSend, rank, message.to, message);
     messages[rank] = post(message);
@@ -293,7 +313,7 @@ std::vector<Contribution> Simulator::contributions(const std::string& call, cons
       part.root = OTF2_COLLECTIVE_ROOT_NONE;
       if (is_scan) part.ready = last_so_far;
     }
-    part.ready += latency;
+    part.ready += latency_;
     parts.push_back(part);
   }
   return parts;

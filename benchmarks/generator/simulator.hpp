@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "generator/definitions.hpp"
@@ -19,6 +20,8 @@ namespace scout::generator {
 using Function = OTF2_RegionRef;
 
 inline constexpr Ticks microsecond = 1000;
+
+inline Ticks scaled(Ticks time, double factor) { return static_cast<Ticks>(static_cast<double>(time) * factor); }
 
 struct Communicator {
   OTF2_CommRef id = Definitions::world;
@@ -56,13 +59,23 @@ struct Request {
   Contribution contribution = {};
 };
 
+struct ParallelLoop {
+  Function region = 0;
+  Function body = 0;
+  Function barrier = 0;
+  Ticks wake_up = 0;  ///< how long the threads take to start, and again to leave the barrier
+};
+
 class Simulator {
  public:
   Simulator(const Recipe& recipe, Definitions& definitions);
 
-  /// Runs the whole program, and writes the streams of the ranks from `first` up to `last`.
-  void run(const Shape& shape, Archive& archive, std::uint32_t first, std::uint32_t last);
+  /// Runs the whole program. Returns the time from the first exit of MPI_Init to the last entry of MPI_Finalize.
+  Ticks run(const Shape& shape);
+  /// Runs it, and writes the streams of the ranks from `first` up to `last`.
+  void record(const Shape& shape, Archive& archive, std::uint32_t first, std::uint32_t last);
 
+  [[nodiscard]] const Recipe& recipe() const { return recipe_; }
   [[nodiscard]] std::uint32_t size() const { return recipe_.ranks; }
   [[nodiscard]] const Communicator& world() const { return world_; }
   [[nodiscard]] const std::vector<std::uint32_t>& ranks() const { return world_.members; }
@@ -79,6 +92,12 @@ class Simulator {
   void call(std::uint32_t rank, Function function, Ticks cost) { call(threads_[master(rank)], function, cost); }
   /// A call on each thread, in a parallel region if there are several.
   void work(std::uint32_t rank, Function function, Ticks cost);
+  /// The factor by which the recipe's `cause` lengthens a call. `call` and `work` apply it themselves.
+  double slowdown(std::uint32_t rank, Function function);
+  /// The master thread computes in its current function, without noise.
+  void spend(std::uint32_t rank, Ticks time) { threads_[master(rank)].now += time; }
+  /// A parallel region in which each thread computes for its time, without noise.
+  void parallel_loop(std::uint32_t rank, const ParallelLoop& loop, std::span<const Ticks> times);
 
   /// These return the message with its arrival.
   Message send(Message message);
@@ -89,7 +108,7 @@ class Simulator {
   void receive(const Message& message);
   Request irecv(std::uint32_t rank);
   /// Each rank calls MPI_Sendrecv, and sends to the rank that is `distance` ahead.
-  void shift(std::uint32_t distance);
+  void shift(std::uint32_t distance, std::uint64_t bytes = Message{}.bytes);
   void wait(std::uint32_t rank, std::span<const Request> requests);
   void test(std::uint32_t rank, const Request& request);
 
@@ -124,7 +143,9 @@ class Simulator {
   void call(Thread& thread, Function function, Ticks cost);
   /// Lets a rank's time pass until `time`, and then for the overhead of a call.
   void block(std::uint32_t rank, Ticks time);
-  void synchronize(Function function);
+  void fork_and_join(std::uint32_t rank, const ParallelLoop& loop, auto run_body);
+  /// Returns the last entry and the first exit.
+  std::pair<Ticks, Ticks> synchronize(Function function);
   Message post(Message message);
   std::vector<Contribution> contributions(const std::string& call, const Communicator& communicator,
                                           std::uint32_t root);
@@ -132,6 +153,7 @@ class Simulator {
   const Recipe& recipe_;
   Definitions& definitions_;
   Random random_;
+  Ticks latency_ = recipe_.latency * microsecond;
   Communicator world_;
   std::map<std::vector<std::uint32_t>, Communicator> communicators_;
   std::vector<OTF2_CommRef> teams_;

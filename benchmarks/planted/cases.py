@@ -1,6 +1,7 @@
 """Reads what a program of the benchmark says about itself."""
 
 import re
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterable, Sequence
@@ -31,15 +32,30 @@ class Program:
     cores: int
 
 
+@dataclass(frozen=True)
+class Simulation:
+    name: str
+    faults: list[Fault]
+    source: Path
+    options: list[str]  # of scout-generate
+    plants: list[str]  # its --fault for each of the faults
+
+
+Case = Program | Simulation
+
+
 def ranks_in(ranges: Iterable[Sequence[int]]) -> frozenset[int]:
     return frozenset(rank for ends in ranges for rank in range(ends[0], ends[-1] + 1))
+
+
+def read_ranks(text: str) -> frozenset[int]:
+    return ranks_in([int(end) for end in part.split("-")] for part in text.split(",") if part)
 
 
 def read_fault(kind: str, path: str, culprits: str) -> Fault:
     if kind not in KINDS:
         raise ValueError(f"there is no kind named {kind!r}")
-    ranges = [[int(end) for end in part.split("-")] for part in culprits.split(",") if part]
-    return Fault(kind, re.compile(path), ranks_in(ranges))
+    return Fault(kind, re.compile(path), read_ranks(culprits))
 
 
 def read_program(source: Path) -> Program:
@@ -49,11 +65,21 @@ def read_program(source: Path) -> Program:
     return Program(source.stem, faults, source, int(header["Ranks"]), int(header.get("Cores", header["Ranks"])))
 
 
-def read_cases(folder: Path) -> list[Program]:
-    cases = []
-    for file in sorted(folder.glob("*.c")):
+def read_simulation(source: Path) -> Simulation:
+    table = tomllib.loads(source.read_text())
+    faults, plants = [], []
+    for fault in table.get("fault", []):
+        faults.append(read_fault(fault["kind"], fault["path"], fault["culprits"]))
+        ranks = sorted(read_ranks(fault.get("ranks", "")))
+        plants.append(fault["plant"] + "".join(f" --ranks {rank}" for rank in ranks))
+    return Simulation(source.stem, faults, source, table["options"].split(), plants)
+
+
+def read_cases(folder: Path) -> list[Case]:
+    cases: list[Case] = []
+    for file in sorted([*folder.glob("*.c"), *folder.glob("*.toml")]):
         try:
-            cases.append(read_program(file))
+            cases.append(read_program(file) if file.suffix == ".c" else read_simulation(file))
         except KeyError as key:
             raise BenchmarkError(f"{file} lacks {key}") from key
         except (ValueError, re.error) as error:

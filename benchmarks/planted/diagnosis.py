@@ -9,14 +9,14 @@ import tempfile
 from fnmatch import fnmatch
 from pathlib import Path
 
-from cases import BenchmarkError, Program, read_cases
+from cases import BenchmarkError, Case, Program, read_cases
 from recordings import record_once, run
-from scoring import Json, Outcome, Prediction, judge, scores
+from scoring import Json, Outcome, Prediction, Score, judge, scores
 
 HERE = Path(__file__).resolve().parent
 BUILD = HERE.parents[1] / "build"
-ROW = "{:<26} {:<21} {:<24} {:<12} {:<5} {:>7} {:>9} {:>8} {:>7} {:<4}  {}"
-HEADINGS = "Program,Finding,Function,Ranks,Right,Time/s,Predicted,Measured,Error,,Left when fixed".split(",")
+ROW = "{:<26} {:<21} {:<24} {:<12} {:<5} {:>7} {:>9} {:>8} {:>7} {:<4} {:>4}  {}"
+HEADINGS = "Program,Finding,Function,Ranks,Right,Time/s,Predicted,Measured,Error,,More,Left when fixed".split(",")
 PARTIAL = 4
 
 
@@ -43,16 +43,21 @@ def prediction_cells(prediction: Prediction | None) -> list[str]:
     return [predicted, f"{prediction.measured:.3f}", f"{prediction.error:+.1%}", "" if prediction.passes else "MISS"]
 
 
-def print_rows(name: str, outcome: Outcome) -> None:
-    left = outcome.left_when_fixed
-    seconds, leftover = f"{outcome.seconds:.3f}", "" if left is None else left[0]["kind"] if left else "none"
+def print_rows(name: str, outcome: Outcome, left_when_fixed: str) -> None:
+    seconds, last_cells = f"{outcome.seconds:.3f}", [outcome.further_findings or "", left_when_fixed]
     for answer in outcome.answers:
         cells = [*finding_cells(answer.finding), "yes" if answer.is_right else "NO", seconds]
-        print(ROW.format(name, *cells, *prediction_cells(answer.prediction), leftover).rstrip(), flush=True)
-        name = seconds = leftover = ""
+        print(ROW.format(name, *cells, *prediction_cells(answer.prediction), *last_cells).rstrip(), flush=True)
+        name, seconds, last_cells = "", "", ["", ""]
 
 
-def select(cases: list[Program], patterns: list[str]) -> list[Program]:
+def print_score(score: Score) -> None:
+    passed, count = sum(score.results), len(score.results)
+    verdict = f"{'met' if score.is_met else 'MISSED'}: the goal is {score.percent_needed}%"
+    print(f"{score.name:<46} {passed:>3} of {count:<3} {passed / count:>4.0%}  {verdict}")
+
+
+def select(cases: list[Case], patterns: list[str]) -> list[Case]:
     for pattern in patterns:
         if not any(fnmatch(case.name, pattern) for case in cases):
             raise BenchmarkError(f"no program is named {pattern}")
@@ -69,43 +74,43 @@ def parse_arguments() -> argparse.Namespace:
     add("names", nargs="*", metavar="NAME", help="only these programs, such as 'late_*'")
     add("--programs", type=Path, action="append", metavar="DIR", help="a folder of programs; may be repeated")
     add("--scout", type=executable, default=BUILD / "scout", metavar="FILE", help="default: build/scout")
+    add("--generator", type=executable, default=BUILD / "scout-generate", metavar="FILE", help="default: in build/")
     add("--keep", type=Path, metavar="DIR", help="keep the recordings there, and use those that it has")
     return parser.parse_intermixed_args()
 
 
-def benchmark(arguments: argparse.Namespace, store: Path) -> bool:
-    folders = arguments.programs or [HERE / "programs"]
-    cases = select([case for folder in folders for case in read_cases(folder)], arguments.names)
-    store.mkdir(parents=True, exist_ok=True)
-    print(ROW.format(*HEADINGS))
-    outcomes = []
-    for case in cases:
-        folder = store / case.source.resolve().parent.name / case.name
-        folder.parent.mkdir(exist_ok=True)
-        if not folder.exists() and case.cores > len(os.sched_getaffinity(0)):
+def try_case(case: Case, arguments: argparse.Namespace) -> Outcome | None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(arguments.keep or scratch, case.source.resolve().parent.name, case.name).resolve()
+        if isinstance(case, Program) and case.cores > len(os.sched_getaffinity(0)) and not folder.exists():
             print(f"{case.name:<26} skipped: it needs {case.cores} cores")
-            continue
-        times = record_once(case, arguments.scout, folder)
-        fixed = analyse(arguments.scout, folder / "fixed") if case.faults else None
-        outcomes.append(judge(case.faults, times, analyse(arguments.scout, folder / "faulty"), fixed))
-        print_rows(case.name, outcomes[-1])
+            return None
+        times = record_once(case, arguments.scout, arguments.generator, folder)
+        outcome = judge(case.faults, times, analyse(arguments.scout, folder / "faulty"))
+        left = ""
+        if case.faults:
+            left = next((one["kind"] for one in analyse(arguments.scout, folder / "fixed")["findings"]), "none")
+        print_rows(case.name, outcome, left)
+        return outcome
+
+
+def benchmark(arguments: argparse.Namespace) -> bool:
+    folders = arguments.programs or [HERE / "programs", HERE / "simulated"]
+    cases = select([case for folder in folders for case in read_cases(folder)], arguments.names)
+    print(ROW.format(*HEADINGS))
+    outcomes = [outcome for case in cases if (outcome := try_case(case, arguments))]
     if not outcomes:
         raise BenchmarkError("every program was skipped")
-
     print()
     totals = [score for score in scores(outcomes) if score.results]
     for score in totals:
-        passed, count = sum(score.results), len(score.results)
-        verdict = f"{'met' if score.is_met else 'MISSED'}: the goal is {score.percent_needed}%"
-        print(f"{score.name:<46} {passed:>3} of {count:<3} {passed / count:>4.0%}  {verdict}")
+        print_score(score)
     return all(score.is_met for score in totals)
 
 
 def main() -> int:
-    arguments = parse_arguments()
     try:
-        with tempfile.TemporaryDirectory() as scratch:
-            return 0 if benchmark(arguments, (arguments.keep or Path(scratch)).resolve()) else 1
+        return 0 if benchmark(parse_arguments()) else 1
     except (BenchmarkError, OSError) as error:
         print(f"benchmark-diagnosis: {error}", file=sys.stderr)
         return 2

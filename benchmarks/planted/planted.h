@@ -31,6 +31,14 @@ static inline double now(void) {
 // From -1 to 1. Each rank has a sequence of its own, which is the same in every run.
 static inline double noise(void) { return 2 * drand48() - 1; }
 
+// Has Open MPI or MPICH send over TCP, as between nodes. A small message in shared memory costs less than recording it.
+static inline void use_network(void) {
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self,tcp", 0);
+  setenv("OMPI_MCA_btl_tcp_if_include", "lo", 0);
+  setenv("MPIR_CVAR_NOLOCAL", "1", 0);
+}
+
 static inline void start(int argc, char** argv) {
   if (argc != 2 || (strcmp(argv[1], "faulty") != 0 && strcmp(argv[1], "fixed") != 0)) {
     fprintf(stderr, "usage: %s faulty|fixed\n", argv[0]);

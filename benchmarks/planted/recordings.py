@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
+from itertools import combinations
 from pathlib import Path
-from typing import Iterable
+from typing import Iterable, Sequence
 
-from cases import BenchmarkError, Program
+from cases import BenchmarkError, Case, Program, Simulation
 
 # Every function keeps its frame and its name.
 FLAGS = ["-O1", "-g", "-fno-inline", "-fno-optimize-sibling-calls", f"-I{Path(__file__).resolve().parent}"]
@@ -17,7 +19,7 @@ OVERSUBSCRIBE = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_defau
 SECONDS_IN_DEADLOCK = 1.5
 SECONDS_AT_MOST = 60
 TIMED_OUT = 124
-FIXED_RUNS = 3
+RUNS = 3
 
 # The run time for each set of fixed faults.
 Times = dict[str, float]
@@ -41,7 +43,7 @@ def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,
 def record_program(program: Program, scout: Path, folder: Path) -> Times:
     def launch(variant: str, experiment: str, seconds: float = SECONDS_AT_MOST, status: int = 0) -> str:
         recorder = ["timeout", "--signal=INT", seconds, scout, "run", "--no-analysis", "--output", experiment]
-        job = ["mpiexec", "-np", program.ranks, folder / program.name, variant]
+        job = ["mpiexec", "-np", program.ranks, folder / "program", variant]
         return run(*recorder, "--", *job, cwd=folder, statuses=[status])
 
     def measure(variant: str, experiment: str) -> float:
@@ -50,25 +52,49 @@ def record_program(program: Program, scout: Path, folder: Path) -> Times:
             raise BenchmarkError(f"not every rank of {program.name} called finish()")
         return max(map(float, seconds))
 
-    run("mpicc", *FLAGS, program.source, "-o", folder / program.name, "-lm")
+    def median(variant: str) -> float:
+        runs = sorted((measure(variant, name), name) for name in (f"{variant}-{number}" for number in range(RUNS)))
+        seconds, experiment = runs[RUNS // 2]
+        (folder / experiment).rename(folder / variant)
+        for other in folder.glob(f"{variant}-*"):
+            shutil.rmtree(other)
+        return seconds
+
+    run("mpicc", *FLAGS, program.source, "-o", folder / "program", "-lm")
     times: Times = {}
     if any(fault.kind == "stuck" for fault in program.faults):
         launch("faulty", "faulty", SECONDS_IN_DEADLOCK, TIMED_OUT)
     else:
-        times[fixing([])] = measure("faulty", "faulty")
+        times[fixing([])] = median("faulty")
     if program.faults:
-        runs = sorted((measure("fixed", f"fixed-{number}"), f"fixed-{number}") for number in range(FIXED_RUNS))
-        times[fixing([0])], median = runs[FIXED_RUNS // 2]
-        (folder / "fixed").symlink_to(median)
+        times[fixing([0])] = median("fixed")
     return times
 
 
-def record_once(case: Program, scout: Path, folder: Path) -> Times:
+def simulate(simulation: Simulation, generator: Path, folder: Path) -> Times:
+    def generate(fixed: Sequence[int], *experiment: Path) -> str:
+        faults = [f"--fault={plant}{' --fixed' * (number in fixed)}" for number, plant in enumerate(simulation.plants)]
+        return run(generator, *simulation.options, *faults, *experiment)
+
+    faults = range(len(simulation.faults))
+    generate([], folder / "faulty")
+    if faults:
+        generate(faults, folder / "fixed")
+    subsets = [subset for size in range(len(faults) + 1) for subset in combinations(faults, size)]
+    return {fixing(subset): float(generate(subset).split()[0]) for subset in subsets}
+
+
+def record_once(case: Case, scout: Path, generator: Path, folder: Path) -> Times:
     """Fills `folder` with the experiments `faulty` and `fixed`, unless it exists. It never holds half of them."""
     if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             draft = Path(scratch, case.name)
             draft.mkdir()
-            (draft / "times.json").write_text(json.dumps(record_program(case, scout, draft), indent=2) + "\n")
+            if isinstance(case, Program):
+                times = record_program(case, scout, draft)
+            else:
+                times = simulate(case, generator, draft)
+            (draft / "times.json").write_text(json.dumps(times, indent=2) + "\n")
             draft.rename(folder)
     return json.loads((folder / "times.json").read_text())

@@ -46,7 +46,7 @@ class Outcome:
     is_healthy: bool
     seconds: float
     answers: list[Answer]
-    left_when_fixed: list[Json] | None
+    further_findings: int
 
 
 @dataclass(frozen=True)
@@ -68,26 +68,33 @@ def names(finding: Json | None, fault: Fault) -> bool:
     return has_culprits and fault.path.search("/".join(cause["call_path"])) is not None
 
 
-def judge(faults: list[Fault], times: Times, faulty: Json, fixed: Json | None) -> Outcome:
-    seconds = faulty["efficiency"]["seconds"]["window"]
-    findings = (faulty["findings"] + [None] * (len(faults) + 1))[: max(len(faults), 1)]
-    if fixed is None:
-        return Outcome(True, seconds, [Answer(findings[0], findings[0] is None, None)], None)
+def fault_for(finding: Json | None, findings: list[Json | None], faults: dict[int, Fault]) -> int:
+    """The number of the fault that a finding names. A wrong finding is held against one that no other names."""
+    named = [number for number, fault in faults.items() if names(finding, fault)]
+    missed = [number for number, fault in faults.items() if not any(names(other, fault) for other in findings)]
+    return [*named, *missed, *faults][0]
 
-    answers = []
-    unnamed = [number for number, fault in enumerate(faults) if not any(names(one, fault) for one in findings)]
-    done: list[int] = []
+
+def judge(faults: list[Fault], times: Times, report: Json) -> Outcome:
+    seconds = report["efficiency"]["seconds"]["window"]
+    count = max(len(faults), 1)
+    findings = (report["findings"] + [None] * count)[:count]
+    further = len(report["findings"][count:])
+    if not faults:
+        return Outcome(True, seconds, [Answer(findings[0], findings[0] is None, None)], further)
+
+    answers: list[Answer] = []
+    unfixed = dict(enumerate(faults))
     is_bound = False
     for finding in findings:
-        named = [number for number, fault in enumerate(faults) if number not in done and names(finding, fault)]
-        # A wrong finding is held against the fix of a fault that no finding names.
-        done.append((named or [number for number in unnamed + list(range(len(faults))) if number not in done])[0])
-        gain = finding and finding.get("gain")
-        is_bound = is_bound or bool(gain and gain["is_bound"])
+        fault = unfixed.pop(fault_for(finding, findings, unfixed))
+        measured = times[fixing(number for number in range(count) if number not in unfixed)]
+        gain = finding.get("gain") if finding else None
         predicted = seconds - gain["cumulative_seconds" if answers else "seconds"] if gain else None
-        prediction = Prediction(predicted, times[fixing(done)], seconds, is_bound)
-        answers.append(Answer(finding, bool(named), None if faults[done[-1]].kind == "stuck" else prediction))
-    return Outcome(False, seconds, answers, fixed["findings"])
+        is_bound = is_bound or bool(gain and gain["is_bound"])  # so is any sum that it is part of
+        prediction = None if fault.kind == "stuck" else Prediction(predicted, measured, seconds, is_bound)
+        answers.append(Answer(finding, names(finding, fault), prediction))
+    return Outcome(False, seconds, answers, further)
 
 
 def scores(outcomes: list[Outcome]) -> list[Score]:

@@ -8,7 +8,7 @@
 
 enum { count = 400 };
 static double field[count], whole[2 * count];
-static char text[1 << 20];
+static char text[1 << 15];
 
 void advance(void) { WORK(10); }
 void format_text(void) { WORK(7); }

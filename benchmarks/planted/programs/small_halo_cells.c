@@ -6,7 +6,7 @@
 // Culprits:
 #include "planted.h"
 
-enum { cells = 3000, values = 5 };
+enum { cells = 600, values = 5 };
 static double border[cells][values], ghost[cells][values];
 
 void stencil(void) { WORK(6); }
@@ -19,6 +19,7 @@ void exchange_halo(int block) {
 }
 
 int main(int argc, char** argv) {
+  use_network();
   start(argc, argv);
   for (int step = 0; step < 80; step++) {
     stencil();

@@ -6,7 +6,7 @@
 // Culprits:
 #include "planted.h"
 
-enum { bins = 8000 };
+enum { bins = 500 };
 static double histogram[bins];
 
 void sample(void) { WORK(12); }
@@ -17,8 +17,9 @@ void sum_histogram(int block) {
 }
 
 int main(int argc, char** argv) {
+  use_network();
   start(argc, argv);
-  for (int sweep = 0; sweep < 40; sweep++) {
+  for (int sweep = 0; sweep < 55; sweep++) {
     sample();
     sum_histogram(fixed ? bins : 1);
   }

@@ -1,0 +1,20 @@
+// The programs in which faults can be planted. A step of theirs takes 2 ms:
+//
+//   assemble (0.4 ms), compute (1 ms), exchange, a sum, update (0.6 ms), what the faults add, a sum
+//
+// So two imbalances before the first sum hide each other, while one on each side of it add up.
+#pragma once
+
+#include <string_view>
+
+#include "generator/simulator.hpp"
+
+namespace scout::generator {
+
+bool is_solver_function(std::string_view name);
+
+void solver(Simulator& simulator);
+/// Without the sums.
+void explicit_solver(Simulator& simulator);
+
+}  // namespace scout::generator
