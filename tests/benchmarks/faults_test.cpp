@@ -86,7 +86,7 @@ TEST(PlantedFaults, AFixKeepsTheNoiseAndTheTraceHasTheRunTime) {
   for (unsigned rank = 0; rank < 8; ++rank) EXPECT_EQ(compute(faulty, rank), compute(better, rank));
   EXPECT_TRUE(faulty.defects().empty());
   EXPECT_TRUE(better.defects().empty());
-  EXPECT_NEAR(faulty.summary().efficiency->window, run_time(recipe), 1e-9);
+  EXPECT_NEAR(faulty.summary().efficiency_times.window, run_time(recipe), 1e-9);
 }
 
 TEST(PlantedFaults, AreRefusedWhereTheyWouldDoNothing) {

@@ -1,4 +1,4 @@
-// Fault:    A collective checkpoint of 2 MB is written after every step.
+// Fault:    A collective checkpoint of 16 MB is written after every step.
 // Fix:      Write one, after the last step.
 // Ranks:    2
 // Kind:     file_io
@@ -6,10 +6,10 @@
 // Culprits:
 #include "planted.h"
 
-enum { count = 1 << 17, steps = 400 };
+enum { count = 1 << 20, steps = 150 };
 static double state[count];
 
-void advance(void) { WORK(1.5); }
+void advance(void) { WORK(3.5); }
 
 void checkpoint(MPI_File file) {
   MPI_File_write_at_all(file, rank * (MPI_Offset)sizeof state, state, count, MPI_DOUBLE, MPI_STATUS_IGNORE);
