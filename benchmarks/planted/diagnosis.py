@@ -114,6 +114,8 @@ def main() -> int:
     except (BenchmarkError, OSError) as error:
         print(f"benchmark-diagnosis: {error}", file=sys.stderr)
         return 2
+    except KeyboardInterrupt:
+        return 130
 
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from itertools import combinations
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Iterable, Sequence
 
 from cases import BenchmarkError, Case, Program, Simulation
@@ -32,12 +32,17 @@ def fixing(faults: Iterable[int]) -> str:
 
 def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,)) -> str:
     words = [str(word) for word in command]
-    result = subprocess.run(
-        words, cwd=cwd, env=OVERSUBSCRIBE | os.environ, stdin=subprocess.DEVNULL, capture_output=True, text=True
-    )
-    if result.returncode not in statuses:
-        raise BenchmarkError(f"{' '.join(words)} ended with status {result.returncode}\n{result.stderr}")
-    return result.stdout
+    environment = OVERSUBSCRIBE | os.environ
+    with Popen(words, cwd=cwd, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True) as process:
+        try:
+            output, errors = process.communicate()
+        except KeyboardInterrupt:
+            process.terminate()  # Ctrl-C does not reach the process group of `timeout`, which may hold a deadlock
+            process.communicate()
+            raise
+    if process.returncode not in statuses:
+        raise BenchmarkError(f"{' '.join(words)} ended with status {process.returncode}\n{errors}")
+    return output
 
 
 def record_program(program: Program, scout: Path, folder: Path) -> Times:
