@@ -10,7 +10,6 @@ namespace {
 
 constexpr double ramp_slope = 0.01;
 constexpr double no_bound = std::numeric_limits<double>::infinity();
-constexpr auto decay_time = static_cast<double>(decay_time);
 
 }  // namespace
 
@@ -24,9 +23,9 @@ void Smoothing::start(Ticks first_time) {
 
 /// What is left of the last jump. Where it has run out, the correction has a corner.
 double Smoothing::forward_shift(Ticks time) {
-  const double left = jump_shift_ - static_cast<double>(time - jump_time_) / decay_time;
+  const double left = jump_shift_ - static_cast<double>(time - jump_time_) / double{decay_time};
   if (left > 0 || jump_shift_ == 0) return std::max(left, 0.0);
-  marks_.push_back({jump_time_ + std::llround(std::exchange(jump_shift_, 0) * decay_time), 0, no_bound, 0, true});
+  marks_.push_back({jump_time_ + std::llround(std::exchange(jump_shift_, 0) * double{decay_time}), 0, no_bound, 0, true});
   return 0;
 }
 
