@@ -189,8 +189,7 @@ class GapComparison {
       const bool has_most = part.excess() >= whole.excess() * 2 / 3;
       const bool is_helper = late_by_name_.at(tree_.name(callee)) > 1.25 * part.late;
       const bool is_all = rest.late <= 0.03 * whole.late;
-      const bool rest_is_even =
-          rest.late >= 0.1 * whole.late && rest.excess() / rest.late < part.excess() / part.late / 2;
+      const bool rest_is_even = rest.excess() / rest.late < part.excess() / part.late / 2;
       if (!has_most || is_helper || !(is_all || rest_is_even)) break;
       path = callee;
     }

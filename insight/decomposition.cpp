@@ -5,8 +5,7 @@ namespace scout {
 bool is_uneven_decomposition(std::span<const LateAndOthers> functions) {
   constexpr double substantial = 0.03;  // of the others' work
   constexpr double most_work = 0.7;
-  LateAndOthers all;
-  for (const auto [late, others] : functions) all = {all.late + late, all.others + others};
+  const LateAndOthers all = sum_of(functions);
   if (!(all.excess() > 0)) return false;
 
   double work_in_step = 0;

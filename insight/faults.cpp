@@ -86,7 +86,7 @@ Candidate explain_fault(const Accounting& run, const Fault& fault) {
     case waiting: break;
     default:
       for (const PathId path : fault.paths) {
-        const bool is_region = run.purposes[path].category == Category::computation;
+        const bool is_region = fault.kind == thread_overhead && run.purposes[path].category == Category::computation;
         candidate.seconds += is_region ? run.at(Metric::omp_management, path) : run.activity[path];
       }
       return candidate;

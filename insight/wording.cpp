@@ -80,7 +80,7 @@ class WorkWords {
                             is_one_rank() ? "gets" : "get"),
                 "all ranks had as much work"};
       case slow_ranks:
-        return {fmt::format("All work takes {} as long on node {}", factor(), node()),
+        return {fmt::format("All work takes {} as long on {}", factor(), node()),
                 fmt::format("That is so for every rank of the node: {}. {}", ranks_, comparison("It takes", "rank")),
                 "Look for other load, a lower clock rate or shared cores on that node, or run without it.",
                 "those ranks were as fast as the others"};
@@ -241,15 +241,23 @@ class CallWords {
 
   [[nodiscard]] Words for_files() const {
     constexpr double short_call = 200e-6;  // seconds
+    double preparing = 0;
+    for (const PathId path : finding_.paths)
+      preparing += run_.purposes[path].category == Category::computation ? run_.activity[path] : 0;
+    const bool prepares = preparing > finding_.seconds / 10;
     const std::vector<RankRange>& ranks = finding_.cause.ranks;
     const bool is_one_rank = run_.ranks > 1 && ranks.size() == 1 && ranks[0].first == ranks[0].last;
-    return {fmt::format("File I/O by {} takes {} of the allocation", subject_, share_),
-            fmt::format("It is called {} on {}, for {} on average.", count_of(calls_, "time"),
-                        format_ranks(run_.dimensions, finding_.cause), format_seconds(each_call_)),
-            each_call_ < short_call ? "Collect the data, and read or write it in fewer and larger calls."
-            : is_one_rank           ? "Read or write less often, or let all ranks do it in a collective call."
-                                    : "Read or write less, or less often, and check the file system's striping.",
-            "the file calls took no time", true};
+    return {
+        fmt::format("File I/O by {} takes {} of the allocation", subject_, share_),
+        fmt::format("It is called {} on {}, for {} on average.{}", count_of(calls_, "time"),
+                    format_ranks(run_.dimensions, finding_.cause), format_seconds(each_call_),
+                    prepares ? fmt::format(" Preparing the data takes {} in all.", format_seconds(preparing)) : ""),
+        preparing > finding_.seconds / 2 ? "Write less often, or in a binary format that needs less work."
+        : each_call_ < short_call        ? "Collect the data, and read or write it in fewer and larger calls."
+        : is_one_rank                    ? "Read or write less often, or let all ranks do it in a collective call."
+                                         : "Read or write less, or less often, and check the file system's striping.",
+        prepares ? "the file calls took no time, nor the work that prepares their data" : "the file calls took no time",
+        true};
   }
 
   [[nodiscard]] Words for_waiting() const {

@@ -25,7 +25,8 @@ void Smoothing::start(Ticks first_time) {
 double Smoothing::forward_shift(Ticks time) {
   const double left = jump_shift_ - static_cast<double>(time - jump_time_) / double{decay_time};
   if (left > 0 || jump_shift_ == 0) return std::max(left, 0.0);
-  marks_.push_back({jump_time_ + std::llround(std::exchange(jump_shift_, 0) * double{decay_time}), 0, no_bound, 0, true});
+  marks_.push_back(
+      {jump_time_ + std::llround(std::exchange(jump_shift_, 0) * double{decay_time}), 0, no_bound, 0, true});
   return 0;
 }
 

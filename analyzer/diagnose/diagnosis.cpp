@@ -22,10 +22,9 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values) {
     // It fills the gaps in which workers wait for each other, above all during the backward sweep.
     if (is_beside) [[maybe_unused]]
       const int priority = nice(10);
-    const EfficiencyTimes& times = prediction_->times;
     std::vector<Fault> faults = rank_faults(
         proposals_, [&](std::span<const ChangeSet> sets) { return prediction_->gains(sets); },
-        Prediction::sets_in_a_sweep, times.window, times.mean_useful / times.window);
+        Prediction::sets_in_a_sweep, prediction_->times);
     prediction_->release_graph();
     return faults;
   });

@@ -1,6 +1,9 @@
 #include "analyzer/diagnose/evidence.hpp"
 
+#include <boost/algorithm/string/predicate.hpp>
+
 #include "analyzer/predict/teams.hpp"
+#include "insight/names.hpp"
 #include "insight/sums.hpp"
 #include "model/sort.hpp"
 
@@ -101,7 +104,9 @@ class Collector {
       waiting += wait;
       own(Quantity::activity, point.path) -= wait;
       if (pattern.is_for_progress()) own(Quantity::waiting_for_progress, point.path) += wait;
-      if (pattern.passes_turns()) own(Quantity::waiting_in_turn, point.path) += wait;
+      if (pattern.id == WaitKind::barrier) own(Quantity::waiting_at_barriers, point.path) += wait;
+      if (pattern.passes_turns() && master.paths[point.path].kind != RegionKind::send_receive)
+        own(Quantity::waiting_in_turn, point.path) += wait;
     }
     evidence_.waiting.add(waiting);
     least_waiting_ = std::min(least_waiting_, waiting);
@@ -134,6 +139,39 @@ class Collector {
   boost::unordered_flat_map<std::pair<std::uint8_t, PathId>, Tally> tallies_;
 };
 
+bool is_named_for_io(const Region& function) {
+  constexpr std::array words{"writ", "output", "dump", "save", "checkpoint", "snapshot", "restart"};
+  return std::ranges::any_of(words,
+                             [&](const char* word) { return boost::icontains(short_name(function.name), word); });
+}
+
+/// Formatting and compression lie in the function that makes the file call. That may do other work too, so either its
+/// name must say what it is for, or only the ranks that use the file must do that work.
+void add_preparation_of_files(Evidence& evidence) {
+  const CallPaths& paths = *evidence.run.trace.paths;
+  std::vector<std::uint64_t> file_users(paths.tree.size());  // of a path, or of its nearest caller that has any
+  std::vector<bool> is_for_io(paths.tree.size());
+  for (const auto& [quantity, path, calls] : evidence.of(Quantity::calls)) {
+    const PathId caller = paths.tree[path].parent;
+    const bool moves_data = !evidence.purposes[path].visits.empty() && evidence.purposes[path].time != "mpi_mgmt_file";
+    if (evidence.purposes[path].category != Category::file_io || !moves_data || !caller.valid() ||
+        !paths.tree[caller].parent.valid())
+      continue;
+    file_users[caller] = std::max(file_users[caller], calls.count);
+    is_for_io[caller] = is_named_for_io(paths.region_of(evidence.run.context.definitions, caller));
+  }
+  for (PathId path{0}; path < paths.tree.size(); ++path) {
+    if (const PathId parent = paths.tree[path].parent; parent.valid() && file_users[path] == 0) {
+      file_users[path] = file_users[parent];
+      is_for_io[path] = is_for_io[parent];
+    }
+    if (file_users[path] == 0 || evidence.purposes[path].category != Category::computation) continue;
+    const bool is_theirs = static_cast<double>(file_users[path]) < evidence.ranks &&
+                           evidence.at(Quantity::activity, path).count <= file_users[path];
+    if (is_for_io[path] || is_theirs) evidence.purposes[path].category = Category::file_io;
+  }
+}
+
 }  // namespace
 
 Evidence::Evidence(const RecordedRun& run, const Values& values)
@@ -160,6 +198,7 @@ Evidence::Evidence(const RecordedRun& run, const Values& values)
   for (const TracedProcess& process : run.trace.processes) collector.add(process);
   collector.add_counts(values);
   collector.finish();
+  add_preparation_of_files(*this);
 }
 
 PathId Evidence::representative(std::vector<double> weights) const {

@@ -10,6 +10,7 @@ namespace scout {
 /// Times are in ticks, and those of the master threads unless stated.
 enum class Quantity : std::uint8_t {
   activity,
+  waiting_at_barriers,
   waiting_in_turn,
   waiting_for_progress,
   waiting_for_locks,  ///< of all threads
@@ -47,7 +48,8 @@ struct Evidence {
 
   const RecordedRun& run;
   double ranks;
-  std::vector<Purpose> purposes;   ///< by path
+  /// By path. The work that prepares data for a file counts as file I/O.
+  std::vector<Purpose> purposes;
   std::vector<bool> is_parallel;   ///< by path: within a parallel region or a task
   std::vector<bool> synchronises;  ///< by path: it calls MPI, or starts threads
   ByRank<Stretch> windows;         ///< of this worker's masters

@@ -46,10 +46,12 @@ class GroupWork {
     late.emplace(by_rank_);
   }
 
-  /// Without its call paths. `is_whole` says that the group is nearly all work.
-  std::optional<Proposal> propose(bool is_whole) const {
+  /// Whether its balance could gain enough.
+  [[nodiscard]] bool is_uneven() const { return loss_ > least_gain::fault / 2 * evidence_.run.window(); }
+
+  /// Without its call paths. `all_work` is that of the late ranks and of the others, in all groups.
+  [[nodiscard]] Proposal propose(LateAndOthers all_work) const {
     using enum FindingKind;
-    if (!(loss_ > least_gain::fault / 2 * evidence_.run.window())) return std::nullopt;
     const Scatter scatter = find_scatter();
     const double steady_loss = static_cast<double>(std::ranges::max(by_rank_)) - mean_;
     const bool is_mostly_steady = steady_loss >= 0.7 * loss_;
@@ -59,10 +61,14 @@ class GroupWork {
 
     const double deviation = std::sqrt(scatter.squares.value() * evidence_.run.window() / evidence_.ranks);
     const bool is_chance = steady_loss < deviation * (2 + std::sqrt(2 * std::log(evidence_.ranks)));
-    if (!late->are_beyond_noise() || (is_chance && !is_mostly_steady))
-      return by_phases(is_one_at_a_time() ? serial_chain : moving_load, least_gain::inherent);
+    if (!late->are_beyond_noise() || (is_chance && !is_mostly_steady)) {
+      Proposal noise = by_phases(is_one_at_a_time() ? serial_chain : moving_load, least_gain::inherent);
+      noise.standing = Proposal::Standing::noise;
+      return noise;
+    }
 
-    if (is_whole && are_whole_nodes()) {
+    const bool is_all_slow = all_work.excess() / all_work.late >= 0.75 * (1 - late->others_time / late->time);
+    if (is_all_slow && are_whole_nodes()) {
       return balance(slow_ranks, least_gain::fault, [&](Rank rank, std::size_t phase) {
         return late->includes[rank] ? work_of(rank, phase) * (1 - late->others_time / total_of(rank)) : 0;
       });
@@ -185,10 +191,11 @@ std::vector<GroupWork> measure_work(const Evidence& evidence, const WorkGroups& 
   for (const TracedProcess& process : evidence.run.trace.processes) {
     const Thread& master = process.master();
     group_of.clear();
-    for (const PathInfo& info : master.paths) group_of.push_back(info.is_computation ? groups.of_path[info.path] : 7);
+    for (const PathInfo& info : master.paths)
+      group_of.push_back(info.path.valid() ? groups.of_path[info.path] : WorkGroups::none);
     const Slice<std::uint32_t>& bounds = phases.bounds[process.rank];
     for (std::size_t phase = 0; phase < phases.count; ++phase) {
-      std::array<Ticks, 8> sums{};
+      std::array<Ticks, WorkGroups::none + 1> sums{};
       master.for_each_term({bounds[phase], bounds[phase + 1]},
                            [&](LocalPath path, Ticks ticks) { sums[group_of[path]] += ticks; });
       for (std::size_t group = 0; group < groups.count; ++group)
@@ -205,18 +212,20 @@ void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& gr
                     const LateRanks& late, std::span<const LateAndOthers> times) {
   const CallTree& tree = evidence.run.trace.paths->tree;
   const bool is_steady = fault.kind == FindingKind::late_ranks || fault.kind == FindingKind::slow_ranks;
+  const auto size_of = [&](PathId path) { return times[path].late + times[path].others; };
   std::vector<double> weights(tree.size());
   std::map<RegionId, LateAndOthers> by_function;
+  double negligible = 0;
   for (PathId path{0}; path < tree.size(); ++path) {
-    const auto [own, others] = times[path];
-    // The work of other groups has faults of its own. The rest is even.
-    if (groups.of_path[path] != group && groups.of_path[path] != 0) continue;
-    LateAndOthers& function = by_function[tree[path].region];
-    function = {function.late + (groups.of_path[path] == group ? own : others), function.others + others};
-    if (groups.of_path[path] != group || own + others == 0) continue;
+    if (size_of(path) == 0) continue;
+    by_function[tree[path].region] += times[path];
+    if (groups.of_path[path] != group) continue;
     fault.paths.push_back(path);
-    weights[path] = is_steady ? std::max(own - others, 0.0) : own + others;
+    negligible += 0.01 * size_of(path);
+    weights[path] = is_steady ? std::max(times[path].excess(), 0.0) : size_of(path);
   }
+  negligible /= static_cast<double>(fault.paths.size());
+  std::erase_if(fault.paths, [&](PathId path) { return size_of(path) < negligible; });
   fault.place = evidence.representative(std::move(weights));
 
   const Definitions& definitions = evidence.run.context.definitions;
@@ -248,16 +257,12 @@ Phases propose_balancing(const Evidence& evidence, Proposals& proposals) {
   const WorkGroups groups = group_work(evidence);
   Phases phases = find_phases(evidence, most_phases(evidence, groups));
   const std::vector<GroupWork> work = measure_work(evidence, groups, phases);
-  const std::vector<LateAndOthers> times = compare_ranks(evidence, [&](PathId path) {
-    return groups.of_path[path] == WorkGroups::none ? nullptr : &*work[groups.of_path[path]].late;
-  });
   for (std::size_t group = 0; group < groups.count; ++group) {
+    if (!work[group].is_uneven()) continue;
     const LateRanks& late = *work[group].late;
-    const bool is_whole = group == 0 || late.others_time >= 4 * work[0].late->others_time;
-    std::optional<Proposal> proposal = work[group].propose(is_whole);
-    if (!proposal) continue;
-    describe_group(proposal->fault, evidence, groups, group, late, times);
-    proposals.push_back(std::move(*proposal));
+    const std::vector<LateAndOthers> times = compare_ranks(evidence, late);
+    Proposal& proposal = proposals.emplace_back(work[group].propose(sum_of(times)));
+    describe_group(proposal.fault, evidence, groups, group, late, times);
   }
   return phases;
 }

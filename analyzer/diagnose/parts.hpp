@@ -5,22 +5,33 @@
 
 #include "analyzer/diagnose/evidence.hpp"
 #include "insight/decomposition.hpp"
+#include "scout/summary.hpp"
 
 namespace scout {
 
 /// The least gain that makes a finding, as a share of the run time.
 namespace least_gain {
-inline constexpr double fault = 0.02;    ///< of something that should not be there at all
-inline constexpr double blemish = 0.05;  ///< of something that most programs have a little of
-inline constexpr double overhead = 0.1;  ///< of work that has to be done somehow
-inline constexpr double inherent = 0.2;  ///< of noise, and of moving data: POP accepts an efficiency of 0.8
+inline constexpr double fault = 0.02;      ///< of something that should not be there at all
+inline constexpr double blemish = 0.05;    ///< of something that most programs have a little of
+inline constexpr double overhead = 0.1;    ///< of work that has to be done somehow
+inline constexpr double variation = 0.15;  ///< of dropping dependencies, which also evens out noise
+inline constexpr double inherent = 0.2;    ///< of noise, and of moving data: POP accepts an efficiency of 0.8
 inline constexpr double seconds = 0.001;
 }  // namespace least_gain
 
 /// A change that may be worth a replay.
 struct Proposal : Remedy {
+  /// When several changes would cure the same waiting, this says which to prefer.
+  enum class Standing : std::uint8_t {
+    proven,       ///< it has evidence of its own
+    noise,        ///< it evens out what is random
+    simplifying,  ///< it drops dependencies: better than two others that it replaces, or than noise, but else the last
+    last,         ///< it drops dependencies that may well be needed
+  };
+
   double least_gain = 0;
   double estimate = 0;  ///< of the gain, in ticks; it errs on the large side
+  Standing standing = Standing::proven;
 };
 using Proposals = std::vector<Proposal>;
 
@@ -32,7 +43,7 @@ Phases propose_balancing(const Evidence& evidence, Proposals& proposals);
 
 /// The computing call paths fall into groups that are each late on ranks of their own. Group 0 has the rest.
 struct WorkGroups {
-  static constexpr std::uint8_t none = 255;
+  static constexpr std::uint8_t none = 4;  ///< and there are no more
 
   std::size_t count = 1;
   std::vector<std::uint8_t> of_path;
@@ -50,9 +61,8 @@ struct LateRanks {
   double others_time = 0;
 };
 
-/// By path. `late_for` gives the ranks to compare in a path, or null.
-std::vector<LateAndOthers> compare_ranks(const Evidence& evidence,
-                                         const std::function<const LateRanks*(PathId)>& late_for);
+/// The time of the late ranks and of the others, by computing path.
+std::vector<LateAndOthers> compare_ranks(const Evidence& evidence, const LateRanks& late);
 
 /// Step 3 (barriers.cpp): the barrier around which imbalances cancel most, if they do. Its estimate is that time.
 std::optional<Proposal> find_needless_barrier(const Evidence& evidence);
@@ -65,6 +75,6 @@ using Replayer = std::function<std::vector<double>(std::span<const ChangeSet>)>;
 
 /// Step 5 (ranking.cpp): keeps the proposals that are worth fixing, best first. It replays at least once.
 std::vector<Fault> rank_faults(std::span<const Proposal> proposals, const Replayer& replay, std::size_t sets_at_once,
-                               double run_time, double efficiency);
+                               const EfficiencyTimes& times);
 
 }  // namespace scout

@@ -13,10 +13,6 @@ class Proposer {
 
   void for_mpi_calls() {
     const auto is_of = [&](Call kind) { return [this, kind](PathId path) { return call_at(path) == kind; }; };
-    std::optional<Proposal> barrier = find_needless_barrier(evidence_);
-    const Proposal costly =
-        gather(FindingKind::needless_sync, least_gain::overhead, Quantity::activity, is_of(Call::barrier));
-    add(barrier && is_promising(*barrier) ? *barrier : costly);
     add(gather(FindingKind::small_messages, least_gain::overhead, Quantity::activity, is_of(Call::small)));
     add(gather(FindingKind::communication, least_gain::inherent, Quantity::activity, is_of(Call::large)));
 
@@ -25,6 +21,10 @@ class Proposer {
     double all = 0;
     for (const PathId path : files.fault.paths) all += evidence_.at(Quantity::activity, path).sum();
     files.estimate = std::min(all, files.estimate + evidence_.waiting.mean());
+    const auto is_file_call = [&](PathId path) {
+      return call_at(path) == Call::file && evidence_.purposes[path].time.starts_with("mpi");
+    };
+    files.fault.place = gather(FindingKind::file_io, 0, Quantity::activity, is_file_call).fault.place;
     add(std::move(files));
   }
 
@@ -32,10 +32,49 @@ class Proposer {
     const auto any = [](PathId) { return true; };
     add(gather(FindingKind::no_progress, least_gain::blemish, Quantity::waiting_for_progress, any));
     add(gather(FindingKind::waiting, least_gain::overhead, Quantity::waiting_for_locks, any));
-    // In a chain, even the busiest rank waits.
-    Proposal chain = gather(FindingKind::serial_chain, least_gain::inherent, Quantity::waiting_in_turn, any);
+  }
+
+  void for_chain() {
+    const auto waiting_at = [&](PathId path) { return evidence_.at(Quantity::waiting_in_turn, path).sum(); };
+    const PathId worst =
+        gather(FindingKind::serial_chain, 0, Quantity::waiting_in_turn, [](PathId) { return true; }).fault.place;
+    if (!worst.valid()) return;
+    Proposal chain = gather(FindingKind::serial_chain, least_gain::variation, Quantity::waiting_in_turn,
+                            [&](PathId path) { return waiting_at(path) >= waiting_at(worst) / 20; });
+    // In a chain, even the busiest rank waits. Where it waits for many messages at once, they may be an exchange.
     chain.estimate = std::min(chain.estimate, static_cast<double>(evidence_.least_waiting));
+    const bool may_be_mutual = region_of(worst).kind == RegionKind::multi_wait;
+    chain.standing = may_be_mutual ? Proposal::Standing::last : Proposal::Standing::simplifying;
     add(std::move(chain));
+  }
+
+  /// A barrier is one line of the program, however many callers its function has.
+  void for_barrier() {
+    const auto time_at = [&](PathId path) {
+      return std::pair(evidence_.at(Quantity::waiting_at_barriers, path).sum(),
+                       evidence_.at(Quantity::activity, path).sum());
+    };
+    const auto is_barrier = [&](PathId path) { return evidence_.purposes[path].time == "mpi_sync_collective"; };
+    std::optional<Proposal> barrier = find_needless_barrier(evidence_);
+    if (!barrier || !is_promising(*barrier)) {
+      const std::vector<PathId> all = gather(FindingKind::needless_sync, 0, Quantity::calls, is_barrier).fault.paths;
+      if (all.empty()) return;
+      const PathId worst =
+          std::ranges::max(all, {}, [&](PathId path) { return time_at(path).first + time_at(path).second; });
+      const auto [waiting, activity] = time_at(worst);
+      barrier = {{{FindingKind::needless_sync, worst}},
+                 activity > waiting ? least_gain::overhead : least_gain::variation,
+                 static_cast<double>(evidence_.least_waiting) + evidence_.at(Quantity::activity, worst).largest(),
+                 Proposal::Standing::simplifying};
+    }
+    const auto caller_of = [&](PathId path) {
+      return tree_[path].parent.valid() ? tree_[tree_[path].parent].region : RegionId();
+    };
+    const auto is_same = [&](PathId path) {
+      return is_barrier(path) && caller_of(path) == caller_of(barrier->fault.place);
+    };
+    barrier->fault.paths = gather(FindingKind::needless_sync, 0, Quantity::calls, is_same).fault.paths;
+    add(std::move(*barrier));
   }
 
   void for_teams() {
@@ -125,7 +164,7 @@ class Proposer {
   }
 
   void add(Proposal proposal) {
-    if (!proposal.fault.paths.empty() && is_promising(proposal)) proposals_.push_back(std::move(proposal));
+    if (proposal.fault.place.valid() && is_promising(proposal)) proposals_.push_back(std::move(proposal));
   }
 
   const Evidence& evidence_;
@@ -139,6 +178,8 @@ void propose_others(const Evidence& evidence, Proposals& proposals) {
   Proposer proposer(evidence, proposals);
   proposer.for_mpi_calls();
   proposer.for_dependencies();
+  proposer.for_chain();
+  proposer.for_barrier();
   proposer.for_teams();
   proposer.for_serial_code();
 }

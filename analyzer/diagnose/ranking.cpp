@@ -8,6 +8,8 @@ namespace scout {
 namespace {
 
 class Ranking {
+  using Standing = Proposal::Standing;
+
  public:
   Ranking(std::span<const Proposal> proposals, const Replayer& replay, std::size_t sets_at_once, double run_time)
       : proposals_(proposals), replay_(replay), sets_at_once_(sets_at_once), run_time_(run_time) {
@@ -17,15 +19,22 @@ class Ranking {
     learn(std::move(first));
     // What gains little alone, and is not of a kind that others hide, needs no further replay.
     const ChangeSet all = open_;
-    open_ = where(all, [&](std::size_t i) { return can_be_hidden(i) || gain(set_of(i)) >= least(i) / 2; });
+    open_ = where(all, [&](std::size_t i) { return can_be_hidden(i) || alone(i) >= least(i) / 3; });
     best_case_ = gain(all);
   }
 
+  /// Of several ways to gain about as much, it takes the one with the fewest findings.
   void choose() {
-    // A chain is what remains of the waiting when all else is tried: to drop its dependencies would cure any other.
-    const ChangeSet chains = where(open_, [&](std::size_t i) { return is_chain(i); });
-    while (choose_best(open_ & ~chains) || choose_hidden() || choose_best(chains)) {
+    const ChangeSet noise = standing(Standing::noise);
+    ChangeSet best = choose_after(0);
+    for (const std::size_t i : sorted(standing(Standing::simplifying), [&](std::size_t of) { return alone(of); })) {
+      const bool can_simplify = std::popcount(best) > 1 || (best & noise) != 0;
+      if (!can_simplify || alone(i) < in_seconds(least_gain::blemish)) continue;
+      const ChangeSet other = choose_after(set_of(i));
+      const auto size = [&](ChangeSet set) { return std::pair(std::popcount(set), (set & noise) != 0); };
+      if (size(other) < size(best) && gain(other) >= 0.85 * gain(best)) best = other;
     }
+    chosen_ = best;
   }
 
   /// For an inefficient run, whose losses are each no more than usual.
@@ -34,12 +43,13 @@ class Ranking {
     if (const auto best = best_of(where(all(), is_worth_it)); best && chosen_ == 0) chosen_ = set_of(*best);
   }
 
-  std::vector<Fault> faults() && {
+  /// A chain's bound also holds much of an imbalance, if there is one. It then counts for less.
+  std::vector<Fault> faults(bool is_balanced) && {
     open_ = chosen_;
     // Those that hide each other share the credit.
     const auto credit = [&](std::size_t i) {
-      const double last = gain(chosen_) - gain(chosen_ & ~set_of(i));
-      return is_chain(i) ? 2 * std::min(alone(i), last) : alone(i) + last;
+      const bool is_chain = proposals_[i].fault.kind == FindingKind::serial_chain;
+      return alone(i) + gain(chosen_) - gain(chosen_ & ~set_of(i)) - (is_chain && !is_balanced ? alone(i) : 0);
     };
     std::vector<Fault> faults;
     ChangeSet so_far = 0;
@@ -55,10 +65,13 @@ class Ranking {
  private:
   [[nodiscard]] ChangeSet all() const { return static_cast<ChangeSet>(set_of(proposals_.size()) - set_of(0)); }
   [[nodiscard]] double in_seconds(double share) const { return std::max(share * run_time_, least_gain::seconds); }
-  [[nodiscard]] double least(std::size_t i) const { return in_seconds(proposals_[i].least_gain); }
+  /// A run that is not healthy anyway hears of smaller losses too.
+  [[nodiscard]] double least(std::size_t i) const {
+    return in_seconds(std::max(least_gain::fault, proposals_[i].least_gain / (chosen_ == 0 ? 1 : 2)));
+  }
   [[nodiscard]] bool can_be_hidden(std::size_t i) const { return proposals_[i].least_gain <= least_gain::blemish; }
-  [[nodiscard]] bool is_chain(std::size_t i) const {
-    return proposals_[i].fault.kind == FindingKind::serial_chain && !proposals_[i].moves_work;
+  [[nodiscard]] ChangeSet standing(Standing standing) const {
+    return where(open_, [&](std::size_t i) { return proposals_[i].standing == standing; });
   }
   double alone(std::size_t i) { return gain(set_of(i)); }
   double beyond_chosen(unsigned set) { return gain(chosen_ | set) - gain(chosen_); }
@@ -91,6 +104,14 @@ class Ranking {
   std::optional<std::size_t> best_of(unsigned set) {
     const std::vector<std::size_t> members = sorted(set, [&](std::size_t i) { return beyond_chosen(set_of(i)); });
     return members.empty() ? std::nullopt : std::optional(members.front());
+  }
+
+  ChangeSet choose_after(ChangeSet first) {
+    // To drop dependencies would cure any waiting, so that is for what remains when all else is tried.
+    const unsigned last = standing(Standing::simplifying) | standing(Standing::last);
+    for (chosen_ = first; choose_best(open_ & ~last) || choose_hidden() || choose_best(last);) {
+    }
+    return chosen_;
   }
 
   /// Whether all changes together gain no more than the chosen. That saves a replay where there is one fault.
@@ -152,11 +173,12 @@ class Ranking {
 }  // namespace
 
 std::vector<Fault> rank_faults(std::span<const Proposal> proposals, const Replayer& replay, std::size_t sets_at_once,
-                               double run_time, double efficiency) {
-  Ranking ranking(proposals, replay, sets_at_once, run_time);
+                               const EfficiencyTimes& times) {
+  constexpr double good = 1 - least_gain::inherent;
+  Ranking ranking(proposals, replay, sets_at_once, times.window);
   ranking.choose();
-  if (efficiency < 1 - least_gain::inherent) ranking.choose_any();
-  return std::move(ranking).faults();
+  if (times.mean_useful < good * times.window) ranking.choose_any();
+  return std::move(ranking).faults(times.mean_outside_mpi >= good * times.max_outside_mpi);
 }
 
 }  // namespace scout

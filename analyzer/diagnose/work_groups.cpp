@@ -62,13 +62,16 @@ void add_group(const Evidence& evidence, WorkGroups& groups, RegionId function) 
   const LateRanks late(time_by_rank(evidence, is_function));
   if (!late.are_beyond_noise()) return;
 
-  const std::vector<LateAndOthers> times = compare_ranks(evidence, [&](PathId) { return &late; });
+  const std::vector<LateAndOthers> times = compare_ranks(evidence, late);
   const auto is_of_others = [&](PathId path) { return is_free(path) && times[path].late == 0; };
   const bool takes_others = have_other_roles(evidence, late, is_of_others);
   const double excess = late.time >= 2 * late.others_time ? 1 : late.time / late.others_time - 1;
   const double least_factor = 1 + std::max(0.05, excess / 4);
   for (PathId path{0}; path < tree.size(); ++path) {
-    const bool is_late_too = is_free(path) && times[path].late > least_factor * times[path].others;
+    // A path that is far longer on yet other ranks has a fault of its own.
+    const double lead = evidence.at(Quantity::activity, path).largest() - times[path].others;
+    const bool is_late_too =
+        is_free(path) && times[path].late > least_factor * times[path].others && times[path].excess() >= 0.4 * lead;
     if (is_function(path) || is_late_too || (takes_others && is_of_others(path) && times[path].others > 0))
       groups.of_path[path] = static_cast<std::uint8_t>(groups.count);
   }
@@ -101,39 +104,28 @@ LateRanks::LateRanks(std::span<const Ticks> times) {
   others_time /= std::max(ranks - count, 1.0);
 }
 
-std::vector<LateAndOthers> compare_ranks(const Evidence& evidence,
-                                         const std::function<const LateRanks*(PathId)>& late_for) {
-  std::vector<const LateRanks*> late;
-  for (PathId path{0}; path < evidence.run.trace.path_count(); ++path) late.push_back(late_for(path));
-  std::vector<std::array<Fixed, 2>> sums(late.size());
+std::vector<LateAndOthers> compare_ranks(const Evidence& evidence, const LateRanks& late) {
+  std::vector<Tally> of_late(evidence.run.trace.path_count());
   for (const TracedProcess& process : evidence.run.trace.processes) {
-    for_each_work(evidence, process, [&](PathId path, Ticks ticks) {
-      if (late[path] != nullptr)
-        sums[path][late[path]->includes[process.rank] ? 0 : 1] += Fixed(static_cast<double>(ticks));
-    });
+    if (late.includes[process.rank])
+      for_each_work(evidence, process, [&](PathId path, Ticks ticks) { of_late[path].add(ticks); });
   }
-  sums = evidence.run.context.exchange.all_reduce(std::move(sums), [](auto& all, const auto& more) {
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      all[i][0] += more[i][0];
-      all[i][1] += more[i][1];
-    }
-  });
-  std::vector<LateAndOthers> times(late.size());
-  for (std::size_t path = 0; path < late.size(); ++path) {
-    if (late[path] == nullptr) continue;
-    times[path] = {sums[path][0].value() / std::max(late[path]->count, 1.0),
-                   sums[path][1].value() / std::max(evidence.ranks - late[path]->count, 1.0)};
+  of_late = evidence.run.context.exchange.all_reduce(std::move(of_late), merge_each);
+  std::vector<LateAndOthers> times(of_late.size());
+  for (const auto& [quantity, path, all] : evidence.of(Quantity::activity)) {
+    if (evidence.purposes[path].category != Category::computation) continue;
+    const double own = of_late[path].sum();
+    times[path] = {own / std::max(late.count, 1.0), (all.sum() - own) / std::max(evidence.ranks - late.count, 1.0)};
   }
   return times;
 }
 
 WorkGroups group_work(const Evidence& evidence) {
-  constexpr std::size_t most_groups = 4;
   constexpr std::size_t most_tries = 6;
   WorkGroups groups;
   for (const Purpose& purpose : evidence.purposes)
     groups.of_path.push_back(purpose.category == Category::computation ? 0 : WorkGroups::none);
-  for (std::vector<RegionId> tried; groups.count < most_groups && tried.size() < most_tries;) {
+  for (std::vector<RegionId> tried; groups.count < WorkGroups::none && tried.size() < most_tries;) {
     const std::optional<RegionId> function = most_uneven(evidence, groups, tried);
     if (!function) break;
     add_group(evidence, groups, tried.emplace_back(*function));

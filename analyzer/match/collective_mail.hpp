@@ -29,6 +29,8 @@ struct CollectiveEntry {
   PathId path;
   Ref record;  ///< that others wait for: the end of a blocking collective, or the posting of a non-blocking one
   Ticks posting_leave;
+  Ref completion;
+  Ticks completion_enter;
 };
 
 /// To a member.
@@ -51,7 +53,7 @@ struct LateMember {
   Rank rank;
   std::uint32_t row;
   Ref cause;
-  Ticks cause_begin;
+  Ticks cause_begin;  ///< or, in a non-blocking collective, its return into MPI
   Ticks cause_leave;
   Ticks explained;
 };
@@ -86,6 +88,7 @@ class InstanceOwner {
   void analyse(const Scope& scope, std::span<const CollectiveEntry> entries);
   void send_results(const Scope& scope, const InstanceResult& instance, Sequence sequence);
   void send_late_members();
+  void send_late_returns();
   void send_subset(WorkerId to, std::uint32_t cause);
   void take_statistics(WaitKind kind);
 

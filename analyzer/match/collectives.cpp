@@ -78,7 +78,7 @@ class CollectiveMatcher {
         std::uint64_t{row.operands.scope} * 0x9e3779b1 + instance.number + static_cast<unsigned>(row.sequence);
     mail_.post(group != nullptr ? WorkerId{turn % context_.exchange.size()} : context_.exchange.self(),
                CollectiveEntry{participant, instance, *place, static_cast<std::uint32_t>(index), completion.path,
-                               record, posting.leave});
+                               record, posting.leave, process.ref_at(row.completion), completion.enter});
   }
 
   void receive(const Subset& subset, const std::byte* blocks) {
@@ -124,9 +124,11 @@ class CollectiveMatcher {
     const TracedProcess& process = matching_.trace.processes[late.rank];
     const Collective& row = rows_of(late.rank)[late.row];
     const Call call = process.call_at(row.completion);
+    const WaitKind of_blocking = row.sequence == Sequence::file ? WaitKind::file_collective : WaitKind::late_member;
+    const WaitKind of_request = is_poll(call.kind) ? WaitKind::polling : WaitKind::progress;
     matches_.settled.push_back({process.ref_at(row.completion), late.cause, late.cause_begin - call.enter,
                                 call.leave - late.cause_leave, late.explained,
-                                row.sequence == Sequence::file ? WaitKind::file_collective : WaitKind::late_member});
+                                is_blocking(row.sequence) ? of_blocking : of_request});
   }
 
   Matching& matching_;

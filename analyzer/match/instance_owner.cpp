@@ -1,5 +1,6 @@
 // The owner's side of matching collectives.
 #include <array>
+#include <numeric>
 
 #include "analyzer/match/collective_mail.hpp"
 #include "patterns/hidden.hpp"
@@ -107,6 +108,7 @@ void InstanceOwner::analyse(const Scope& scope, std::span<const CollectiveEntry>
   const bool has_late_members =
       sequence == Sequence::blocking || sequence == Sequence::blocking_handle || sequence == Sequence::file;
   if (has_late_members && context_.mask().finds(WaitKind::late_member)) send_late_members();
+  if (sequence == Sequence::nonblocking && context_.mask().finds(WaitKind::progress)) send_late_returns();
   if (!instance.kind) return;
   send_results(scope, instance, sequence);
   if (is_blocking(sequence) && sequence != Sequence::window) take_statistics(*instance.kind);
@@ -120,6 +122,27 @@ void InstanceOwner::send_late_members() {
     const Rank rank = participants_[i].rank;
     mail_.reply(context_.owner(rank), LateMember{rank, members_[i]->row, cause.record, cause.participant.begin,
                                                  cause.posting_leave, results_[i].wait});
+  }
+}
+
+// A non-blocking collective moves on only while its members are in MPI. One whose call outlasts the last return of
+// another has waited for that.
+void InstanceOwner::send_late_returns() {
+  const Ticks last_posting = std::ranges::max(members_, {}, &CollectiveEntry::posting_leave)->posting_leave;
+  const Ticks transfer = longest_transfer(0, context_.definitions.ticks_per_second);
+  by_arrival_.resize(members_.size());
+  std::iota(by_arrival_.begin(), by_arrival_.end(), 0);
+  std::ranges::sort(by_arrival_, {}, [&](std::uint32_t i) { return std::pair(members_[i]->completion_enter, i); });
+  for (const CollectiveEntry* member : members_) {
+    const ProgressWait waiting{member->completion_enter, member->participant.end, transfer};
+    const auto after = std::ranges::partition_point(
+        by_arrival_, [&](std::uint32_t i) { return members_[i]->completion_enter < waiting.leave; });
+    if (after == by_arrival_.begin()) continue;
+    const CollectiveEntry& cause = *members_[after[-1]];
+    if (!waiting.is_held_up(last_posting, cause.completion_enter)) continue;
+    const Rank rank = member->participant.rank;
+    mail_.reply(context_.owner(rank),
+                LateMember{rank, member->row, cause.completion, cause.completion_enter, cause.participant.end, 0});
   }
 }
 

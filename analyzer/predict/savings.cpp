@@ -10,7 +10,7 @@ ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> chang
     const auto mark_paths = [&](std::uint8_t Path::*role) {
       for (const PathId path : changes[i].fault.paths) paths[path].*role = bit;
     };
-    const auto ignore_collectives = [&] {
+    const auto ignore_dependencies = [&] {
       for (const PathId path : changes[i].fault.paths) paths[path].ignored_by |= set;
     };
     const auto ignore_waits = [&](bool (Pattern::*is_ignored)() const) {
@@ -26,12 +26,8 @@ ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> chang
       using enum FindingKind;
       case no_progress: ignore_waits(&Pattern::is_for_progress); continue;
       case waiting: ignore_waits(&Pattern::is_contention); continue;
-      case serial_chain:
-        ignoring_messages |= set;
-        ignore_collectives();
-        ignore_waits(&Pattern::passes_turns);
-        continue;
-      case needless_sync: ignore_collectives(); break;
+      case serial_chain: ignore_dependencies(); continue;
+      case needless_sync: ignore_dependencies(); break;
       case FindingKind::small_messages: this->small_messages = bit; break;
       case FindingKind::serial_code: this->serial_code = bit; break;
       case FindingKind::late_threads:

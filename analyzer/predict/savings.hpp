@@ -12,7 +12,7 @@ struct ChangeTables {
   struct Path {
     std::uint8_t moved_by = 0;    ///< the change that moves its work between ranks
     std::uint8_t changed_by = 0;  ///< any other that takes time from it
-    ChangeSet ignored_by = 0;     ///< those that drop the dependencies of a collective there
+    ChangeSet ignored_by = 0;     ///< those that drop what its calls depend on
     bool is_balanced_barrier = false;
   };
 
@@ -21,7 +21,6 @@ struct ChangeTables {
   std::span<const Remedy> changes;
   std::vector<Path> paths;
   std::array<ChangeSet, most_wait_kinds> ignoring_wait = {};
-  ChangeSet ignoring_messages = 0;
   ChangeSet removing_calls = 0;
   // Single changes, by bit.
   std::uint8_t small_messages = 0;
@@ -102,10 +101,15 @@ class Savings {
   }
 
   [[nodiscard]] ChangeSet ignored_by(Dependency dependency) const {
-    if (dependency.kind <= Dependency::Kind::handshake) return tables_.ignoring_messages;
-    if (dependency.kind == Dependency::Kind::collective) return paths_[thread_.calls[row_].path].ignored_by;
-    if (dependency.kind != Dependency::Kind::wait) return ideal_network;
-    return ideal_network | tables_.ignoring_wait[index(points_[dependency.number].sync.kind())];
+    const ChangeSet here = paths_[thread_.calls[row_].path].ignored_by;
+    switch (dependency.kind) {
+      using enum Dependency::Kind;
+      case message:
+      case handshake:
+      case collective: return here;
+      case wait: return here | ideal_network | tables_.ignoring_wait[index(points_[dependency.number].sync.kind())];
+      default: return ideal_network;
+    }
   }
 
   void start_phase();

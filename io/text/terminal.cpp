@@ -92,8 +92,7 @@ class Screen {
     const std::optional<Gain>& gain = findings[i].gain;
     const std::optional<Gain>& first = findings[0].gain;
     if (!gain) return findings[i].seconds / findings[0].seconds;
-    const double added = gain->cumulative_seconds - findings[i - 1].gain.value_or(Gain()).cumulative_seconds;
-    return first && first->seconds > 0 ? std::max(added, gain->seconds) / first->seconds : 1;
+    return first && first->seconds > 0 ? std::max(added_gain(i), gain->seconds) / first->seconds : 1;
   }
 
   /// Those that are much smaller than the first get one line each.
@@ -103,16 +102,24 @@ class Screen {
     for (std::size_t i = 0; i < findings.size(); ++i) {
       const bool in_full = i < findings_in_full && weight_of(i) >= 1.0 / 3;
       if (std::exchange(follows_a_block, in_full)) text_ += '\n';
-      paragraph(fmt::format("{}. ", i + 1),
-                findings[i].title + (in_full ? "" : fmt::format(" ({})", worth_of(findings[i]))));
+      paragraph(fmt::format("{}. ", i + 1), findings[i].title + (in_full ? "" : fmt::format(" ({})", worth_of(i))));
       if (in_full) write_finding(findings[i]);
     }
   }
 
-  static std::string worth_of(const Finding& finding) {
+  [[nodiscard]] std::string worth_of(std::size_t i) const {
+    const Finding& finding = assessment_.findings[i];
     if (!finding.gain) return format_seconds(finding.seconds);
-    return fmt::format("gains {}{}", finding.gain->is_bound ? "at most " : "",
-                       format_percent(std::max(finding.gain->share, 0.0)));
+    const double added = std::max(added_gain(i), 0.0) / summary_.efficiency_times.window;
+    return fmt::format("gains {}{} more", finding.gain->is_bound ? "at most " : "", format_percent(added));
+  }
+
+  /// Beyond the findings above it.
+  [[nodiscard]] double added_gain(std::size_t i) const {
+    const auto until = [&](std::size_t last) {
+      return assessment_.findings[last].gain.value_or(Gain()).cumulative_seconds;
+    };
+    return until(i) - until(i - 1);
   }
 
   void write_finding(const Finding& finding) {
