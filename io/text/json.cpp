@@ -1,5 +1,5 @@
-// scout.json, and what `scout diff --json` prints.
-#include <nlohmann/json.hpp>
+// scout.json.
+#include "io/text/json.hpp"
 
 #include "io/text/formats.hpp"
 #include "scout/version.hpp"
@@ -7,41 +7,10 @@
 namespace scout {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using namespace json_text;
 
 /// Keys may be added within a version, but none is removed or changes its meaning.
 constexpr int json_format_version = 1;
-constexpr int diff_format_version = 1;
-
-Json array_of(const auto& range, auto convert) {
-  Json array = Json::array();
-  for (const auto& element : range) array.push_back(convert(element));
-  return array;
-}
-
-template <class T>
-Json null_or(const std::optional<T>& value, auto convert) {
-  return value ? Json(convert(*value)) : Json();
-}
-
-Json null_or(std::optional<double> value) { return value ? Json(*value) : Json(); }
-Json null_or(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-std::string text_of(const Json& json, int indent = 2) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-Json factors_json(const Efficiency::Factors& factors) {
-  return {
-      {"parallel", factors.parallel}, {"load_balance", factors.load_balance}, {"communication", factors.communication}};
-}
-
-Json overall_json(const Efficiency& efficiency) {
-  Json json = factors_json(efficiency.overall);
-  json["serialisation"] = null_or(efficiency.serialisation);
-  json["transfer"] = null_or(efficiency.transfer);
-  return json;
-}
 
 Json efficiency_json(const Efficiency& efficiency) {
   const EfficiencyTimes& times = efficiency.times;
@@ -127,42 +96,6 @@ Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& fin
   });
 }
 
-Json run_json(const RunLoads& run) {
-  return {{"name", run.name},
-          {"program", null_or(run.program)},
-          {"ranks", run.ranks},
-          {"threads", run.threads},
-          {"run_time", run.run_time},
-          {"waiting", run.has_waits ? Json(run.waiting) : Json()},
-          {"efficiency", null_or(run.efficiency, overall_json)},
-          {"scalability", nullptr}};
-}
-
-Json scalability_json(const Scalability& of) {
-  return {{"speedup", of.speedup}, {"computation", of.computation}, {"global", of.global}};
-}
-
-Json load_json(const Load& load) {
-  return {{"mean", load.mean}, {"slowest", load.slowest}, {"waiting", load.waiting}, {"caused", load.caused}};
-}
-
-Json changes_json(const NameTree& tree, const std::vector<Change>& changes) {
-  return array_of(changes, [&](const Change& change) {
-    return Json{{"title", change.title},
-                {"call_path", tree.names_of(change.path)},
-                {"rank", change.rank.valid() ? Json(change.rank.index()) : Json()},
-                {"seconds", change.seconds},
-                {"before", load_json(change.before)},
-                {"after", load_json(change.after)}};
-  });
-}
-
-Json subtrees_json(const NameTree& tree, const std::vector<Subtree>& subtrees) {
-  return array_of(subtrees, [&](const Subtree& each) {
-    return Json{{"call_path", tree.names_of(each.path)}, {"seconds", each.seconds}};
-  });
-}
-
 }  // namespace
 
 std::string result_json(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment) {
@@ -194,24 +127,6 @@ std::string result_json(const Dimensions& dimensions, const Summary& summary, co
   constexpr std::size_t readable = 1 << 16;
   std::string compact = text_of(json, -1);
   return compact.size() > readable ? std::move(compact) : text_of(json);
-}
-
-std::string comparison_json(const Comparison& comparison) {
-  Json json = {{"format_version", diff_format_version},
-               {"scout_version", version()},
-               {"scaling", comparison.scaling == Scaling::weak ? "weak" : "strong"},
-               {"before", run_json(comparison.before)},
-               {"after", run_json(comparison.after)},
-               {"causes", changes_json(comparison.tree, comparison.causes)},
-               {"waits", changes_json(comparison.tree, comparison.waits)},
-               {"new", subtrees_json(comparison.tree, comparison.added)},
-               {"vanished", subtrees_json(comparison.tree, comparison.vanished)},
-               {"notes", comparison.notes}};
-  if (const auto& scalability = comparison.scalability) {
-    json["before"]["scalability"] = scalability_json(scalability->front());
-    json["after"]["scalability"] = scalability_json(scalability->back());
-  }
-  return text_of(json);
 }
 
 }  // namespace scout
