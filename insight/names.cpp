@@ -1,12 +1,99 @@
 #include "insight/names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "model/symbols.hpp"
 
 namespace scout {
+namespace {
+
+constexpr std::size_t enough_of_a_path = 40;
+
+/// The word of a signature at some place; at a sign, up to the end of the next word.
+std::string_view word_at(std::string_view text, std::size_t place) {
+  constexpr std::string_view signs = " <>()[]{},*&";
+  const std::size_t start = text.substr(0, place).find_last_of(signs) + 1;
+  return text.substr(start, text.find_first_of(signs, text.find_first_not_of(signs, place)) - start);
+}
+
+/// The words in which a text first differs from each of the others.
+std::vector<std::string_view> telling_words(std::string_view text, std::vector<std::string> others) {
+  std::vector<std::string_view> words;
+  while (!others.empty()) {
+    std::size_t place = text.size();
+    for (const std::string& other : others) {
+      place = std::min(place, static_cast<std::size_t>(std::ranges::mismatch(text, other).in1 - text.begin()));
+    }
+    words.push_back(word_at(text, place));
+    if (std::erase_if(others, [&](const std::string& other) { return word_at(other, place) != words.back(); }) == 0)
+      break;
+  }
+  return words;
+}
+
+/// The shortest spelling that tells a name from the others: "B::run", "a::B::run", "a::B<int>::run()", or, for a long
+/// signature, "a::B::run[int]".
+std::string name_among(std::string_view name, std::set<std::string_view> others) {
+  const auto is_told_by = [&](auto spell) {
+    std::erase_if(others, [&, own = spell(name)](std::string_view other) { return spell(other) != own; });
+    return others.empty();
+  };
+  if (is_told_by(short_name)) return short_name(name);
+  const std::size_t namesakes = others.size();
+  if (is_told_by(qualified_name)) return qualified_name(name);
+  const std::string head = others.size() < namesakes ? qualified_name(name) : short_name(name);
+  const std::string signature = demangled(name);
+  // Clones of a function differ only in their symbols.
+  const auto with_symbol = [](std::string_view symbol) { return fmt::format("{} {}", demangled(symbol), symbol); };
+  std::vector<std::string> texts;
+  std::ranges::transform(others, std::back_inserter(texts), with_symbol);
+  if (signature.size() <= enough_of_a_path && is_told_by(demangled)) return signature;
+  return fmt::format("{}[{}]", head, fmt::join(telling_words(with_symbol(name), texts), "..."));
+}
+
+/// Read from their ends, two paths have the same text up to the name at which they part, and both show that name.
+std::string path_among(PathId path, std::span<const PathId> rivals, auto name_of, auto parent_of) {
+  std::map<std::size_t, std::set<std::string_view>> forks;  // by distance from the end, the rivals' names there
+  for (PathId rival : rivals) {
+    std::size_t distance = 0;
+    PathId own = path;
+    for (; own != rival && own.valid() && rival.valid() && name_of(own) == name_of(rival); ++distance) {
+      own = parent_of(own);
+      rival = parent_of(rival);
+    }
+    if (own == rival || !own.valid()) continue;
+    std::set<std::string_view>& names = forks[distance];
+    if (rival.valid()) names.insert(name_of(rival));
+  }
+
+  std::string text;
+  std::size_t shown = 0;  // the distance of the next name after the last that is shown
+  bool is_cut = false;
+  for (std::size_t distance = 0; path.valid(); path = parent_of(path), ++distance) {
+    if (is_cut && forks.lower_bound(distance) == forks.end()) break;
+    const auto fork = forks.find(distance);
+    const bool is_fork = fork != forks.end();
+    if (is_cut && !is_fork) continue;
+    std::string name = is_fork ? name_among(name_of(path), fork->second) : short_name(name_of(path));
+    if (!is_fork && distance > 1 && name.size() + text.size() > enough_of_a_path) {
+      text.insert(0, ".../");
+      is_cut = true;
+      continue;
+    }
+    // A name with a slash could pass for the rival's name and its caller.
+    const auto is_its_end = [&](std::string_view other) { return name.ends_with('/' + short_name(other)); };
+    if (is_fork && std::ranges::any_of(fork->second, is_its_end)) name = fmt::format("\"{}\"", name);
+    if (distance > shown && !text.starts_with(".../")) text.insert(0, ".../");
+    text.insert(0, distance == 0 ? name : name + '/');
+    shown = distance + 1;
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string short_name(std::string_view full_name) {
   constexpr std::size_t longest = 60;
@@ -25,33 +112,15 @@ std::string short_source(const Region& region) {
   return fmt::format("{}:{}", region.file.substr(region.file.rfind('/') + 1), region.first_line);
 }
 
-std::string format_path(std::span<const std::string> names, std::size_t telling) {
-  constexpr std::size_t enough = 40;
-  const auto from_end = [&](std::size_t place) { return short_name(names[names.size() - 1 - place]); };
-  std::string text = from_end(0);
-  for (std::size_t shown = 1; shown < names.size(); ++shown) {
-    const std::string name = from_end(shown);
-    if (shown > 1 && shown != telling && name.size() + text.size() > enough) {
-      return (shown < telling ? from_end(telling) + "/.../" : ".../") + text;
-    }
-    text.insert(0, name + "/");
-  }
-  return text;
+std::string format_path(const Dimensions& dimensions, PathId path, std::span<const PathId> rivals) {
+  const auto name_of = [&](PathId of) -> std::string_view { return dimensions.region_of(of).name; };
+  return path_among(path, rivals, name_of, [&](PathId of) { return dimensions.tree[of].parent; });
 }
 
-std::string format_path(const Dimensions& dimensions, PathId path, std::span<const PathId> rivals) {
-  const CallTree& tree = dimensions.tree;
-  std::size_t telling = 0;
-  for (PathId rival : rivals) {
-    std::size_t alike = 0;
-    PathId own = path;
-    for (; own != rival && own.valid() && rival.valid() && tree[own].region == tree[rival].region; ++alike) {
-      own = tree[own].parent;
-      rival = tree[rival].parent;
-    }
-    if (own.valid()) telling = std::max(telling, alike);
-  }
-  return format_path(dimensions.names_of(path), telling);
+std::string format_path(std::span<const std::string> names) {
+  const auto name_of = [&](PathId of) -> std::string_view { return names[of]; };
+  return path_among(PathId(names.size() - 1), {}, name_of,
+                    [](PathId of) { return of == 0 ? PathId() : PathId(of - 1); });
 }
 
 std::vector<RankRange> ranks_of(const System& system, const std::vector<bool>& locations) {
@@ -81,16 +150,22 @@ PathId NameTree::child(PathId parent, const std::string& name) {
   return known->second;
 }
 
-std::vector<std::string> NameTree::names_of(PathId path, std::size_t most) const {
+PathId NameTree::add(std::span<const std::string> names) {
+  PathId path;
+  for (const std::string& name : names) path = child(path, name);
+  return path;
+}
+
+std::vector<std::string> NameTree::names_of(PathId path) const {
   std::vector<std::string> names;
-  for (; path.valid() && names.size() < most; path = parent(path)) names.push_back(name(path));
+  for (; path.valid(); path = parent(path)) names.push_back(name(path));
   std::ranges::reverse(names);
   return names;
 }
 
-std::string NameTree::format(PathId path) const {
-  constexpr std::size_t more_than_is_shown = 50;
-  return format_path(names_of(path, more_than_is_shown));
+std::string NameTree::format(PathId path, std::span<const PathId> rivals) const {
+  const auto name_of = [&](PathId of) -> std::string_view { return name(of); };
+  return path_among(path, rivals, name_of, [&](PathId of) { return parent(of); });
 }
 
 PathId NameTree::find(PathId parent, const std::string& name) const {

@@ -27,11 +27,12 @@ inline std::string quoted_name(std::string_view name) { return '`' + short_name(
 /// Such as "solver.c:120". Empty if the line is unknown.
 std::string short_source(const Region& region);
 
-/// The end of a call path, such as ".../solve/exchange/MPI_Recv", with C++ names shortened. If one of the `rivals` ends
-/// alike, it starts with the caller that tells them apart.
+/// The end of a call path, such as ".../solve/exchange/MPI_Recv", with C++ names shortened. Paths that have the same
+/// `rivals`, and are among them, read alike only if all their names are equal: each shows the innermost name in which
+/// it differs from each rival, and as much of that name as it takes.
 std::string format_path(const Dimensions& dimensions, PathId path, std::span<const PathId> rivals = {});
-/// `telling` counts from the end, and is a name that must be shown.
-std::string format_path(std::span<const std::string> names, std::size_t telling = 0);
+/// From names, outermost first.
+std::string format_path(std::span<const std::string> names);
 
 /// The ranks of the chosen locations.
 std::vector<RankRange> ranks_of(const System& system, const std::vector<bool>& locations);
@@ -43,16 +44,18 @@ class NameTree {
  public:
   /// Adds the path if it is new. `parent` is not valid for a root.
   PathId child(PathId parent, const std::string& name);
+  /// Adds a path with all its callers, outermost first.
+  PathId add(std::span<const std::string> names);
   /// Not valid if there is no such path.
   [[nodiscard]] PathId find(PathId parent, const std::string& name) const;
 
   [[nodiscard]] std::size_t size() const { return paths_.size(); }
   [[nodiscard]] PathId parent(PathId path) const { return paths_[path].first; }
   [[nodiscard]] const std::string& name(PathId path) const { return paths_[path].second; }
-  /// Outermost first, and no more than the `most` innermost.
-  [[nodiscard]] std::vector<std::string> names_of(PathId path, std::size_t most = SIZE_MAX) const;
+  /// Outermost first.
+  [[nodiscard]] std::vector<std::string> names_of(PathId path) const;
   /// Its end, as `format_path` shows it.
-  [[nodiscard]] std::string format(PathId path) const;
+  [[nodiscard]] std::string format(PathId path, std::span<const PathId> rivals = {}) const;
 
  private:
   std::vector<std::pair<PathId, std::string>> paths_;

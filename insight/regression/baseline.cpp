@@ -125,6 +125,10 @@ void explain(Check& check, const RunLoads& run, const Baseline& baseline, double
                           .most = 3};
   check.causes = changed_causes(query);
   check.waits = changed_waits(query);
+  for (std::vector<Change>* changes : {&check.causes, &check.waits}) {
+    for (Change& change : *changes)
+      change.path = check.tree.add(run.call_paths.names_of(run.entries[change.path].heaviest));
+  }
 }
 
 }  // namespace

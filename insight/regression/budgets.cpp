@@ -218,15 +218,17 @@ void require_possible(const Budget& budget, const Quantity& quantity, const std:
   refuse_budget(budget, fmt::format("the rule matches nothing: there is no MPI call under `{}`", budget.under));
 }
 
-Change worst_place(const Quantity& quantity, const std::vector<bool>& scope, const Dimensions& dimensions) {
+Change worst_place(const Quantity& quantity, const std::vector<bool>& scope, const Dimensions& dimensions,
+                   NameTree& tree) {
   Change worst;
   for (PathId path{0}; path < scope.size(); ++path) {
     if (scope[path] && (!worst.path.valid() || quantity.by_path[path] > quantity.by_path[worst.path])) {
       worst.path = path;
     }
   }
-  worst.where = format_path(dimensions, worst.path);
-  worst.title = fmt::format("most in {}: {}", worst.where, format_value(quantity.by_path[worst.path], quantity.kind));
+  worst.title = "most";
+  worst.details.push_back(format_value(quantity.by_path[worst.path], quantity.kind));
+  worst.path = tree.add(names_below_program(dimensions, worst.path));
   return worst;
 }
 
@@ -253,7 +255,9 @@ Check check_budget(const Budget& budget, const Quantities& quantities, const Acc
   const double most = budget.max ? limit(*budget.max, "most") : HUGE_VAL;
   if (least > most) refuse_budget(budget, "`min` is above `max`");
   check.has_passed = least <= value && value <= most;
-  if (value > most && !quantity.by_path.empty()) check.waits.push_back(worst_place(quantity, scope, run.dimensions));
+  if (value > most && !quantity.by_path.empty()) {
+    check.waits.push_back(worst_place(quantity, scope, run.dimensions, check.tree));
+  }
   return check;
 }
 

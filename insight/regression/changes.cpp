@@ -43,9 +43,7 @@ Change change_of(const ChangeQuery& query, PathId path, Part part) {
   change.before = pair.before.load;
   change.after = pair.after.load;
   change.seconds = growth(pair, part);
-  change.where = pair.after.where.empty() ? query.tree.format(path) : pair.after.where;
-  const std::string& source = pair.after.source.empty() ? pair.before.source : pair.after.source;
-  if (!source.empty()) change.where += fmt::format(" ({})", source);
+  change.source = pair.after.source.empty() ? pair.before.source : pair.after.source;
   return change;
 }
 
@@ -75,8 +73,8 @@ Change describe_cause(const ChangeQuery& query, PathId path, Part part) {
 Change describe_wait(const ChangeQuery& query, PathId path, Part part) {
   const EntryPair& pair = query.pairs[path];
   Change change = change_of(query, path, part);
-  const std::string& kind = (change.seconds > 0 ? pair.after : pair.before).wait_name;
-  change.title = fmt::format("{} in {}: {}", kind, change.where, from_to(pair, part));
+  change.title = (change.seconds > 0 ? pair.after : pair.before).wait_name;
+  change.details.push_back(from_to(pair, part));
   return change;
 }
 
@@ -94,6 +92,14 @@ std::vector<Change> largest_changes(const ChangeQuery& query, auto part_of, auto
 }
 
 }  // namespace
+
+std::string place_of(const Change& change, const NameTree& tree, std::span<const PathId> rivals) {
+  return tree.format(change.path, rivals) + (change.source.empty() ? "" : fmt::format(" ({})", change.source));
+}
+
+std::string wait_sentence(const Change& wait, const NameTree& tree, std::span<const PathId> rivals) {
+  return fmt::format("{} in {}: {}", wait.title, place_of(wait, tree, rivals), wait.details.front());
+}
 
 std::vector<Change> changed_causes(const ChangeQuery& query) {
   const auto telling = [&](const EntryPair& pair) { return telling_part(query, pair); };

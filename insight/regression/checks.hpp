@@ -48,6 +48,7 @@ struct Check {
   std::string result = {};          ///< the value and its limit
   std::vector<Change> causes = {};  ///< of a failure
   std::vector<Change> waits = {};   ///< where a failure shows
+  NameTree tree = {};               ///< of their call paths
 };
 
 /// Throws unless the run is whole and fully analysed.

@@ -12,10 +12,16 @@ struct Change {
   Load after;
   double seconds = 0;  ///< by how much its time, or for a wait its waiting, has grown
   Rank rank;           ///< where that is; not valid if the change is spread over the ranks
-  std::string title;   ///< such as "`assemble` takes 4.00 ms (10%) longer on rank 3"
-  std::string where;
-  std::vector<std::string> details;
+  /// Such as "`assemble` takes 4.00 ms (10%) longer on rank 3", or for a wait its kind.
+  std::string title;
+  std::string source;                ///< such as "solver.c:120"; may be empty
+  std::vector<std::string> details;  ///< a wait has one: its figures
 };
+
+/// The call path and its source, told apart from the `rivals`: the other paths on the same screen.
+std::string place_of(const Change& change, const NameTree& tree, std::span<const PathId> rivals);
+/// Such as "late sender in solve/MPI_Recv: 5.00 s -> 12.0 s".
+std::string wait_sentence(const Change& wait, const NameTree& tree, std::span<const PathId> rivals);
 
 /// One call path or function in two runs. Where a run lacks it, the entry is empty.
 struct EntryPair {

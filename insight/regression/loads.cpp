@@ -10,6 +10,8 @@ namespace scout {
 
 namespace {
 
+constexpr const char* program_name = "(program)";
+
 /// The region that stands for an executable: a root of Score-P's, or one that `scout run` defines.
 bool is_program_region(const Region& region, bool is_root) {
   if (region.role != "artificial" || region.paradigm != "measurement") return false;
@@ -102,8 +104,7 @@ class LoadCollector {
       const bool is_top = !caller.valid() || paths_.name(of_report_[caller]) == program_name;
       Path details;
       details.source = short_source(region);
-      details.needs_caller =
-          purpose_of(region).category != Category::computation && region.name.find('@') == std::string::npos;
+      details.needs_caller = needs_caller(region);
       of_report_.push_back(
           add_path(is_top ? PathId() : of_report_[caller], is_program ? program_name : region.name, details));
       details_[of_report_.back()].seconds += sums_.times[path].sum;
@@ -165,9 +166,10 @@ class LoadCollector {
       if (details_[path].seconds > details_[heaviest[entry]].seconds) heaviest[entry] = path;
     }
     for (std::size_t entry = 0; entry < heaviest.size(); ++entry) {
-      loads_.entries[entry].where = paths_.format(heaviest[entry]);
+      loads_.entries[entry].heaviest = heaviest[entry];
       loads_.entries[entry].source = details_[heaviest[entry]].source;
     }
+    loads_.call_paths = std::move(paths_);
   }
 
   [[nodiscard]] PathId entry_of(PathId report_path) const { return details_[of_report_[report_path]].entry; }
@@ -245,8 +247,6 @@ class LoadCollector {
     }
   }
 
-  static constexpr const char* program_name = "(program)";
-
   const Dimensions& dimensions_;
   const Values& values_;
   const Samples& samples_;
@@ -279,6 +279,19 @@ void forget_hidden_waits(Measurement& run) {
     if (metric && pattern.is_hidden()) run.report.values[*metric].clear();
   }
   run.summary.skipped.emplace_back(hidden_waits);
+}
+
+std::vector<std::string> names_below_program(const Dimensions& dimensions, PathId path) {
+  std::vector<std::string> names = dimensions.names_of(path);
+  while (dimensions.tree[path].parent.valid()) path = dimensions.tree[path].parent;
+  if (!is_program_region(dimensions.region_of(path), true)) return names;
+  names.erase(names.begin());
+  if (names.empty()) names.emplace_back(program_name);
+  return names;
+}
+
+bool needs_caller(const Region& region) {
+  return purpose_of(region).category != Category::computation && region.name.find('@') == std::string::npos;
 }
 
 bool is_needed_for_loads(const MetricDefinition& metric) {

@@ -38,7 +38,7 @@ struct RunLoads {
     Rank slowest_rank;
     Rank causing_rank;            ///< the one that causes most
     std::string wait_name;        ///< the main kind of its waiting, such as "late sender"
-    std::string where;            ///< for a function, its heaviest call path
+    PathId heaviest;              ///< for a function, its heaviest call path in `call_paths`
     std::string source;           ///< such as "solver.c:120"; may be empty
     bool is_sampled = false;      ///< only samples know it, so that it may be missing by chance
     bool is_rest_of_gap = false;  ///< what is left between two MPI calls, without the sampled functions
@@ -57,6 +57,7 @@ struct RunLoads {
   double sampling_period = 0;
   std::optional<Efficiency> efficiency;
   NameTree tree;
+  NameTree call_paths;         ///< only if `tree` is one of functions
   std::vector<Entry> entries;  ///< by path of `tree`
 };
 
@@ -67,6 +68,11 @@ enum class Grain : std::uint8_t {
 
 /// Time between MPI calls is split among the functions that samples found there.
 RunLoads loads_of(const Measurement& run, Grain grain);
+
+/// The names of a call path as loads have them, without the program at its root.
+std::vector<std::string> names_below_program(const Dimensions& dimensions, PathId path);
+/// Whether it is a call of MPI or of a runtime, which means little without its caller.
+bool needs_caller(const Region& region);
 
 /// Whether `loads_of` uses that metric.
 bool is_needed_for_loads(const MetricDefinition& metric);

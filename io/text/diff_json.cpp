@@ -30,9 +30,11 @@ Json load_json(const Load& load) {
   return {{"mean", load.mean}, {"slowest", load.slowest}, {"waiting", load.waiting}, {"caused", load.caused}};
 }
 
-Json changes_json(const NameTree& tree, const std::vector<Change>& changes) {
+Json changes_json(const NameTree& tree, const std::vector<Change>& changes, bool are_waits) {
+  std::vector<PathId> paths;
+  std::ranges::transform(changes, std::back_inserter(paths), &Change::path);
   return array_of(changes, [&](const Change& change) {
-    return Json{{"title", change.title},
+    return Json{{"title", are_waits ? wait_sentence(change, tree, paths) : change.title},
                 {"call_path", tree.names_of(change.path)},
                 {"rank", change.rank.valid() ? Json(change.rank.index()) : Json()},
                 {"seconds", change.seconds},
@@ -55,8 +57,8 @@ std::string comparison_json(const Comparison& comparison) {
                {"scaling", comparison.scaling == Scaling::weak ? "weak" : "strong"},
                {"before", run_json(comparison.before)},
                {"after", run_json(comparison.after)},
-               {"causes", changes_json(comparison.tree, comparison.causes)},
-               {"waits", changes_json(comparison.tree, comparison.waits)},
+               {"causes", changes_json(comparison.tree, comparison.causes, false)},
+               {"waits", changes_json(comparison.tree, comparison.waits, true)},
                {"new", subtrees_json(comparison.tree, comparison.added)},
                {"vanished", subtrees_json(comparison.tree, comparison.vanished)},
                {"notes", comparison.notes}};

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <pugixml.hpp>
+#include <ranges>
 #include <sstream>
 
 #include "io/text/formats.hpp"
@@ -11,10 +12,15 @@ namespace {
 
 constexpr std::size_t changes_shown = 5;
 
-std::string causes_text(std::span<const Change> causes) {
+/// Adds the call paths of those items that a screen has room for.
+void add_shown(std::vector<PathId>& shown, const auto& items) {
+  for (const auto& item : items | std::views::take(changes_shown)) shown.push_back(item.path);
+}
+
+std::string causes_text(std::span<const Change> causes, const NameTree& tree, std::span<const PathId> shown) {
   std::string text;
   for (std::size_t i = 0; i < std::min(causes.size(), changes_shown); ++i) {
-    text += fmt::format("{}. {}\n   in {}\n", i + 1, causes[i].title, causes[i].where);
+    text += fmt::format("{}. {}\n   in {}\n", i + 1, causes[i].title, place_of(causes[i], tree, shown));
     for (const std::string& detail : causes[i].details) text += fmt::format("   {}\n", detail);
   }
   return text;
@@ -72,10 +78,25 @@ std::string comparison_table(const Comparison& comparison) {
   return text;
 }
 
-std::string explanation_of(const Check& check) {
-  const bool is_unexplained = !check.has_passed && check.group == "baseline" && check.causes.empty();
-  return (is_unexplained ? "No single function is slower beyond its noise.\n" : causes_text(check.causes)) +
-         labelled("Shows as", check.waits, &Change::title);
+/// By check. They share one screen, so their call paths are told apart in one tree.
+std::vector<std::string> explanations_of(std::span<const Check> given) {
+  std::vector<Check> checks(given.begin(), given.end());
+  NameTree tree;
+  std::vector<PathId> shown;
+  for (Check& check : checks) {
+    for (std::vector<Change>* changes : {&check.causes, &check.waits}) {
+      for (Change& change : *changes) change.path = tree.add(check.tree.names_of(change.path));
+      add_shown(shown, *changes);
+    }
+  }
+  std::vector<std::string> explanations;
+  for (const Check& check : checks) {
+    const bool is_unexplained = !check.has_passed && check.group == "baseline" && check.causes.empty();
+    explanations.push_back(
+        (is_unexplained ? "No single function is slower beyond its noise.\n" : causes_text(check.causes, tree, shown)) +
+        labelled("Shows as", check.waits, [&](const Change& wait) { return wait_sentence(wait, tree, shown); }));
+  }
+  return explanations;
 }
 
 struct JunitCase {
@@ -121,26 +142,33 @@ std::string comparison_screen(const Comparison& comparison) {
     return 10 * std::abs(change.seconds) < std::abs(causes[0].seconds);
   };
   causes = {causes.begin(), std::ranges::find_if(causes, is_minor)};
-  text += causes.empty() ? "No call path's own time changed by more than 0.1% of the run time.\n" : causes_text(causes);
+  std::vector<PathId> shown;
+  add_shown(shown, causes);
+  add_shown(shown, comparison.waits);
+  add_shown(shown, comparison.added);
+  add_shown(shown, comparison.vanished);
+  text += causes.empty() ? "No call path's own time changed by more than 0.1% of the run time.\n"
+                         : causes_text(causes, comparison.tree, shown);
 
+  const auto wait = [&](const Change& one) { return wait_sentence(one, comparison.tree, shown); };
   const auto branch = [&](const Subtree& one) {
-    return fmt::format("{}: {}", comparison.tree.format(one.path), format_seconds(one.seconds));
+    return fmt::format("{}: {}", comparison.tree.format(one.path, shown), format_seconds(one.seconds));
   };
-  const std::string lists =
-      labelled("Waiting", comparison.waits, &Change::title) + labelled("New", comparison.added, branch) +
-      labelled("Vanished", comparison.vanished, branch) + labelled("Note", comparison.notes, std::identity());
+  const std::string lists = labelled("Waiting", comparison.waits, wait) + labelled("New", comparison.added, branch) +
+                            labelled("Vanished", comparison.vanished, branch) +
+                            labelled("Note", comparison.notes, std::identity());
   return lists.empty() ? text : text + '\n' + lists;
 }
 
 std::string checks_screen(std::span<const Check> checks) {
+  const std::vector<std::string> explanations = explanations_of(checks);
   std::string text;
   for (std::size_t i = 0; i < checks.size(); ++i) {
     const Check& check = checks[i];
     text += fmt::format("{}  {}: {}\n", check.has_passed ? "pass" : "FAIL", check.name, check.result);
     // The run time and the waiting have the same explanation.
-    const std::string explanation = explanation_of(check);
-    if (i + 1 < checks.size() && explanation == explanation_of(checks[i + 1])) continue;
-    std::istringstream lines(explanation);
+    if (i + 1 < checks.size() && explanations[i] == explanations[i + 1]) continue;
+    std::istringstream lines(explanations[i]);
     for (std::string line; std::getline(lines, line);) text += fmt::format("      {}\n", line);
   }
   const auto failures = std::ranges::count(checks, false, &Check::has_passed);
@@ -149,10 +177,11 @@ std::string checks_screen(std::span<const Check> checks) {
 }
 
 std::string checks_junit(const std::string& run, std::span<const Check> checks) {
+  const std::vector<std::string> explanations = explanations_of(checks);
   std::vector<JunitCase> cases;
   for (const Check& check : checks) {
     cases.push_back({check.group, check.name, check.has_passed ? "system-out" : "failure",
-                     check.result + '\n' + explanation_of(check),
+                     check.result + '\n' + explanations[cases.size()],
                      check.causes.empty() ? check.result : check.causes[0].title});
   }
   return junit_suite(run, cases);
