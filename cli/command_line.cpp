@@ -132,9 +132,9 @@ void add_score(CLI::App& app, Command& chosen) {
 }
 
 void add_diff(CLI::App& app, Command& chosen) {
-  auto [command, arguments] = add_command(app, chosen, "diff", "Show what changed between two runs", diff_command);
-  command.add_option("A", arguments.before, "An experiment or a report")->required()->type_name("");
-  command.add_option("B", arguments.after, "The one to compare with it")->required()->type_name("");
+  auto [command, arguments] =
+      add_command(app, chosen, "diff", "Show what changed between runs, or how they scale", diff_command);
+  command.add_option("RUN", arguments.runs, "Two or more experiments or reports")->required()->type_name("");
   command.add_flag("--json", arguments.json, "Print JSON");
   command.add_flag("--weak", arguments.is_weak, "The problem grows with the ranks (default: it stays the same)");
 }

@@ -54,8 +54,7 @@ struct ScoreArguments {
 ExitStatus score_command(const ScoreArguments& arguments);
 
 struct DiffArguments {
-  std::filesystem::path before;
-  std::filesystem::path after;
+  std::vector<std::filesystem::path> runs;
   bool json = false;
   bool is_weak = false;
 };

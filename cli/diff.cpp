@@ -1,4 +1,4 @@
-// `scout diff`: what changed between two runs.
+// `scout diff`: what changed between runs, and how a program scales.
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
@@ -7,13 +7,15 @@
 namespace scout::cli {
 
 ExitStatus diff_command(const DiffArguments& arguments) {
-  Measurement before = load_measurement(arguments.before, is_needed_for_loads);
-  Measurement after = load_measurement(arguments.after, is_needed_for_loads);
-  if (has_hidden_waits(before) != has_hidden_waits(after))
-    forget_hidden_waits(has_hidden_waits(before) ? before : after);
+  if (arguments.runs.size() < 2) {
+    throw Error("scout diff needs two runs or more. For the findings of one, use scout EXPERIMENT or scout examine",
+                ExitStatus::usage);
+  }
+  const auto read = [&](std::size_t index) { return load_measurement(arguments.runs[index], is_needed_for_loads); };
   const Comparison comparison =
-      compare({std::move(before), std::move(after)}, arguments.is_weak ? Scaling::weak : Scaling::strong);
-  fmt::print("{}", arguments.json ? comparison_json(comparison) : comparison_screen(comparison));
+      compare(arguments.runs.size(), read, arguments.is_weak ? Scaling::weak : Scaling::strong);
+  const auto write = arguments.json ? comparison_json : arguments.runs.size() == 2 ? comparison_screen : series_screen;
+  fmt::print("{}", write(comparison));
   return comparison.is_partial ? ExitStatus::partial : ExitStatus::success;
 }
 

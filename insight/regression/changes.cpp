@@ -42,6 +42,7 @@ Change change_of(const ChangeQuery& query, PathId path, Part part) {
   change.path = path;
   change.before = pair.before.load;
   change.after = pair.after.load;
+  change.part = part;
   change.seconds = growth(pair, part);
   change.source = pair.after.source.empty() ? pair.before.source : pair.after.source;
   return change;

@@ -40,87 +40,162 @@ std::vector<Subtree> subtrees_of(const RunLoads& loads, const std::vector<PathId
   return subtrees;
 }
 
-/// By how much a time of `from` would change if it scaled ideally to the size of `to`.
-double ideal_factor(const RunLoads& from, const RunLoads& to, Scaling scaling) {
-  return scaling == Scaling::weak ? 1 : static_cast<double>(from.threads) / static_cast<double>(to.threads);
-}
+/// What counts only if all runs have it. In some of them only, it would look like a change.
+struct Extras {
+  bool operator==(const Extras&) const = default;
 
-Scalability scalability_of(const RunLoads& run, const RunLoads& reference, Scaling scaling) {
-  const double ideal = ideal_factor(reference, run, scaling);
-  const double computation = ideal * reference.efficiency->times.mean_useful / run.efficiency->times.mean_useful;
-  const double work = ideal * static_cast<double>(run.threads) / static_cast<double>(reference.threads);
-  return {.speedup = work * reference.efficiency->times.window / run.efficiency->times.window,
-          .computation = computation,
-          .global = computation * run.efficiency->overall.parallel};
-}
+  bool hidden_waits = true;
+  bool samples = true;
+};
 
-void add_notes(Comparison& comparison, std::span<const Measurement> runs) {
-  const RunLoads& before = comparison.before;
-  const RunLoads& after = comparison.after;
-  std::vector<std::string>& notes = comparison.notes;
-  if (!before.program.empty() && !after.program.empty() && before.program != after.program) {
-    notes.push_back(fmt::format("These are different programs: `{}` and `{}`.", before.program, after.program));
-  }
-  for (const RunLoads* run : {&before, &after}) {
-    if (!run->has_waits) {
-      notes.push_back(fmt::format("{} is a profile, so waiting counts as time in MPI in both runs.", run->name));
-    } else if (!run->has_causes) {
-      notes.push_back(fmt::format("{} has no root causes, so none are compared.", run->name));
+/// Keeps of each report only its loads, and the details of those only for the first and the last run.
+class Series {
+ public:
+  Series(std::size_t count, const ReadRun& read, Scaling scaling) : digests_(count) {
+    result_.scaling = scaling;
+    for (std::size_t index = 0; index < count; ++index) add(index, read(index));
+    for (std::size_t index = 0; index < count; ++index) {
+      if (digests_[index].extras != common_) add(index, read(index));
     }
   }
-  for (const Measurement& run : runs) {
-    if (!run.summary.skipped.empty()) {
-      notes.push_back(fmt::format("The analysis of {} skipped {}.", run.name, fmt::join(run.summary.skipped, ", ")));
+
+  Comparison comparison() && {
+    std::ranges::sort(digests_, {}, &Digest::place);
+    for (Digest& digest : digests_) {
+      digest.run.loads.resize(result_.tree.size());
+      result_.runs.push_back(std::move(digest.run));
     }
-    if (const std::string reason = why_partial(run); !reason.empty()) {
-      notes.insert(notes.begin(), fmt::format("{} is PARTIAL: {}.", run.name, reason));
-      comparison.is_partial = true;
+    level_loads();
+    add_changes();
+    add_scalability();
+    add_notes();
+    return std::move(result_);
+  }
+
+ private:
+  using Place = std::tuple<std::size_t, std::size_t, std::size_t>;  ///< in the order of the runs
+
+  struct Digest {
+    Place place;
+    Extras extras;
+    ComparedRun run;
+    std::string why_partial;
+    std::vector<std::string> skipped;
+  };
+
+  struct End {
+    Place place;
+    RunLoads loads;
+    std::vector<PathId> ids;  ///< of its paths, in the common tree
+  };
+
+  [[nodiscard]] bool is_pair() const { return digests_.size() == 2; }
+
+  void add(std::size_t index, Measurement run) {
+    common_.hidden_waits &= has_hidden_waits(run);
+    common_.samples &= !run.samples.paths.empty();
+    if (has_hidden_waits(run) && !common_.hidden_waits) forget_hidden_waits(run);
+    if (!common_.samples) run.samples = {};
+
+    End end{{0, 0, index}, loads_of(run, Grain::call_paths), {}};
+    if (!is_pair()) end.place = {end.loads.threads, end.loads.ranks, index};
+    end.ids = add_paths(result_.tree, end.loads.tree);
+    std::vector<Load> loads(result_.tree.size());
+    for (std::size_t path = 0; path < end.ids.size(); ++path) loads[end.ids[path]] = end.loads.entries[path].load;
+    const RunFigures& figures = end.loads;
+    digests_[index] = {end.place, common_, {figures, std::move(loads), {}}, why_partial(run), run.summary.skipped};
+    if (end.place <= first_.place) first_ = end;
+    if (end.place >= last_.place) last_ = std::move(end);
+  }
+
+  /// Leaves in the loads only what all runs can tell.
+  void level_loads() {
+    std::vector<ComparedRun>& runs = result_.runs;
+    const bool have_causes = std::ranges::all_of(runs, &RunFigures::has_causes);
+    const bool have_waits = std::ranges::all_of(runs, &RunFigures::has_waits);
+    for (std::size_t path = 0; path < result_.tree.size(); ++path) {
+      // A profile has the waiting in its times. For the slowest thread of a trace, that sum is not known.
+      const auto waits = [&](const ComparedRun& run) { return run.loads[path].waiting > 0; };
+      const bool adds_waiting = !have_waits && std::ranges::any_of(runs, waits);
+      for (ComparedRun& run : runs) {
+        Load& load = run.loads[path];
+        if (!have_causes) load.caused = 0;
+        if (adds_waiting) load.slowest = load.mean += std::exchange(load.waiting, 0);
+      }
     }
   }
-}
+
+  void add_changes() {
+    const ComparedRun& before = result_.before();
+    const ComparedRun& after = result_.after();
+    const double ideal = ideal_factor(before, after, result_.scaling);
+    std::vector<EntryPair> pairs(result_.tree.size());
+    for (std::size_t path = 0; path < first_.ids.size(); ++path)
+      pairs[first_.ids[path]].before = first_.loads.entries[path];
+    for (std::size_t path = 0; path < last_.ids.size(); ++path)
+      pairs[last_.ids[path]].after = last_.loads.entries[path];
+    for (std::size_t path = 0; path < pairs.size(); ++path) {
+      for (const auto& [key, part] : load_parts) pairs[path].before.load.*part = ideal * before.loads[path].*part;
+      pairs[path].after.load = after.loads[path];
+    }
+    const ChangeQuery query{.tree = result_.tree,
+                            .pairs = pairs,
+                            .has_threads = before.threads > before.ranks || after.threads > after.ranks,
+                            .only_growth = !is_pair() && !have_same_size(before, after),
+                            .least = least_change * std::max(ideal * before.run_time, after.run_time),
+                            .most = most_changes};
+    result_.causes = changed_causes(query);
+    result_.waits = changed_waits(query);
+    result_.added = subtrees_of(last_.loads, last_.ids, first_.ids, result_.tree.size());
+    result_.vanished = subtrees_of(first_.loads, first_.ids, last_.ids, result_.tree.size());
+  }
+
+  void add_scalability() {
+    if (is_pair() && have_same_size(result_.before(), result_.after())) return;
+    const bool grows = result_.before().threads <= result_.after().threads;
+    const ComparedRun& smallest = grows ? result_.before() : result_.after();
+    for (ComparedRun& run : result_.runs) run.scalability = scalability_of(run, smallest, result_.scaling);
+    result_.limit = limit_of(grows ? result_.after() : result_.before(), smallest, result_.scaling);
+  }
+
+  void add_notes() {
+    std::vector<std::string>& notes = result_.notes;
+    std::vector<std::string_view> programs;
+    for (const ComparedRun& run : result_.runs) {
+      if (!run.program.empty() && std::ranges::count(programs, run.program) == 0) programs.emplace_back(run.program);
+    }
+    if (programs.size() > 1)
+      notes.push_back(fmt::format("These are different programs: `{}`.", fmt::join(programs, "` and `")));
+    for (const ComparedRun& run : result_.runs) {
+      if (!run.has_waits) {
+        notes.push_back(fmt::format("{} is a profile, so waiting counts as time in MPI in {} runs.", run.name,
+                                    is_pair() ? "both" : "all"));
+      } else if (!run.has_causes) {
+        notes.push_back(fmt::format("{} has no root causes, so none are compared.", run.name));
+      }
+    }
+    for (std::size_t index = 0; const Digest& digest : digests_) {
+      const std::string& name = result_.runs[index++].name;
+      if (!digest.skipped.empty()) {
+        notes.push_back(fmt::format("The analysis of {} skipped {}.", name, fmt::join(digest.skipped, ", ")));
+      }
+      if (digest.why_partial.empty()) continue;
+      notes.insert(notes.begin(), fmt::format("{} is PARTIAL: {}.", name, digest.why_partial));
+      result_.is_partial = true;
+    }
+  }
+
+  Comparison result_;
+  std::vector<Digest> digests_;
+  Extras common_;  ///< to the runs so far
+  End first_{{SIZE_MAX, 0, 0}, {}, {}};
+  End last_;
+};
 
 }  // namespace
 
-Comparison compare(std::array<Measurement, 2> runs, Scaling scaling) {
-  // Sampled functions in one run only would all look new.
-  if (runs[0].samples.paths.empty() || runs[1].samples.paths.empty()) runs[0].samples = runs[1].samples = {};
-  Comparison result;
-  result.scaling = scaling;
-  const RunLoads& before = result.before = loads_of(runs[0], Grain::call_paths);
-  const RunLoads& after = result.after = loads_of(runs[1], Grain::call_paths);
-  const std::vector<PathId> old_ids = add_paths(result.tree, before.tree);
-  const std::vector<PathId> new_ids = add_paths(result.tree, after.tree);
-  std::vector<EntryPair> pairs(result.tree.size());
-  for (std::size_t path = 0; path < old_ids.size(); ++path) pairs[old_ids[path]].before = before.entries[path];
-  for (std::size_t path = 0; path < new_ids.size(); ++path) pairs[new_ids[path]].after = after.entries[path];
-
-  const double ideal = ideal_factor(before, after, scaling);
-  for (EntryPair& pair : pairs) {
-    for (const auto& [key, part] : load_parts) pair.before.load.*part *= ideal;
-    // A profile has the waiting in its times. For the slowest thread of a trace, that sum is not known.
-    const bool has_hidden_waits =
-        before.has_waits != after.has_waits && pair.before.load.waiting + pair.after.load.waiting > 0;
-    for (Load* load : {&pair.before.load, &pair.after.load}) {
-      if (!before.has_causes || !after.has_causes) load->caused = 0;
-      if (has_hidden_waits) load->slowest = load->mean += std::exchange(load->waiting, 0);
-    }
-  }
-  const ChangeQuery query{.tree = result.tree,
-                          .pairs = pairs,
-                          .has_threads = before.threads > before.ranks || after.threads > after.ranks,
-                          .least = least_change * std::max(ideal * before.run_time, after.run_time),
-                          .most = most_changes};
-  result.causes = changed_causes(query);
-  result.waits = changed_waits(query);
-  result.added = subtrees_of(after, new_ids, old_ids, result.tree.size());
-  result.vanished = subtrees_of(before, old_ids, new_ids, result.tree.size());
-
-  if ((before.ranks != after.ranks || before.threads != after.threads) && before.efficiency && after.efficiency) {
-    const RunLoads& reference = before.threads <= after.threads ? before : after;
-    result.scalability = {scalability_of(before, reference, scaling), scalability_of(after, reference, scaling)};
-  }
-  add_notes(result, runs);
-  return result;
+Comparison compare(std::size_t count, const ReadRun& read, Scaling scaling) {
+  return Series(count, read, scaling).comparison();
 }
 
 }  // namespace scout

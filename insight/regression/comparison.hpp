@@ -1,7 +1,7 @@
-// What changed between two runs.
+// What changed between two runs, or over a series of them.
 #pragma once
 
-#include "insight/regression/loads.hpp"
+#include "insight/regression/scaling.hpp"
 
 namespace scout {
 
@@ -10,8 +10,9 @@ struct Change {
   PathId path;
   Load before;
   Load after;
-  double seconds = 0;  ///< by how much its time, or for a wait its waiting, has grown
-  Rank rank;           ///< where that is; not valid if the change is spread over the ranks
+  double Load::*part = nullptr;  ///< the one that tells most
+  double seconds = 0;            ///< by how much its time, or for a wait its waiting, has grown
+  Rank rank;                     ///< where that is; not valid if the change is spread over the ranks
   /// Such as "`assemble` takes 4.00 ms (10%) longer on rank 3", or for a wait its kind.
   std::string title;
   std::string source;                ///< such as "solver.c:120"; may be empty
@@ -50,25 +51,24 @@ struct Subtree {
   double seconds = 0;  ///< of a thread, on average
 };
 
-/// Whether more ranks share the same problem, or each brings its own.
-enum class Scaling : std::uint8_t { strong, weak };
-
-/// A column of the scaling table of the POP centre of excellence. The run with fewer threads is the reference.
-struct Scalability {
-  double speedup = 1;
-  double computation = 1;  ///< the computation of the reference, over that of this run
-  double global = 0;       ///< parallel efficiency × computation
+struct ComparedRun : RunFigures {
+  std::vector<Load> loads;                 ///< by path of the comparison's tree
+  std::optional<Scalability> scalability;  ///< against the smallest run; none for just two runs of one size
 };
 
 struct Comparison {
-  RunLoads before;
-  RunLoads after;
-  Scaling scaling = Scaling::strong;
-  std::optional<std::array<Scalability, 2>> scalability;  ///< for runs of different sizes
-  bool is_partial = false;                                ///< whether either run is
-  std::vector<std::string> notes;                         ///< on what could not be compared
+  [[nodiscard]] const ComparedRun& before() const { return runs.front(); }
+  [[nodiscard]] const ComparedRun& after() const { return runs.back(); }
 
-  // Largest first, and no more than 100 of each. With different sizes, `before` is scaled ideally to that of `after`.
+  /// More than two are sorted by size. Otherwise, and within a size, they are in the order given.
+  std::vector<ComparedRun> runs;
+  Scaling scaling = Scaling::strong;
+  std::optional<Limit> limit;      ///< from the smallest run to the largest
+  bool is_partial = false;         ///< whether any run is
+  std::vector<std::string> notes;  ///< on what could not be compared
+
+  // From the first run to the last, largest first, and no more than 100 of each. With different sizes, the first is
+  // scaled ideally to that of the last; and of more than two such runs, only what grows is listed.
   NameTree tree;
   std::vector<Change> causes;  ///< in activity
   std::vector<Change> waits;
@@ -76,6 +76,11 @@ struct Comparison {
   std::vector<Subtree> vanished;
 };
 
-Comparison compare(std::array<Measurement, 2> runs, Scaling scaling);
+/// Reads a run with the metrics of `is_needed_for_loads`.
+using ReadRun = std::function<Measurement(std::size_t index)>;
+
+/// Of two runs or more. Holds one report at a time, and reads one again only if a later one lacks something that it
+/// has.
+Comparison compare(std::size_t count, const ReadRun& read, Scaling scaling);
 
 }  // namespace scout

@@ -32,18 +32,8 @@ struct Load {
 inline constexpr auto load_parts = std::to_array<std::pair<std::string_view, double Load::*>>(
     {{"mean", &Load::mean}, {"slowest", &Load::slowest}, {"waiting", &Load::waiting}, {"caused", &Load::caused}});
 
-struct RunLoads {
-  struct Entry {
-    Load load;
-    Rank slowest_rank;
-    Rank causing_rank;            ///< the one that causes most
-    std::string wait_name;        ///< the main kind of its waiting, such as "late sender"
-    PathId heaviest;              ///< for a function, its heaviest call path in `call_paths`
-    std::string source;           ///< such as "solver.c:120"; may be empty
-    bool is_sampled = false;      ///< only samples know it, so that it may be missing by chance
-    bool is_rest_of_gap = false;  ///< what is left between two MPI calls, without the sampled functions
-  };
-
+/// What is known of a run as a whole.
+struct RunFigures {
   std::string name;
   std::string executables;  ///< their names; empty if the trace does not tell
   std::string program;      ///< what `scout run` ran, or else the executables
@@ -56,6 +46,24 @@ struct RunLoads {
   bool has_causes = false;
   double sampling_period = 0;
   std::optional<Efficiency> efficiency;
+};
+
+inline bool have_same_size(const RunFigures& one, const RunFigures& other) {
+  return one.ranks == other.ranks && one.threads == other.threads;
+}
+
+struct RunLoads : RunFigures {
+  struct Entry {
+    Load load;
+    Rank slowest_rank;
+    Rank causing_rank;            ///< the one that causes most
+    std::string wait_name;        ///< the main kind of its waiting, such as "late sender"
+    PathId heaviest;              ///< for a function, its heaviest call path in `call_paths`
+    std::string source;           ///< such as "solver.c:120"; may be empty
+    bool is_sampled = false;      ///< only samples know it, so that it may be missing by chance
+    bool is_rest_of_gap = false;  ///< what is left between two MPI calls, without the sampled functions
+  };
+
   NameTree tree;
   NameTree call_paths;         ///< only if `tree` is one of functions
   std::vector<Entry> entries;  ///< by path of `tree`

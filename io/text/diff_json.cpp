@@ -11,7 +11,11 @@ using namespace json_text;
 /// Keys may be added within a version, but none is removed or changes its meaning.
 constexpr int diff_format_version = 1;
 
-Json run_json(const RunLoads& run) {
+Json scalability_json(const Scalability& of) {
+  return {{"speedup", of.speedup}, {"computation", of.computation}, {"global", of.global}};
+}
+
+Json run_json(const ComparedRun& run) {
   return {{"name", run.name},
           {"program", null_or(run.program)},
           {"ranks", run.ranks},
@@ -19,27 +23,28 @@ Json run_json(const RunLoads& run) {
           {"run_time", run.run_time},
           {"waiting", run.has_waits ? Json(run.waiting) : Json()},
           {"efficiency", null_or(run.efficiency, overall_json)},
-          {"scalability", nullptr}};
+          {"scalability", null_or(run.scalability, scalability_json)}};
 }
 
-Json scalability_json(const Scalability& of) {
-  return {{"speedup", of.speedup}, {"computation", of.computation}, {"global", of.global}};
-}
+Json limit_json(const Limit& limit) { return {{"name", limit.name}, {"before", limit.before}, {"after", limit.after}}; }
 
 Json load_json(const Load& load) {
   return {{"mean", load.mean}, {"slowest", load.slowest}, {"waiting", load.waiting}, {"caused", load.caused}};
 }
 
-Json changes_json(const NameTree& tree, const std::vector<Change>& changes, bool are_waits) {
+Json changes_json(const Comparison& comparison, const std::vector<Change>& changes) {
+  const NameTree& tree = comparison.tree;
   std::vector<PathId> paths;
   std::ranges::transform(changes, std::back_inserter(paths), &Change::path);
   return array_of(changes, [&](const Change& change) {
-    return Json{{"title", are_waits ? wait_sentence(change, tree, paths) : change.title},
+    const auto load_in = [&](const ComparedRun& run) { return load_json(run.loads[change.path]); };
+    return Json{{"title", change.part == &Load::waiting ? wait_sentence(change, tree, paths) : change.title},
                 {"call_path", tree.names_of(change.path)},
                 {"rank", change.rank.valid() ? Json(change.rank.index()) : Json()},
                 {"seconds", change.seconds},
                 {"before", load_json(change.before)},
-                {"after", load_json(change.after)}};
+                {"after", load_json(change.after)},
+                {"runs", array_of(comparison.runs, load_in)}};
   });
 }
 
@@ -52,21 +57,18 @@ Json subtrees_json(const NameTree& tree, const std::vector<Subtree>& subtrees) {
 }  // namespace
 
 std::string comparison_json(const Comparison& comparison) {
-  Json json = {{"format_version", diff_format_version},
-               {"scout_version", version()},
-               {"scaling", comparison.scaling == Scaling::weak ? "weak" : "strong"},
-               {"before", run_json(comparison.before)},
-               {"after", run_json(comparison.after)},
-               {"causes", changes_json(comparison.tree, comparison.causes, false)},
-               {"waits", changes_json(comparison.tree, comparison.waits, true)},
-               {"new", subtrees_json(comparison.tree, comparison.added)},
-               {"vanished", subtrees_json(comparison.tree, comparison.vanished)},
-               {"notes", comparison.notes}};
-  if (const auto& scalability = comparison.scalability) {
-    json["before"]["scalability"] = scalability_json(scalability->front());
-    json["after"]["scalability"] = scalability_json(scalability->back());
-  }
-  return text_of(json);
+  return text_of({{"format_version", diff_format_version},
+                  {"scout_version", version()},
+                  {"scaling", comparison.scaling == Scaling::weak ? "weak" : "strong"},
+                  {"before", run_json(comparison.before())},
+                  {"after", run_json(comparison.after())},
+                  {"runs", array_of(comparison.runs, run_json)},
+                  {"limit", null_or(comparison.limit, limit_json)},
+                  {"causes", changes_json(comparison, comparison.causes)},
+                  {"waits", changes_json(comparison, comparison.waits)},
+                  {"new", subtrees_json(comparison.tree, comparison.added)},
+                  {"vanished", subtrees_json(comparison.tree, comparison.vanished)},
+                  {"notes", comparison.notes}});
 }
 
 }  // namespace scout

@@ -23,7 +23,10 @@ Samples read_samples(const std::filesystem::path& experiment);
 /// `filter` is the text of the one that was given, if any.
 std::string score_screen(const Score& score, const Dimensions& dimensions, const std::optional<std::string>& filter);
 
+/// Of two runs.
 std::string comparison_screen(const Comparison& comparison);
+/// Of more, in lines of at most 100 columns.
+std::string series_screen(const Comparison& comparison);
 std::string comparison_json(const Comparison& comparison);
 
 Baseline read_baseline(const std::filesystem::path& file);

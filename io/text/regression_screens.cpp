@@ -1,4 +1,4 @@
-// What `scout diff` and `scout check` print, and the same for CI servers.
+// What `scout diff` of two runs and `scout check` print, and the same for CI servers.
 #include <fmt/format.h>
 
 #include <pugixml.hpp>
@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "io/text/formats.hpp"
+#include "io/text/layout.hpp"
 
 namespace scout {
 namespace {
@@ -20,7 +21,8 @@ void add_shown(std::vector<PathId>& shown, const auto& items) {
 std::string causes_text(std::span<const Change> causes, const NameTree& tree, std::span<const PathId> shown) {
   std::string text;
   for (std::size_t i = 0; i < std::min(causes.size(), changes_shown); ++i) {
-    text += fmt::format("{}. {}\n   in {}\n", i + 1, causes[i].title, place_of(causes[i], tree, shown));
+    text +=
+        fmt::format("{}. {}\n", i + 1, causes[i].title) + layout::wrapped("   in ", place_of(causes[i], tree, shown));
     for (const std::string& detail : causes[i].details) text += fmt::format("   {}\n", detail);
   }
   return text;
@@ -30,14 +32,14 @@ std::string causes_text(std::span<const Change> causes, const NameTree& tree, st
 std::string labelled(std::string_view label, const auto& items, auto describe) {
   std::string text;
   for (std::size_t i = 0; i < std::min(items.size(), changes_shown); ++i) {
-    text += fmt::format("{:10}{}\n", i == 0 ? label : "", std::invoke(describe, items[i]));
+    text += layout::wrapped(fmt::format("{:10}", i == 0 ? label : ""), std::invoke(describe, items[i]));
   }
   return items.size() > changes_shown ? text + fmt::format("{:10}and more\n", "") : text;
 }
 
 std::string comparison_table(const Comparison& comparison) {
-  const RunLoads& before = comparison.before;
-  const RunLoads& after = comparison.after;
+  const ComparedRun& before = comparison.before();
+  const ComparedRun& after = comparison.after();
   std::string text = fmt::format("A: {}\nB: {}\n\n{:28}{:>10}{:>10}\n", before.name, after.name, "", "A", "B");
   const auto row = [&](std::string_view label, const auto& first, const auto& second, const std::string& more = "") {
     text += fmt::format("{:28}{:>10}{:>10}{}\n", label, first, second, more);
@@ -60,14 +62,13 @@ std::string comparison_table(const Comparison& comparison) {
   }
   if (!before.efficiency || !after.efficiency) return text;
 
-  const auto& scalability = comparison.scalability;
-  const std::string indent = scalability ? "  " : "";
+  const std::string indent = before.scalability ? "  " : "";
   const Efficiency& first = *before.efficiency;
   const Efficiency& second = *after.efficiency;
-  if (scalability) {
-    ratios("Speedup", (*scalability)[0].speedup, (*scalability)[1].speedup);
-    ratios("Global efficiency", (*scalability)[0].global, (*scalability)[1].global);
-    ratios("  Computation scalability", (*scalability)[0].computation, (*scalability)[1].computation);
+  if (before.scalability && after.scalability) {
+    ratios("Speedup", before.scalability->speedup, after.scalability->speedup);
+    ratios("Global efficiency", before.scalability->global, after.scalability->global);
+    ratios("  Computation scalability", before.scalability->computation, after.scalability->computation);
   }
   ratios(indent + "Parallel efficiency", first.overall.parallel, second.overall.parallel);
   ratios(indent + "  Load balance", first.overall.load_balance, second.overall.load_balance);
@@ -131,7 +132,7 @@ std::string junit_suite(const std::string& run, const std::vector<JunitCase>& ca
 
 std::string comparison_screen(const Comparison& comparison) {
   std::string text = comparison_table(comparison) + '\n';
-  if (comparison.before.threads != comparison.after.threads) {
+  if (comparison.before().threads != comparison.after().threads) {
     text += comparison.scaling == Scaling::weak
                 ? "Weak scaling: each thread should take as long as in A.\n"
                 : "Strong scaling (otherwise add --weak). Below, A's times are scaled ideally to the size of B.\n";

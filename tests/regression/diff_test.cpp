@@ -2,6 +2,7 @@
 
 #include "generator/generator.hpp"
 #include "io/text/formats.hpp"
+#include "io/text/layout.hpp"
 #include "regression/runs.hpp"
 
 namespace scout::test {
@@ -71,6 +72,93 @@ TEST_F(Diff, GivesTheScalingTable) {
   EXPECT_EQ(weak["speedup"], 2);
   EXPECT_DOUBLE_EQ(weak["computation"], 80.0 / 85);
   EXPECT_THAT(run_scout({"diff", small, large}).out, testing::ContainsRegex("Global efficiency +0.89 +0.44"));
+}
+
+TEST_F(Diff, NeedsTwoRuns) {
+  const Outcome outcome = run_scout({"diff", record({})});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("needs two runs or more"));
+}
+
+class Series : public RegressionTest {
+ protected:
+  /// The ranks share 240 s of `work`. Then they wait for rank 0, which takes 10 s to `assemble`.
+  std::string amdahl(std::uint32_t ranks) {
+    TraceBuilder trace(ranks);
+    const Ticks shared = 240 / ranks;
+    trace.rank(0).call("work", 0, shared).call("assemble", shared, shared + 10).barrier(shared + 10, shared + 10);
+    for (std::uint32_t rank = 1; rank < ranks; ++rank)
+      trace.rank(rank).call("work", 0, shared).barrier(shared, shared + 10);
+    return trace.write(directory / ("np" + std::to_string(ranks)));
+  }
+};
+
+TEST_F(Series, NamesWhatLimitsTheScalingInAnyOrder) {
+  const std::array runs{amdahl(2), amdahl(4), amdahl(8)};
+  const Json json = Json::parse(run_scout({"diff", "--json", runs[2], runs[0], runs[1]}).out);
+  ASSERT_EQ(json["runs"].size(), 3);
+  EXPECT_EQ(json["before"], json["runs"][0]);
+  EXPECT_EQ(json["after"], json["runs"][2]);
+  EXPECT_DOUBLE_EQ(json["runs"][1]["scalability"]["speedup"], 130.0 / 70);
+  EXPECT_DOUBLE_EQ(json["runs"][2]["scalability"]["global"], 250.0 / 320);
+  EXPECT_EQ(json["limit"], Json({{"name", "load_balance"}, {"before", 125.0 / 130}, {"after", 31.25 / 40}}));
+  ASSERT_EQ(json["causes"].size(), 1);
+  EXPECT_EQ(json["causes"][0]["call_path"].back(), "assemble");
+  EXPECT_EQ(json["waits"][0]["runs"][1]["waiting"], 7.5);
+
+  const std::string screen = run_scout({"diff", runs[1], runs[2], runs[0]}).out;
+  EXPECT_EQ(screen, run_scout({"diff", runs[0], runs[1], runs[2]}).out);
+  EXPECT_THAT(screen, testing::ContainsRegex(" 8 +40.0 s +3.25 +0.78 +1.00 +0.78 +0.78 +1.00 +1.00\n"));
+  EXPECT_THAT(screen, HasSubstr("load balance falls most: 0.96 -> 0.78"));
+  EXPECT_THAT(screen, HasSubstr("1. main/assemble: time on the slowest rank, 7.50 s more than ideal"));
+  EXPECT_THAT(screen, testing::ContainsRegex("B +4 +10.0 s +14% +7.50 s +11%\n"));
+}
+
+TEST_F(Series, ListsOnlyWhatGrows) {
+  const Json json = Json::parse(run_scout({"diff", "--json", "--weak", amdahl(2), amdahl(4), amdahl(8)}).out);
+  EXPECT_DOUBLE_EQ(json["runs"][2]["scalability"]["speedup"], 4 * 130.0 / 40);
+  for (const Json& cause : json["causes"]) EXPECT_NE(cause["call_path"].back(), "work");
+}
+
+TEST_F(Series, KeepsAHistoryInTheOrderGiven) {
+  const std::string screen = run_scout({"diff", record({.seconds = 84}), record({.seconds = 99}), record({})}).out;
+  EXPECT_THAT(screen, testing::ContainsRegex("114 s .*\n.* 129 s .*\n.* 100 s "));
+  EXPECT_THAT(screen, HasSubstr("1. solve/work: time on the slowest rank, 14.0 s less than in A"));
+}
+
+TEST_F(Series, CountsInAllRunsOnlyWhatEachOfThemHas) {
+  const std::filesystem::path trace = data_directory / "omp-barriers";
+  const Json json = Json::parse(run_scout({"diff", "--json", trace, trace / "profile.cubex", trace}).out);
+  EXPECT_EQ(json["causes"], Json::array());
+  EXPECT_EQ(json["runs"][0], json["runs"][2]);
+  EXPECT_THAT(json["notes"].dump(), HasSubstr("waiting counts as time in MPI in all runs"));
+}
+
+TEST(SeriesScreen, FitsTwentyLargeRunsWithLongNames) {
+  Comparison comparison;
+  const std::string name(55, 'n');
+  for (std::size_t i = 0; i < 6; ++i) {
+    const PathId path = comparison.tree.add(std::vector{std::to_string(i) + name, name, name, name});
+    Change change{.path = path, .part = i < 3 ? &Load::slowest : &Load::waiting, .seconds = 1, .title = "late sender"};
+    (i < 3 ? comparison.causes : comparison.waits).push_back(change);
+  }
+  for (std::size_t i = 0; i < 20; ++i) {
+    ComparedRun& run = comparison.runs.emplace_back();
+    for (int letter = 0; letter < 120; ++letter) run.name += "é";
+    run.ranks = std::size_t{2} << i;
+    run.threads = 8 * run.ranks;
+    run.run_time = 12.3e-6;
+    run.efficiency = Efficiency{.serialisation = 1, .transfer = 1};
+    run.scalability = {.speedup = static_cast<double>(run.ranks) / 2};
+    run.loads.assign(comparison.tree.size(), {12.3e-6, 12.3e-6, 12.3e-6});
+  }
+  const std::string screen = series_screen(comparison);
+  EXPECT_THAT(screen, testing::ContainsRegex("\nT +1,048,576 +8,388,608 +12.3 µs +524288 "));
+  std::istringstream lines(screen);
+  for (std::string line; std::getline(lines, line);) {
+    EXPECT_LE(layout::width_of(line), 100) << line;
+    EXPECT_EQ(printable(line), line);
+  }
 }
 
 TEST_F(Diff, SplitsAGapAmongItsSampledFunctions) {
