@@ -11,7 +11,9 @@ ExitStatus diff_command(const DiffArguments& arguments) {
     throw Error("scout diff needs two runs or more. For the findings of one, use scout EXPERIMENT or scout examine",
                 ExitStatus::usage);
   }
-  const auto read = [&](std::size_t index) { return load_measurement(arguments.runs[index], is_needed_for_loads); };
+  const auto read = [&](std::size_t index, bool all_metrics) {
+    return load_measurement(arguments.runs[index], all_metrics ? MetricFilter() : is_needed_for_loads);
+  };
   const Comparison comparison =
       compare(arguments.runs.size(), read, arguments.is_weak ? Scaling::weak : Scaling::strong);
   const auto write = arguments.json ? comparison_json : arguments.runs.size() == 2 ? comparison_screen : series_screen;

@@ -53,9 +53,17 @@ class Series {
  public:
   Series(std::size_t count, const ReadRun& read, Scaling scaling) : digests_(count) {
     result_.scaling = scaling;
-    for (std::size_t index = 0; index < count; ++index) add(index, read(index));
+    std::optional<RunFindings> earlier;
     for (std::size_t index = 0; index < count; ++index) {
-      if (digests_[index].extras != common_) add(index, read(index));
+      const bool needs_findings = index == 0 || (index + 1 == count && earlier && has_prediction(*earlier));
+      Measurement run = read(index, needs_findings);
+      std::optional<RunFindings> findings = needs_findings ? findings_of(run) : std::nullopt;
+      if (earlier && findings) result_.realisation = realisation_of(*earlier, *findings);
+      if (index == 0) earlier = std::move(findings);
+      add(index, std::move(run));
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+      if (digests_[index].extras != common_) add(index, read(index, false));
     }
   }
 
@@ -65,6 +73,7 @@ class Series {
       digest.run.loads.resize(result_.tree.size());
       result_.runs.push_back(std::move(digest.run));
     }
+    if (!have_same_size(result_.before(), result_.after())) result_.realisation.reset();
     level_loads();
     add_changes();
     add_scalability();

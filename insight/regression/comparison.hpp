@@ -1,6 +1,7 @@
 // What changed between two runs, or over a series of them.
 #pragma once
 
+#include "insight/regression/gains.hpp"
 #include "insight/regression/scaling.hpp"
 
 namespace scout {
@@ -63,9 +64,10 @@ struct Comparison {
   /// More than two are sorted by size. Otherwise, and within a size, they are in the order given.
   std::vector<ComparedRun> runs;
   Scaling scaling = Scaling::strong;
-  std::optional<Limit> limit;      ///< from the smallest run to the largest
-  bool is_partial = false;         ///< whether any run is
-  std::vector<std::string> notes;  ///< on what could not be compared
+  std::optional<Limit> limit;              ///< from the smallest run to the largest
+  std::optional<Realisation> realisation;  ///< by the last run, of what the first one predicted
+  bool is_partial = false;                 ///< whether any run is
+  std::vector<std::string> notes;          ///< on what could not be compared
 
   // From the first run to the last, largest first, and no more than 100 of each. With different sizes, the first is
   // scaled ideally to that of the last; and of more than two such runs, only what grows is listed.
@@ -76,8 +78,8 @@ struct Comparison {
   std::vector<Subtree> vanished;
 };
 
-/// Reads a run with the metrics of `is_needed_for_loads`.
-using ReadRun = std::function<Measurement(std::size_t index)>;
+/// Reads a run with all its metrics, or else with those of `is_needed_for_loads`.
+using ReadRun = std::function<Measurement(std::size_t index, bool all_metrics)>;
 
 /// Of two runs or more. Holds one report at a time, and reads one again only if a later one lacks something that it
 /// has.

@@ -48,6 +48,29 @@ Json changes_json(const Comparison& comparison, const std::vector<Change>& chang
   });
 }
 
+Json prediction_json(const Gain& gain) {
+  return {{"seconds", gain.seconds}, {"cumulative_seconds", gain.cumulative_seconds}, {"is_bound", gain.is_bound}};
+}
+
+Json fate_json(const FindingChange& change) {
+  constexpr std::array fates{"gone", "smaller", "remains", "appeared"};
+  return {{"fate", fates.at(static_cast<std::size_t>(change.fate))},
+          {"kind", name_of(change.finding.kind)},
+          {"title", change.finding.title},
+          {"call_path", change.finding.call_path},
+          {"predicted", null_or(change.finding.gain, prediction_json)},
+          {"remaining", null_or(change.remaining, prediction_json)}};
+}
+
+Json realisation_json(const Realisation& realisation) {
+  return {{"seconds", realisation.gained},
+          {"predicted_seconds", realisation.predicted},
+          {"realised", null_or(realisation.share())},
+          {"is_bound", realisation.is_bound},
+          {"is_estimate", realisation.is_estimate},
+          {"findings", array_of(realisation.findings, fate_json)}};
+}
+
 Json subtrees_json(const NameTree& tree, const std::vector<Subtree>& subtrees) {
   return array_of(subtrees, [&](const Subtree& each) {
     return Json{{"call_path", tree.names_of(each.path)}, {"seconds", each.seconds}};
@@ -64,6 +87,7 @@ std::string comparison_json(const Comparison& comparison) {
                   {"after", run_json(comparison.after())},
                   {"runs", array_of(comparison.runs, run_json)},
                   {"limit", null_or(comparison.limit, limit_json)},
+                  {"gain", null_or(comparison.realisation, realisation_json)},
                   {"causes", changes_json(comparison, comparison.causes)},
                   {"waits", changes_json(comparison, comparison.waits)},
                   {"new", subtrees_json(comparison.tree, comparison.added)},

@@ -27,6 +27,8 @@ std::string score_screen(const Score& score, const Dimensions& dimensions, const
 std::string comparison_screen(const Comparison& comparison);
 /// Of more, in lines of at most 100 columns.
 std::string series_screen(const Comparison& comparison);
+/// The part of both on predicted gains, which are those of run A. `later` is the letter of the other run.
+std::string realisation_text(const Realisation& realisation, std::string_view later);
 std::string comparison_json(const Comparison& comparison);
 
 Baseline read_baseline(const std::filesystem::path& file);

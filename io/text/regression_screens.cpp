@@ -132,6 +132,7 @@ std::string junit_suite(const std::string& run, const std::vector<JunitCase>& ca
 
 std::string comparison_screen(const Comparison& comparison) {
   std::string text = comparison_table(comparison) + '\n';
+  if (comparison.realisation) text += realisation_text(*comparison.realisation, "B") + '\n';
   if (comparison.before().threads != comparison.after().threads) {
     text += comparison.scaling == Scaling::weak
                 ? "Weak scaling: each thread should take as long as in A.\n"

@@ -48,7 +48,8 @@ class SeriesScreen {
     std::string notes;
     for (const std::string& note : comparison_.notes)
       notes += wrapped(notes.empty() ? "Note      " : "          ", note);
-    return runs_table() + legend() + '\n' + limit() + changes() + (notes.empty() ? "" : '\n' + notes);
+    const std::string gains = comparison_.realisation ? realisation_text(*comparison_.realisation, last_) + '\n' : "";
+    return runs_table() + legend() + '\n' + gains + limit() + changes() + (notes.empty() ? "" : '\n' + notes);
   }
 
  private:
