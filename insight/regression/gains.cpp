@@ -17,7 +17,7 @@ NamedFinding named(const Finding& finding, const Dimensions& dimensions, bool is
                       .seconds = finding.seconds,
                       .gain = finding.gain};
   if (finding.sampled.empty()) {
-    result.needs_caller = finding.path_count == 1 && needs_caller(dimensions.region_of(finding.cause.path));
+    result.needs_caller = finding.paths.size() <= 1 && needs_caller(dimensions.region_of(finding.cause.path));
   } else {
     result.gap = std::exchange(result.call_path, finding.sampled.front().call_path);
     const bool starts_at_program = result.gap.size() < dimensions.names_of(finding.cause.path).size();
@@ -39,11 +39,16 @@ bool has_same_gap(const NamedFinding& one, const NamedFinding& other) {
   return one.gap == other.call_path || other.gap == one.call_path;
 }
 
+/// These are faults of all work, whichever function happens to stand for it.
+bool is_of_all_work(const NamedFinding& one, const NamedFinding& /*other*/) {
+  return one.kind == FindingKind::uneven_decomposition || one.kind == FindingKind::slow_ranks;
+}
+
 /// For each earlier finding, the later one of the same fault. The surest pairs are made first.
 std::vector<std::optional<std::size_t>> successors_of(std::span<const NamedFinding> earlier,
                                                       std::span<const NamedFinding> later) {
   std::vector<std::optional<std::size_t>> successors(earlier.size());
-  for (const auto is_same : {has_same_path, has_same_function, has_same_gap}) {
+  for (const auto is_same : {has_same_path, has_same_function, has_same_gap, is_of_all_work}) {
     for (std::size_t i = 0; i < earlier.size(); ++i) {
       for (std::size_t j = 0; j < later.size() && !successors[i]; ++j) {
         if (earlier[i].kind == later[j].kind && is_same(earlier[i], later[j]) && std::ranges::count(successors, j) == 0)

@@ -98,6 +98,8 @@ TEST(Gains, KnowAFindingByItsKindAndItsFunction) {
   finding.gap = {"main", "code after MPI_Recv"};
   EXPECT_THAT(fates(finding, [](auto& it) { it.call_path = std::exchange(it.gap, {}); }), ElementsAre(remains));
   EXPECT_THAT(fates(finding, [](auto& it) { it.call_path.back() = "b"; }), ElementsAre(gone, appeared));
+  finding.kind = FindingKind::uneven_decomposition;
+  EXPECT_THAT(fates(finding, [](auto& it) { it.call_path.back() = "b"; }), ElementsAre(remains));
 }
 
 TEST(Gains, NeedAPredictionAndRunsThatAreAlike) {
