@@ -64,7 +64,7 @@ struct Comparison {
   /// More than two are sorted by size. Otherwise, and within a size, they are in the order given.
   std::vector<ComparedRun> runs;
   Scaling scaling = Scaling::strong;
-  std::optional<Limit> limit;              ///< from the smallest run to the largest
+  std::optional<ScalingLimit> limit;       ///< from the smallest run to the largest
   std::optional<Realisation> realisation;  ///< by the last run, of what the first one predicted
   bool is_partial = false;                 ///< whether any run is
   std::vector<std::string> notes;          ///< on what could not be compared

@@ -16,13 +16,14 @@ std::optional<Scalability> scalability_of(const RunFigures& run, const RunFigure
                      .global = computation * run.efficiency->overall.parallel};
 }
 
-std::optional<Limit> limit_of(const RunFigures& run, const RunFigures& reference, Scaling scaling) {
+std::optional<ScalingLimit> limit_of(const RunFigures& run, const RunFigures& reference, Scaling scaling) {
   const std::optional<Scalability> scalability = scalability_of(run, reference, scaling);
   if (!scalability || !run.efficiency || !reference.efficiency) return std::nullopt;
   const Efficiency& before = *reference.efficiency;
   const Efficiency& after = *run.efficiency;
-  std::vector<Limit> factors{{"computation", "computation scalability", 1, scalability->computation},
-                             {"load_balance", "load balance", before.overall.load_balance, after.overall.load_balance}};
+  std::vector<ScalingLimit> factors{
+      {"computation", "computation scalability", 1, scalability->computation},
+      {"load_balance", "load balance", before.overall.load_balance, after.overall.load_balance}};
   if (before.serialisation && before.transfer && after.serialisation && after.transfer) {
     const auto of_threads = [](const Efficiency& of) { return of.openmp ? of.openmp->communication : 1; };
     factors.push_back({"serialisation", "serialisation", *before.serialisation, *after.serialisation});
@@ -32,7 +33,8 @@ std::optional<Limit> limit_of(const RunFigures& run, const RunFigures& reference
   } else {
     factors.push_back({"communication", "communication", before.overall.communication, after.overall.communication});
   }
-  const Limit worst = std::ranges::min(factors, {}, [](const Limit& factor) { return factor.after / factor.before; });
+  const ScalingLimit worst =
+      std::ranges::min(factors, {}, [](const ScalingLimit& factor) { return factor.after / factor.before; });
   return worst.after <= 0.98 * worst.before ? std::optional(worst) : std::nullopt;
 }
 

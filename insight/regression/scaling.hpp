@@ -21,7 +21,7 @@ struct Scalability {
 std::optional<Scalability> scalability_of(const RunFigures& run, const RunFigures& reference, Scaling scaling);
 
 /// A factor of the global efficiency, in two runs.
-struct Limit {
+struct ScalingLimit {
   std::string_view name;   ///< for scripts, such as "load_balance"
   std::string_view title;  ///< for people
   double before = 0;
@@ -29,6 +29,6 @@ struct Limit {
 };
 
 /// The factor that loses the largest share of its value, if any loses 2%.
-std::optional<Limit> limit_of(const RunFigures& run, const RunFigures& reference, Scaling scaling);
+std::optional<ScalingLimit> limit_of(const RunFigures& run, const RunFigures& reference, Scaling scaling);
 
 }  // namespace scout

@@ -26,7 +26,9 @@ Json run_json(const ComparedRun& run) {
           {"scalability", null_or(run.scalability, scalability_json)}};
 }
 
-Json limit_json(const Limit& limit) { return {{"name", limit.name}, {"before", limit.before}, {"after", limit.after}}; }
+Json limit_json(const ScalingLimit& limit) {
+  return {{"name", limit.name}, {"before", limit.before}, {"after", limit.after}};
+}
 
 Json load_json(const Load& load) {
   return {{"mean", load.mean}, {"slowest", load.slowest}, {"waiting", load.waiting}, {"caused", load.caused}};

@@ -117,7 +117,7 @@ class SeriesScreen {
     const char* kind = is_history_                            ? "All runs have one size."
                        : comparison_.scaling == Scaling::weak ? "Weak scaling."
                                                               : "Strong scaling (otherwise add --weak).";
-    if (const std::optional<Limit>& limit = comparison_.limit) {
+    if (const std::optional<ScalingLimit>& limit = comparison_.limit) {
       return wrapped("", fmt::format("{} From A to {}, {} falls most: {:.2f} -> {:.2f}.", kind, last_, limit->title,
                                      limit->before, limit->after));
     }
