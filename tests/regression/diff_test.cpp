@@ -183,6 +183,22 @@ TEST_F(Diff, SaysWhenARunIsPartial) {
   EXPECT_THAT(outcome.out, HasSubstr("is PARTIAL"));
 }
 
+TEST_F(Diff, SaysThatAFixRealisedItsPredictedGain) {
+  generator::Recipe recipe{.shape = "halo", .ranks = 8, .events = 20'000, .noise = 0.02};
+  generator::generate(recipe, directory / "fixed");
+  recipe.cause = generator::PlantedCause{.rank = 3};
+  generator::generate(recipe, directory / "faulty");
+  const Json json = diff_of(directory / "faulty", directory / "fixed");
+  const Json& gain = json["gain"];
+  ASSERT_TRUE(gain.is_object()) << json;
+  EXPECT_EQ(gain["findings"][0]["fate"], "gone");
+  EXPECT_EQ(gain["findings"][0]["call_path"].back(), "compute");
+  // The replay shares the extra work among the 8 ranks, whereas this fix removes it.
+  EXPECT_NEAR(gain["realised"], 8.0 / 7, 0.1);
+  EXPECT_THAT(run_scout({"diff", directory / "faulty", directory / "fixed"}).out, HasSubstr("Gone      A1. `compute`"));
+  EXPECT_EQ(diff_of(directory / "faulty", directory / "faulty")["gain"]["findings"][0]["fate"], "remains");
+}
+
 TEST_F(Diff, CopesWithDeepRecursion) {
   generator::Recipe recipe{.shape = "recursion", .ranks = 2, .events = 220'000};
   generator::generate(recipe, directory / "a");
