@@ -153,10 +153,7 @@ void add_preparation_of_files(Evidence& evidence) {
   std::vector<bool> is_for_io(paths.tree.size());
   for (const auto& [quantity, path, calls] : evidence.of(Quantity::calls)) {
     const PathId caller = paths.tree[path].parent;
-    const bool moves_data = !evidence.purposes[path].visits.empty() && evidence.purposes[path].time != "mpi_mgmt_file";
-    if (evidence.purposes[path].category != Category::file_io || !moves_data || !caller.valid() ||
-        !paths.tree[caller].parent.valid())
-      continue;
+    if (!moves_file_data(evidence.purposes[path]) || !caller.valid() || !paths.tree[caller].parent.valid()) continue;
     file_users[caller] = std::max(file_users[caller], calls.count);
     is_for_io[caller] = is_named_for_io(paths.region_of(evidence.run.context.definitions, caller));
   }

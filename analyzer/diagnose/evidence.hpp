@@ -25,6 +25,8 @@ enum class Quantity : std::uint8_t {
   bytes,
 };
 
+inline bool moves_file_data(const Purpose& purpose) { return purpose.time.starts_with("mpi_io_"); }
+
 struct Evidence {
   struct Entry {
     Quantity quantity;

@@ -69,8 +69,10 @@ class GroupWork {
 
     const bool is_all_slow = all_work.excess() / all_work.late >= 0.75 * (1 - late->others_time / late->time);
     if (is_all_slow && are_whole_nodes()) {
+      // A node is slow in the work of other groups too.
+      const double more = std::max(1.0, all_work.late / late->time);
       return balance(slow_ranks, least_gain::fault, [&](Rank rank, std::size_t phase) {
-        return late->includes[rank] ? work_of(rank, phase) * (1 - late->others_time / total_of(rank)) : 0;
+        return late->includes[rank] ? more * work_of(rank, phase) * (1 - late->others_time / total_of(rank)) : 0;
       });
     }
     // A few ranks with less to do, such as a master, are a matter of design.

@@ -1,5 +1,5 @@
-// Ranks drift apart in time, so phases are cut at calls that correspond: at the collectives of all ranks, or at the
-// iterations of the main loop, whichever are more.
+// Ranks drift apart in time, so phases are cut at calls that correspond: at the collectives of all ranks, and at the
+// iterations of the main loop.
 #include <numeric>
 
 #include "analyzer/diagnose/parts.hpp"
@@ -34,6 +34,12 @@ struct LoopMarker {
     count = path == 0 ? 0 : counts[path];
   }
 
+  void for_each(const Thread& master, Stretch window, auto visit) const {
+    for (std::uint32_t row = window.begin_row + 1; row < window.end_row; ++row) {
+      if (master.calls[row].path == path) visit(row);
+    }
+  }
+
   LocalPath path = 0;
   std::uint64_t count = 0;
 };
@@ -62,30 +68,32 @@ Phases find_phases(const Evidence& evidence, std::size_t most) {
     divisors[1].add(markers.emplace_back(process.master(), evidence.windows[process.rank]).count);
   }
   divisors = context.exchange.all_reduce(divisors, merge_each);
-  const bool is_by_loop = divisors[1].value() > divisors[0].value();
-  const std::uint64_t parts = divisors[is_by_loop ? 1 : 0].value();
-  const std::uint64_t parts_each = most == 1 ? parts + 1 : parts / (most - 1) + 1;
-  const std::uint64_t cuts = parts / parts_each;
+  const std::uint64_t meetings = divisors[0].value();
+  constexpr std::uint64_t enough_meetings = 16;
+  const bool needs_loop = meetings < enough_meetings || meetings + divisors[1].value() < most;
+  const std::uint64_t iterations = needs_loop ? divisors[1].value() : 0;
+  const std::uint64_t cuts_each = most == 1 ? 1 : (meetings + iterations) / (most - 1) + 1;
 
-  Phases phases{cuts + 1, context.by_rank<Slice<std::uint32_t>>()};
+  Phases phases{(meetings + iterations) / cuts_each + 1, context.by_rank<Slice<std::uint32_t>>()};
   Column<std::uint32_t> bounds;
+  std::vector<std::uint32_t> cuts;
+  const auto cut_each = [&](std::uint64_t stride) {
+    return [&cuts, stride, seen = std::uint64_t{0}](std::uint32_t row) mutable {
+      if (++seen == stride) cuts.push_back((seen = 0, row));
+    };
+  };
   for (const TracedProcess& process : evidence.run.trace.processes) {
-    const auto [first, last] = evidence.windows[process.rank];
-    bounds.push_back(first);
-    if (cuts > 0) {
+    const Stretch window = evidence.windows[process.rank];
+    cuts.clear();
+    if (meetings > 0) for_each_world_collective(evidence, process, cut_each(collectives[process.rank] / meetings));
+    if (iterations > 0) {
       const LoopMarker& marker = markers[process.rank - phases.bounds.first];
-      const std::uint64_t stride = (is_by_loop ? marker.count : collectives[process.rank]) / parts * parts_each;
-      const auto count = [&, left = stride](std::uint32_t row) mutable {
-        if (--left > 0) return;
-        bounds.push_back(row);
-        left = stride;
-      };
-      if (!is_by_loop) for_each_world_collective(evidence, process, count);
-      for (auto [row, visit] = std::pair(first + 1, count); is_by_loop && row < last; ++row) {
-        if (process.master().calls[row].path == marker.path) visit(row);
-      }
+      marker.for_each(process.master(), window, cut_each(marker.count / iterations));
     }
-    bounds.push_back(last);
+    std::inplace_merge(cuts.begin(), cuts.begin() + static_cast<std::ptrdiff_t>(meetings), cuts.end());
+    bounds.push_back(window.begin_row);
+    for (std::size_t i = cuts_each; i <= cuts.size(); i += cuts_each) bounds.push_back(cuts[i - 1]);
+    bounds.push_back(window.end_row);
     phases.bounds[process.rank] = bounds.cut();
   }
   return phases;

@@ -13,7 +13,10 @@ class Proposer {
 
   void for_mpi_calls() {
     const auto is_of = [&](Call kind) { return [this, kind](PathId path) { return call_at(path) == kind; }; };
-    add(gather(FindingKind::small_messages, least_gain::overhead, Quantity::activity, is_of(Call::small)));
+    // Latencies add up along a chain of messages, beyond those of any one rank.
+    Proposal small = gather(FindingKind::small_messages, least_gain::overhead, Quantity::activity, is_of(Call::small));
+    small.estimate *= 2;
+    add(std::move(small));
     add(gather(FindingKind::communication, least_gain::inherent, Quantity::activity, is_of(Call::large)));
 
     // Ranks may take turns at a file, so their times can add up.
@@ -21,10 +24,11 @@ class Proposer {
     double all = 0;
     for (const PathId path : files.fault.paths) all += evidence_.at(Quantity::activity, path).sum();
     files.estimate = std::min(all, files.estimate + evidence_.waiting.mean());
-    const auto is_file_call = [&](PathId path) {
-      return call_at(path) == Call::file && evidence_.purposes[path].time.starts_with("mpi");
-    };
-    files.fault.place = gather(FindingKind::file_io, 0, Quantity::activity, is_file_call).fault.place;
+    // Work that prepares data is named by the call that it feeds.
+    if (files.fault.place.valid() && !evidence_.purposes[files.fault.place].time.starts_with("mpi")) {
+      const auto is_access = [&](PathId path) { return moves_file_data(evidence_.purposes[path]); };
+      files.fault.place = gather(FindingKind::file_io, 0, Quantity::calls, is_access).fault.place;
+    }
     add(std::move(files));
   }
 
