@@ -9,6 +9,7 @@
 #include "analyzer/correct/correct.hpp"
 #include "analyzer/hdf5_export.hpp"
 #include "analyzer/predict/ideal_network.hpp"
+#include "analyzer/stuck/stuck.hpp"
 #include "analyzer/views/views.hpp"
 #include "io/cube/stored_summary.hpp"
 #include "io/otf2/archive.hpp"
@@ -102,6 +103,7 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   auto& [report, trace, threading, matrix, matches] = read;
   const Overview overview = matches.overview;
   const std::shared_ptr<const CallPaths> paths = trace.paths;
+  CutShort cut_short = examine_end(context, trace, overview, report.defects);
 
   IdealNetwork ideal(context, trace, matches, std::move(matches.dependencies), threading);
   DetailChoice details = choose_details(context, trace, matches);
@@ -120,6 +122,7 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   const EfficiencyTimes times = ideal.finish(report.defects);
   Summary summary = summarise(context, overview, report);
   summary.correction = correction;
+  summary.cut_short = std::move(cut_short);
   summary.efficiency_times = times;
   summary.cause_links = std::move(causes);
   const LocationId* first = &context.partition.first_locations[context.exchange.self()];

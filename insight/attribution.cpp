@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 
+#include "insight/stuck.hpp"
+
 namespace scout {
 namespace {
 
@@ -191,6 +193,7 @@ void attribute_to_functions(Assessment& assessment, const Dimensions& dimensions
   const SampledTree tree(dimensions, samples);
   for (std::vector<Finding>* findings : {&assessment.findings, &assessment.minor_findings}) {
     for (Finding& finding : *findings) {
+      name_endless_function(finding, dimensions, samples);
       if (finding.kind != FindingKind::late_ranks || !tree.of_report[finding.cause.path].valid()) continue;
       attribute(finding, GapComparison(finding, dimensions, samples, tree), dimensions, assessment.waiting);
     }

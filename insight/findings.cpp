@@ -1,5 +1,6 @@
 // Turns candidates into findings, by the steps in candidates.hpp, and keeps those that are worth fixing.
 #include "insight/candidates.hpp"
+#include "insight/stuck.hpp"
 
 namespace scout {
 namespace {
@@ -160,9 +161,11 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   const bool needs_a_finding = loses_much(run) || (efficiency && efficiency->mpi.parallel < 1 - inefficient);
   for (const Candidate& candidate : candidates) {
     const auto [finding, is_worth_fixing] = evaluate(candidate, run, values);
+    if (finding.symptoms.empty() && unfinished_seconds(summary, finding.cause.path) > finding.seconds / 2) continue;
     const bool counts = is_worth_fixing || (needs_a_finding && assessment.findings.empty());
     if (finding.seconds > 0) add_finding(assessment, dimensions.tree, finding, counts);
   }
+  if (const auto hang = stuck_finding(run)) assessment.findings.insert(assessment.findings.begin(), *hang);
   const bool hides_losses = !loses_much(run) && efficiency && efficiency->overall.parallel < 1 - inefficient;
   assessment.verdict = verdict_on(run, needs_a_finding || !assessment.findings.empty(),
                                   hides_losses ? std::optional(efficiency->overall.parallel) : std::nullopt);

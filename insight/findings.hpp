@@ -24,6 +24,7 @@ enum class FindingKind : std::uint8_t {
   communication,    ///< time in MPI that is not known to be waiting
   file_io,          ///< time in MPI's file calls
   thread_overhead,  ///< starting and ending OpenMP teams
+  stuck,            ///< calls that never returned
 };
 
 /// For scripts, such as "late_ranks".

@@ -58,6 +58,7 @@ std::string title_of(const Finding& finding, const Accounting& run, const Candid
     case file_io: return fmt::format("File I/O by {} takes {} of the allocation", subject, of_allocation);
     case thread_overhead:
       return fmt::format("Managing threads in {} takes {} of the allocation", subject, of_allocation);
+    case stuck: break;
   }
   return subject;
 }
@@ -157,8 +158,8 @@ std::string verdict_on(const Accounting& run, bool has_findings, std::optional<d
 }  // namespace insight
 
 std::string_view name_of(FindingKind kind) {
-  constexpr std::array names{"late_ranks", "late_threads",  "serial_code", "imbalance",
-                             "waiting",    "communication", "file_io",     "thread_overhead"};
+  constexpr std::array names{"late_ranks",    "late_threads", "serial_code",     "imbalance", "waiting",
+                             "communication", "file_io",      "thread_overhead", "stuck"};
   return names.at(static_cast<std::size_t>(kind));
 }
 

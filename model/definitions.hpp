@@ -82,6 +82,8 @@ struct Definitions {
   ByOtf2Id<std::uint32_t> context_ids;
   std::vector<CallingContext> contexts;
   ByOtf2Id<std::string> strings;
+  std::unordered_map<std::string, std::uint32_t> attributes;  ///< their ids in the archive, by name
+  std::unordered_map<std::string, std::uint32_t> parameters;  ///< likewise
 
   std::vector<Group> groups;  ///< the first is the world
   ByOtf2Id<std::uint32_t> group_ids;

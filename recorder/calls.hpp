@@ -28,18 +28,18 @@
   SCOUT_SEND_WITH_REQUEST(X, Bsend_init, persistent(request)) \
   SCOUT_SEND_WITH_REQUEST(X, Rsend_init, persistent(request)) \
   SCOUT_SEND_WITH_REQUEST(X, Ssend_init, persistent(request)) \
-  X(Recv, POINT2POINT, (data, count, type, from, tag, comm, status), receive(call, comm, status)) \
-  X(Irecv, POINT2POINT, (data, count, type, from, tag, comm, request), post_receive(call, from, comm, request)) \
+  X(Recv, POINT2POINT, (data, count, type, from, tag, comm, status), receive(call, {from, tag, comm}, status)) \
+  X(Irecv, POINT2POINT, (data, count, type, from, tag, comm, request), post_receive(call, {from, tag, comm}, request)) \
   X(Recv_init, POINT2POINT, (data, count, type, from, tag, comm, request), \
-    post_receive(call, from, comm, persistent(request))) \
+    post_receive(call, {from, tag, comm}, persistent(request))) \
   X(Sendrecv, POINT2POINT, (out, count, type, to, tag, in, in_count, in_type, from, in_tag, comm, status), \
-    exchange(call, {count, type, to, tag, comm}, status)) \
+    exchange(call, {count, type, to, tag, comm}, {from, in_tag, comm}, status)) \
   X(Sendrecv_replace, POINT2POINT, (data, count, type, to, tag, from, in_tag, comm, status), \
-    exchange(call, {count, type, to, tag, comm}, status)) \
-  X(Probe, POINT2POINT, (from, tag, comm, status), call.proceed()) \
-  X(Iprobe, POINT2POINT, (from, tag, comm, flag, status), call.poll(flag)) \
-  X(Mprobe, POINT2POINT, (from, tag, comm, message, status), match(call, comm, message)) \
-  X(Improbe, POINT2POINT, (from, tag, comm, flag, message, status), match(call, comm, message, flag)) \
+    exchange(call, {count, type, to, tag, comm}, {from, in_tag, comm}, status)) \
+  X(Probe, POINT2POINT, (from, tag, comm, status), probe(call, {from, tag, comm})) \
+  X(Iprobe, POINT2POINT, (from, tag, comm, flag, status), probe(call, {from, tag, comm}, flag)) \
+  X(Mprobe, POINT2POINT, (from, tag, comm, message, status), match(call, {from, tag, comm}, message)) \
+  X(Improbe, POINT2POINT, (from, tag, comm, flag, message, status), match(call, {from, tag, comm}, message, flag)) \
   X(Mrecv, POINT2POINT, (data, count, type, message, status), receive_matched(call, message, status)) \
   X(Imrecv, POINT2POINT, (data, count, type, message, request), post_matched(call, message, request)) \
   X(Buffer_detach, FUNCTION, (buffer, size), call.proceed()) \

@@ -20,6 +20,8 @@ using Address = std::uintptr_t;
 inline constexpr Nanoseconds sampling_period = 4'000'000;
 inline constexpr Identity world_identity = 1;
 inline constexpr Identity self_identity = 2;
+/// The number of a request has that of its thread above this many bits.
+inline constexpr int request_thread_shift = 44;
 
 struct LogHeader {
   static constexpr std::uint64_t first_version = 0x01'67'6f'6c'74'75'6f'63;  ///< has no ProcessEnd
@@ -71,6 +73,8 @@ enum class Kind : std::uint8_t {
   split_polls,
   last_poll,
   measurement_switch,
+  awaited,
+  awaited_requests,
 };
 
 /// The kind, and above it the record's length in tags.
@@ -108,9 +112,39 @@ enum class FileOp : std::uint32_t { open_to_read, open_to_write, open_for_both, 
 inline constexpr std::uint32_t no_rank = 0xffff'ffff;
 inline constexpr std::uint32_t root_is_self = 0xffff'fffe;
 inline constexpr std::uint32_t root_in_this_group = 0xffff'fffd;
+inline constexpr std::uint32_t any_tag = 0xffff'ffff;
 
 namespace record {
 #pragma pack(push, 4)
+
+/// What an operation needs of other ranks, as far as its arguments tell before it ends.
+struct Need {
+  enum class Type : std::uint32_t { send, receive, probe, collective, window_collective } type;
+  std::uint32_t peer;  ///< or the root; no_rank: any, or none
+  std::uint32_t tag;
+  Identity scope;  ///< a communicator or a window; 0: any
+
+  bool operator==(const Need&) const = default;
+};
+
+/// The tail of the Message or the Request that starts a non-blocking operation. Older logs lack it.
+struct Posting {
+  Need need;
+  std::uint64_t handle;  ///< the bytes of the MPI_Request, then zeros
+};
+
+/// The tail is the Needs of a blocking call. It is taken back when the call returns, so only one that never did keeps
+/// it. In a run of probes it stays, and covers all of them so far.
+struct Awaited {
+  static constexpr Kind kind = Kind::awaited;
+  std::uint32_t needs;
+};
+
+/// Likewise for MPI_Wait and its like. The tail is their MPI_Requests.
+struct AwaitedRequests {
+  static constexpr Kind kind = Kind::awaited_requests;
+  std::uint32_t handle_size;
+};
 
 /// The executable or a shared library. The tail is its path.
 struct Module {

@@ -9,6 +9,7 @@
 #include "scout/defects.hpp"
 #include "scout/ids.hpp"
 #include "scout/metrics.hpp"
+#include "scout/text.hpp"
 
 namespace scout {
 
@@ -62,6 +63,28 @@ struct CauseLink {
   double seconds = 0;  ///< of that waiting
 };
 
+/// Why a run that was cut short had come to a halt. In its sentences, names of code stand between backticks.
+struct Standstill {
+  std::string title;
+  std::string detail;
+  std::string advice;
+  PathId path;                   ///< where the first of `ranks` was
+  std::vector<RankRange> ranks;  ///< those of the cycle, or those that never came
+};
+
+/// What there is to say about a run that did not reach its end.
+struct CutShort {
+  /// Time in calls that never returned, or in polls that never succeeded, with the idle time between them. The report
+  /// has it as time without waiting, but it is no transfer.
+  struct Calls {
+    PathId path;
+    double seconds = 0;  ///< summed over the ranks
+  };
+
+  std::vector<Calls> unfinished;  ///< by ascending path
+  std::optional<Standstill> standstill;
+};
+
 struct Summary {
   /// Null if the trace does not have it.
   [[nodiscard]] const Defect* find(DefectKind kind) const;
@@ -81,6 +104,7 @@ struct Summary {
   std::vector<CauseLink> cause_links;
   std::string program = {};       ///< what `scout run` ran; empty for other traces
   std::uint64_t fingerprint = 0;  ///< of the trace (archive.hpp); 0 if unknown
+  CutShort cut_short = {};
 };
 
 }  // namespace scout

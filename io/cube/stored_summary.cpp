@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/iter_find.hpp>
 #include <sstream>
 
+#include "model/definitions.hpp"
 #include "patterns/registry.hpp"
 #include "scout/error.hpp"
 
@@ -59,6 +60,41 @@ std::vector<CauseLink> parse_links(const std::string& text, std::size_t paths) {
   return links;
 }
 
+void store_cut_short(const CutShort& cut_short, std::map<std::string, std::string>& attributes) {
+  for (const auto [path, seconds] : cut_short.unfinished)
+    attributes["scout.unfinished"] += fmt::format("{} {} ", path.index(), seconds);
+  if (!cut_short.standstill) return;
+  const auto& [title, detail, advice, path, ranks] = *cut_short.standstill;
+  attributes["scout.stuck.title"] = title;
+  attributes["scout.stuck.detail"] = detail;
+  attributes["scout.stuck.advice"] = advice;
+  std::string& place = attributes["scout.stuck"] = std::to_string(path);
+  for (const auto [first, last] : ranks) place += fmt::format(" {} {}", first.index(), last.index());
+}
+
+CutShort stored_cut_short(const Dimensions& dimensions) {
+  const auto text_of = [&](const char* key) { return printable(value_or_none(dimensions.attributes, key)); };
+  CutShort cut_short;
+  std::size_t path = 0;
+  for (std::istringstream calls(text_of("scout.unfinished")); !(calls >> std::ws).eof();) {
+    double seconds = 0;
+    if (!(calls >> path >> seconds) || path >= dimensions.tree.size() || seconds < 0) throw_damaged("scout.unfinished");
+    cut_short.unfinished.push_back({PathId{path}, seconds});
+  }
+  std::istringstream place(text_of("scout.stuck"));
+  if (place.view().empty()) return cut_short;
+  if (!(place >> path) || path >= dimensions.tree.size()) throw_damaged("scout.stuck");
+  std::vector<RankRange> ranks;
+  for (std::size_t first = 0, last = 0; ranks.empty() || !(place >> std::ws).eof();) {
+    if (!(place >> first >> last) || first > last || last >= dimensions.system.processes.size())
+      throw_damaged("scout.stuck");
+    ranks.push_back({Rank{first}, Rank{last}});
+  }
+  cut_short.standstill = {text_of("scout.stuck.title"), text_of("scout.stuck.detail"), text_of("scout.stuck.advice"),
+                          PathId{path}, ranks};
+  return cut_short;
+}
+
 }  // namespace
 
 void store_summary(const Summary& summary, Dimensions& dimensions) {
@@ -74,6 +110,7 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
   attributes["scout.usage"] = joined(fields_of_times(summary.efficiency_times));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
+  store_cut_short(summary.cut_short, attributes);
 
   std::vector<CauseLink> links = summary.cause_links;
   std::erase_if(links, [](const CauseLink& link) { return !link.from.valid() || !link.to.valid(); });
@@ -106,6 +143,7 @@ Summary stored_summary(const Dimensions& dimensions) {
   if (!text_of("scout.correction").empty())
     read("scout.correction", fields_of_correction(summary.correction.emplace()));
   summary.cause_links = parse_links(text_of("scout.cause_links"), dimensions.tree.size());
+  summary.cut_short = stored_cut_short(dimensions);
   return summary;
 }
 

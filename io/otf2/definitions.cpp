@@ -126,6 +126,8 @@ Definitions read_definitions(const std::filesystem::path& anchor) {
   add_groups(raw, definitions);
   add_communicators(raw, definitions);
   add_counters(raw, definitions);
+  for (const auto& [id, name] : raw.attributes) definitions.attributes.emplace(value_or_none(raw.strings, name), id);
+  for (const auto& [id, name] : raw.parameters) definitions.parameters.emplace(value_or_none(raw.strings, name), id);
   definitions.strings = std::move(raw.strings);
   definitions.defects = std::move(raw.defects);
   otf2::read_properties(anchor, definitions);

@@ -69,6 +69,10 @@ void register_callbacks(OTF2_GlobalDefReaderCallbacks* c) {
   });
   set(c, OTF2_GlobalDefReaderCallbacks_SetIoHandleCallback,
       [](Raw& raw, Ref id, Ref, Ref, auto, auto, Ref comm, Ref) { define(raw, raw.files, "file handle", id, comm); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetAttributeCallback,
+      [](Raw& raw, Ref id, Ref name, auto...) { raw.attributes.emplace(id, name); });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetParameterCallback,
+      [](Raw& raw, Ref id, Ref name, auto) { raw.parameters.emplace(id, name); });
   set(c, OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback,
       [](Raw& raw, Ref id, Ref, Ref comm, auto) { define(raw, raw.windows, "window", id, comm); });
 

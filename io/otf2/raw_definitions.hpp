@@ -88,6 +88,8 @@ struct RawDefinitions {
   std::map<Ref, Comm> comms;
   std::map<Ref, Ref> windows;
   std::map<Ref, Ref> files;
+  std::map<Ref, Ref> attributes;  ///< their names
+  std::map<Ref, Ref> parameters;  ///< likewise
   std::map<Ref, MetricMember> metric_members;
   std::map<Ref, MetricClass> metric_classes;
   std::map<Ref, Dimension> dimensions;

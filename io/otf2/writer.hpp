@@ -102,7 +102,13 @@ class EventWriter {
   /// One of OTF2's writer functions, the time, and its other arguments.
   template <class... Arguments>
   void write(RecordWriter<Arguments...> record, OTF2_TimeStamp time, std::type_identity_t<Arguments>... arguments) {
-    check_written(record(writer_, nullptr, time, arguments...));
+    write(nullptr, record, time, arguments...);
+  }
+  /// The library empties the list.
+  template <class... Arguments>
+  void write(OTF2_AttributeList* attributes, RecordWriter<Arguments...> record, OTF2_TimeStamp time,
+             std::type_identity_t<Arguments>... arguments) {
+    check_written(record(writer_, attributes, time, arguments...));
     last_time_ = time;
   }
 

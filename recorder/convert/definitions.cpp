@@ -40,6 +40,18 @@ OTF2_RmaWinRef JobDefinitions::window(Identity identity) {
   return known->second;
 }
 
+OTF2_AttributeRef JobDefinitions::attribute(const std::string& name, OTF2_Type type) {
+  const auto [known, is_new] = attributes_.try_emplace(name, attributes_.size());
+  if (is_new) define(OTF2_GlobalDefWriter_WriteAttribute, known->second, string(name), string(""), type);
+  return known->second;
+}
+
+OTF2_ParameterRef JobDefinitions::parameter(const std::string& name) {
+  const auto [known, is_new] = parameters_.try_emplace(name, parameters_.size());
+  if (is_new) define(OTF2_GlobalDefWriter_WriteParameter, known->second, string(name), OTF2_PARAMETER_TYPE_STRING);
+  return known->second;
+}
+
 OTF2_IoHandleRef JobDefinitions::file(OTF2_CommRef communicator) {
   const auto [known, is_new] = file_references_.try_emplace(communicator, files_.size());
   if (is_new) files_.push_back(communicator);

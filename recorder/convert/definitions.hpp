@@ -18,6 +18,10 @@ class JobDefinitions : public otf2::GlobalDefinitions {
   OTF2_GroupRef group(const std::vector<std::uint32_t>& world_ranks);
   OTF2_CommRef communicator(Identity identity);
   OTF2_RmaWinRef window(Identity identity);
+  OTF2_CommRef communicator_of_window(Identity identity) { return windows_[window(identity)]; }
+  OTF2_AttributeRef attribute(const std::string& name, OTF2_Type type);
+  /// One whose values are strings.
+  OTF2_ParameterRef parameter(const std::string& name);
   /// One handle stands for all files of a communicator. Non-blocking accesses name none, and share a handle.
   OTF2_IoHandleRef file(OTF2_CommRef communicator = OTF2_UNDEFINED_COMM);
   void describe(const record::Communicator& definition, const std::vector<std::uint32_t>& members);
@@ -46,6 +50,8 @@ class JobDefinitions : public otf2::GlobalDefinitions {
   std::vector<OTF2_CommRef> windows_;
   boost::unordered_flat_map<OTF2_CommRef, OTF2_IoHandleRef> file_references_;
   std::vector<OTF2_CommRef> files_;
+  std::map<std::string, OTF2_AttributeRef> attributes_;
+  std::map<std::string, OTF2_ParameterRef> parameters_;
 };
 
 }  // namespace scout::recorder

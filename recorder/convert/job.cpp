@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "io/text/formats.hpp"
+#include "last_states.hpp"
 #include "names.hpp"
 #include "operations.hpp"
 #include "sample_counter.hpp"
@@ -84,20 +85,32 @@ struct JobEnding {
 /// Turns the calls of one log into Enters and Leaves of their callers, of the gaps between them, and of themselves.
 class ThreadConverter {
  public:
-  ThreadConverter(Job& job, OperationWriter& operations, otf2::EventWriter& events, Rank rank)
-      : job_(job), operations_(operations), events_(events), rank_(rank), addresses_(job.paths, job.files) {}
+  ThreadConverter(Job& job, OperationWriter& operations, LastStates& last_states, otf2::EventWriter& events, Rank rank)
+      : job_(job),
+        operations_(operations),
+        last_states_(last_states),
+        events_(events),
+        rank_(rank),
+        addresses_(job.paths, job.files) {}
 
   /// `end_of_run` is for a log that went on as long as its process: what it was doing lasted until then.
-  void convert(const LogFile& log, std::optional<Nanoseconds> end_of_run) {
+  /// `is_finalized` says that an earlier log of the process reached the end of MPI_Finalize.
+  void convert(const LogFile& log, std::optional<Nanoseconds> end_of_run, bool is_finalized) {
     LogReader reader(log);
     for (RawRecord record = reader.next(); record.kind != Kind::end; record = reader.next()) read(record);
     write_polls();
+    // A call that has logged what it did was about to return.
+    if (end_of_run && !is_finalized && details_.empty()) cut_short_ = &log.header;
     if (is_in_call_) {
+      write_last_state();
       leave_call(end_of_run.value_or(time_));
     } else if (end_of_run && log.header.thread == 0 && call_.valid() && !has_finalized) {
       const PathId outermost = job_.paths[pass_gap(PathId(), *end_of_run).gap].parent;
       if (outermost.valid()) leave(outermost);
       call_ = {};
+    } else if (call_.valid() && !has_finalized) {
+      write_switches(log.header.last_seen);
+      write_last_state();
     }
     end_thread();
     if (log.header.thread == 0 && calls > 0) {
@@ -155,6 +168,8 @@ class ThreadConverter {
       case Kind::split_polls: return add_polls(raw.as<record::SplitPolls>(), false);
       case Kind::last_poll: last_poll_ = raw.as<record::LastPoll>(); return;
       case Kind::measurement_switch: return switches_.push_back(raw.as<record::Switch>());
+      case Kind::awaited:
+      case Kind::awaited_requests: return;
       case Kind::thread_end: write_polls(); return end_thread();
       case Kind::command: command_ = raw.tail<record::Command, char>(); return;
       case Kind::unknown:
@@ -259,6 +274,7 @@ class ThreadConverter {
     const Nanoseconds length = until - time_;
     if (gap.valid()) enter(gap);
     write_switches(until);
+    write_last_state();
     time_ = std::max(time_, until);
     if (gap.valid()) {
       leave(gap);
@@ -282,6 +298,14 @@ class ThreadConverter {
     switches_.erase(switches_.begin(), next);
   }
 
+  /// Does nothing until the log has been read, and only once after that.
+  void write_last_state() {
+    const LogHeader* header = std::exchange(cut_short_, nullptr);
+    if (header == nullptr) return;
+    time_ = std::max(time_, header->last_seen);
+    last_states_.write(events_, header->thread, timestamp());
+  }
+
   void end_thread() {
     write_switches(std::numeric_limits<Nanoseconds>::max());
     if (!call_.valid()) return;
@@ -295,6 +319,7 @@ class ThreadConverter {
 
   Job& job_;
   OperationWriter& operations_;
+  LastStates& last_states_;
   otf2::EventWriter& events_;
   Rank rank_;
   AddressSpace addresses_;
@@ -307,6 +332,7 @@ class ThreadConverter {
   std::vector<Polls> polls_;              ///< of the current run, after its first
   Nanoseconds polled_time_ = 0;           ///< their sum
   std::optional<record::LastPoll> last_poll_;
+  const LogHeader* cut_short_ = nullptr;  ///< of a log whose last state is yet to be written
   bool is_in_call_ = false;
   bool is_sampled_ = false;  ///< the gap after that call
   Nanoseconds time_ = 0;
@@ -335,14 +361,17 @@ JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::pat
       ++ending.lost_ranks;
     }
     OperationWriter operations(job.definitions);
+    const auto of_others = std::find_if(log, logs.end(), [&](const LogFile& next) { return next.header.rank != rank; });
+    LastStates last_states({log, of_others}, job.paths, job.definitions, facts.has_failed());
     std::vector<std::uint64_t> leaves;
     std::vector<std::uint64_t> expected_leaves;
-    for (; log != logs.end() && log->header.rank == rank; ++log) {
+    for (; log != of_others; ++log) {
       const LogHeader& header = log->header;
       const Clock& clock = clocks[header.clock];
       otf2::EventWriter events = job.open({rank, header.thread, header.host}, clock);
-      ThreadConverter thread(job, operations, events, Rank(rank));
-      thread.convert(*log, header.error == 0 ? std::optional(end - clock.last.offset) : std::nullopt);
+      ThreadConverter thread(job, operations, last_states, events, Rank(rank));
+      thread.convert(*log, header.error == 0 ? std::optional(end - clock.last.offset) : std::nullopt,
+                     !expected_leaves.empty());
       job.archive.close(events);
 
       summary.calls += thread.calls;

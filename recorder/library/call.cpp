@@ -157,6 +157,7 @@ void Call::leave() {
   header().overhead += weight_ * std::min(time - enter_ - in_mpi_, longest_credible_overhead);
   if (is_idle_poll_) thread_.poll_gaps_.begin(time);
   thread_.polls_.is_open = is_idle_poll_;
+  thread_.polls_.probed.reset();
   thread_.polls_.records.clear();
 }
 
@@ -182,7 +183,29 @@ bool Call::forward() {
 
 bool Call::proceed() {
   enter();
-  return forward();
+  void* awaited = log_awaited();
+  const bool succeeded = forward();
+  if (awaited != nullptr) thread_.log_.retract(awaited);
+  return succeeded;
+}
+
+void* Call::log_awaited() {
+  constexpr std::size_t most_requests = 1 << 20;  // the length of a record is bounded
+  Log& log = thread_.log_;
+  if (need_count_ > 0)
+    return log.append(record::Awaited{need_count_}, std::span(std::as_const(needs_)).first(need_count_));
+  if (requests_.empty() || requests_.size() > most_requests) return nullptr;
+  return log.append(record::AwaitedRequests{sizeof(MPI_Request)}, requests_);
+}
+
+// Whatever differs among the probes of a run becomes a wildcard, so a run adds at most four records.
+void Call::log_probe() {
+  std::optional<record::Need>& probed = thread_.polls_.probed;
+  record::Need& need = needs_[0];
+  if (probed && probed->peer != need.peer) need.peer = no_rank;
+  if (probed && probed->tag != need.tag) need.tag = any_tag;
+  if (probed && probed->scope != need.scope) need = {need.type, no_rank, need.tag, 0};
+  if (std::exchange(probed, need) != need) log_awaited();
 }
 
 bool Call::poll(const int* found) {
@@ -193,6 +216,7 @@ bool Call::poll(const int* found) {
   is_idle_poll_ = succeeded && *found == 0;
   // The first poll of a run is an ordinary call, which ends the computation before it.
   if (is_idle_poll_ && is_in_run) {
+    if (need_count_ > 0) log_probe();
     fold(thread_.sites_.current(function_), follows_idle_time);
   } else {
     if (is_in_run) log(record::LastPoll{follows_idle_time});
@@ -208,7 +232,7 @@ void Call::log_file_test() {
 
 void Call::fold(std::uint32_t site, bool follows_idle_time) {
   constexpr std::size_t most_sites = 64;
-  auto& [is_open, generation, records] = thread_.polls_;
+  auto& [is_open, generation, records, probed] = thread_.polls_;
   if (generation != thread_.log_.generation() || records.size() > most_sites) records.clear();
   const Nanoseconds before = enter_ - thread_.last_leave_;
   const Nanoseconds idle = follows_idle_time ? before : 0;

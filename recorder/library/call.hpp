@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,7 @@ class Thread {
   void sync() const { log_.sync(); }
 
   /// Not 0, and unique in the process.
-  std::uint64_t new_request() { return ++requests_ | std::uint64_t{number()} << 44; }
+  std::uint64_t new_request() { return ++requests_ | std::uint64_t{number()} << request_thread_shift; }
   [[nodiscard]] std::uint32_t number() const { return log_.header().thread; }
 
   // Room for the arguments of one call.
@@ -57,6 +58,7 @@ class Thread {
     bool is_open = false;
     std::uint64_t generation = 0;
     std::vector<record::SplitPolls*> records;
+    std::optional<record::Need> probed;  ///< as last logged
   } polls_;
   PollGaps poll_gaps_;
 };
@@ -71,6 +73,10 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call();
+
+  /// Before `proceed` or `poll`: what the call waits for, in case it never returns. It may have two needs.
+  void await(const record::Need& need) { needs_[need_count_++] = need; }
+  void await(std::span<const MPI_Request> requests) { requests_ = requests; }
 
   /// Makes the call. Returns whether it succeeded.
   bool proceed();
@@ -100,6 +106,8 @@ class Call {
   Call(Thread& thread, Function function, void* callable, int (*invoke)(void*));
   void fold(std::uint32_t site, bool follows_idle_time);
   void log_file_test();
+  void* log_awaited();
+  void log_probe();
 
   Thread& thread_;
   Function function_;
@@ -109,6 +117,9 @@ class Call {
   std::int64_t weight_;     ///< how many calls its overhead stands for; 0 if that is not measured
   Nanoseconds in_mpi_ = 0;  ///< only if it has a weight
   std::uint64_t file_request_ = 0;
+  std::array<record::Need, 2> needs_;
+  std::uint32_t need_count_ = 0;
+  std::span<const MPI_Request> requests_;
   int result_ = MPI_SUCCESS;
   bool has_entered_ = false;
   bool is_idle_poll_ = false;

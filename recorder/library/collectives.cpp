@@ -11,10 +11,10 @@ struct Traffic {
 };
 
 template <class Measure>
-void collective(Call& call, Op op, MPI_Comm comm, NewRequest request, Measure measure) {
-  if (!call.proceed()) return;
+void collective(Call& call, Op op, MPI_Comm comm, NewRequest request, Measure measure, int root = -1) {
   const auto communicator = find_communicator(call, comm);
-  if (!communicator) return;
+  if (communicator && request.handle == nullptr) await_members(call, communicator->identity, root);
+  if (!call.proceed() || !communicator) return;
   const Traffic traffic = measure(*communicator);
   // Ranks may start persistent collectives in different orders, so each has a communicator of its own.
   const Identity identity = request.is_persistent ? define_copy(call, comm) : communicator->identity;
@@ -85,14 +85,18 @@ void barrier(Call& call, MPI_Comm comm, NewRequest request) {
 }
 
 void one_to_all(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm, NewRequest request) {
-  collective(call, op, comm, request, [&](const Communicator& group) { return from_root(group, out, in, root); });
+  collective(
+      call, op, comm, request, [&](const Communicator& group) { return from_root(group, out, in, root); }, root);
 }
 
 void all_to_one(Call& call, Op op, const Amount& out, const Amount& in, int root, MPI_Comm comm, NewRequest request) {
-  collective(call, op, comm, request, [&](const Communicator& group) {
-    const Traffic reversed = from_root(group, in, out, root);
-    return Traffic{reversed.received, reversed.sent, reversed.root};
-  });
+  collective(
+      call, op, comm, request,
+      [&](const Communicator& group) {
+        const Traffic reversed = from_root(group, in, out, root);
+        return Traffic{reversed.received, reversed.sent, reversed.root};
+      },
+      root);
 }
 
 void all_to_all(Call& call, Op op, const void* data, const Amount& out, const Amount& in, MPI_Comm comm,

@@ -117,8 +117,9 @@ std::vector<int> world_ranks(MPI_Group group) {
 }
 
 void derive(Call& call, MPI_Comm parent, const MPI_Comm* made) {
-  if (!call.proceed()) return;
   const auto communicator = find_communicator(call, parent);
+  if (communicator) await_members(call, communicator->identity);
+  if (!call.proceed()) return;
   const auto child = next_child(parent);
   if (!communicator || !child) return;
   if (*made != MPI_COMM_NULL) communicators.put(*made, define(call, *made, *child));

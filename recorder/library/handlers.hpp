@@ -64,12 +64,19 @@ struct Envelope {
   int tag;
   MPI_Comm comm;
 };
+/// The other end of a message. That of a receive may have wildcards.
+struct Partner {
+  int peer;
+  int tag;
+  MPI_Comm comm;
+};
 void send(Call& call, const Envelope& message, NewRequest request = {});
-void receive(Call& call, MPI_Comm comm, MPI_Status*& status);
-void post_receive(Call& call, int from, MPI_Comm comm, NewRequest request);
-void exchange(Call& call, const Envelope& message, MPI_Status*& status);
+void receive(Call& call, const Partner& from, MPI_Status*& status);
+void post_receive(Call& call, const Partner& from, NewRequest request);
+void exchange(Call& call, const Envelope& message, const Partner& from, MPI_Status*& status);
 void post_exchange(Call& call, const Envelope& out, const Envelope& in, const MPI_Request* request);
-void match(Call& call, MPI_Comm comm, const MPI_Message* message, const int* flag = nullptr);
+bool probe(Call& call, const Partner& from, const int* flag = nullptr);
+void match(Call& call, const Partner& from, const MPI_Message* message, const int* flag = nullptr);
 void receive_matched(Call& call, const MPI_Message* message, MPI_Status*& status);
 void post_matched(Call& call, const MPI_Message* message, const MPI_Request* request);
 

@@ -55,6 +55,12 @@ Identity define_copy(Call& call, MPI_Comm comm);
 std::optional<Identity> next_child(MPI_Comm parent);
 std::vector<int> world_ranks(MPI_Group group);
 
+/// Before a blocking call that all members of a communicator make.
+inline void await_members(Call& call, Identity communicator, int root = -1) {
+  call.await(
+      {record::Need::Type::collective, root < 0 ? no_rank : static_cast<std::uint32_t>(root), any_tag, communicator});
+}
+
 /// A non-blocking operation, with the record that is yet to be completed and logged.
 struct Operation {
   /// The record of a receive comes from its status, unless it is described already.

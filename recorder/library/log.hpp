@@ -41,6 +41,15 @@ class Log {
     return stored;
   }
 
+  /// Takes back the last record, as `append` returned it.
+  void retract(void* record) {
+    Tag* tag = static_cast<Tag*>(record) - 1;
+    std::atomic_ref(*tag).store(0, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    std::memset(record, 0, static_cast<std::size_t>(next_ - tag - 1) * sizeof(Tag));
+    next_ = tag;
+  }
+
  private:
   bool grow(std::size_t bytes);
   int map_window(int file, std::size_t bytes);

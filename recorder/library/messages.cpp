@@ -7,23 +7,34 @@ namespace {
 /// The communicators of the messages that a probe has matched. A receive of one does not name it.
 auto& matched = *new HandleTable<MPI_Message, Identity>;
 
+using Type = record::Need::Type;
+
+std::uint32_t peer_or_any(int peer) { return peer == MPI_ANY_SOURCE ? no_rank : static_cast<std::uint32_t>(peer); }
+std::uint32_t tag_or_any(int tag) { return tag == MPI_ANY_TAG ? any_tag : static_cast<std::uint32_t>(tag); }
+
+/// Returns the communicator.
+std::optional<Communicator> await(Call& call, Type type, const Partner& partner) {
+  const auto communicator = find_communicator(call, partner.comm);
+  if (communicator && partner.peer != MPI_PROC_NULL)
+    call.await({type, peer_or_any(partner.peer), tag_or_any(partner.tag), communicator->identity});
+  return communicator;
+}
+
 /// As a send.
-std::optional<Operation> described(Call& call, const Envelope& message) {
-  const auto communicator = find_communicator(call, message.comm);
+std::optional<Operation> described(const Envelope& message, const std::optional<Communicator>& communicator) {
   if (!communicator || message.peer == MPI_PROC_NULL) return std::nullopt;
   return Operation{.type = Operation::Type::send,
                    .message = {.direction = Direction::send,
-                               .peer = static_cast<std::uint32_t>(message.peer),
-                               .tag = static_cast<std::uint32_t>(message.tag),
+                               .peer = peer_or_any(message.peer),
+                               .tag = tag_or_any(message.tag),
                                .communicator = communicator->identity,
                                .bytes = Amount(message.count, message.type).bytes(),
                                .request = 0}};
 }
 
-Operation receiving(Identity communicator) {
-  Operation operation{.type = Operation::Type::receive};
-  operation.message.communicator = communicator;
-  return operation;
+Operation receiving(Identity communicator, int peer = MPI_ANY_SOURCE, int tag = MPI_ANY_TAG) {
+  return {.type = Operation::Type::receive,
+          .message = {Direction::receive, peer_or_any(peer), tag_or_any(tag), communicator, 0, 0}};
 }
 
 /// Makes a call that receives. Returns whether it took a message.
@@ -46,37 +57,43 @@ void log_receive(Call& call, Identity communicator, const MPI_Status& status, st
 }
 
 void send(Call& call, const Envelope& message, NewRequest request) {
+  const auto communicator = request.handle != nullptr
+                                ? find_communicator(call, message.comm)
+                                : await(call, Type::send, {message.peer, message.tag, message.comm});
   if (!call.proceed()) return;
-  const auto operation = described(call, message);
+  const auto operation = described(message, communicator);
   if (!operation) return;
   request.handle != nullptr ? post(call, request, *operation) : call.log(operation->message);
 }
 
-void receive(Call& call, MPI_Comm comm, MPI_Status*& status) {
+void receive(Call& call, const Partner& from, MPI_Status*& status) {
   ensure_status(call, status);
-  const auto communicator = find_communicator(call, comm);
+  const auto communicator = await(call, Type::receive, from);
   if (!proceed_to_receive(call) || !communicator) return;
   log_freed_receives(call);
   log_receive(call, communicator->identity, *status);
 }
 
-void post_receive(Call& call, int from, MPI_Comm comm, NewRequest request) {
-  if (!call.proceed() || from == MPI_PROC_NULL) return;
-  if (const auto communicator = find_communicator(call, comm)) post(call, request, receiving(communicator->identity));
+void post_receive(Call& call, const Partner& from, NewRequest request) {
+  if (!call.proceed() || from.peer == MPI_PROC_NULL) return;
+  if (const auto communicator = find_communicator(call, from.comm))
+    post(call, request, receiving(communicator->identity, from.peer, from.tag));
 }
 
-void exchange(Call& call, const Envelope& message, MPI_Status*& status) {
+void exchange(Call& call, const Envelope& message, const Partner& from, MPI_Status*& status) {
   ensure_status(call, status);
-  if (!proceed_to_receive(call)) return;
-  if (const auto operation = described(call, message)) call.log(operation->message);
-  if (const auto communicator = find_communicator(call, message.comm))
-    log_receive(call, communicator->identity, *status);
+  await(call, Type::send, {message.peer, message.tag, message.comm});
+  const auto communicator = await(call, Type::receive, from);
+  if (!proceed_to_receive(call) || !communicator) return;
+  if (const auto operation = described(message, communicator)) call.log(operation->message);
+  log_receive(call, communicator->identity, *status);
 }
 
 void post_exchange(Call& call, const Envelope& out, const Envelope& in, const MPI_Request* request) {
   if (!call.proceed()) return;
-  auto sent = described(call, out);
-  auto received = described(call, in);
+  const auto communicator = find_communicator(call, out.comm);
+  auto sent = described(out, communicator);
+  auto received = described(in, communicator);
 #ifdef MPICH_VERSION  // it leaves the status of this request empty, so only the arguments tell what came
   constexpr auto type = Operation::Type::described_receive;
   if (received && (in.peer == MPI_ANY_SOURCE || in.tag == MPI_ANY_TAG)) {
@@ -97,9 +114,14 @@ void post_exchange(Call& call, const Envelope& out, const Envelope& in, const MP
   }
 }
 
-void match(Call& call, MPI_Comm comm, const MPI_Message* message, const int* flag) {
-  if (!call.poll(flag) || *message == MPI_MESSAGE_NO_PROC) return;
-  if (const auto communicator = find_communicator(call, comm)) matched.put(*message, communicator->identity);
+bool probe(Call& call, const Partner& from, const int* flag) {
+  await(call, Type::probe, from);
+  return call.poll(flag);
+}
+
+void match(Call& call, const Partner& from, const MPI_Message* message, const int* flag) {
+  if (!probe(call, from, flag) || *message == MPI_MESSAGE_NO_PROC) return;
+  if (const auto communicator = find_communicator(call, from.comm)) matched.put(*message, communicator->identity);
 }
 
 void receive_matched(Call& call, const MPI_Message* message, MPI_Status*& status) {

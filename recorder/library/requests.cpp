@@ -125,6 +125,19 @@ bool log_if_complete(Call& call, MPI_Request handle, Active& active) {
   return true;
 }
 
+record::Posting posting_of(const Operation& operation, MPI_Request handle) {
+  using enum record::Need::Type;
+  const record::Message& message = operation.message;
+  record::Posting posting{{operation.is_receive() ? receive : send, message.peer, message.tag, message.communicator},
+                          0};
+  if (operation.type == Operation::Type::collective)
+    posting.need = {collective, operation.collective.root, any_tag, operation.collective.communicator};
+  std::uint64_t bytes = 0;
+  std::memcpy(&bytes, &handle, sizeof(MPI_Request));
+  posting.handle = bytes;
+  return posting;
+}
+
 /// A call overwrites the handles that it completes, and Open MPI may start a request under a new one.
 std::vector<MPI_Request>& copy_handles(Call& call, int count, const MPI_Request* requests) {
   call.thread().handles.assign(requests, requests + (requests != nullptr && count > 0 ? count : 0));
@@ -137,6 +150,7 @@ template <class ListCompleted>
 void complete(Call& call, int count, const MPI_Request* requests, const int* flag, ListCompleted list_completed) {
   std::vector<MPI_Request>& handles = copy_handles(call, count, requests);
   if (active_requests.has_files()) call.mark_file_test(active_requests.file_request(handles, call.thread().number()));
+  call.await(handles);
   const bool succeeded = call.poll(flag);
   if (!succeeded && call.result() == MPI_SUCCESS) return;
   int error = MPI_SUCCESS;
@@ -177,15 +191,18 @@ void release_freed_receives(Call& call) {
 void post(Call& call, NewRequest started, const Operation& operation) {
   if (started.is_persistent) return persistent_requests.put(*started.handle, operation);
   const std::uint64_t request = call.thread().new_request();
+  const record::Posting facts = posting_of(operation, *started.handle);
+  const std::span<const record::Posting> posting(&facts, 1);
   if (operation.type == Operation::Type::send) {
     record::Message message = operation.message;
     message.request = request;
-    call.log(message);
+    call.log(message, posting);
   } else if (operation.is_on_file()) {
     call.log(
         record::Request{operation.type == Operation::Type::read ? Step::read_posted : Step::write_posted, request});
   } else {
-    call.log(record::Request{operation.is_receive() ? Step::receive_posted : Step::collective_posted, request});
+    call.log(record::Request{operation.is_receive() ? Step::receive_posted : Step::collective_posted, request},
+             posting);
   }
   active_requests.add(*started.handle, call.thread().number(), {operation, request});
 }

@@ -16,11 +16,17 @@ void log_lock(Call& call, record::Lock::Step step, std::optional<int> target, MP
   if (window) call.log(record::Lock{step, target ? static_cast<std::uint32_t>(*target) : no_rank, *window});
 }
 
+void synchronise_window(Call& call, Op op, std::optional<Identity> window) {
+  if (window) call.await({record::Need::Type::window_collective, no_rank, any_tag, *window});
+  if (call.proceed() && window) call.log(record::WindowCollective{op, *window});
+}
+
 }  // namespace
 
 void create_window(Call& call, MPI_Comm comm, const MPI_Win* win) {
-  if (!call.proceed()) return;
   const auto communicator = find_communicator(call, comm);
+  if (communicator) await_members(call, communicator->identity);
+  if (!call.proceed()) return;
   const auto window = next_child(comm);
   if (!communicator || !window) return;
   windows.put(*win, *window);
@@ -28,14 +34,9 @@ void create_window(Call& call, MPI_Comm comm, const MPI_Win* win) {
   call.log(record::WindowCollective{Op::create_handle, *window});
 }
 
-void free_window(Call& call, const MPI_Win* win) {
-  const auto window = windows.take(win);
-  if (call.proceed() && window) call.log(record::WindowCollective{Op::destroy_handle, *window});
-}
+void free_window(Call& call, const MPI_Win* win) { synchronise_window(call, Op::destroy_handle, windows.take(win)); }
 
-void fence(Call& call, MPI_Win win) {
-  if (const auto window = proceed_on(call, win)) call.log(record::WindowCollective{Op::barrier, *window});
-}
+void fence(Call& call, MPI_Win win) { synchronise_window(call, Op::barrier, windows.find(win)); }
 
 void open_epoch(Call& call, Epoch epoch, MPI_Group group, MPI_Win win) {
   const auto window = proceed_on(call, win);

@@ -20,6 +20,7 @@ add_recorded_program(awkward awkward.cpp MPI::MPI_C Threads::Threads ${CMAKE_DL_
 add_recorded_program(unusual unusual.c MPI::MPI_C)
 add_recorded_program(hidden hidden.c MPI::MPI_C)
 add_recorded_program(phases phases.c MPI::MPI_C)
+add_recorded_program(hangs hangs.c MPI::MPI_C)
 add_recorded_program(opener opener.c ${CMAKE_DL_LIBS})
 get_directory_property(mpi_library DIRECTORY ${PROJECT_SOURCE_DIR}/recorder DEFINITION mpi_library)
 target_compile_definitions(opener PRIVATE MPI_LIBRARY="${mpi_library}")

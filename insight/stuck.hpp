@@ -1,0 +1,23 @@
+// The finding of a run that hung: the cycle of a deadlock, or the ranks that never came.
+#pragma once
+
+#include "insight/findings.hpp"
+#include "model/definitions.hpp"
+#include "model/last_state.hpp"
+#include "model/samples.hpp"
+
+namespace scout {
+
+/// For the summary. It has no standstill if the run may have been going on when it was cut short.
+CutShort explain_end(stuck::RunEnd run, const Definitions& definitions, const Dimensions& dimensions);
+
+/// It comes before all others.
+std::optional<Finding> stuck_finding(const Accounting& run);
+
+/// The part of a call path's time that is in calls that never returned, and must make no other finding.
+double unfinished_seconds(const Summary& summary, PathId path);
+
+/// If that finding blames a rank that went on computing, names the function that it never left.
+void name_endless_function(Finding& finding, const Dimensions& dimensions, const Samples& samples);
+
+}  // namespace scout

@@ -1,0 +1,206 @@
+// The finding of a run that hung: for real programs, and for the traces of other writers.
+#include <csignal>
+
+#include "recording.hpp"
+#include "support/trace_builder.hpp"
+
+namespace scout::test {
+namespace {
+
+using testing::ContainsRegex;
+
+class Hanging : public Recording {
+ protected:
+  // Somewhat more than what a wait needs to count.
+  static constexpr double proven = 0.9;
+  static constexpr double long_enough = 1.6;
+
+  void stop_after(double seconds, int ranks, const std::string& way) const {
+    Job job(scout_run(on_ranks(ranks, "hangs", {way})), launch());
+    for (int rank = 0, tries = 0; rank < ranks && tries < 6000; ++tries) {
+      exists(folder / ("ready." + std::to_string(rank))) ? ++rank : usleep(10'000);
+    }
+    for (int tenth = 0; tenth < 10 * seconds; ++tenth) usleep(100'000);
+    kill(job.pid(), SIGTERM);
+    job.wait();
+    EXPECT_EQ(run({"otf2-print", "--silent", "-Werror", experiment / "traces.otf2"}).status, 0);
+  }
+
+  /// The only finding, in one text, without the lines of the source.
+  [[nodiscard]] std::string finding(const std::string& ranks, const std::string& function) const {
+    const nlohmann::json findings = json()["findings"];
+    EXPECT_EQ(findings.size(), 1) << findings;
+    const nlohmann::json& first = findings.at(0);
+    EXPECT_EQ(first["kind"], "stuck");
+    EXPECT_EQ(first["cause"]["ranks"], nlohmann::json::parse(ranks));
+    EXPECT_EQ(first["cause"]["call_path"].back(), function);
+    std::string text;
+    for (const char* key : {"title", "detail", "advice"}) text += first[key].get<std::string>() + '\n';
+    for (std::size_t at = 0; (at = text.find(" (hangs.c:")) != text.npos;) text.erase(at, text.find(')', at) + 1 - at);
+    return text;
+  }
+
+  void expect_not_stuck() const {
+    for (const nlohmann::json& found : json().value("findings", nlohmann::json())) {
+      EXPECT_NE(found["kind"], "stuck") << found;
+      EXPECT_NE(found["cause"]["call_path"].back(), "MPI_Barrier") << found;
+    }
+  }
+};
+
+TEST_F(Hanging, TwoReceives) {
+  stop_after(proven, 2, "receives");
+  EXPECT_THAT(
+      finding("[[0, 1]]", "MPI_Recv"),
+      HasSubstr("Deadlock: ranks 0-1 wait for each other\nRank 0 waits in `MPI_Recv` in `receives` for a message "
+                "from rank 1, tag 7; rank 1 waits there for a message from rank 0, tag 7.\n"));
+  EXPECT_THAT(json()["findings"][0]["cause"]["source"].get<std::string>(), HasSubstr("hangs.c:"));
+}
+
+TEST_F(Hanging, TwoLargeSends) {
+  stop_after(proven, 2, "sends");
+  EXPECT_THAT(finding("[[0, 1]]", "MPI_Send"),
+              HasSubstr("for rank 0 to receive, tag 3.\nUse MPI_Sendrecv, or non-blocking calls."));
+}
+
+TEST_F(Hanging, ARing) {
+  stop_after(proven, 4, "receives");
+  EXPECT_THAT(finding("[[0, 3]]", "MPI_Recv"),
+              ContainsRegex("Rank 0 .* from rank 3, tag 7; rank 3 .* rank 2, tag 7; rank 2 .*; rank 1 .* from rank 0"));
+}
+
+TEST_F(Hanging, AWrongTag) {
+  stop_after(proven, 2, "wrong_tag");
+  EXPECT_THAT(finding("[[1, 1]]", "MPI_Finalize"),
+              HasSubstr("from rank 1, tag 7. A message from rank 1 to rank 0 is pending, but with tag 8."));
+}
+
+TEST_F(Hanging, AWrongCommunicator) {
+  stop_after(proven, 2, "wrong_communicator");
+  EXPECT_THAT(
+      finding("[[0, 1]]", "MPI_Sendrecv"),
+      ContainsRegex("from rank 1, tag 2; rank 1 waits in `MPI_Probe`.* from any rank.* on another communicator"));
+}
+
+TEST_F(Hanging, AMissingMember) {
+  stop_after(proven, 3, "missing_member");
+  EXPECT_THAT(finding("[[1, 1]]", "MPI_Finalize"),
+              ContainsRegex("rank 1 never came to `MPI_Allreduce`\nRank 1 (is|has) already .* Ranks 0, 2 wait in"));
+}
+
+TEST_F(Hanging, CollectivesThatDiffer) {
+  stop_after(proven, 3, "mismatch");
+  EXPECT_THAT(
+      finding("[[0, 0], [2, 2]]", "MPI_Bcast"),
+      ContainsRegex("Rank 2 waits in `MPI_Bcast`.* root 0.*; ranks 0-1 wait in `MPI_Barrier`.*same collective"));
+}
+
+TEST_F(Hanging, OneRequestOfSeveral) {
+  stop_after(proven, 3, "waitall");
+  const std::string text = finding("[[0, 1]]", "MPI_Waitall");
+  EXPECT_THAT(text,
+              HasSubstr("for a message from rank 1, tag 2; ranks 1-2 wait in `MPI_Wait` in `waitall` for rank 0 to "
+                        "join its `MPI_Ibarrier`."));
+
+  // The same comes of the trace on any number of processes, and of the report.
+  EXPECT_EQ(run_scout({experiment}, {.processes = 3}).status, 4);
+  EXPECT_EQ(finding("[[0, 1]]", "MPI_Waitall"), text);
+  remove(experiment / "scout.json");
+  run_scout({"examine", experiment});
+  EXPECT_EQ(finding("[[0, 1]]", "MPI_Waitall"), text);
+}
+
+TEST_F(Hanging, LoopsOfPolls) {
+  stop_after(2 * long_enough, 2, "polls");
+  EXPECT_THAT(
+      finding("[[0, 1]]", "MPI_Test"),
+      ContainsRegex("Rank 0 polls in `MPI_Test`.* rank 1, tag 4; rank 1 polls in `MPI_Iprobe`.* rank 0, tag 5"));
+}
+
+TEST_F(Hanging, AFence) {
+  stop_after(proven, 2, "fence");
+  EXPECT_THAT(finding("[[0, 1]]", "MPI_Win_fence"), HasSubstr("in `fence` for rank 1; rank 1 waits in `MPI_Recv`"));
+}
+
+TEST_F(Hanging, AnEndlessLoop) {
+  stop_after(long_enough, 2, "endless");
+  EXPECT_THAT(finding("[[1, 1]]", "iterate"), ContainsRegex("rank 1 never came to `MPI_Barrier`.*has been computing"));
+}
+
+TEST_F(Hanging, ARankThatSleeps) {
+  stop_after(long_enough + 0.5, 2, "asleep");
+  EXPECT_THAT(finding("[[1, 1]]", "code after MPI_Init"), HasSubstr("Rank 1 is dead or asleep"));
+}
+
+TEST_F(Hanging, NotAHealthyRunThatIsInterrupted) {
+  stop_after(long_enough, 3, "healthy");
+  expect_not_stuck();
+}
+
+TEST_F(Hanging, NotARunThatCrashed) {
+  // The other rank waits until the launcher ends it.
+  EXPECT_NE(record(on_ranks(2, "hangs", {"crash"}), {"OMPI_MCA_odls_base_sigkill_timeout=1"}).status, 0);
+  expect_not_stuck();
+}
+
+/// A trace whose records simply stop, as those of other writers do.
+class OpenCalls : public testing::Test {
+ protected:
+  static Timeline& begin(TraceBuilder& trace, std::uint32_t rank) {
+    return trace.rank(rank).without_main().enter(0, "main");
+  }
+  static void start_send(TraceBuilder& trace, std::uint32_t rank, std::uint32_t to, std::uint64_t bytes) {
+    begin(trace, rank).enter(1, "MPI_Send").record(OTF2_EvtWriter_MpiSend, 1, to, Definitions::world, 3, bytes);
+  }
+  /// Its title and its detail; empty if there is none.
+  static std::string standstill(const TraceBuilder& trace, unsigned threads = 1) {
+    const std::optional<Standstill> found = analyze(trace, {}, threads).summary().cut_short.standstill;
+    return found ? found->title + '\n' + found->detail : "";
+  }
+};
+
+TEST_F(OpenCalls, ALongCycleTakesAFewLines) {
+  constexpr std::uint32_t ranks = 1000;
+  TraceBuilder trace(ranks);
+  for (std::uint32_t rank = 0; rank < ranks; ++rank) start_send(trace, rank, (rank + 1) % ranks, 1 << 20);
+  const std::string expected =
+      "Deadlock: ranks 0-999 wait for each other in a cycle\nRank 0 waits in `MPI_Send` in `main` for rank 1 to "
+      "receive, "
+      "tag 3; rank 1 waits there for rank 2 to receive, tag 3; the cycle goes on through 997 ranks; rank 999 waits "
+      "there "
+      "for rank 0 to receive, tag 3. The trace does not tell how long the calls lasted.";
+  EXPECT_EQ(standstill(trace), expected);
+  EXPECT_EQ(standstill(trace, 3), expected);
+}
+
+TEST_F(OpenCalls, SmallSendsProveNothing) {
+  TraceBuilder trace(2);
+  for (const std::uint32_t rank : {0U, 1U}) start_send(trace, rank, 1 - rank, 8);
+  EXPECT_EQ(standstill(trace), "");
+}
+
+TEST_F(OpenCalls, ReceivesAreStuckUnlessAMessageIsUnderWay) {
+  for (const bool has_sent : {false, true}) {
+    TraceBuilder trace(2);
+    begin(trace, 0).enter(3, "MPI_Recv");
+    Timeline& other = begin(trace, 1);
+    if (has_sent) other.send(1, 2, {.to = 0});
+    other.enter(3, "MPI_Recv");
+    EXPECT_EQ(standstill(trace, 2).starts_with("Deadlock: ranks 0-1"), !has_sent);
+    EXPECT_EQ(standstill(trace, 2).empty(), has_sent);
+  }
+}
+
+TEST_F(OpenCalls, ACollectiveIsStuckOnlyWithoutAMember) {
+  for (const std::string call : {"MPI_Barrier", "MPI_Finalize"}) {
+    TraceBuilder trace(3);
+    for (const std::uint32_t rank : {0U, 1U, 2U})
+      begin(trace, rank).barrier(1, 2).enter(3, rank == 1 ? call : "MPI_Barrier");
+    const std::string text = standstill(trace);
+    EXPECT_EQ(text.substr(0, text.find('\n')),
+              call == "MPI_Barrier" ? "" : "The run hung: rank 1 never came to `MPI_Barrier`");
+  }
+}
+
+}  // namespace
+}  // namespace scout::test
