@@ -294,6 +294,7 @@ std::optional<Finding> stuck_finding(const Accounting& run) {
   finding.title = standstill.title;
   finding.detail = standstill.detail;
   finding.advice = standstill.advice;
+  finding.paths = {standstill.path};
   finding.cause = {standstill.path, standstill.ranks};
   if (const PathId place = stuck::nearest_with_source(run.dimensions, standstill.path); place.valid()) {
     const Region& region = run.dimensions.region_of(place);
