@@ -280,7 +280,7 @@ CutShort explain_end(stuck::RunEnd run, const Definitions& definitions, const Di
     if (run.is_timed && (state.kind == in_call || state.kind == polling || state.kind == finalizing))
       unfinished[state.path] += std::max(run.end - state.since, 0.0);
   }
-  for (const auto [path, seconds] : unfinished) cut_short.unfinished.push_back({PathId{path}, seconds});
+  for (const auto& [path, seconds] : unfinished) cut_short.unfinished.push_back({PathId{path}, seconds});
   if (std::optional<stuck::Blockage> blockage = stuck::WaitGraph(run, definitions, dimensions).find_blockage())
     cut_short.standstill = stuck::Explanation(run, dimensions, std::move(*blockage)).write();
   return cut_short;
