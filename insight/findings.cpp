@@ -206,7 +206,7 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   for (Wait& wait : assessment.waits) values.add_ranks(wait);
   for (const Candidate& candidate : candidates) {
     const Finding finding = finding_of(candidate, run, values);
-    if (unfinished_seconds(summary, finding.cause.path) > finding.seconds / 2) continue;
+    if (is_about_the_end(finding, summary.cut_short)) continue;
     if (candidate.fault != nullptr) {
       (candidate.fault->is_minor ? assessment.minor_findings : assessment.findings).push_back(finding);
     } else {

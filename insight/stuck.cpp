@@ -305,9 +305,10 @@ std::optional<Finding> stuck_finding(const Accounting& run) {
   return finding;
 }
 
-double unfinished_seconds(const Summary& summary, PathId path) {
-  const auto found = std::ranges::find(summary.cut_short.unfinished, path, &CutShort::Calls::path);
-  return found == summary.cut_short.unfinished.end() ? 0 : found->seconds;
+bool is_about_the_end(const Finding& finding, const CutShort& cut_short) {
+  const auto found = std::ranges::find(cut_short.unfinished, finding.cause.path, &CutShort::Calls::path);
+  if (found != cut_short.unfinished.end()) return found->seconds > finding.seconds / 2;
+  return cut_short.standstill && cut_short.standstill->path == finding.cause.path;
 }
 
 void name_endless_function(Finding& finding, const Dimensions& dimensions, const Samples& samples) {

@@ -14,8 +14,8 @@ CutShort explain_end(stuck::RunEnd run, const Definitions& definitions, const Di
 /// It comes before all others.
 std::optional<Finding> stuck_finding(const Accounting& run);
 
-/// The part of a call path's time that is in calls that never returned, and must make no other finding.
-double unfinished_seconds(const Summary& summary, PathId path);
+/// Whether another finding only tells of calls that never returned, or of the place where the run hung.
+bool is_about_the_end(const Finding& finding, const CutShort& cut_short);
 
 /// If that finding blames a rank that went on computing, names the function that it never left.
 void name_endless_function(Finding& finding, const Dimensions& dimensions, const Samples& samples);

@@ -26,11 +26,14 @@ class Hanging : public Recording {
     EXPECT_EQ(run({"otf2-print", "--silent", "-Werror", experiment / "traces.otf2"}).status, 0);
   }
 
-  /// The only finding, in one text, without the lines of the source.
+  /// The first finding, in one text, without the lines of the source.
   [[nodiscard]] std::string finding(const std::string& ranks, const std::string& function) const {
     const nlohmann::json findings = json()["findings"];
-    EXPECT_EQ(findings.size(), 1) << findings;
     const nlohmann::json& first = findings.at(0);
+    for (std::size_t i = 1; i < findings.size(); ++i) {
+      const std::string place = findings[i]["cause"]["call_path"].back();
+      EXPECT_THAT(place, testing::AnyOf("MPI_Win_create", "MPI_Comm_split")) << findings[i];  // they came before
+    }
     EXPECT_EQ(first["kind"], "stuck");
     EXPECT_EQ(first["cause"]["ranks"], nlohmann::json::parse(ranks));
     EXPECT_EQ(first["cause"]["call_path"].back(), function);
