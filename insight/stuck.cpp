@@ -44,6 +44,12 @@ class Explanation {
       : run_(run), dimensions_(dimensions), blockage_(std::move(blockage)) {}
 
   Standstill write() && {
+    if (is_guess()) {
+      links_.clear();
+      std::vector<Rank>& blocked = blockage_.blocked;
+      blocked.insert(blocked.end(), blockage_.absent.begin(), blockage_.absent.end());
+      std::ranges::sort(blocked, std::less());
+    }
     links_.empty() ? write_endless_calls() : blockage_.absent.empty() ? write_cycle() : write_absence();
     write_near_miss();
     write_extent();
@@ -53,6 +59,13 @@ class Explanation {
  private:
   using State = LastState::Kind;
   static constexpr std::size_t most_clauses = 4;
+
+  /// Ranks in MPI calls block each other, but which blocks which is not known.
+  [[nodiscard]] bool is_guess() const {
+    const auto is_unknown = [](const Link& link) { return link.operation != nullptr && !link.operation->comm.valid(); };
+    const auto is_in_call = [&](Rank rank) { return run_.ranks[rank].kind == State::in_call; };
+    return std::ranges::any_of(links_, is_unknown) && std::ranges::all_of(blockage_.absent, is_in_call);
+  }
 
   [[nodiscard]] std::string name(const std::vector<Rank>& ranks) const {
     const std::vector<RankRange> ranges = ranges_of(ranks);
@@ -306,8 +319,11 @@ std::optional<Finding> stuck_finding(const Accounting& run) {
 }
 
 bool is_about_the_end(const Finding& finding, const CutShort& cut_short) {
-  const auto found = std::ranges::find(cut_short.unfinished, finding.cause.path, &CutShort::Calls::path);
-  if (found != cut_short.unfinished.end()) return found->seconds > finding.seconds / 2;
+  double unfinished = 0;
+  for (const auto [path, seconds] : cut_short.unfinished) {
+    if (path == finding.cause.path || std::ranges::count(finding.paths, path) > 0) unfinished += seconds;
+  }
+  if (unfinished > 0) return unfinished > finding.seconds / 2;
   return cut_short.standstill && cut_short.standstill->path == finding.cause.path;
 }
 

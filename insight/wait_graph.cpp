@@ -13,7 +13,7 @@ using Kind = Operation::Kind;
 using State = LastState::Kind;
 
 // In seconds.
-constexpr double moment = 0.5;           // even a proven wait must last that, since ranks are not stopped all at once
+constexpr double moment = 0.1;           // even a proven wait must last that, since ranks are not stopped all at once
 constexpr double least_long = 1;         // a wait for a rank that may still come
 constexpr double always_long = 600;      // however long the run
 constexpr double slowest_transfer = 30;  // a call that has all it needs, or that uses a file
@@ -139,10 +139,12 @@ void WaitGraph::add_collectives() {
     const LastState& state = run_.ranks[rank];
     for (const Operation& operation : state.operations) {
       if (operation.kind != Kind::collective) continue;
-      if (!operation.comm.valid()) {
-        nodes_[rank].is_certain &= !operation.is_awaited;
-        continue;
-      }
+      // A neighbourhood collective needs only some of the members.
+      const Region& call =
+          operation.started_by.valid() ? dimensions_.regions[operation.started_by] : dimensions_.region_of(state.path);
+      const bool needs_all = operation.comm.valid() && call.kind != RegionKind::neighbourhood_collective;
+      nodes_[rank].is_certain &= needs_all || !operation.is_awaited;
+      if (!operation.comm.valid()) continue;
       const std::uint64_t number = value_or_none(state.collectives, operation.comm) + pending[operation.comm][rank]++;
       if (operation.is_awaited) turns[operation.comm].push_back({rank, number, &operation});
     }

@@ -127,7 +127,8 @@ struct Need {
   bool operator==(const Need&) const = default;
 };
 
-/// The tail of the Message or the Request that starts a non-blocking operation. Older logs lack it.
+/// The tail of the Request that starts a non-blocking operation. A Message has its need, and only the handle as its
+/// tail. Older logs have neither.
 struct Posting {
   Need need;
   std::uint64_t handle;  ///< the bytes of the MPI_Request, then zeros

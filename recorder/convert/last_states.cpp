@@ -80,21 +80,26 @@ void LastStates::read(const RawRecord& raw, Thread& thread) {
     case Kind::message: {
       const auto message = raw.as<record::Message>();
       if (message.direction == Direction::receive) return end(message.request);
-      return start(message.request, raw.tail<record::Message, record::Posting>(), thread);
+      const record::Need need{record::Need::Type::send, message.peer, message.tag, message.communicator};
+      for (const std::uint64_t handle : raw.tail<record::Message, std::uint64_t>())
+        start(message.request, {{need, handle}, thread.function});
+      return;
     }
     case Kind::request: {
       using enum record::Request::Step;
       const auto [step, request] = raw.as<record::Request>();
       if (step == send_completed || step == cancelled) return end(request);
-      return start(request, raw.tail<record::Request, record::Posting>(), thread);
+      for (const record::Posting& posting : raw.tail<record::Request, record::Posting>())
+        start(request, {posting, thread.function});
+      return;
     }
     case Kind::collective: return end(raw.as<record::Collective>().request);
     default: return;
   }
 }
 
-void LastStates::start(std::uint64_t request, const std::vector<record::Posting>& tail, const Thread& thread) {
-  if (!tail.empty() && ended_early_.erase(request) == 0) pending_[request] = {tail.front(), thread.function};
+void LastStates::start(std::uint64_t request, const Pending& pending) {
+  if (ended_early_.erase(request) == 0) pending_[request] = pending;
 }
 
 void LastStates::end(std::uint64_t request) {

@@ -39,7 +39,7 @@ class LastStates {
 
   void read(const LogFile& log);
   void read(const RawRecord& raw, Thread& thread);
-  void start(std::uint64_t request, const std::vector<record::Posting>& tail, const Thread& thread);
+  void start(std::uint64_t request, const Pending& pending);
   void end(std::uint64_t request);
   void write(otf2::EventWriter& events, OTF2_TimeStamp time, const record::Need& need, bool is_awaited,
              std::optional<Function> started_by);

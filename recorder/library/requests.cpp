@@ -125,17 +125,12 @@ bool log_if_complete(Call& call, MPI_Request handle, Active& active) {
   return true;
 }
 
-record::Posting posting_of(const Operation& operation, MPI_Request handle) {
+/// Of a receive or a collective.
+record::Need need_of(const Operation& operation) {
   using enum record::Need::Type;
-  const record::Message& message = operation.message;
-  record::Posting posting{{operation.is_receive() ? receive : send, message.peer, message.tag, message.communicator},
-                          0};
-  if (operation.type == Operation::Type::collective)
-    posting.need = {collective, operation.collective.root, any_tag, operation.collective.communicator};
-  std::uint64_t bytes = 0;
-  std::memcpy(&bytes, &handle, sizeof(MPI_Request));
-  posting.handle = bytes;
-  return posting;
+  if (operation.is_receive())
+    return {receive, operation.message.peer, operation.message.tag, operation.message.communicator};
+  return {collective, operation.collective.root, any_tag, operation.collective.communicator};
 }
 
 /// A call overwrites the handles that it completes, and Open MPI may start a request under a new one.
@@ -191,18 +186,19 @@ void release_freed_receives(Call& call) {
 void post(Call& call, NewRequest started, const Operation& operation) {
   if (started.is_persistent) return persistent_requests.put(*started.handle, operation);
   const std::uint64_t request = call.thread().new_request();
-  const record::Posting facts = posting_of(operation, *started.handle);
-  const std::span<const record::Posting> posting(&facts, 1);
+  std::uint64_t handle = 0;
+  std::memcpy(&handle, started.handle, sizeof(MPI_Request));
   if (operation.type == Operation::Type::send) {
     record::Message message = operation.message;
     message.request = request;
-    call.log(message, posting);
+    call.log(message, std::span<const std::uint64_t>(&handle, 1));
   } else if (operation.is_on_file()) {
     call.log(
         record::Request{operation.type == Operation::Type::read ? Step::read_posted : Step::write_posted, request});
   } else {
+    const record::Posting posting{need_of(operation), handle};
     call.log(record::Request{operation.is_receive() ? Step::receive_posted : Step::collective_posted, request},
-             posting);
+             std::span(&posting, 1));
   }
   active_requests.add(*started.handle, call.thread().number(), {operation, request});
 }

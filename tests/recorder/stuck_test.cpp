@@ -12,11 +12,11 @@ using testing::ContainsRegex;
 class Hanging : public Recording {
  protected:
   // Somewhat more than what a wait needs to count.
-  static constexpr double proven = 0.9;
+  static constexpr double proven = 0.6;
   static constexpr double long_enough = 1.6;
 
   void stop_after(double seconds, int ranks, const std::string& way) const {
-    Job job(scout_run(on_ranks(ranks, "hangs", {way})), launch());
+    Job job(scout_run(on_ranks(ranks, "hangs", {way})), launch({"OMPI_MCA_mpi_yield_when_idle=0"}));
     for (int rank = 0, tries = 0; rank < ranks && tries < 6000; ++tries) {
       exists(folder / ("ready." + std::to_string(rank))) ? ++rank : usleep(10'000);
     }
@@ -189,7 +189,7 @@ TEST_F(OpenCalls, ReceivesAreStuckUnlessAMessageIsUnderWay) {
     Timeline& other = begin(trace, 1);
     if (has_sent) other.send(1, 2, {.to = 0});
     other.enter(3, "MPI_Recv");
-    EXPECT_EQ(standstill(trace, 2).starts_with("Deadlock: ranks 0-1"), !has_sent);
+    EXPECT_EQ(standstill(trace, 2).starts_with("The trace ends with ranks 0-1 in MPI calls"), !has_sent);
     EXPECT_EQ(standstill(trace, 2).empty(), has_sent);
   }
 }
