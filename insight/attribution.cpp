@@ -7,6 +7,7 @@
 #include <map>
 
 #include "insight/candidates.hpp"
+#include "insight/stuck.hpp"
 
 namespace scout {
 namespace {
@@ -263,6 +264,7 @@ void attribute_to_functions(Assessment& assessment, const Dimensions& dimensions
   const SampledTree tree(dimensions, samples);
   for (std::vector<Finding>* findings : {&assessment.findings, &assessment.minor_findings}) {
     for (Finding& finding : *findings) {
+      name_endless_function(finding, dimensions, samples);
       const std::optional<GapComparison::With> with = comparison_for(finding.kind);
       const bool is_in_gap = tree.of_report[finding.cause.path].valid() &&
                              dimensions.region_of(finding.cause.path).region_class == RegionClass::user;
