@@ -7,6 +7,8 @@
 #include "analyzer/causes/causes.hpp"
 #include "analyzer/comm/network.hpp"
 #include "analyzer/correct/correct.hpp"
+#include "analyzer/focus/main_part.hpp"
+#include "analyzer/focus/selection.hpp"
 #include "analyzer/hdf5_export.hpp"
 #include "analyzer/predict/ideal_network.hpp"
 #include "analyzer/views/views.hpp"
@@ -25,29 +27,60 @@ struct MatchedTrace {
   Matches matches;
 };
 
-MatchedTrace replay_and_match(const Context& context, ClockCorrection correction) {
-  LocalReport report(context.definitions);
-  auto [trace, mpi, threading] = replay(context, std::move(correction), report);
-  MatrixRows<Flow> matrix = count_messages(context, mpi);
-  Matches matches = match(context, trace, std::move(mpi), report);
-  return {std::move(report), std::move(trace), std::move(threading), std::move(matrix), std::move(matches)};
-}
+/// The timeline keeps no single events to move, so the trace is read again if its clocks must be corrected, or if the
+/// first reading shows where its focus lies.
+class TraceReader {
+ public:
+  TraceReader(const Context& context, Selection& selection) : context_(context), selection_(selection) {}
 
-/// The timeline keeps no single events to move, so a trace whose clocks must be corrected is read twice.
-std::pair<MatchedTrace, std::optional<Correction>> read_trace(const Context& context) {
-  std::optional<MatchedTrace> read = replay_and_match(context, {});
-  const Overview before = read->matches.overview;
-  if (!needs_correction(context.options.time_correction, before)) return {std::move(*read), std::nullopt};
-  CorrectedClocks clocks = correct_clocks(context, read->trace, read->matches, read->threading, read->report.defects);
-  if (clocks.largest_shift > 0) {
-    read.reset();
-    read = replay_and_match(context, std::move(clocks.correction));
+  std::pair<MatchedTrace, std::optional<Correction>> run() && {
+    const auto needs_correcting = [&] { return needs_correction(context_.options.time_correction, overview()); };
+    read(context_.options.time_correction == TimeCorrection::always ? whole_ : selection_.intervals());
+    if (intervals_ != whole_ && needs_correcting()) read(whole_);  // the correction needs the run's own times
+    std::optional<Correction> correction;
+    if (needs_correcting()) correction = correct();
+    selection_.settle(std::move(surveys_));
+    if (selection_.intervals() != intervals_) read(selection_.intervals(), false);
+    if (correction) correction->violations_left = overview().violations;
+    return {std::move(*read_), correction};
   }
-  const Correction correction{before.violations, read->matches.overview.violations,
-                              context.definitions.seconds(before.largest_violation),
-                              context.definitions.seconds(clocks.largest_shift)};
-  return {std::move(*read), correction};
-}
+
+ private:
+  void read(const Intervals& intervals, bool watches = true) {
+    read_.reset();
+    intervals_ = intervals;
+    LocalReport report(context_.definitions);
+    auto [trace, mpi, threading, surveys] =
+        replay(context_, {clocks_, FocusedTime(intervals), watches ? selection_.watched() : nullptr}, report);
+    surveys_ = std::move(surveys);
+    MatrixRows<Flow> matrix = count_messages(context_, trace, mpi);
+    Matches matches = match(context_, trace, std::move(mpi), report);
+    read_ = {std::move(report), std::move(trace), std::move(threading), std::move(matrix), std::move(matches)};
+  }
+
+  Correction correct() {
+    const Overview before = overview();
+    CorrectedClocks clocks =
+        correct_clocks(context_, read_->trace, read_->matches, read_->threading, read_->report.defects);
+    if (clocks.largest_shift > 0) {
+      clocks_ = std::move(clocks.correction);
+      read(selection_.intervals());
+    }
+    return {before.violations, 0, context_.definitions.seconds(before.largest_violation),
+            context_.definitions.seconds(clocks.largest_shift)};
+  }
+
+  [[nodiscard]] const Overview& overview() const { return read_->matches.overview; }
+
+  const Context& context_;
+  Selection& selection_;
+  const Intervals whole_{Interval()};
+  ClockCorrection clocks_;
+  // Of the last reading.
+  Intervals intervals_;
+  std::optional<MatchedTrace> read_;
+  ByLocation<Survey> surveys_;
+};
 
 std::vector<std::string> skipped_by(const Options& options) {
   std::vector<std::string> skipped;
@@ -61,7 +94,8 @@ std::vector<std::string> skipped_by(const Options& options) {
 }
 
 /// The first worker gets the parts of all.
-Summary summarise(const Context& context, const Overview& overview, const LocalReport& report) {
+Summary summarise(const Context& context, const Overview& overview, const FocusedTime& focus,
+                  const LocalReport& report) {
   Exchange& exchange = context.exchange;
   const Definitions& definitions = context.definitions;
   Summary summary;
@@ -69,15 +103,17 @@ Summary summarise(const Context& context, const Overview& overview, const LocalR
   summary.fingerprint =
       exchange.reduce(fingerprint(context.anchor, definitions, exchange.self(), exchange.size()), add_up);
   summary.events = overview.events;
-  summary.begin = definitions.seconds(overview.begin.value_or(0));
-  summary.end = definitions.seconds(overview.end.value_or(0));
   summary.skipped = skipped_by(context.options);
   summary.damaged_files = exchange.reduce(report.damaged_files, concatenate);
   DefectLog defects = exchange.reduce(report.defects, std::mem_fn(&DefectLog::merge));
   defects.merge(definitions.defects);
+  for (DefectLog::Entry& defect : defects.entries) {
+    if (!focus.is_whole()) defect.time.reset();  // it may lie where time stood still
+  }
   summary.defects = defects.table(definitions.system, definitions.ticks_per_second);
   if (!context.options.statistics) return summary;
-  summary.statistics = exchange.reduce(report.statistics, std::mem_fn(&Statistics::merge)).summarise(definitions);
+  summary.statistics =
+      exchange.reduce(report.statistics, std::mem_fn(&Statistics::merge)).summarise(definitions, focus);
   return summary;
 }
 
@@ -98,10 +134,13 @@ std::shared_ptr<const Dimensions> dimensions_of(const Context& context, const Ca
 }
 
 LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
-  auto [read, correction] = read_trace(context);
+  Selection selection(context);
+  auto [read, correction] = TraceReader(context, selection).run();
   auto& [report, trace, threading, matrix, matches] = read;
   const Overview overview = matches.overview;
   const std::shared_ptr<const CallPaths> paths = trace.paths;
+  const FocusedTime focus = trace.focus;
+  const std::optional<MainPart> main_part = focus.is_whole() ? find_main_part(context, trace, overview) : std::nullopt;
 
   IdealNetwork ideal(context, trace, matches, std::move(matches.dependencies), threading);
   DetailChoice details = choose_details(context, trace, matches);
@@ -118,7 +157,9 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
 
   context.begin_stage("summarise");
   const EfficiencyTimes times = ideal.finish(report.defects);
-  Summary summary = summarise(context, overview, report);
+  Summary summary = summarise(context, overview, focus, report);
+  selection.describe(overview, summary);
+  summary.main_part = main_part;
   summary.correction = correction;
   summary.efficiency_times = times;
   summary.cause_links = std::move(causes);

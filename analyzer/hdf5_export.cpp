@@ -40,7 +40,7 @@ void Hdf5Export::write_waits(const Context& context, const LocalTrace& trace, co
   write_table<Hdf5Wait>(count, [&](auto add_row) {
     const auto add = [&](const ListedWait& wait) {
       add_row({static_cast<std::uint32_t>(describe(wait.kind).metric.id), wait.path, wait.location, wait.cause,
-               definitions.seconds(wait.enter), definitions.seconds(wait.wait)});
+               definitions.seconds(trace.focus.run_time(wait.enter)), definitions.seconds(wait.wait)});
     };
     for (const Thread& thread : trace.threads) {
       for (const SyncPoint& point : waits.points[thread.location]) {

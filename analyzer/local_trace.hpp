@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "analyzer/focus/intervals.hpp"
 #include "model/by_id.hpp"
 #include "model/definitions.hpp"
 #include "model/tables.hpp"
@@ -23,6 +24,10 @@ struct TracedProcess {
   [[nodiscard]] Call call_at(Position position) const {
     const Thread& thread = thread_at(position);
     return thread.call_at(position - thread.first_position);
+  }
+  [[nodiscard]] bool is_in_focus(Position position) const {
+    const Thread& thread = thread_at(position);
+    return scout::is_in_focus(thread.focus_edges.rows(), position - thread.first_position);
   }
 
   Rank rank;
@@ -55,6 +60,7 @@ struct LocalTrace {
   ByLocation<Thread> threads;
   ByRank<TracedProcess> processes;
   std::shared_ptr<const CallPaths> paths;
+  FocusedTime focus;  ///< all times of the tables are focused ones
 };
 
 }  // namespace scout

@@ -4,6 +4,7 @@
 #include "analyzer/comm/network.hpp"
 #include "analyzer/hdf5_export.hpp"
 #include "insight/attribution.hpp"
+#include "insight/focused_samples.hpp"
 #include "io/cube/writer.hpp"
 #include "io/html/writer.hpp"
 #include "io/otf2/archive.hpp"
@@ -88,7 +89,8 @@ class ResultWriter {
     if (!exchange_.is_first()) return on_all_workers({}), Assessment();
 
     Assessment assessment = assess(dimensions, sums, analysis.summary, on_all_workers);
-    attribute_to_functions(assessment, dimensions, read_samples(anchor.parent_path()));
+    attribute_to_functions(assessment, dimensions,
+                           samples_in_focus(read_samples(anchor.parent_path()), dimensions, sums, analysis.summary));
     directory_->draft("scout.json").write(result_json(dimensions, analysis.summary, assessment));
     written_.findings = terminal_screen(dimensions, analysis.summary, assessment);
     return assessment;

@@ -95,7 +95,7 @@ void Statistics::merge(const Statistics& other) {
   }
 }
 
-std::vector<PatternStatistics> Statistics::summarise(const Definitions& definitions) const {
+std::vector<PatternStatistics> Statistics::summarise(const Definitions& definitions, const FocusedTime& focus) const {
   const auto seconds = [&](auto ticks) { return static_cast<double>(ticks) / definitions.ticks_per_second; };
   std::vector<PatternStatistics> patterns;
   for (const Metric metric : listed_metrics()) {
@@ -114,7 +114,8 @@ std::vector<PatternStatistics> Statistics::summarise(const Definitions& definiti
                         .upper_quartile = seconds(quantile(d, 0.75)),
                         .worst = {}});
     for (const Instance& i : d.worst) {
-      patterns.back().worst.push_back({i.path, i.rank, seconds(i.enter), seconds(i.exit), seconds(i.duration)});
+      patterns.back().worst.push_back({i.path, i.rank, seconds(focus.run_time(i.enter)),
+                                       seconds(focus.run_time(i.exit, true)), seconds(i.duration)});
     }
   }
   return patterns;

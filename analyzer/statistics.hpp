@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "analyzer/focus/intervals.hpp"
 #include "model/definitions.hpp"
 #include "scout/summary.hpp"
 
@@ -42,7 +43,8 @@ struct Statistics {
   void merge(const Statistics& other);
 
   /// The patterns that `trace.stat` lists: those of Scalasca in its order, then those that have no name in `Metric`.
-  [[nodiscard]] std::vector<PatternStatistics> summarise(const Definitions& definitions) const;
+  [[nodiscard]] std::vector<PatternStatistics> summarise(const Definitions& definitions,
+                                                         const FocusedTime& focus = FocusedTime()) const;
 
   std::vector<Distribution> by_metric = std::vector<Distribution>(metric_table().size());
 };

@@ -9,14 +9,16 @@
 namespace scout::cli {
 
 ExitStatus baseline_command(const BaselineArguments& arguments) {
+  const Focus& focus = arguments.focus;
   std::vector<RunLoads> loads;
   std::set<std::filesystem::path> seen;
   for (const std::filesystem::path& path : arguments.runs) {
-    const Measurement run = load_measurement(path, is_needed_for_loads);
+    const Measurement run = load_measurement(path, is_needed_for_loads, focus);
     if (!seen.insert(canonical(path)).second) {
       throw Error(fmt::format("{} is given twice, which would hide the noise", run.name), ExitStatus::usage);
     }
     require_complete(run);
+    if (!focus.options().empty() || focus.ignores_switch) require_focus(run, focus, "the command line");
     loads.push_back(loads_of(run, Grain::functions));
   }
   const Baseline baseline = learn_baseline(loads);
@@ -27,6 +29,9 @@ ExitStatus baseline_command(const BaselineArguments& arguments) {
     fmt::print("{:10}{}; a check allows {} more, {} of the run time\n", label, format_seconds(quantity.mean),
                format_seconds(allowed), format_percent(allowed / baseline.run_time.mean));
   };
+  if (!baseline.focus.options().empty() || !baseline.focus.ignores_switch) {
+    fmt::print("Only {} counts.\n", part_name(baseline.focus, !baseline.focus.ignores_switch));
+  }
   tell("Run time", baseline.run_time);
   tell("Waiting", baseline.waiting);
   fmt::print("\nWrote {} from {}.{}\n", printable(arguments.output.string()), format_count(baseline.runs, "run"),

@@ -33,6 +33,31 @@ void add_scalasca_options(CLI::App& app, Options& options) {
              [&](bool) { options.critical_path = options.root_causes = options.late_receiver = false; });
 }
 
+/// A focus that no run can have is refused before anything is recorded or replaced.
+void add_focus(CLI::App& app, Focus& focus) {
+  const std::string group = "Focus (only a part of the run)";
+  const auto add_moment = [&](const char* name, std::optional<Moment>& moment, const char* help) {
+    const auto set = [name, &moment, &focus](const std::string& given) {
+      moment = Moment::parse(given);
+      if (!moment) throw CLI::ValidationError(name, "give a time, such as 2.5s or 300ms, or a share up to 100%");
+      try {
+        focus.check();
+      } catch (const Error& error) {
+        throw CLI::ValidationError(error.what());
+      }
+    };
+    app.add_option_function<std::string>(name, set, help)->type_name("TIME")->group(group);
+  };
+  add_moment("--from", focus.from, "From this time, such as 2.5s, or share, such as 10%");
+  add_moment("--to", focus.to, "Up to this time or share");
+  app.add_option("--within", focus.within, "While the run is in this function")
+      ->check([](const std::string& name) { return name.empty() ? "give the name of a function" : ""; })
+      ->type_name("FUNCTION")
+      ->group(group);
+  app.add_flag("--ignore-switch", focus.ignores_switch, "Also where MPI_Pcontrol turned the measurement off")
+      ->group(group);
+}
+
 void add_analyze(CLI::App& app, AnalyzeArguments& arguments) {
   app.add_option("EXPERIMENT", arguments.experiment,
                  "An experiment directory or an OTF2 anchor file (default: $SCOREP_EXPERIMENT_DIRECTORY)")
@@ -42,6 +67,7 @@ void add_analyze(CLI::App& app, AnalyzeArguments& arguments) {
   app.add_flag("--hdf5", arguments.hdf5, "Also write scout.h5, with all values and every wait");
   app.add_flag("-q,--quiet", arguments.quiet, "Print nothing but errors");
   app.add_flag("-v,--verbose", arguments.verbose, "Also print the time, memory and traffic of each stage");
+  add_focus(app, arguments.options.focus);
   add_scalasca_options(app, arguments.options);
 
   const std::string group = "Resources";
@@ -100,11 +126,12 @@ void add_examine(CLI::App& app, Command& chosen) {
 /// not see it, since it gives brackets and some words a meaning of its own.
 int start_of_recorded_command(int argc, char** argv) {
   if (argc < 2 || std::string_view(argv[1]) != "run") return argc;
+  constexpr std::array with_values{"-o", "--output", "--from", "--to", "--within"};
   int next = 2;
   while (next < argc && argv[next][0] == '-') {
     const std::string_view option = argv[next++];
     if (option == "--") break;
-    if (option == "-o" || option == "--output") ++next;
+    if (std::ranges::count(with_values, option) > 0) ++next;
   }
   return std::min(next, argc);
 }
@@ -117,7 +144,9 @@ void add_run(CLI::App& app, Command& chosen, std::span<char*> recorded) {
       ->type_name("");
   command.add_option("-o,--output", arguments.output, "The new experiment directory (default: scout_run_N)")
       ->type_name("DIR");
-  command.add_flag("--no-analysis", arguments.only_record, "Only record, for a later analysis");
+  add_focus(command, arguments.focus);
+  command.add_flag("--no-analysis", arguments.only_record, "Only record, for a later analysis")
+      ->excludes("--from", "--to", "--within", "--ignore-switch");
   arguments.command.assign(recorded.begin(), recorded.end());
 }
 
@@ -144,6 +173,7 @@ void add_baseline(CLI::App& app, Command& chosen) {
       add_command(app, chosen, "baseline", "Learn from runs what is normal, for scout check", baseline_command);
   command.add_option("RUN", arguments.runs, "Experiments or reports, at best five or more")->required()->type_name("");
   command.add_option("-o,--output", arguments.output, "The baseline to write")->required()->type_name("FILE");
+  add_focus(command, arguments.focus);
 }
 
 void add_check(CLI::App& app, Command& chosen) {
@@ -173,6 +203,7 @@ void add_check(CLI::App& app, Command& chosen) {
                                         "The share of the run time that is always noise, such as 3%")
       ->needs(baseline)
       ->type_name("PERCENT");
+  add_focus(command, arguments.focus);
 }
 
 /// For a command line that the parser has refused, and so may not have read to its end.

@@ -42,6 +42,7 @@ struct RunArguments {
   std::vector<std::string> command;
   std::filesystem::path output;  ///< empty: the first free scout_run_N
   bool only_record = false;
+  Focus focus;
 };
 /// If the program fails, the status is the program's.
 ExitStatus run_command(const RunArguments& arguments);
@@ -64,6 +65,7 @@ ExitStatus diff_command(const DiffArguments& arguments);
 struct BaselineArguments {
   std::vector<std::filesystem::path> runs;
   std::filesystem::path output;
+  Focus focus;
 };
 ExitStatus baseline_command(const BaselineArguments& arguments);
 
@@ -73,6 +75,7 @@ struct CheckArguments {
   std::optional<std::filesystem::path> rules;
   std::filesystem::path junit;      ///< may be empty
   std::optional<double> tolerance;  ///< a share of the run time
+  Focus focus;                      ///< for the rules that have none
 };
 ExitStatus check_command(const CheckArguments& arguments);
 /// Writes the JUnit file of a check that cannot be made. A CI server would otherwise show that of an earlier one.

@@ -6,8 +6,9 @@
 
 namespace scout::cli {
 
-/// A report, or an experiment. One that has no report of its trace as it is now is analysed, and nothing is written
-/// there.
-Measurement load_measurement(const std::filesystem::path& run, const MetricFilter& wanted = {});
+/// A report, or an experiment. One that has no report of its trace as it is now and with that focus is analysed, and
+/// nothing is written there. A report has the focus that it has.
+Measurement load_measurement(const std::filesystem::path& run, const MetricFilter& wanted = {},
+                             const Focus& focus = {});
 
 }  // namespace scout::cli

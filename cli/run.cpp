@@ -96,8 +96,14 @@ ExitStatus conclude(const fs::path& experiment, const RunArguments& arguments) {
   }
   AnalyzeArguments analysis;
   analysis.experiment = experiment;
+  analysis.options.focus = arguments.focus;
   analysis.use_mpi = false;
-  return analyze_command(analysis);
+  const ExitStatus status = analyze_command(analysis);
+  if (status == ExitStatus::usage) {
+    fmt::print(stderr, "scout: the run is recorded. To try another focus: scout {} ...\n",
+               printable(experiment.string()));
+  }
+  return status;
 }
 
 }  // namespace

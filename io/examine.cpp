@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "insight/attribution.hpp"
+#include "insight/focused_samples.hpp"
 #include "io/cube/stored_summary.hpp"
 #include "io/cube/writer.hpp"
 #include "io/html/writer.hpp"
@@ -40,6 +41,7 @@ Measurement read_measurement(const fs::path& file, const MetricFilter& wanted, s
     throw Error(fmt::format("cannot {} {}: it has no metric named time", verb, printable(file.string())));
   }
   run.summary = stored_summary(run.report.dimensions);
+  keep_samples_in_focus(run);
   return run;
 }
 

@@ -60,10 +60,12 @@ struct Definitions {
   [[nodiscard]] double seconds(Ticks ticks) const { return static_cast<double>(ticks) / ticks_per_second; }
 
   std::uint64_t trace_id = 0;
-  std::string program;  ///< what `scout run` ran; empty for other traces
+  std::string program;            ///< what `scout run` ran; empty for other traces
+  bool is_from_recorder = false;  ///< whether scout's own recorder wrote it
 
   double ticks_per_second = 1;
   std::uint64_t global_offset = 0;
+  Ticks stated_length = 0;  ///< not every writer gets it right
   std::uint64_t event_chunk_size = 0;
   std::uint64_t definition_chunk_size = 0;
 

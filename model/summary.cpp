@@ -23,4 +23,16 @@ std::string Summary::why_partial() const {
                      format_count(damaged_files.size() - 1, "other file"));
 }
 
+bool Summary::shows(const Focus& wanted) const {
+  return focus.options() == wanted.options() && (wanted.ignores_switch ? !is_switched() : !focus.ignores_switch);
+}
+
+std::string Summary::about_part() const {
+  if (!part) return {};
+  return fmt::format("This is only {}: {} of {}, {}from {} to {}.", part_name(focus, part->is_switched),
+                     format_seconds(part->seconds), format_seconds(end - begin),
+                     part->intervals > 1 ? fmt::format("in {} ", format_count(part->intervals, "interval")) : "",
+                     format_seconds(part->begin), format_seconds(part->end));
+}
+
 }  // namespace scout

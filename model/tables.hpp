@@ -2,6 +2,7 @@
 // to each other by positions.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <limits>
@@ -83,6 +84,11 @@ struct Stretch {
   std::uint32_t end_row;
 };
 
+/// Takes the positions at which a thread leaves the focus and comes back to it, in turn.
+inline bool is_in_focus(std::span<const Position> edges, Position position) {
+  return edges.empty() || (std::ranges::upper_bound(edges, position) - edges.begin()) % 2 == 0;
+}
+
 /// The calls of one location, and its timeline: the time that each call path took between them.
 struct Thread {
   [[nodiscard]] std::uint32_t row_at(Position position) const {
@@ -126,9 +132,10 @@ struct Thread {
   Slice<PositionBlock> blocks;
   /// Between two anchors, the time spent in each path.
   Slice<timeline::Word> timeline;
-  Slice<Ticks> totals;         ///< of the whole timeline, by local path
-  Slice<Volume> volumes;       ///< by row
-  Slice<PollTime> poll_times;  ///< by row
+  Slice<Ticks> totals;          ///< of the whole timeline, by local path
+  Slice<Volume> volumes;        ///< by row
+  Slice<PollTime> poll_times;   ///< by row
+  Slice<Position> focus_edges;  ///< for `is_in_focus`
 };
 
 }  // namespace scout

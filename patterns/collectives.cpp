@@ -170,7 +170,7 @@ std::uint32_t root_of(std::span<const Participant> members, const Definitions& d
 InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> members, const Definitions& definitions,
                                 CommId comm, std::span<MemberResult> results) {
   const Ticks last_begin = std::ranges::max(members, {}, &Participant::begin).begin;
-  const bool synchronises = std::ranges::min(members, {}, &Participant::end).end > last_begin;
+  const bool synchronises = std::ranges::min(members, {}, &Participant::outlasts_until).outlasts_until() > last_begin;
   const std::uint8_t operation = members.front().operation;
   const auto all = [&](auto holds) { return std::ranges::all_of(members, holds); };
   Instance instance(members, results);
@@ -193,7 +193,8 @@ InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> 
   whole.is_consistent = kind && all([&](const Participant& m) { return m.operation == operation; });
   whole.is_inferred = kind == WaitKind::handle || operation == OTF2_COLLECTIVE_OP_ALLTOALLV ||
                       operation == OTF2_COLLECTIVE_OP_ALLTOALLW;
-  if (!kind || !whole.is_consistent || (whole.is_inferred && !synchronises) ||
+  const auto is_outside_focus = [](const Participant& m) { return m.is_cut && m.begin == m.end; };
+  if (!kind || !whole.is_consistent || (whole.is_inferred && (!synchronises || all(is_outside_focus))) ||
       std::ranges::any_of(members, &Participant::is_neighbourhood)) {
     return whole;
   }
@@ -225,8 +226,8 @@ void find_late_members(std::span<const Participant> members, std::span<MemberRes
       std::ranges::sort(by_arrival, {},
                         [&](std::uint32_t j) { return std::pair(members[j].begin, ~members[j].rank.index()); });
     }
-    const auto after =
-        std::ranges::partition_point(by_arrival, [&](std::uint32_t j) { return members[j].begin < members[i].end; });
+    const auto after = std::ranges::partition_point(
+        by_arrival, [&](std::uint32_t j) { return members[j].begin < members[i].outlasts_until(); });
     if (members[after[-1]].begin > released) results[i].late_member = after[-1];
   }
 }

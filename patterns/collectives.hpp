@@ -13,6 +13,9 @@ namespace scout {
 
 /// One member's call of a collective.
 struct Participant {
+  /// A call that the focus cuts short outlasts whatever arrives later, though the two then have the same time.
+  [[nodiscard]] Ticks outlasts_until() const { return end + (is_cut ? 1 : 0); }
+
   Ticks begin;
   Ticks end;
   Rank rank;
@@ -21,6 +24,7 @@ struct Participant {
   bool sends;
   bool receives;
   bool is_neighbourhood;
+  bool is_cut;
 };
 
 /// What an instance means for one member.

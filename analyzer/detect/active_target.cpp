@@ -133,6 +133,7 @@ class ActiveTarget {
   }
 
   void count_pairs(const TracedProcess& process, const Epoch& epoch, std::size_t partners, std::int64_t needed) {
+    if (!process.is_in_focus(epoch.closing)) return;
     charge(process, epoch.closing, Metric::mpi_rma_pairsync_count, static_cast<std::int64_t>(partners));
     charge(process, epoch.closing, Metric::mpi_rma_pairsync_unneeded_count,
            static_cast<std::int64_t>(partners) - needed);

@@ -72,7 +72,8 @@ class CollectiveMatcher {
                                   row.operation,
                                   row.sends,
                                   row.receives,
-                                  posting.kind == RegionKind::neighbourhood_collective};
+                                  posting.kind == RegionKind::neighbourhood_collective,
+                                  !process.is_in_focus(row.completion)};
     const InstanceKey instance{row.operands.scope, sizes_[rank][index].senders, row.sequence};
     const std::uint64_t turn =
         std::uint64_t{row.operands.scope} * 0x9e3779b1 + instance.number + static_cast<unsigned>(row.sequence);

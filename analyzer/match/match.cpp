@@ -60,7 +60,9 @@ void add_bounds(const LocalTrace& trace, const ByRank<ProcessMatches>& matches, 
   }
   for (const TracedProcess& process : trace.processes) {
     for (const Collective& row : matches[process.rank].collectives) {
-      if ((row.sequence != Sequence::init && row.sequence != Sequence::finalize) || !row.role.is_complete) continue;
+      if (row.sequence != Sequence::init && row.sequence != Sequence::finalize) continue;
+      overview.left_in_mpi += row.sequence == Sequence::init ? 1 : -1;
+      if (!row.role.is_complete) continue;
       const Call call = process.call_at(row.completion);
       if (row.sequence == Sequence::init) {
         lower(overview.first_init_exit, call.leave);
@@ -79,6 +81,7 @@ void Overview::merge(const Overview& other) {
   end = std::max(end, other.end);
   lower(first_init_exit, other.first_init_exit);
   last_finalize_entry = std::max(last_finalize_entry, other.last_finalize_entry);
+  left_in_mpi += other.left_in_mpi;
   thread_time += other.thread_time;
   violations += other.violations;
   violation_sum += other.violation_sum;

@@ -58,7 +58,8 @@ struct Overview {
   std::optional<Ticks> end;
   std::optional<Ticks> first_init_exit;
   std::optional<Ticks> last_finalize_entry;
-  Fixed thread_time;  ///< of all threads
+  std::int64_t left_in_mpi = 0;  ///< ranks that called MPI_Init, less those that called MPI_Finalize
+  Fixed thread_time;             ///< of all threads
   std::uint64_t violations = 0;
   Fixed violation_sum;
   Ticks largest_violation = 0;

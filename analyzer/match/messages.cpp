@@ -176,7 +176,8 @@ class MessageMatcher {
         senders_call(sent.completion_enter, sent.completion_leave, sent.completion_kind, sent.completion, sent.sender),
         posted.posting == receive->completion ? receiving : call_at(process, posted.posting), receiving, sent.size};
     const Ticks time = receiving.enter + receive->offset;
-    if (posted.envelope.size != sent.size) recount(receiving, posted.envelope.size, sent.size);
+    if (posted.envelope.size != sent.size && process.is_in_focus(receive->completion))
+      recount(receiving, posted.envelope.size, sent.size);
     if (sent.time > time) {
       report_.defects.note(DefectKind::message_violation, receiving.record.location, time);
       matching_.matches.overview.add_violation(sent.time - time);
@@ -189,7 +190,7 @@ class MessageMatcher {
                         .lag = waited > 0 ? receiving.leave - sent.posting_leave : 0};
     if (!mpi_[sent.receiver].probes.empty()) add_probe_waits(message, sent.time, posted.posting);
     for (const ActiveRule& rule : other_rules_) {
-      const Ticks wait = rule.waiting_time(message);
+      const Ticks wait = rule.waiting_time(is_focused_ ? past_the_focus(message) : message);
       if (wait <= 0) continue;
       const MessageCall& waiter = message.*rule.waiter;
       const MessageCall& cause = message.*rule.cause;
@@ -209,9 +210,20 @@ class MessageMatcher {
     }
   }
 
+  /// A call that the focus cuts short outlasts whatever arrives later, though the two then have the same time.
+  [[nodiscard]] Ticks past_the_focus(Ticks leave) const {
+    return is_focused_ && matching_.trace.focus.is_edge(leave) ? leave + 1 : leave;
+  }
+  [[gnu::noinline]] const Message& past_the_focus(const Message& message) {
+    prolonged_ = message;
+    for (MessageCall* call : {&prolonged_.send_completion, &prolonged_.receive_completion})
+      call->leave = past_the_focus(call->leave);
+    return prolonged_;
+  }
+
   void ask_for_progress(const MessageCall& waiter, const MessageCall& posting, const MessageCall& completion,
                         Ticks transfer) {
-    const ProgressWait waiting{waiter.enter, waiter.leave, transfer};
+    const ProgressWait waiting{waiter.enter, past_the_focus(waiter.leave), transfer};
     if (!waiting.is_held_up(posting.leave, completion.enter) || posting.record.location != completion.record.location)
       return;
     const ProgressQuery query{waiting, waiter.record, posting.record, completion.record.position,
@@ -239,7 +251,7 @@ class MessageMatcher {
     const TracedProcess& process = processes_[message.receive_posting.rank];
     for (const Probe& probe : rows_with(mpi_[process.rank].probes.rows(), posting, &Probe::receive_posting)) {
       const MessageCall& probing = message.receive_completion = call_at(process, probe.position);
-      if (const Ticks polled = polling_for_send(message); polled > 0) {
+      if (const Ticks polled = polling_for_send(past_the_focus(message)); polled > 0) {
         matching_.matches.settled.push_back({probing.record, message.send_posting.record, polled,
                                              probing.leave - message.send_posting.leave, 0, WaitKind::polling});
       }
@@ -274,6 +286,8 @@ class MessageMatcher {
   Dependencies& dependencies_ = matching_.matches.dependencies;
   std::vector<ActiveRule> other_rules_ = other_rules(context_.mask());
   bool finds_progress_ = context_.mask().finds(WaitKind::progress);
+  bool is_focused_ = !matching_.trace.focus.is_whole();
+  Message prolonged_{};
   ReceiveQueues queues_;
   Column<PostedSend> posted_sends_;
   Column<SendEntry> held_;

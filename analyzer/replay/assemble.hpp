@@ -8,7 +8,7 @@ namespace scout {
 
 /// Replays the locations of all workers of this process, in whatever order keeps them busy. They share the result, and
 /// each then takes its own locations from it.
-std::shared_ptr<ByLocation<Replayed>> read_locations(const Context& context, ClockCorrection correction,
+std::shared_ptr<ByLocation<Replayed>> read_locations(const Context& context, const Reading& reading,
                                                      LocalReport& report);
 
 /// Takes the records of a process's threads, and numbers the instances of their teams and barriers.

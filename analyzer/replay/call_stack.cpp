@@ -14,8 +14,14 @@ bool CallStack::is_special(RegionKind kind) const {
          kind == explicit_barrier || kind == implicit_barrier;
 }
 
-CallStack::CallStack(const Definitions& definitions, ReplayColumns& columns, PatternMask mask)
-    : readings_(definitions.counters.size()), definitions_(definitions), columns_(columns), mask_(mask), frames_(16) {
+CallStack::CallStack(const Definitions& definitions, ReplayColumns& columns, PatternMask mask,
+                     const CodePattern* watched)
+    : readings_(definitions.counters.size()),
+      definitions_(definitions),
+      columns_(columns),
+      mask_(mask),
+      watched_(watched),
+      frames_(16) {
   top_ = frames_.data();
   frames_end_ = top_ + frames_.size();
   *top_ = {.is_base = true, .is_plain = false};
@@ -25,21 +31,31 @@ CallStack::CallStack(const Definitions& definitions, ReplayColumns& columns, Pat
 
 LocalPath CallStack::add_node(LocalNode local) {
   limits::call_paths.check(nodes_.size());
+  const auto path = static_cast<LocalPath>(nodes_.size());
+  const bool is_call = local.attachment == Attachment::none && local.region != absent;
+  if (is_call) limits::call_depth.check(nodes_[local.parent].depth + 1);
+  columns_.nodes.push_back(local);
+  if (watches()) watched_steps_.push_back(0);
   Node node;
-  if (local.attachment == Attachment::none && local.region != absent) {
+  if (is_call) {
     const Region& called = region(RegionId{local.region});
     node.is_mpi = called.region_class == RegionClass::mpi;
-    node.is_special = is_special(called.kind);
+    if (watches())
+      watched_steps_[path] = watched_->steps_at(watched_steps_[local.parent], RegionId{local.region}, called);
+    node.is_special = is_special(called.kind) || is_watched(path);
     node.kind = called.kind;
     node.depth = nodes_[local.parent].depth + 1;
-    limits::call_depth.check(node.depth);
   }
   nodes_.push_back(node);
-  columns_.nodes.push_back(local);
   touched_.resize(nodes_.size() + 1);
   count_rows_.push_back(absent);
   counters_.resize(nodes_.size() * readings_.size());
-  return static_cast<LocalPath>(nodes_.size() - 1);
+  return path;
+}
+
+bool CallStack::is_watched(LocalPath path) const {
+  return watches() && watched_steps_[path] == watched_->steps() &&
+         watched_steps_[columns_.nodes[path].parent] < watched_->steps();
 }
 
 LocalPath CallStack::child(LocalPath parent, RegionId region) {
@@ -79,6 +95,18 @@ const Region& CallStack::region(RegionId id) const {
 void CallStack::add_counts(LocalPath path) {
   count_rows_[path] = next_row(counts_);
   counts_.resize(counts_.size() + count_metrics);
+}
+
+void CallStack::uncount(Position position, LocalPath path, Metric metric, double amount) {
+  if (is_in_focus(columns_.focus_edges.rows(), position))
+    counts_[counts_of(path) + index(metric) - first_count] -= amount;
+}
+
+// Two edges with no position between them cancel.
+void CallStack::cross_focus_edge() {
+  weight_ ^= 1;
+  Column<Position>& edges = columns_.focus_edges;
+  !edges.empty() && edges.back() == positions_ ? edges.truncate_at(edges.end() - 1) : edges.push_back(positions_);
 }
 
 void CallStack::add_inclusive_counters(LocalPath path, const std::vector<double>& readings, int sign) {
@@ -222,6 +250,7 @@ void CallStack::finish(Replayed& out) {
   out.thread.totals = columns_.totals.cut();
   out.thread.volumes = columns_.volumes.cut();
   out.thread.poll_times = columns_.poll_times.cut();
+  out.thread.focus_edges = columns_.focus_edges.cut();
   out.thread.positions = positions_;
   out.thread.has_calls = nodes_.size() > 1;
   out.thread.calls = columns_.calls.cut();

@@ -7,6 +7,7 @@
 
 #include "analyzer/replay/pair_table.hpp"
 #include "analyzer/replay/replayed.hpp"
+#include "insight/lookup.hpp"
 #include "model/definitions.hpp"
 #include "patterns/waiting.hpp"
 
@@ -38,7 +39,8 @@ class CallStack {
     bool is_plain = true;  ///< whether `leave` is all there is to leaving it
   };
 
-  CallStack(const Definitions& definitions, ReplayColumns& columns, PatternMask mask);
+  /// The outermost calls of `watched`, if there is one, are special too.
+  CallStack(const Definitions& definitions, ReplayColumns& columns, PatternMask mask, const CodePattern* watched);
 
   /// The timeline begins.
   void start(Ticks now) { columns_.calls[0].enter = last_ = now; }
@@ -54,18 +56,18 @@ class CallStack {
   /// Returns whether the call is special.
   bool enter(Ticks now, LocalPath path) {
     pass(now);
-    Node& node = nodes_[path];
-    const bool is_special = node.is_special;
-    ++node.visits;
+    const bool is_special = nodes_[path].is_special;
     if (++top_ == frames_end_) [[unlikely]]
       grow_frames();
     *top_ = {.enter = now, .path = path, .owner = path, .is_plain = !is_special};
     add_inclusive(path, now, -1);
     return is_special;
   }
-  /// Of a call, not of a base frame. One that is not plain needs `close_rows` first.
+  /// Of a call, not of a base frame. One that is not plain needs `close_rows` first. The visit counts here, since a
+  /// focus on a function holds its exits on all ranks, but only the last entry.
   void leave(Ticks now) {
     pass(now);
+    nodes_[top_->path].visits += weight_;
     add_inclusive((top_--)->path, now, +1);
   }
   void close_rows(Ticks now);
@@ -111,10 +113,23 @@ class CallStack {
   [[gnu::noinline]] void add_inclusive_counters(LocalPath path, const std::vector<double>& readings, int sign);
   std::vector<double>& readings() { return readings_; }
 
-  /// Counts, for MPI calls only.
+  /// Counts, for MPI calls only, and only in the focus.
   void count(LocalPath path, Metric metric, double amount) {
-    counts_[counts_of(path) + index(metric) - first_count] += amount;
+    if (weight_ != 0) counts_[counts_of(path) + index(metric) - first_count] += amount;
   }
+  /// Takes back what the record at a position has counted.
+  void uncount(Position position, LocalPath path, Metric metric, double amount);
+
+  void set_in_focus(bool is_inside) {
+    if (is_inside != (weight_ != 0)) [[unlikely]]
+      cross_focus_edge();
+  }
+  /// 1 in the focus, and 0 outside it.
+  [[nodiscard]] std::uint64_t weight() const { return weight_; }
+
+  [[nodiscard]] bool is_special(RegionKind kind) const;
+  [[nodiscard]] bool watches() const { return watched_ != nullptr; }
+  [[nodiscard]] bool is_watched(LocalPath path) const;
 
   RegionId create_region(Region region);
   [[nodiscard]] const Region& region(RegionId id) const;
@@ -156,7 +171,7 @@ class CallStack {
   [[gnu::noinline]] void grow_frames();
   [[gnu::noinline]] void start_block();
   [[gnu::noinline]] void keep_volume(std::uint64_t bytes);
-  [[nodiscard]] bool is_special(RegionKind kind) const;
+  [[gnu::noinline]] void cross_focus_edge();
   void cut_timeline();
   void open_row();
   void add_row(Ticks enter, std::int32_t duration, LocalPath path);
@@ -166,6 +181,7 @@ class CallStack {
   Frame* frames_end_ = nullptr;
   Ticks last_ = 0;
   std::size_t touched_count_ = 0;
+  std::uint64_t weight_ = 1;
   bool is_row_open_ = false;
   bool has_anchor_ = false;  ///< whether the timeline has been cut at the last Enter or Leave
   std::uint32_t anchor_ = 0;
@@ -178,6 +194,8 @@ class CallStack {
   const Definitions& definitions_;
   ReplayColumns& columns_;
   PatternMask mask_;
+  const CodePattern* watched_;
+  std::vector<std::size_t> watched_steps_;  ///< by path, how many of them it has taken
   std::vector<Frame> frames_;
   boost::unordered_flat_map<std::uint64_t, LocalPath> children_;
   std::vector<double> counters_;  ///< by path, then counter

@@ -10,16 +10,20 @@ struct Callbacks {
   using Size = std::uint64_t;
 
   /// Makes a callback of a lambda that takes the replay, the time and the fields of a record.
-  template <Position Positions = 0, class Handler>
+  template <Position Positions = 0, bool IsEnter = false, class Handler>
   static constexpr auto on(Handler) {
     return [](OTF2_LocationRef, OTF2_TimeStamp raw, std::uint64_t, void* data, OTF2_AttributeList*, auto... fields) {
-      return handle<Handler, Positions>(*static_cast<Replay*>(data), raw, fields...);
+      return handle<Handler, Positions, IsEnter>(*static_cast<Replay*>(data), raw, fields...);
     };
   }
   /// Each record is one function without calls, but for what is rare and marked so.
-  template <class Handler, Position Positions>
+  template <class Handler, Position Positions, bool IsEnter>
   [[gnu::flatten]] static OTF2_CallbackCode handle(Replay& replay, OTF2_TimeStamp raw, auto... fields) {
-    return otf2::Guard::run([&] { Handler()(replay, replay.time_of(raw, Positions), fields...); });
+    return otf2::Guard::run([&] { Handler()(replay, replay.time_of(raw, Positions, IsEnter), fields...); });
+  }
+  template <class Handler>
+  static constexpr auto on_enter(Handler handler) {
+    return on<0, true>(handler);
   }
   template <class Handler>
   static constexpr auto on_mpi(Handler) {
@@ -40,7 +44,8 @@ struct Callbacks {
   }
 
   static void add_calls(Table* c) {
-    OTF2_EvtReaderCallbacks_SetEnterCallback(c, on([](Replay& r, Ticks now, Id region) { r.enter(now, region); }));
+    OTF2_EvtReaderCallbacks_SetEnterCallback(c,
+                                             on_enter([](Replay& r, Ticks now, Id region) { r.enter(now, region); }));
     OTF2_EvtReaderCallbacks_SetLeaveCallback(c, on([](Replay& r, Ticks now, Id) { r.leave(now); }));
     OTF2_EvtReaderCallbacks_SetProgramBeginCallback(c, on([](Replay& r, Ticks now, Id name, Id count, const Id* words) {
                                                       r.begin_program(now, name, {words, count});
@@ -50,7 +55,7 @@ struct Callbacks {
         c, on([](Replay& r, Ticks now, OTF2_TimeStamp stop) { r.flush_buffer(now, stop); }));
     OTF2_EvtReaderCallbacks_SetMeasurementOnOffCallback(
         c, on([](Replay& r, Ticks now, auto mode) { r.switch_measurement(now, mode == OTF2_MEASUREMENT_OFF); }));
-    const auto enter_context = on([](Replay& r, Ticks now, Id context, Id distance, auto...) {
+    const auto enter_context = on_enter([](Replay& r, Ticks now, Id context, Id distance, auto...) {
       r.unwind(now, context, std::max(distance, 1U) - 1, true);
     });
     OTF2_EvtReaderCallbacks_SetCallingContextEnterCallback(c, enter_context);

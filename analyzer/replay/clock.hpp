@@ -27,6 +27,8 @@ class LocationClock {
     const auto elapsed = static_cast<double>(static_cast<std::int64_t>(raw - segment_begin_));
     return static_cast<Ticks>(raw + base_) + std::lrint(slope_ * elapsed);
   }
+  /// The next record is not linear.
+  void interrupt() { segment_end_ = last_; }
   /// For any record. Throws `Damage` if the time is impossible.
   Ticks uncorrected(std::uint64_t raw);
 

@@ -74,9 +74,10 @@ class RequestJoiner {
     Send& send = replayed_[start.thread].mpi.sends[start.row];
     const PathId path = process_.call_at(send.posting).path;
     const LocationId location = process_.threads[start.thread].location;
+    send.envelope.link = absent;
+    if (!process_.is_in_focus(send.posting)) return;
     report_.add(send_count(send.envelope.size), path, location, -1);
     report_.add(Metric::bytes_sent, path, location, -send.envelope.size);
-    send.envelope.link = absent;
   }
 
   // The end of a receive or a collective has a row of its own, which takes the place of the start's.

@@ -7,21 +7,28 @@
 
 namespace scout {
 
-LocationReplay::LocationReplay(ReplayContext& context, std::span<const CorrectionPoint> correction, ForkLog* forks)
+LocationReplay::LocationReplay(ReplayContext& context, std::span<const CorrectionPoint> correction,
+                               const FocusedTime& focus, ForkLog* forks)
     : stack_(context.stack),
       clock_(context.definitions.global_offset, context.local.clock_offsets, correction),
+      is_adjusted_(!correction.empty() || !focus.is_whole()),
       context_(context),
       mpi_(context),
       polls_(context),
       threads_(context, forks, [this](Ticks now) { close_calls(now); }),
-      first_readings_(context.definitions.counters.size()) {}
+      first_readings_(context.definitions.counters.size()) {
+  if (!focus.is_whole()) focus_.emplace(context, focus);
+}
 
-Ticks LocationReplay::slow_time_of(std::uint64_t raw, Position positions) {
-  const Ticks time = clock_.uncorrected(raw);
-  now_ = clock_.is_corrected() ? clock_.corrected(time, stack_.positions() + positions) : time;
-  if (slow_records_++ == 0) stack_.start(now_);
-  release_flushes(now_);
-  return now_;
+Ticks LocationReplay::slow_time_of(std::uint64_t raw, Position positions, bool is_enter) {
+  const Ticks time = corrected(clock_.uncorrected(raw), positions);
+  if (slow_records_++ == 0) stack_.start(focused(first_record_ = time, true));
+  release_flushes(time);
+  return now_ = focused(time, is_enter);
+}
+
+Ticks LocationReplay::adjust(Ticks time, Position positions, bool is_enter) {
+  return now_ = focused(corrected(time, positions), is_enter);
 }
 
 // Calls
@@ -45,12 +52,17 @@ void LocationReplay::enter_region(Ticks now, RegionId region) {
 }
 
 void LocationReplay::entered_special(const CallStack::Node& node, Ticks last_switch) {
+  if (stack_.watches() && !stack_.is_special(node.kind)) return;
   if (is_poll(node.kind) || node.kind == RegionKind::idle)
     return polls_.entered(stack_.last_switch(), last_switch, node.kind);
   node.is_mpi ? mpi_.entered(node.kind) : threads_.entered(node.kind);
 }
 
 void LocationReplay::leaving_special(Ticks now, const CallStack::Node& node) {
+  if (stack_.watches()) {
+    if (stack_.is_watched(stack_.top().path)) survey_.visits.push_back({stack_.top().enter, now});
+    if (!stack_.is_special(node.kind)) return;
+  }
   if (!is_poll(node.kind) && node.kind != RegionKind::idle) {
     node.is_mpi ? mpi_.leaving(now, node.kind) : threads_.leaving(node.kind);
   } else if (has_file_request_) {
@@ -112,8 +124,10 @@ void LocationReplay::begin_program(Ticks now, std::uint32_t name, std::span<cons
                stack_.create_region(artificial_region(program.substr(program.rfind('/') + 1), command, "measurement")));
 }
 
+// A call stands for the time of which the trace knows nothing. scout's recorder leaves no such hole.
 void LocationReplay::switch_measurement(Ticks now, bool is_off) {
-  if (std::exchange(is_measurement_off_, is_off) == is_off) return;
+  survey_.switches.push_back({context_.run_time(now), is_off});
+  if (context_.definitions.is_from_recorder || std::exchange(is_measurement_off_, is_off) == is_off) return;
   is_off ? enter_region(now, context_.definitions.measurement_off) : leave(now);
 }
 
@@ -121,18 +135,19 @@ void LocationReplay::flush_buffer(Ticks now, std::uint64_t raw_stop) {
   LocationClock ahead = clock_;
   Ticks stop = ahead.uncorrected(raw_stop);
   if (ahead.is_corrected()) stop = ahead.corrected(stop, stack_.positions());
-  held_flushes_.insert(held_flushes_.end(), {{now, true}, {stop, false}});
-  is_fast_ = false;
+  held_flushes_.insert(held_flushes_.end(), {{context_.run_time(now), true}, {stop, false}});
+  clock_.interrupt();
 }
 
 void LocationReplay::release_flushes(Ticks before) {
   auto held = held_flushes_.begin();
   for (; held != held_flushes_.end() && held->time < before; ++held) {
-    held->is_enter ? enter_region(held->time, context_.definitions.buffer_flush) : leave(held->time);
-    now_ = std::max(now_, held->time);
+    const Ticks now = focused(held->time, held->is_enter);
+    held->is_enter ? enter_region(now, context_.definitions.buffer_flush) : leave(now);
+    now_ = std::max(now_, now);
   }
   held_flushes_.erase(held_flushes_.begin(), held);
-  is_fast_ = held_flushes_.empty();
+  if (!held_flushes_.empty()) clock_.interrupt();
 }
 
 void LocationReplay::unwind(Ticks now, std::uint32_t context, std::uint32_t changed_frames, bool enters) {
@@ -168,7 +183,8 @@ void LocationReplay::read_counters(std::uint32_t metric_class, std::span<const O
     const OTF2_MetricValue first = *(first_readings_[*counter] = first_readings_[*counter].value_or(values[i]));
     const double reading = types[i] == OTF2_TYPE_DOUBLE ? values[i].floating_point - first.floating_point
                                                         : static_cast<double>(values[i].signed_int - first.signed_int);
-    if (std::isfinite(reading)) stack_.readings()[*counter] = reading;
+    if (!std::isfinite(reading)) continue;
+    focus_ ? focus_->read(*counter, reading) : void(stack_.readings()[*counter] = reading);
   }
 }
 
@@ -180,6 +196,8 @@ void LocationReplay::finish(Replayed& out) {
   stack_.finish(out);
   out.has_program_root = has_program_root_;
   out.thread.last_record = now_;
+  if (out.thread.has_calls) survey_.records = {first_record_, context_.run_time(now_)};
+  out.survey = std::move(survey_);
 }
 
 }  // namespace scout

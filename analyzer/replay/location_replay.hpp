@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/replay/clock.hpp"
+#include "analyzer/replay/focus_replay.hpp"
 #include "analyzer/replay/mpi_replay.hpp"
 #include "analyzer/replay/poll_replay.hpp"
 #include "analyzer/replay/thread_replay.hpp"
@@ -10,7 +11,8 @@ namespace scout {
 
 class LocationReplay {
  public:
-  LocationReplay(ReplayContext& context, std::span<const CorrectionPoint> correction, ForkLog* forks);
+  LocationReplay(ReplayContext& context, std::span<const CorrectionPoint> correction, const FocusedTime& focus,
+                 ForkLog* forks);
 
   /// They take a pointer to this object.
   static const OTF2_EvtReaderCallbacks* callbacks(bool is_accelerator);
@@ -21,19 +23,25 @@ class LocationReplay {
 
   /// One of the two ends of a buffer flush. It takes its place before the first record that is later.
   struct HeldFlush {
-    Ticks time;
+    Ticks time;  ///< the run's own
     bool is_enter;
   };
 
   /// Every record that is kept starts here. `positions` says how many it will take.
-  Ticks time_of(std::uint64_t raw, Position positions) {
-    if (!clock_.is_linear_at(raw) || !is_fast_) [[unlikely]]
-      return slow_time_of(raw, positions);
-    now_ = clock_.linear(raw);
-    if (clock_.is_corrected()) now_ = clock_.corrected(now_, stack_.positions() + positions);
-    return now_;
+  Ticks time_of(std::uint64_t raw, Position positions, bool is_enter) {
+    if (!clock_.is_linear_at(raw)) [[unlikely]]
+      return slow_time_of(raw, positions, is_enter);
+    const Ticks time = clock_.linear(raw);
+    if (is_adjusted_) [[unlikely]]
+      return adjust(time, positions, is_enter);
+    return now_ = time;
   }
-  [[gnu::noinline]] Ticks slow_time_of(std::uint64_t raw, Position positions);
+  [[gnu::noinline]] Ticks slow_time_of(std::uint64_t raw, Position positions, bool is_enter);
+  [[gnu::noinline]] Ticks adjust(Ticks time, Position positions, bool is_enter);
+  Ticks corrected(Ticks time, Position positions) {
+    return clock_.is_corrected() ? clock_.corrected(time, stack_.positions() + positions) : time;
+  }
+  Ticks focused(Ticks time, bool is_enter) { return focus_ ? focus_->pass(time, is_enter) : time; }
 
   void enter(Ticks now, std::uint32_t otf2_region) {
     LocalPath path = stack_.known_callee(otf2_region);
@@ -77,11 +85,14 @@ class LocationReplay {
   CallStack& stack_;
   LocationClock clock_;
   Ticks now_ = 0;
-  bool is_fast_ = false;  ///< whether the first record has come, and no flush is held
+  bool is_adjusted_;  ///< whether times are corrected or focused
   ReplayContext& context_;
   MpiReplay mpi_;
   PollReplay polls_;
   ThreadReplay threads_;
+  std::optional<FocusReplay> focus_;
+  Survey survey_;
+  Ticks first_record_ = 0;
   std::uint64_t slow_records_ = 0;
   bool has_program_root_ = false;
   bool is_measurement_off_ = false;

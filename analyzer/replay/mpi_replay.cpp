@@ -40,7 +40,7 @@ void MpiReplay::start(Ticks now, std::uint64_t id, Type type, std::uint32_t row)
   const auto [entry, is_new] = requests_.try_emplace(id);
   Request& request = entry->second;
   if (!is_new) keep_unpaired(request.started, id, request.type, Event::start, request.row);
-  request = {now, row, stack_.top().path, type};
+  request = {context_.run_time(now), row, stack_.top().path, type};
 }
 
 std::optional<MpiReplay::Request> MpiReplay::end(std::uint64_t id) {
@@ -51,11 +51,11 @@ std::optional<MpiReplay::Request> MpiReplay::end(std::uint64_t id) {
   return request;
 }
 
-void MpiReplay::keep_unpaired(Ticks now, std::uint64_t id, Type type, Event event, std::uint32_t row) {
+void MpiReplay::keep_unpaired(Ticks time, std::uint64_t id, Type type, Event event, std::uint32_t row) {
   if (has_other_threads_) {
-    columns_.unpaired_requests.push_back({now, id, row, type, event});
+    columns_.unpaired_requests.push_back({time, id, row, type, event});
   } else if (event != Event::start) {
-    context_.note(DefectKind::unknown_request, now);
+    context_.note(DefectKind::unknown_request, time);
   }
 }
 
@@ -74,19 +74,15 @@ void MpiReplay::test(Ticks now, std::uint64_t request) {
 
 void MpiReplay::cancel(Ticks now, std::uint64_t request) {
   const std::optional<Request> started = end(request);
-  if (!started) return keep_unpaired(now, request, Type::send, Event::cancellation, absent);
+  if (!started) return keep_unpaired(context_.run_time(now), request, Type::send, Event::cancellation, absent);
   if (started->type != Type::send) return;
-  Envelope& envelope = columns_.sends[started->row].envelope;
-  envelope.link = absent;
-  count_send(started->path, envelope.size, -1);
+  Send& row = columns_.sends[started->row];
+  row.envelope.link = absent;
+  stack_.uncount(row.posting, started->path, send_count(row.envelope.size), 1);
+  stack_.uncount(row.posting, started->path, Metric::bytes_sent, static_cast<double>(row.envelope.size));
 }
 
 // Sends
-
-void MpiReplay::count_send(LocalPath path, std::int64_t size, int sign) {
-  stack_.count(path, send_count(size), sign);
-  stack_.count(path, Metric::bytes_sent, sign * static_cast<double>(size));
-}
 
 void MpiReplay::send(Ticks now, const MessageFields& message) {
   const Position position = stack_.mark();
@@ -94,7 +90,9 @@ void MpiReplay::send(Ticks now, const MessageFields& message) {
   row.posting = row.completion = position;
   row.offset = context_.offset(now);
   describe(message, row.envelope);
-  count_send(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
+  const auto size = static_cast<std::int64_t>(message.size);
+  stack_.count(stack_.top().path, send_count(size), 1);
+  stack_.count(stack_.top().path, Metric::bytes_sent, static_cast<double>(size));
   if (stack_.node(stack_.top().path).kind != RegionKind::other) stack_.add_volume(message.size);  // it blocks
 }
 
@@ -105,7 +103,7 @@ void MpiReplay::start_send(Ticks now, const MessageFields& message, std::uint64_
 
 void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
   const std::optional<Request> started = end(request);
-  if (!started) return keep_unpaired(now, request, Type::send, Event::completion, stack_.mark());
+  if (!started) return keep_unpaired(context_.run_time(now), request, Type::send, Event::completion, stack_.mark());
   if (started->type != Type::send) return context_.note(DefectKind::unknown_request, now);
   Send& row = columns_.sends[started->row];
   row.completion = stack_.mark();
@@ -123,15 +121,15 @@ void MpiReplay::post_receive() {
   unnamed_probes_.clear();
 }
 
-void MpiReplay::count_receive(LocalPath path, std::int64_t size, int sign) {
-  stack_.count(path, receive_count(size), sign);
-  stack_.count(path, Metric::bytes_rcvd, sign * static_cast<double>(size));
+void MpiReplay::count_receive(std::int64_t size) {
+  stack_.count(stack_.top().path, receive_count(size), 1);
+  stack_.count(stack_.top().path, Metric::bytes_rcvd, static_cast<double>(size));
 }
 
 void MpiReplay::fill_receive(Ticks now, Receive& row, const MessageFields& message) {
   row.offset = context_.offset(now);
   describe(message, row.posted.envelope);
-  count_receive(stack_.top().path, static_cast<std::int64_t>(message.size), +1);
+  count_receive(static_cast<std::int64_t>(message.size));
   stack_.add_volume(message.size);
   if (!named_probes_.empty()) [[unlikely]]
     attach_named_probes(row.posted);
@@ -150,7 +148,7 @@ void MpiReplay::start_receive(Ticks now, std::uint64_t request) {
 void MpiReplay::complete_receive(Ticks now, const MessageFields& message, std::uint64_t request) {
   const std::optional<Request> started = end(request);
   if (!started || started->type != Type::receive) {
-    keep_unpaired(now, request, Type::receive, Event::completion, next_row(columns_.receives));
+    keep_unpaired(context_.run_time(now), request, Type::receive, Event::completion, next_row(columns_.receives));
     return receive(now, message);
   }
   Receive& row = columns_.receives[started->row];
@@ -202,8 +200,8 @@ void MpiReplay::complete_matched(Ticks now, const std::optional<Request>& probed
   row.offset = context_.offset(now);
   row.posted.envelope.size = static_cast<std::int64_t>(size);
   stack_.add_volume(size);
-  count_receive(probed->path, 0, -1);
-  count_receive(stack_.top().path, static_cast<std::int64_t>(size), +1);
+  stack_.uncount(row.posted.posting, probed->path, receive_count(0), 1);
+  count_receive(static_cast<std::int64_t>(size));
 }
 
 void MpiReplay::receive_matched(Ticks now, std::uint64_t message, std::uint64_t size) {
@@ -279,7 +277,8 @@ void MpiReplay::start_collective(Ticks now, std::uint64_t request) {
 void MpiReplay::complete_collective(Ticks now, const CollectiveFields& fields, std::uint64_t request) {
   const std::optional<Request> started = end(request);
   const bool is_known = started && started->type == Type::collective;
-  if (!is_known) keep_unpaired(now, request, Type::collective, Event::completion, next_row(columns_.collectives));
+  if (!is_known)
+    keep_unpaired(context_.run_time(now), request, Type::collective, Event::completion, next_row(columns_.collectives));
   fill_collective(now, is_known ? columns_.collectives[started->row] : post_collective(false), fields, false);
 }
 

@@ -74,7 +74,7 @@ class MpiReplay {
   using Type = UnpairedRequest::Type;
 
   struct Request {
-    Ticks started;
+    Ticks started;  ///< in the run's own time
     std::uint32_t row;
     LocalPath path;
     Type type;
@@ -92,10 +92,9 @@ class MpiReplay {
   CommId communicator(std::uint32_t comm);
   [[gnu::noinline]] std::uint32_t add_link(const MessageFields& message);
   void describe(const MessageFields& message, Envelope& envelope);
-  void count_send(LocalPath path, std::int64_t size, int sign);
   void post_receive();
   void fill_receive(Ticks now, Receive& row, const MessageFields& message);
-  void count_receive(LocalPath path, std::int64_t size, int sign);
+  void count_receive(std::int64_t size);
   [[gnu::noinline]] void attach_named_probes(const Posted& receive);
   std::optional<Request> take_matched(Ticks now, Matched& matched, std::uint64_t id);
   void complete_matched(Ticks now, const std::optional<Request>& probed, std::uint64_t size);
@@ -103,7 +102,7 @@ class MpiReplay {
   void fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking);
   void start(Ticks now, std::uint64_t id, Type type, std::uint32_t row);
   std::optional<Request> end(std::uint64_t id);
-  [[gnu::noinline]] void keep_unpaired(Ticks now, std::uint64_t id, Type type, UnpairedRequest::Event event,
+  [[gnu::noinline]] void keep_unpaired(Ticks time, std::uint64_t id, Type type, UnpairedRequest::Event event,
                                        std::uint32_t row);
   std::optional<std::uint32_t> window_of(Ticks now, std::uint32_t window);
 

@@ -53,7 +53,7 @@ struct ReadQueue {
   LocationId first;
   std::size_t count;
   ByLocation<Replayed> replayed{first, std::vector<Replayed>(count)};
-  ClockCorrection corrections{first, std::vector<Slice<CorrectionPoint>>(count)};
+  ByLocation<std::span<CorrectionPoint>> corrections{first, std::vector<std::span<CorrectionPoint>>(count)};
   ByLocation<std::string> damages{first, std::vector<std::string>(count)};
   std::unordered_map<Rank, ForkLog> fork_logs;
   std::vector<Batch> batches;
@@ -65,8 +65,8 @@ struct ReadQueue {
 
 class Reader {
  public:
-  Reader(const Context& context, LocalReport& report, ReadQueue& queue)
-      : context_(context), report_(report), queue_(queue) {}
+  Reader(const Context& context, const Reading& reading, LocalReport& report, ReadQueue& queue)
+      : context_(context), reading_(reading), report_(report), queue_(queue) {}
 
   void work() try {
     for (std::size_t next = 0; (next = queue_.next_batch++) < queue_.batches.size();) {
@@ -97,9 +97,9 @@ class Reader {
     otf2::LocalDefinitions local;
     const bool is_defined = survives([&] { local = reader.read_local_definitions(location); });
     report_.defects.note(DefectKind::unknown_record, location, std::nullopt, local.unknown_records);
-    const Slice<CorrectionPoint> correction = std::move(queue_.corrections[location]);
-    ReplayContext own(context_.definitions, local, location, columns_, report_.defects, context_.mask());
-    LocationReplay replay(own, correction.rows(), forks);
+    ReplayContext own(context_.definitions, local, location, columns_, report_.defects, context_.mask(),
+                      reading_.watched);
+    LocationReplay replay(own, queue_.corrections[location], reading_.focus, forks);
     std::uint64_t reported = 0;
     const auto on_progress = [&](double fraction) {
       const auto done =
@@ -129,6 +129,7 @@ class Reader {
   }
 
   const Context& context_;
+  const Reading& reading_;
   LocalReport& report_;
   ReadQueue& queue_;
   ReplayColumns columns_;
@@ -137,16 +138,17 @@ class Reader {
 
 }  // namespace
 
-std::shared_ptr<ByLocation<Replayed>> read_locations(const Context& context, ClockCorrection correction,
+std::shared_ptr<ByLocation<Replayed>> read_locations(const Context& context, const Reading& reading,
                                                      LocalReport& report) {
   Exchange& exchange = context.exchange;
   const auto queue = exchange.broadcast_in_process<ReadQueue>([&] { return std::make_shared<ReadQueue>(context); });
   const LocationId first = context.partition.first_locations[exchange.self()];
   const std::size_t count = context.partition.first_locations[exchange.self() + 1] - first;
-  std::ranges::move(correction.items, queue->corrections.range(first, count).begin());
+  std::ranges::transform(reading.correction, queue->corrections.range(first, count).begin(),
+                         &Slice<CorrectionPoint>::rows);
   if (exchange.is_leader()) context.progress.expect(queue->bytes);
   exchange.barrier();
-  Reader(context, report, *queue).work();
+  Reader(context, reading, report, *queue).work();
   exchange.barrier();
 
   for (const std::string& damage : queue->damages.range(first, count)) {

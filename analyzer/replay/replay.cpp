@@ -23,18 +23,22 @@ void add_to_profile(const Definitions& definitions, const CallTree& tree, const 
 
 }  // namespace
 
-Replay replay(const Context& context, ClockCorrection correction, LocalReport& report) {
+Replay replay(const Context& context, const Reading& reading, LocalReport& report) {
   context.begin_stage("replay");
-  const std::shared_ptr<ByLocation<Replayed>> replayed = read_locations(context, std::move(correction), report);
+  const std::shared_ptr<ByLocation<Replayed>> replayed = read_locations(context, reading, report);
 
   context.begin_stage("unify");
-  LocalTrace trace{context.by_location<Thread>(), context.by_rank<TracedProcess>(), {}};
+  LocalTrace trace{context.by_location<Thread>(), context.by_rank<TracedProcess>(), {}, reading.focus};
+  ByLocation<Survey> surveys = context.by_location<Survey>();
   ByRank<Threading> threading = context.by_rank<Threading>();
   Column<Team> teams;
   for (Rank rank = trace.processes.first; trace.processes.holds(rank); ++rank) {
     const Process& defined = context.definitions.system.processes[rank];
     const std::span<Replayed> own = replayed->range(defined.first_location, defined.location_count);
-    for (Replayed& location : own) trace.threads[location.thread.location] = std::move(location.thread);
+    for (Replayed& location : own) {
+      surveys[location.thread.location] = std::move(location.survey);
+      trace.threads[location.thread.location] = std::move(location.thread);
+    }
     trace.processes[rank] = {rank, trace.threads.range(defined.first_location, defined.location_count)};
     threading[rank] = form_teams(trace.processes[rank], own, teams);
   }
@@ -58,7 +62,7 @@ Replay replay(const Context& context, ClockCorrection correction, LocalReport& r
   }
   // The definitions and the readers leave many small holes. One call serves the whole process.
   if (context.exchange.is_leader()) malloc_trim(0);
-  return {std::move(trace), std::move(mpi), std::move(threading)};
+  return {std::move(trace), std::move(mpi), std::move(threading), std::move(surveys)};
 }
 
 }  // namespace scout

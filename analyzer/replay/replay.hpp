@@ -2,9 +2,11 @@
 #pragma once
 
 #include "analyzer/context.hpp"
+#include "analyzer/focus/survey.hpp"
 #include "analyzer/local_report.hpp"
 #include "analyzer/local_trace.hpp"
 #include "analyzer/replay/clock_correction.hpp"
+#include "insight/lookup.hpp"
 #include "patterns/threads.hpp"
 
 namespace scout {
@@ -40,9 +42,17 @@ struct Replay {
   LocalTrace trace;
   ByRank<MpiRecords> mpi;
   ByRank<Threading> threading;
+  ByLocation<Survey> surveys;
+};
+
+/// How the trace is read.
+struct Reading {
+  const ClockCorrection& correction;
+  FocusedTime focus;
+  const CodePattern* watched;  ///< the function whose visits the surveys list; only without a focus
 };
 
 /// Adds the profile and the counts to the report.
-Replay replay(const Context& context, ClockCorrection correction, LocalReport& report);
+Replay replay(const Context& context, const Reading& reading, LocalReport& report);
 
 }  // namespace scout

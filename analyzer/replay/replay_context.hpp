@@ -8,8 +8,8 @@ namespace scout {
 
 struct ReplayContext {
   ReplayContext(const Definitions& all, const otf2::LocalDefinitions& own, LocationId id, ReplayColumns& tables,
-                DefectLog& log, PatternMask patterns)
-      : stack(all, tables, patterns),
+                DefectLog& log, PatternMask patterns, const CodePattern* watched)
+      : stack(all, tables, patterns, watched),
         definitions(all),
         local(own),
         columns(tables),
@@ -21,6 +21,8 @@ struct ReplayContext {
   [[gnu::cold, gnu::noinline]] void note(DefectKind kind, Ticks now) const { defects.note(kind, location, now); }
   /// The time of a record, from the Enter of its call.
   [[nodiscard]] Ticks offset(Ticks now) const { return now - stack.top().enter; }
+  /// Of the current record.
+  [[nodiscard]] Ticks run_time(Ticks now) const { return now + skipped; }
 
   CallStack stack;
   const Definitions& definitions;
@@ -30,6 +32,7 @@ struct ReplayContext {
   PatternMask mask;
   LocationId location;
   Rank rank;
+  Ticks skipped = 0;
 };
 
 }  // namespace scout

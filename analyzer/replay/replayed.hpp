@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "analyzer/focus/survey.hpp"
 #include "model/records.hpp"
 #include "scout/metrics.hpp"
 
@@ -39,7 +40,7 @@ struct UnpairedRequest {
   enum class Type : std::uint8_t { send, receive, collective };
   enum class Event : std::uint8_t { start, completion, cancellation };
 
-  Ticks time;
+  Ticks time;  ///< the run's own, which keeps its order outside the focus too
   std::uint64_t id;
   std::uint32_t row;  ///< in the table of its type; for the completion of a send, its position
   Type type;
@@ -55,6 +56,7 @@ struct Replayed {
   MpiRecords mpi;
   Slice<UnpairedRequest> unpaired_requests;
   ThreadRecords records;
+  Survey survey;
 };
 
 /// The columns that one thread of the analysis replays into, location after location.
@@ -65,6 +67,7 @@ struct ReplayColumns {
   Column<Ticks> totals;
   Column<Volume> volumes;
   Column<PollTime> poll_times;
+  Column<Position> focus_edges;
   Column<LocalNode> nodes;
   Column<Amount> amounts;
   Column<Link> links;

@@ -141,7 +141,7 @@ void ThreadReplay::charge_stub(Task& task) {
   for (const Run& run : task.runs) {
     const LocalPath stub = stack_.child(run.host, task.region);
     stack_.node(stub).time += run.time;
-    stack_.node(stub).visits += std::exchange(task.is_counted, true) ? 0U : 1U;
+    stack_.node(stub).visits += std::exchange(task.is_counted, true) ? 0 : stack_.weight();
     stack_.add_inclusive_counters(stub, run.readings, +1);
   }
   task.runs.clear();

@@ -35,7 +35,8 @@ void add_range_calls(const Definitions& definitions, const Thread& thread, const
     const bool is_mpi = thread.paths[thread.calls[row].path].is_mpi;
     if (!is_mpi && wait <= visible) continue;
     const Call call = thread.call_of(row);
-    if (call.enter < covered) continue;  // a further row of a call, or a call within it
+    if (call.duration() == 0 && !thread.focus_edges.empty()) continue;  // outside the focus
+    if (call.enter < covered) continue;                                 // a further row of a call, or a call within it
     const auto [before, ticks] = largest_in_gap(thread, {std::exchange(previous, row), row}, sums);
     const float share = static_cast<float>(ticks) / static_cast<float>(std::max<Ticks>(call.enter - covered, 1));
     covered = is_mpi ? call.leave : call.enter + wait;
@@ -78,6 +79,7 @@ void copy_messages(const Context& context, const LocalTrace& trace, const Matche
     };
     const Receive* receive = std::ranges::lower_bound(receives, range.rows.begin_row, {}, row_of);
     for (; receive != receives.end() && row_of(*receive) <= range.rows.end_row; ++receive) {
+      if (!is_in_focus(master.focus_edges.rows(), receive->completion)) continue;
       const Ticks arrival = master.calls[row_of(*receive)].enter + receive->offset;
       choice.details.messages.push_back({context.rank_of(receive->matched.send.location), range.rank,
                                          context.definitions.seconds(arrival - receive->matched.flight),

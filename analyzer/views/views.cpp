@@ -46,7 +46,7 @@ void add_waiting(const Context& context, const Waits& waits, MatrixRows<Flow>& m
 
 }  // namespace
 
-MatrixRows<Flow> count_messages(const Context& context, const ByRank<MpiRecords>& mpi) {
+MatrixRows<Flow> count_messages(const Context& context, const LocalTrace& trace, const ByRank<MpiRecords>& mpi) {
   if (mpi.items.empty()) return {};
   const int shift = std::countr_zero(views::ranks_each(context));
   const auto rows_for = [&](std::size_t ranks) { return ((ranks - 1) >> shift) + 1; };
@@ -55,7 +55,9 @@ MatrixRows<Flow> count_messages(const Context& context, const ByRank<MpiRecords>
   for (Rank rank = mpi.first; mpi.holds(rank); ++rank) {
     const std::span<Flow> row = matrix.row(rank >> shift);
     const MpiRecords& own = mpi[rank];
+    const bool is_whole = trace.focus.is_whole();
     for (const Send& send : own.sends) {
+      if (!is_whole && !trace.processes[rank].is_in_focus(send.posting)) continue;
       const Rank peer = send.envelope.link == absent ? Rank() : own.links[send.envelope.link].peer;
       if (!peer.valid()) continue;
       row[peer >> shift].bytes += static_cast<double>(send.envelope.size);
@@ -70,8 +72,12 @@ DetailChoice choose_details(const Context& context, const LocalTrace& trace, con
   context.begin_stage("worst waits");
   RunSize size{0, 0, BusiestRanks::of(context, trace, matches)};
   for (const TracedProcess& process : trace.processes) {
-    size.calls += process.master().calls.size();
-    size.receives += matches.processes[process.rank].receives.size();
+    const auto count = [&](const auto& rows, auto is_in_focus) {
+      return trace.focus.is_whole() ? rows.size() : static_cast<std::size_t>(std::ranges::count_if(rows, is_in_focus));
+    };
+    size.calls += count(process.master().calls, [](const CallRow& call) { return call.duration > 0; });
+    size.receives += count(matches.processes[process.rank].receives,
+                           [&](const Receive& receive) { return process.is_in_focus(receive.completion); });
   }
   size = context.exchange.all_reduce(std::move(size), std::mem_fn(&RunSize::merge));
   const bool is_complete =

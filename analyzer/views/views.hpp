@@ -18,7 +18,7 @@ struct DetailChoice {
 };
 
 /// The communication matrix, as yet without waiting.
-MatrixRows<Flow> count_messages(const Context& context, const ByRank<MpiRecords>& mpi);
+MatrixRows<Flow> count_messages(const Context& context, const LocalTrace& trace, const ByRank<MpiRecords>& mpi);
 
 /// Chooses the waits that the page shows closely, and keeps the messages around them.
 DetailChoice choose_details(const Context& context, const LocalTrace& trace, const Matches& matches);

@@ -23,6 +23,7 @@ struct Options {
   bool classic = false;  ///< whether to find and trace only the waits that Scalasca does
   TimeCorrection time_correction = TimeCorrection::when_needed;
   SweepPlacement sweep_placement = SweepPlacement::automatic;
+  Focus focus = {};
 };
 
 struct Analysis {

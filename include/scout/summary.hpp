@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "scout/defects.hpp"
+#include "scout/focus.hpp"
 #include "scout/ids.hpp"
 #include "scout/metrics.hpp"
 
@@ -68,12 +69,20 @@ struct Summary {
   /// A clause, such as "traces/1.evt is damaged". Empty if the whole run is known.
   [[nodiscard]] std::string why_partial() const;
   [[nodiscard]] bool is_partial() const { return !why_partial().empty(); }
+  /// Whether it is what an analysis with that focus would give.
+  [[nodiscard]] bool shows(const Focus& wanted) const;
+  [[nodiscard]] bool is_switched() const { return part && part->is_switched; }
+  /// A sentence on the part that it shows. Empty for the whole run.
+  [[nodiscard]] std::string about_part() const;
 
   std::uint64_t events = 0;
   double begin = 0;                        ///< the time of the first record, in seconds
   double end = 0;                          ///< and of the last
   std::vector<std::string> damaged_files;  ///< if there are any, the result is partial
   std::vector<std::string> skipped;        ///< the analyses that options turned off
+  Focus focus = {};                        ///< it ignores the switch only if the trace has one
+  std::optional<FocusedPart> part = {};    ///< none for the whole run
+  std::optional<MainPart> main_part = {};  ///< only of a whole run that is not uniform
   std::vector<Defect> defects;
   std::vector<PatternStatistics> statistics;
   std::optional<Correction> correction;

@@ -29,7 +29,8 @@ Baseline average(std::span<const RunLoads> runs) {
                     .runs = runs.size(),
                     .has_hidden_waits = runs[0].has_hidden_waits,
                     .run_time = over_runs(runs, &RunLoads::run_time),
-                    .waiting = over_runs(runs, &RunLoads::waiting)};
+                    .waiting = over_runs(runs, &RunLoads::waiting),
+                    .focus = runs[0].focus};
   std::map<std::string_view, std::vector<Load>> loads;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     for (PathId path{0}; path < runs[run].tree.size(); ++path) {
@@ -76,6 +77,10 @@ void require_comparable(const RunLoads& run, const Baseline& baseline, std::stri
   if (!run.has_causes) refuse("has no root causes. Analyse its trace with scout");
   if (run.has_hidden_waits != baseline.has_hidden_waits) {
     refuse(fmt::format("and {} do not count the same waits. Analyse the traces again with this scout", other));
+  }
+  const auto part_of = [](const Focus& focus) { return part_name(focus, !focus.ignores_switch); };
+  if (part_of(run.focus) != part_of(baseline.focus)) {
+    refuse(fmt::format("shows {}, but {} shows {}", part_of(run.focus), other, part_of(baseline.focus)));
   }
   if (!(run.run_time > 0)) refuse("has no measured time");
   if (run.program.empty() || baseline.program.empty()) {
@@ -138,6 +143,15 @@ void require_complete(const Measurement& run) {
   if (skipped.empty()) return;
   throw Error(fmt::format("the analysis of {} skipped {}. Analyse the trace again with the default options", run.name,
                           fmt::join(skipped, ", ")),
+              ExitStatus::usage);
+}
+
+void require_focus(const Measurement& run, const Focus& focus, std::string_view asker) {
+  const Summary& summary = run.summary;
+  if (summary.shows(focus)) return;
+  const bool wants_switch = !focus.ignores_switch && (summary.is_switched() || summary.focus.ignores_switch);
+  throw Error(fmt::format("{} shows {}, but {} asks for {}. Give the experiment with its trace", run.name,
+                          part_name(summary.focus, summary.is_switched()), asker, part_name(focus, wants_switch)),
               ExitStatus::usage);
 }
 

@@ -1,97 +1,30 @@
 // Holds a run against budgets.
 #include <fmt/format.h>
-#include <fnmatch.h>
 
-#include <boost/algorithm/string/split.hpp>
 #include <numeric>
 
 #include "insight/hierarchy.hpp"
+#include "insight/lookup.hpp"
 #include "insight/regression/checks.hpp"
-#include "model/symbols.hpp"
 #include "scout/error.hpp"
 
 namespace scout {
 namespace {
 
-using BoundUnit = Budget::Unit;
+using BoundUnit = Measure::Unit;
 
 [[noreturn]] void refuse_budget(const Budget& budget, const std::string& reason) {
   throw Error(fmt::format("{}: {}", budget.origin, reason), ExitStatus::usage);
 }
 
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (std::tolower(letter) == std::tolower(to[i - 1]) ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-    }
-  }
-  return row.back();
-}
-
-/// Finds what a user may have meant, among pairs of a spelling and the name to suggest for it.
-std::string suggestion(std::string_view typed, const std::vector<std::pair<std::string, std::string>>& known) {
-  std::size_t least = typed.size() / 3 + 1;
-  std::string_view best;
-  for (const auto& [spelling, name] : known) {
-    const std::size_t distance = spelling.size() > typed.size() + least ? least : edit_distance(typed, spelling);
-    if (distance < least) best = name;
-    least = std::min(least, distance);
-  }
-  return best.empty() ? "" : fmt::format(". Did you mean `{}`?", best);
-}
-
-/// A C++ function may be named without its result and parameters.
-bool is_named(const Region& region, const std::string& pattern) {
-  const std::string head = region.name.substr(0, region.name.find('('));
-  const std::string bare = head.size() == region.name.size() ? head : head.substr(head.rfind(' ') + 1);
-  const auto matches = [&](const std::string& name) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; };
-  return region.name == pattern || matches(region.name) || matches(bare);
-}
-
-/// As the screen shows it, or with any more of its scopes.
-bool is_shown_as(const Region& region, const std::string& pattern) {
-  const std::string name = "::" + qualified_name(region.name);
-  return short_name(region.name) == pattern || fnmatch(("*::" + pattern).c_str(), name.c_str(), 0) == 0;
-}
-
-/// By region. A function that has the very name is not confused with others of which it is only the end.
-std::vector<bool> regions_named(const std::string& pattern, const Dimensions& dimensions) {
-  std::vector<bool> named(dimensions.regions.size());
-  for (const auto matches : {is_named, is_shown_as}) {
-    for (std::size_t region = 0; region < named.size(); ++region)
-      named[region] = matches(dimensions.regions[region], pattern);
-    if (std::ranges::count(named, true) > 0) break;
-  }
-  return named;
-}
-
-/// By step of a path such as "main/solve", the regions that it names.
-std::vector<std::vector<bool>> steps_of(const std::string& under, const Dimensions& dimensions) {
-  if (under.empty()) return {};
-  if (std::vector<bool> whole = regions_named(under, dimensions); std::ranges::count(whole, true) > 0) return {whole};
-  std::vector<std::string> names;
-  boost::split(names, under, [](char letter) { return letter == '/'; });
-  if (names.size() > 1) std::erase(names, "...");  // where the screen has left out callers
-  std::vector<std::vector<bool>> steps;
-  steps.reserve(names.size());
-  for (const std::string& name : names) steps.push_back(regions_named(name, dimensions));
-  return steps;
-}
-
 /// By path: whether it lies under the functions of a budget, each of which is somewhere below the one before.
 std::vector<bool> scope_of(const Budget& budget, const Dimensions& dimensions) {
-  const std::vector<std::vector<bool>> steps = steps_of(budget.under, dimensions);
+  const CodePattern pattern(budget.under, dimensions.regions);
   std::vector<std::size_t> taken;
   std::vector<bool> scope;
   for (const auto [parent, region] : dimensions.tree) {
-    std::size_t step = parent.valid() ? taken[parent] : 0;
-    if (step < steps.size() && steps[step][region]) ++step;
-    taken.push_back(step);
-    scope.push_back(step == steps.size());
+    taken.push_back(pattern.steps_at(parent.valid() ? taken[parent] : 0, region, dimensions.regions[region]));
+    scope.push_back(taken.back() == pattern.steps());
   }
   if (std::ranges::count(scope, true) > 0) return scope;
   std::vector<std::pair<std::string, std::string>> known;

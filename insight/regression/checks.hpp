@@ -3,6 +3,7 @@
 #pragma once
 
 #include "insight/regression/comparison.hpp"
+#include "model/units.hpp"
 
 namespace scout {
 
@@ -22,14 +23,12 @@ struct Baseline {
   Noisy<double> run_time;
   Noisy<double> waiting;
   std::map<std::string, Noisy<Load>> functions = {};  ///< the heaviest
+  Focus focus = {.ignores_switch = true};             ///< it follows the switch only if the runs had one
 };
 
 /// A bound on a metric.
 struct Budget {
-  enum class Unit : std::uint8_t { none, percent, seconds, bytes };
-  struct Bound {
-    double value = 0;  ///< a percentage is a share of 1
-    Unit unit = Unit::none;
+  struct Bound : Measure {
     std::string text;  ///< as written
   };
 
@@ -39,6 +38,7 @@ struct Budget {
   std::string under;  ///< empty for the whole run
   std::optional<Bound> min;
   std::optional<Bound> max;
+  Focus focus = {};
 };
 
 struct Check {
@@ -52,6 +52,9 @@ struct Check {
 
 /// Throws unless the run is whole and fully analysed.
 void require_complete(const Measurement& run);
+
+/// Throws unless the run shows that part. `asker` is who wants it.
+void require_focus(const Measurement& run, const Focus& focus, std::string_view asker);
 
 /// From loads by function.
 Baseline learn_baseline(std::span<const RunLoads> runs);

@@ -69,6 +69,10 @@ void add_notes(Comparison& comparison, std::span<const Measurement> runs) {
     }
   }
   for (const Measurement& run : runs) {
+    if (run.summary.part) {
+      notes.push_back(
+          fmt::format("{} shows only {}.", run.name, part_name(run.summary.focus, run.summary.is_switched())));
+    }
     if (!run.summary.skipped.empty()) {
       notes.push_back(fmt::format("The analysis of {} skipped {}.", run.name, fmt::join(run.summary.skipped, ", ")));
     }

@@ -69,6 +69,8 @@ class LoadCollector {
     loads_.has_hidden_waits = run_.has_hidden_waits;
     loads_.has_causes = run_.has_causes;
     loads_.sampling_period = samples_.period;
+    loads_.focus = run_.summary.focus;
+    loads_.focus.ignores_switch = !run_.summary.is_switched();
     loads_.efficiency = run_.efficiency;
     add_activity();
     add_waiting();
@@ -266,7 +268,8 @@ class LoadCollector {
 std::string why_partial(const Measurement& run) {
   if (run.summary.is_partial()) return run.summary.why_partial();
   if (const Defect* failure = run.summary.find(DefectKind::failed_run)) return "it failed with " + failure->first_place;
-  return has_reached_its_end(run.report) ? "" : "not every rank reached MPI_Finalize";
+  const bool has_ended = run.summary.part ? !run.summary.part->leaves_mpi_open : has_reached_its_end(run.report);
+  return has_ended ? "" : "not every rank reached MPI_Finalize";
 }
 
 RunLoads loads_of(const Measurement& run, Grain grain) { return LoadCollector(run, grain).loads(); }

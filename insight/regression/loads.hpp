@@ -55,6 +55,7 @@ struct RunLoads {
   bool has_hidden_waits = false;
   bool has_causes = false;
   double sampling_period = 0;
+  Focus focus;  ///< it follows the switch only if the run has one
   std::optional<Efficiency> efficiency;
   NameTree tree;
   std::vector<Entry> entries;  ///< by path of `tree`

@@ -25,9 +25,13 @@ auto fields_of_times(auto& times) {
 auto fields_of_correction(auto& fix) {
   return std::tie(fix.violations, fix.violations_left, fix.largest_violation, fix.largest_shift);
 }
+auto fields_of_part(auto& part) {
+  return std::tie(part.begin, part.end, part.seconds, part.intervals, part.is_switched, part.leaves_mpi_open);
+}
+auto fields_of_main_part(auto& part) { return std::tie(part.begin, part.end, part.start_up, part.ending); }
 
 std::string joined(const auto& fields) {
-  return std::apply([](const auto&... field) { return (fmt::format("{} ", field) + ...); }, fields);
+  return std::apply([](const auto&... field) { return (fmt::format("{} ", +field) + ...); }, fields);
 }
 
 bool read_fields(std::istream& stream, const auto& fields) {
@@ -74,6 +78,12 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
   attributes["scout.usage"] = joined(fields_of_times(summary.efficiency_times));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
+  if (summary.focus.from) attributes["scout.focus.from"] = summary.focus.from->text();
+  if (summary.focus.to) attributes["scout.focus.to"] = summary.focus.to->text();
+  if (!summary.focus.within.empty()) attributes["scout.focus.within"] = summary.focus.within;
+  if (summary.focus.ignores_switch) attributes["scout.focus.ignores_switch"] = "1";
+  if (summary.part) attributes["scout.focus"] = joined(fields_of_part(*summary.part));
+  if (summary.main_part) attributes["scout.main_part"] = joined(fields_of_main_part(*summary.main_part));
 
   std::vector<CauseLink> links = summary.cause_links;
   std::erase_if(links, [](const CauseLink& link) { return !link.from.valid() || !link.to.valid(); });
@@ -105,6 +115,15 @@ Summary stored_summary(const Dimensions& dimensions) {
   read("scout.usage", fields_of_times(summary.efficiency_times));
   if (!text_of("scout.correction").empty())
     read("scout.correction", fields_of_correction(summary.correction.emplace()));
+  const auto moment = [&](const char* key) {
+    const std::optional<Moment> parsed = Moment::parse(text_of(key));
+    if (!parsed && !text_of(key).empty()) throw_damaged(key);
+    return parsed;
+  };
+  summary.focus = {moment("scout.focus.from"), moment("scout.focus.to"), text_of("scout.focus.within")};
+  read("scout.focus.ignores_switch", std::tie(summary.focus.ignores_switch));
+  if (!text_of("scout.focus").empty()) read("scout.focus", fields_of_part(summary.part.emplace()));
+  if (!text_of("scout.main_part").empty()) read("scout.main_part", fields_of_main_part(summary.main_part.emplace()));
   summary.cause_links = parse_links(text_of("scout.cause_links"), dimensions.tree.size());
   return summary;
 }

@@ -254,6 +254,9 @@ void Hdf5File::finish(const Dimensions& dimensions, const Summary& summary) {
   write_attribute(file, "format_version", H5T_NATIVE_INT32, &hdf5_format_version);
   write_attribute(file, "scout_version", text_type(), &release_text);
   write_attribute(file, "partial", H5T_NATIVE_INT32, &is_partial);
+  const std::string part = part_name(summary.focus, summary.is_switched());
+  const char* part_text = part.c_str();
+  write_attribute(file, "focus", text_type(), &part_text);
   file.close();
 }
 

@@ -136,6 +136,8 @@ void add_overview(Json& page, const PageContent& content, const ShownPaths& show
   };
   page["events"] = summary.events;
   page["whyPartial"] = text(summary.why_partial());
+  page["focus"] = shortened(summary.about_part());
+  page["intervals"] = summary.part ? summary.part->intervals : 1;
   page["skipped"] = first_rows(summary.skipped, text);
   page["defects"] = first_rows(summary.defects, defect_json, defect_kind_count);
   page["correction"] = nullptr;

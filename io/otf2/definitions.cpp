@@ -118,6 +118,7 @@ Definitions read_definitions(const std::filesystem::path& anchor) {
   Definitions definitions;
   definitions.ticks_per_second = static_cast<double>(raw.resolution);
   definitions.global_offset = raw.global_offset;
+  definitions.stated_length = static_cast<Ticks>(std::min(raw.length, std::uint64_t{1} << 62));
   definitions.event_chunk_size = raw.event_chunk_size;
   definitions.definition_chunk_size = raw.definition_chunk_size;
   otf2::interpret_system(raw, definitions);

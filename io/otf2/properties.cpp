@@ -1,4 +1,5 @@
 // What an archive says about itself, and what `scout run` adds about the run: docs/traces.md lists the keys.
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -45,6 +46,14 @@ void add_from_file(Properties& properties, const std::filesystem::path& file) {
   }
 }
 
+/// The recorder calls itself "scout" and a version.
+bool is_from_recorder(OTF2_Reader* reader) {
+  char* creator = nullptr;
+  otf2::check(OTF2_Reader_GetCreator(reader, &creator));
+  const otf2::Owned<char, std::free> owned(creator);
+  return creator != nullptr && fnmatch("scout [0-9]*", creator, 0) == 0;
+}
+
 /// Of the size and the time of a file. `id` tells it from the others.
 std::uint64_t stamp_of(const std::filesystem::path& file, std::uint64_t id) {
   struct stat status {};
@@ -65,6 +74,7 @@ void otf2::read_properties(const std::filesystem::path& anchor, Definitions& def
 
   DefectLog& defects = definitions.defects;
   definitions.program = properties["SCOUT::PROGRAM"];
+  definitions.is_from_recorder = is_from_recorder(reader.get());
   if (properties.contains("SCOUT::INCOMPLETE"))
     defects.note(DefectKind::incomplete_run, properties["SCOUT::INCOMPLETE"]);
   if (const std::string& status = properties["SCOUT::EXIT_STATUS"]; !status.empty() && status != "0") {

@@ -72,11 +72,13 @@ void register_callbacks(OTF2_GlobalDefReaderCallbacks* c) {
   set(c, OTF2_GlobalDefReaderCallbacks_SetRmaWinCallback,
       [](Raw& raw, Ref id, Ref, Ref comm, auto) { define(raw, raw.windows, "window", id, comm); });
 
-  set(c, OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback, [](Raw& raw, auto resolution, auto offset, auto...) {
-    if (raw.resolution != 0) return;
-    raw.resolution = resolution;
-    raw.global_offset = offset;
-  });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetClockPropertiesCallback,
+      [](Raw& raw, auto resolution, auto offset, auto length, auto...) {
+        if (raw.resolution != 0) return;
+        raw.resolution = resolution;
+        raw.global_offset = offset;
+        raw.length = length;
+      });
   set(c, OTF2_GlobalDefReaderCallbacks_SetMetricMemberCallback,
       [](Raw& raw, Ref id, auto... fields) { define(raw, raw.metric_members, "metric member", id, {fields...}); });
   set(c, OTF2_GlobalDefReaderCallbacks_SetMetricClassCallback,

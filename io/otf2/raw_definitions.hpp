@@ -75,6 +75,7 @@ struct RawDefinitions {
 
   std::uint64_t resolution = 0;
   std::uint64_t global_offset = 0;
+  std::uint64_t length = 0;
   std::uint64_t event_chunk_size = 0;
   std::uint64_t definition_chunk_size = 0;
   std::unordered_map<Ref, std::string> strings;

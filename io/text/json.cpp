@@ -127,6 +127,22 @@ Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& fin
   });
 }
 
+Json focus_json(const Focus& focus, const FocusedPart& part) {
+  const auto text = std::mem_fn(&Moment::text);
+  return {{"from", null_or(focus.from, text)},
+          {"to", null_or(focus.to, text)},
+          {"within", null_or(focus.within)},
+          {"measurement_switch", part.is_switched},
+          {"begin", part.begin},
+          {"end", part.end},
+          {"seconds", part.seconds},
+          {"intervals", part.intervals}};
+}
+
+Json main_part_json(const MainPart& part) {
+  return {{"begin", part.begin}, {"end", part.end}, {"options", part.focus().options()}};
+}
+
 Json run_json(const RunLoads& run) {
   return {{"name", run.name},
           {"program", null_or(run.program)},
@@ -172,6 +188,8 @@ std::string result_json(const Dimensions& dimensions, const Summary& summary, co
   json["partial"] = summary.is_partial();
   json["damaged_files"] = summary.damaged_files;
   json["skipped"] = summary.skipped;
+  json["focus"] = summary.part ? focus_json(summary.focus, *summary.part) : Json();
+  json["main_part"] = null_or(summary.main_part, main_part_json);
   json["run"] = {{"ranks", dimensions.system.processes.size()},
                  {"locations", dimensions.system.locations.size()},
                  {"events", summary.events > 0 ? Json(summary.events) : Json()},

@@ -27,6 +27,7 @@ class Screen {
     write_heading();
     write_findings();
     text_ += '\n';
+    write_main_part();
     write_time();
     write_efficiency();
     write_waits();
@@ -82,7 +83,19 @@ class Screen {
     if (summary_.find(DefectKind::incomplete_run) != nullptr) {
       paragraph("", fmt::format("This result is PARTIAL: {}.", summary_.why_partial()));
     }
+    if (summary_.part) paragraph("", summary_.about_part());
     paragraph("", assessment_.verdict);
+  }
+
+  void write_main_part() {
+    const std::optional<MainPart>& part = summary_.main_part;
+    if (!part) return;
+    std::vector<std::string> others;
+    if (part->start_up > 0) others.push_back("a start-up of " + format_seconds(part->start_up));
+    if (part->ending > 0) others.push_back("an ending of " + format_seconds(part->ending));
+    entry("Parts", fmt::format("Beside {} of repeated steps, the run has {}.", format_seconds(part->end - part->begin),
+                               fmt::join(others, " and ")));
+    entry("", "To see only the steps, analyse it with " + part->focus().options());
   }
 
   /// Those that are much smaller than the first get one line each.

@@ -3,7 +3,6 @@
 #include <toml++/toml.h>
 
 #include <boost/algorithm/string/trim.hpp>
-#include <charconv>
 #include <sstream>
 
 #include "io/output.hpp"
@@ -17,7 +16,7 @@ namespace fs = std::filesystem;
 
 // A new key needs a new version, since an unknown key is an error.
 constexpr std::int64_t baseline_version = 2;
-constexpr std::int64_t rules_version = 1;
+constexpr std::int64_t rules_version = 2;
 
 std::string origin_of(const toml::source_region& source) {
   return fmt::format("{}:{}", source.path ? *source.path : "", source.begin.line);
@@ -102,42 +101,43 @@ void require_known_version(const toml::table& file, std::int64_t latest) {
 }
 
 std::optional<Budget::Bound> read_bound(const Fields& rule, std::string_view key) {
-  using enum Budget::Unit;
-  struct Suffix {
-    std::string_view text;
-    Budget::Unit unit;
-    double factor;
-  };
-  // clang-format off
-  constexpr auto suffixes = std::to_array<Suffix>({
-      {"", none, 1}, {"%", percent, 0.01},
-      {"ns", seconds, 1e-9}, {"us", seconds, 1e-6}, {"µs", seconds, 1e-6}, {"ms", seconds, 1e-3}, {"s", seconds, 1},
-      {"min", seconds, 60}, {"h", seconds, 3600},
-      {"B", bytes, 1}, {"kB", bytes, 1e3}, {"MB", bytes, 1e6}, {"GB", bytes, 1e9}, {"TB", bytes, 1e12},
-      {"KiB", bytes, 0x1p10}, {"MiB", bytes, 0x1p20}, {"GiB", bytes, 0x1p30}, {"TiB", bytes, 0x1p40}});
-  // clang-format on
-
   const toml::node* node = rule.find(key);
   if (node == nullptr) return std::nullopt;
   const std::string text =
       node->is_number() ? fmt::format("{}", node->value_or(-1.0)) : boost::trim_copy(node->value_or(std::string()));
-  double number = -1;
-  const char* end = std::from_chars(text.data(), text.data() + text.size(), number).ptr;
-  const auto* suffix = std::ranges::find(suffixes, boost::trim_copy(std::string(end)), &Suffix::text);
-  if (suffix == suffixes.end() || !(number >= 0 && std::isfinite(number))) {
+  const std::optional<Measure> measure = Measure::parse(text);
+  if (!measure) {
     rule.refuse(key, R"(a number from 0 up, or one with a unit, such as 0.8, "5%", "2.5 s", "40 ms" or "10 MB")");
   }
-  return Budget::Bound{number * suffix->factor, suffix->unit, text};
+  return Budget::Bound{*measure, text};
 }
 
-Budget read_rule(const toml::node& node) {
-  const Fields rule(node, {"name", "metric", "under", "min", "max"});
+/// A table that has none of the keys keeps the `inherited` one.
+Focus read_focus(const Fields& fields, const Focus& inherited = {}) {
+  const auto moment = [&](std::string_view key) -> std::optional<Moment> {
+    if (fields.find(key) == nullptr) return std::nullopt;
+    const std::optional<Moment> parsed = Moment::parse(fields.at(key).value_or(std::string()));
+    if (!parsed) fields.refuse(key, R"(a time or a share in quotes, such as "2.5 s" or "10%")");
+    return parsed;
+  };
+  const Focus focus{moment("from"), moment("to"), fields.find("within") != nullptr ? fields.text("within") : ""};
+  try {
+    focus.check();
+  } catch (const Error& error) {
+    refuse_at(fields.at(focus.to ? "to" : "from").source(), error.what());
+  }
+  return focus.options().empty() ? inherited : focus;
+}
+
+Budget read_rule(const toml::node& node, const Focus& of_file) {
+  const Fields rule(node, {"name", "metric", "under", "min", "max", "from", "to", "within"});
   Budget budget{.origin = origin_of(node.source()),
                 .name = rule.find("name") != nullptr ? rule.text("name") : "",
                 .metric = rule.text("metric"),
                 .under = rule.find("under") != nullptr ? rule.text("under") : "",
                 .min = read_bound(rule, "min"),
-                .max = read_bound(rule, "max")};
+                .max = read_bound(rule, "max"),
+                .focus = read_focus(rule, of_file)};
   if (!budget.min && !budget.max) refuse_at(node.source(), "the rule has neither `min` nor `max`");
   return budget;
 }
@@ -146,6 +146,18 @@ std::string toml_string(const std::string& text) {
   std::ostringstream stream;
   stream << toml::toml_formatter(toml::value(text), toml::format_flags::allow_unicode_strings);
   return stream.str();
+}
+
+std::string toml_focus(const Focus& focus) {
+  std::string lines;
+  const auto add = [&](const char* key, const std::string& text) {
+    lines += fmt::format("{} = {}\n", key, toml_string(text));
+  };
+  if (focus.from) add("from", focus.from->text());
+  if (focus.to) add("to", focus.to->text());
+  if (!focus.within.empty()) add("within", focus.within);
+  if (!focus.ignores_switch) lines += "measurement_switch = true\n";
+  return lines.empty() ? "" : "\n# The part of the runs that counts.\n" + lines;
 }
 
 std::string toml_pair(double mean, double deviation) { return fmt::format("[{:.6g}, {:.2g}]", mean, deviation); }
@@ -162,7 +174,7 @@ ranks = {}
 threads = {}
 runs = {}
 hidden_waits = {}
-
+{}
 # These two decide a check. The waiting is that of an average thread.
 run_time = {}
 waiting = {}
@@ -172,7 +184,8 @@ waiting = {}
 [functions]
 )",
       baseline_version, toml_string(baseline.program), baseline.ranks, baseline.threads, baseline.runs,
-      baseline.has_hidden_waits, toml_pair(baseline.run_time.mean, baseline.run_time.deviation),
+      baseline.has_hidden_waits, toml_focus(baseline.focus),
+      toml_pair(baseline.run_time.mean, baseline.run_time.deviation),
       toml_pair(baseline.waiting.mean, baseline.waiting.deviation));
   for (const auto& [name, load] : baseline.functions) {
     std::vector<std::string> parts;
@@ -192,15 +205,17 @@ Baseline read_baseline(const fs::path& file) {
                 ExitStatus::usage);
   }
   require_known_version(table, baseline_version);
-  const Fields fields(table, {"format", "format_version", "program", "ranks", "threads", "runs", "hidden_waits",
-                              "run_time", "waiting", "functions"});
+  const Fields fields(table, {"format", "format_version", "program", "ranks", "threads", "runs", "hidden_waits", "from",
+                              "to", "within", "measurement_switch", "run_time", "waiting", "functions"});
   Baseline baseline{.program = fields.text("program", true),
                     .ranks = fields.count("ranks"),
                     .threads = fields.count("threads"),
                     .runs = fields.count("runs"),
                     .has_hidden_waits = fields.flag("hidden_waits"),
                     .run_time = fields.noisy("run_time"),
-                    .waiting = fields.noisy("waiting")};
+                    .waiting = fields.noisy("waiting"),
+                    .focus = read_focus(fields)};
+  baseline.focus.ignores_switch = !fields.flag("measurement_switch");
   const toml::table* functions = fields.at("functions").as_table();
   if (functions == nullptr || functions->empty()) fields.refuse("functions", "a table of at least one function");
   for (const auto& [name, node] : *functions) {
@@ -219,13 +234,13 @@ Baseline read_baseline(const fs::path& file) {
 std::vector<Budget> read_rules(const fs::path& file) {
   const toml::table table = parse_toml(file);
   require_known_version(table, rules_version);
-  const Fields fields(table, {"format_version", "rule"});
+  const Fields fields(table, {"format_version", "from", "to", "within", "rule"});
   const toml::array* rules = table.get_as<toml::array>("rule");
   if (rules == nullptr || rules->empty()) {
     throw Error(fmt::format("{} has no rules. Each starts with the line [[rule]]", file.string()), ExitStatus::usage);
   }
   std::vector<Budget> budgets;
-  for (const toml::node& rule : *rules) budgets.push_back(read_rule(rule));
+  for (const toml::node& rule : *rules) budgets.push_back(read_rule(rule, read_focus(fields)));
   return budgets;
 }
 

@@ -44,6 +44,11 @@ function partialBanner() {
   return element("div", { class: "partial", role: "alert" }, element("strong", {}, "Partial result."), text);
 }
 
+function focusBanner() {
+  const joined = page.intervals > 1 && page.timeline !== null && " The timeline leaves out the time between them.";
+  return element("div", { class: "focus", role: "note" }, page.focus, joined);
+}
+
 function start() {
   const views = availableViews();
   const tabs = views.map(({ name, title }) => element("a", { href: `#${name}` }, title));
@@ -92,7 +97,7 @@ function start() {
   );
   document.title = `${page.title} – scout`;
   stage.tabIndex = -1;
-  fill(document.body, masthead, page.whyPartial !== "" && partialBanner(), stage, dialog);
+  fill(document.body, masthead, page.whyPartial !== "" && partialBanner(), page.focus !== "" && focusBanner(), stage, dialog);
   onKeys(document.body, {
     ...Object.fromEntries(tabs.map((tab, index) => [index + 1, () => tab.click()])),
     t: switchTheme,

@@ -10,6 +10,9 @@ export interface Page {
   events: number;
   /** Empty if the whole run is known. */
   whyPartial: string;
+  /** A sentence on the part of the run that is shown. Empty for all of it. */
+  focus: string;
+  intervals: number;
   skipped: string[];
   defects: { title: string; count: number; place: string; meaning: string }[];
   correction: { violations: number; left: number; largestShift: number } | null;
