@@ -49,7 +49,7 @@ void Focus::check() const {
   }
   if (from && to && from->is_share == to->is_share && from->value >= to->value) {
     refuse(from->value == to->value ? "is empty. Let it end later than it begins"
-                                    : fmt::format("is reversed. Did you mean {}?", Focus{to, from, within}.options()));
+                                    : fmt::format("is reversed. Try {}", Focus{to, from, within}.options()));
   }
   if (to && to->value == 0) refuse("ends before the run begins");
   if (from && from->is_share && from->value == 1) refuse("begins when the run has ended");

@@ -29,7 +29,7 @@ bool Summary::shows(const Focus& wanted) const {
 
 std::string Summary::about_part() const {
   if (!part) return {};
-  return fmt::format("This is only {}: {} of {}, {}from {} to {}.", part_name(focus, part->is_switched),
+  return fmt::format("Only {}: {} of {}, {}from {} to {}.", part_name(focus, part->is_switched),
                      format_seconds(part->seconds), format_seconds(end - begin),
                      part->intervals > 1 ? fmt::format("in {} ", format_count(part->intervals, "interval")) : "",
                      format_seconds(part->begin), format_seconds(part->end));

@@ -90,11 +90,13 @@ class Screen {
   void write_main_part() {
     const std::optional<MainPart>& part = summary_.main_part;
     if (!part) return;
-    std::vector<std::string> others;
-    if (part->start_up > 0) others.push_back("a start-up of " + format_seconds(part->start_up));
-    if (part->ending > 0) others.push_back("an ending of " + format_seconds(part->ending));
-    entry("Parts", fmt::format("Beside {} of repeated steps, the run has {}.", format_seconds(part->end - part->begin),
-                               fmt::join(others, " and ")));
+    const auto length = [](double seconds, std::string_view name) {
+      return seconds > 0 ? fmt::format("{} of {}", format_seconds(seconds), name) : "";
+    };
+    std::vector parts{length(part->start_up, "start-up"), length(part->end - part->begin, "repeated steps"),
+                      length(part->ending, "ending")};
+    std::erase(parts, "");
+    entry("Parts", fmt::format("{}.", fmt::join(parts, ", then ")));
     entry("", "To see only the steps, analyse it with " + part->focus().options());
   }
 

@@ -70,7 +70,7 @@ TEST(MeasurementOff, IsACall) {
   trace.rank(0).record(OTF2_EvtWriter_MeasurementOnOff, 10, OTF2_MEASUREMENT_OFF);
   trace.rank(0).record(OTF2_EvtWriter_MeasurementOnOff, 12, OTF2_MEASUREMENT_OFF);
   trace.rank(0).record(OTF2_EvtWriter_MeasurementOnOff, 30, OTF2_MEASUREMENT_ON);
-  EXPECT_TRUE(analyze(trace).has("time", {{"main@0", 30}, {"main/MEASUREMENT OFF@0", 20}}));
+  EXPECT_TRUE(analyze(trace, {.classic = true}).has("time", {{"main@0", 30}, {"main/MEASUREMENT OFF@0", 20}}));
 }
 
 TEST(Samples, KeepOpenTheFramesThatDidNotChange) {
