@@ -88,7 +88,7 @@ await withPage("the overview tells what scout.json does", "example", async (page
   assert.match(await text(page, ".finding h3"), /^assemble on rank 0 /);
   assert.match(await text(page, ".finding .chain"), /assemble.*late sender\s+MPI_Recv/s);
   assert.equal(await text(page, ".factor .number"), `${Math.round(100 * efficiency.parallel)}%`);
-  assert.equal(await page.locator(".partial").count(), 0);
+  assert.equal(await page.locator(".partial, .focus").count(), 0);
 });
 
 await withPage("a finding leads to its wait in the timeline, and back", "example", async (page) => {
@@ -216,6 +216,13 @@ await withPage("a partial result says so above every view", "partial", async (pa
   for (const view of ["Explorer", "Timeline", "Communication", "Overview"]) {
     await show(page, view);
     assert.match(await text(page, ".partial"), /^Partial result.*1\.evt/);
+  }
+});
+
+await withPage("a focused result names its part above every view", "focused", async (page) => {
+  for (const view of ["Explorer", "Timeline", "Communication", "Overview"]) {
+    await show(page, view);
+    assert.match(await text(page, ".focus"), /^Only the part with --within assemble: .* intervals .*leaves out/);
   }
 });
 

@@ -66,6 +66,7 @@ TEST(Page, WorksInChromium) {
     write_text(directory / "expected.json", expected_values(directory));
   }
   expect_status({"examine", pages / "example", "--output", pages / "examined"});
+  expect_status({pages / "example", "--output", pages / "focused", "--within", "assemble"});
   make_hostile_page(pages);
   generator::generate(
       {.shape = "halo", .ranks = 1100, .events = 200'000, .noise = 0.02, .cause = {{"assemble", 700, 4}}},

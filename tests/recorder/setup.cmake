@@ -15,6 +15,7 @@ function(add_recorded_program name source)
 endfunction()
 
 add_recorded_program(planted planted.c MPI::MPI_C)
+add_recorded_program(stages stages.c MPI::MPI_C)
 add_recorded_program(calls calls.c MPI::MPI_C)
 add_recorded_program(awkward awkward.cpp MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS})
 add_recorded_program(unusual unusual.c MPI::MPI_C)
