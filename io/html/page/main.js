@@ -97,7 +97,14 @@ function start() {
   );
   document.title = `${page.title} – scout`;
   stage.tabIndex = -1;
-  fill(document.body, masthead, page.whyPartial !== "" && partialBanner(), page.focus !== "" && focusBanner(), stage, dialog);
+  fill(
+    document.body,
+    masthead,
+    page.whyPartial !== "" && partialBanner(),
+    page.focus !== "" && focusBanner(),
+    stage,
+    dialog,
+  );
   onKeys(document.body, {
     ...Object.fromEntries(tabs.map((tab, index) => [index + 1, () => tab.click()])),
     t: switchTheme,
