@@ -41,15 +41,12 @@ class Instance {
 
   /// All wait for the last.
   bool barrier() {
-    blame_the_last();
-    for (MemberResult& result : results_) result.is_awaited = result.awaits = true;
-    return true;
-  }
-
-  /// The same without dependencies, which the clocks and the ideal network take only from messages and collectives.
-  void blame_the_last() {
     const std::uint32_t cause = last([](const Participant&) { return true; });
-    for (MemberResult& result : results_) result.cause = cause;
+    for (MemberResult& result : results_) {
+      result.cause = cause;
+      result.is_awaited = result.awaits = true;
+    }
+    return true;
   }
 
   /// Unless all were there at once, only those that need data wait, for the last that has some.
@@ -173,13 +170,15 @@ InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> 
   const bool synchronises = std::ranges::min(members, {}, &Participant::outlasts_until).outlasts_until() > last_begin;
   const std::uint8_t operation = members.front().operation;
   const auto all = [&](auto holds) { return std::ranges::all_of(members, holds); };
+  // Where time stands still, it shows no dependency.
+  const bool is_seen_together = synchronises && !all([](const Participant& m) { return m.is_cut && m.begin == m.end; });
   Instance instance(members, results);
   if (sequence == Sequence::file) return {};  // it has only late members
   if (sequence == Sequence::window) {
     const std::optional<WaitKind> kind = window_wait_kind(operation);
     for (std::size_t i = 0; i < members.size() && synchronises; ++i) results[i].wait = last_begin - members[i].begin;
-    if (synchronises && members.size() > 1) instance.blame_the_last();
-    return {kind, kind && all([&](const Participant& m) { return window_wait_kind(m.operation) == kind; })};
+    if (is_seen_together && members.size() > 1) instance.barrier();
+    return {kind, kind && all([&](const Participant& m) { return window_wait_kind(m.operation) == kind; }), true};
   }
 
   if (sequence == Sequence::init || sequence == Sequence::finalize) {
@@ -193,8 +192,7 @@ InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> 
   whole.is_consistent = kind && all([&](const Participant& m) { return m.operation == operation; });
   whole.is_inferred = kind == WaitKind::handle || operation == OTF2_COLLECTIVE_OP_ALLTOALLV ||
                       operation == OTF2_COLLECTIVE_OP_ALLTOALLW;
-  const auto is_outside_focus = [](const Participant& m) { return m.is_cut && m.begin == m.end; };
-  if (!kind || !whole.is_consistent || (whole.is_inferred && (!synchronises || all(is_outside_focus))) ||
+  if (!kind || !whole.is_consistent || (whole.is_inferred && !is_seen_together) ||
       std::ranges::any_of(members, &Participant::is_neighbourhood)) {
     return whole;
   }
