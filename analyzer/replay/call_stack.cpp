@@ -248,6 +248,10 @@ void CallStack::finish(Replayed& out) {
   write_amounts();
   for (const Node& node : nodes_) columns_.totals.push_back(node.written);
   out.thread.totals = columns_.totals.cut();
+  if (!columns_.focus_edges.empty()) {
+    const auto is_outside = [&](const Volume& volume) { return columns_.calls[volume.row].duration == 0; };
+    columns_.volumes.truncate_at(std::remove_if(columns_.volumes.begin(), columns_.volumes.end(), is_outside));
+  }
   out.thread.volumes = columns_.volumes.cut();
   out.thread.poll_times = columns_.poll_times.cut();
   out.thread.focus_edges = columns_.focus_edges.cut();

@@ -116,6 +116,13 @@ TEST(Focus, ShowsInstancesAtTheTimesOfTheRun) {
   EXPECT_EQ(std::tuple(worst.enter, worst.exit, worst.duration), std::tuple(50, 60, 8));
 }
 
+TEST_F(Steps, GainsAreThoseOfTheFocus) {
+  const Result result = analyze(trace, within("step"));
+  EXPECT_EQ(result.analysis().replay_error, 0);
+  ASSERT_FALSE(result.summary().faults.value().empty());
+  EXPECT_NEAR(result.summary().faults->front().gain.seconds, 2 * 5, 1e-9);
+}
+
 TEST_F(Steps, AFunctionAndATimeBothHold) {
   const Result result = analyze(trace, between("55s", "", "step"));
   EXPECT_EQ(result.value("time", "main", Rank{0}), 7 + 22);
@@ -334,6 +341,7 @@ TEST_P(FocusOnRandomPrograms, AnyNumberOfWorkersGivesTheSame) {
     EXPECT_TRUE(split.agrees_with(alone, 0)) << focus.options();
     EXPECT_EQ(split.summary().about_part(), alone.summary().about_part());
     EXPECT_EQ(alone.defects(), with({}).defects()) << focus.options();
+    EXPECT_EQ(split.summary().efficiency_times.ideal_window, alone.summary().efficiency_times.ideal_window);
     Table left = alone.table("time");
     for (const Pattern& pattern : waiting_patterns()) {
       for (const auto& [cell, wait] : alone.table(pattern.metric.name)) EXPECT_GE(left[cell] -= wait, -1e-12) << cell;
