@@ -31,7 +31,7 @@ auto fields_of_part(auto& part) {
 auto fields_of_main_part(auto& part) { return std::tie(part.begin, part.end, part.start_up, part.ending); }
 
 std::string joined(const auto& fields) {
-  return std::apply([](const auto&... field) { return (fmt::format("{} ", +field) + ...); }, fields);
+  return std::apply([](const auto&... field) { return (fmt::format("{} ", field) + ...); }, fields);
 }
 
 bool read_fields(std::istream& stream, const auto& fields) {
@@ -123,7 +123,7 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   if (summary.focus.from) attributes["scout.focus.from"] = summary.focus.from->text();
   if (summary.focus.to) attributes["scout.focus.to"] = summary.focus.to->text();
   if (!summary.focus.within.empty()) attributes["scout.focus.within"] = summary.focus.within;
-  if (summary.focus.ignores_switch) attributes["scout.focus.ignores_switch"] = "1";
+  if (summary.focus.ignores_switch) attributes["scout.focus.ignores_switch"] = "true";
   if (summary.part) attributes["scout.focus"] = joined(fields_of_part(*summary.part));
   if (summary.main_part) attributes["scout.main_part"] = joined(fields_of_main_part(*summary.main_part));
   if (summary.faults) {
@@ -149,7 +149,7 @@ Summary stored_summary(const Dimensions& dimensions) {
   };
   const auto read = [&](const char* key, const auto& fields) {
     std::istringstream stream(text_of(key));
-    if (!stream.view().empty() && !read_fields(stream, fields)) throw_damaged(key);
+    if (!stream.view().empty() && !read_fields(stream >> std::boolalpha, fields)) throw_damaged(key);
   };
   Summary summary;
   summary.damaged_files = split_list(text_of("scout.partial"));

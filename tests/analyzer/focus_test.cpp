@@ -120,7 +120,7 @@ TEST_F(Steps, GainsAreThoseOfTheFocus) {
   const Result result = analyze(trace, within("step"));
   EXPECT_EQ(result.analysis().replay_error, 0);
   ASSERT_FALSE(result.summary().faults.value().empty());
-  EXPECT_NEAR(result.summary().faults->front().gain.seconds, 2 * 5, 1e-9);
+  EXPECT_NEAR(result.summary().faults->front().gain, 2 * 5, 1e-9);
 }
 
 TEST_F(Steps, AFunctionAndATimeBothHold) {
@@ -317,7 +317,8 @@ TEST_P(FocusOnRandomPrograms, ThePartsAddUpToTheWhole) {
     }
     return lost;
   };
-  std::vector<std::string_view> metrics{"time", "visits", "bytes_sent", "bytes_rcvd", "bytes_cout", "comms_send", "comms_recv", "syncs_coll"};
+  std::vector<std::string_view> metrics{"time",       "visits",     "bytes_sent", "bytes_rcvd",
+                                        "bytes_cout", "comms_send", "comms_recv", "syncs_coll"};
   for (const Pattern& pattern : waiting_patterns()) metrics.push_back(pattern.metric.name);
   for (const std::string_view metric : metrics) {
     for (const auto& [cell, lost] : lost_of(metric)) {
