@@ -46,7 +46,7 @@ std::optional<Position> PollReplay::leaving(Ticks now, RegionKind kind) {
 
 void PollReplay::add_time(LocalPath path, Ticks ticks) {
   const auto known = std::ranges::find(times_, path, &std::pair<LocalPath, Ticks>::first);
-  known == times_.end() ? times_.push_back({path, ticks}) : void(known->second += ticks);
+  known == times_.end() ? void(times_.emplace_back(path, ticks)) : void(known->second += ticks);
 }
 
 void PollReplay::close() {
