@@ -167,15 +167,17 @@ std::uint32_t root_of(std::span<const Participant> members, const Definitions& d
 InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> members, const Definitions& definitions,
                                 CommId comm, std::span<MemberResult> results) {
   const Ticks last_begin = std::ranges::max(members, {}, &Participant::begin).begin;
-  const bool synchronises = std::ranges::min(members, {}, &Participant::end).end > last_begin;
+  const bool synchronises = std::ranges::min(members, {}, &Participant::outlasts_until).outlasts_until() > last_begin;
   const std::uint8_t operation = members.front().operation;
   const auto all = [&](auto holds) { return std::ranges::all_of(members, holds); };
+  // Where time stands still, it shows no dependency.
+  const bool is_seen_together = synchronises && !all([](const Participant& m) { return m.is_cut && m.begin == m.end; });
   Instance instance(members, results);
   if (sequence == Sequence::file) return {};  // it has only late members
   if (sequence == Sequence::window) {
     const std::optional<WaitKind> kind = window_wait_kind(operation);
     for (std::size_t i = 0; i < members.size() && synchronises; ++i) results[i].wait = last_begin - members[i].begin;
-    if (synchronises && members.size() > 1) instance.barrier();
+    if (is_seen_together && members.size() > 1) instance.barrier();
     return {kind, kind && all([&](const Participant& m) { return window_wait_kind(m.operation) == kind; }), true};
   }
 
@@ -190,7 +192,7 @@ InstanceResult analyse_instance(Sequence sequence, std::span<const Participant> 
   whole.is_consistent = kind && all([&](const Participant& m) { return m.operation == operation; });
   whole.is_inferred = kind == WaitKind::handle || operation == OTF2_COLLECTIVE_OP_ALLTOALLV ||
                       operation == OTF2_COLLECTIVE_OP_ALLTOALLW;
-  if (!kind || !whole.is_consistent || (whole.is_inferred && !synchronises) ||
+  if (!kind || !whole.is_consistent || (whole.is_inferred && !is_seen_together) ||
       std::ranges::any_of(members, &Participant::is_neighbourhood)) {
     return whole;
   }
@@ -222,8 +224,8 @@ void find_late_members(std::span<const Participant> members, std::span<MemberRes
       std::ranges::sort(by_arrival, {},
                         [&](std::uint32_t j) { return std::pair(members[j].begin, ~members[j].rank.index()); });
     }
-    const auto after =
-        std::ranges::partition_point(by_arrival, [&](std::uint32_t j) { return members[j].begin < members[i].end; });
+    const auto after = std::ranges::partition_point(
+        by_arrival, [&](std::uint32_t j) { return members[j].begin < members[i].outlasts_until(); });
     if (members[after[-1]].begin > released) results[i].late_member = after[-1];
   }
 }

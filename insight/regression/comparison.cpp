@@ -90,6 +90,7 @@ class Series {
     ComparedRun run;
     std::string why_partial;
     std::vector<std::string> skipped;
+    std::string part;  ///< empty for the whole run
   };
 
   struct End {
@@ -112,7 +113,12 @@ class Series {
     std::vector<Load> loads(result_.tree.size());
     for (std::size_t path = 0; path < end.ids.size(); ++path) loads[end.ids[path]] = end.loads.entries[path].load;
     const RunFigures& figures = end.loads;
-    digests_[index] = {end.place, common_, {figures, std::move(loads), {}}, why_partial(run), run.summary.skipped};
+    digests_[index] = {end.place,
+                       common_,
+                       {figures, std::move(loads), {}},
+                       why_partial(run),
+                       run.summary.skipped,
+                       run.summary.part ? part_name(run.summary.focus, run.summary.is_switched()) : ""};
     if (end.place <= first_.place) first_ = end;
     if (end.place >= last_.place) last_ = std::move(end);
   }
@@ -185,6 +191,7 @@ class Series {
     }
     for (std::size_t index = 0; const Digest& digest : digests_) {
       const std::string& name = result_.runs[index++].name;
+      if (!digest.part.empty()) notes.push_back(fmt::format("{} shows only {}.", name, digest.part));
       if (!digest.skipped.empty()) {
         notes.push_back(fmt::format("The analysis of {} skipped {}.", name, fmt::join(digest.skipped, ", ")));
       }

@@ -45,6 +45,7 @@ struct RunFigures {
   bool has_hidden_waits = false;
   bool has_causes = false;
   double sampling_period = 0;
+  Focus focus;  ///< it follows the switch only if the run has one
   std::optional<Efficiency> efficiency;
 };
 

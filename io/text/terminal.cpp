@@ -27,6 +27,7 @@ class Screen {
     write_heading();
     write_findings();
     text_ += '\n';
+    write_main_part();
     write_time();
     write_efficiency();
     write_waits();
@@ -82,7 +83,21 @@ class Screen {
     if (summary_.find(DefectKind::incomplete_run) != nullptr) {
       paragraph("", fmt::format("This result is PARTIAL: {}.", summary_.why_partial()));
     }
+    if (summary_.part) paragraph("", summary_.about_part());
     paragraph("", assessment_.verdict);
+  }
+
+  void write_main_part() {
+    const std::optional<MainPart>& part = summary_.main_part;
+    if (!part) return;
+    const auto length = [](double seconds, std::string_view name) {
+      return seconds > 0 ? fmt::format("{} of {}", format_seconds(seconds), name) : "";
+    };
+    std::vector parts{length(part->start_up, "start-up"), length(part->end - part->begin, "repeated steps"),
+                      length(part->ending, "ending")};
+    std::erase(parts, "");
+    entry("Parts", fmt::format("{}.", fmt::join(parts, ", then ")));
+    entry("", "To see only the steps, analyse it with " + part->focus().options());
   }
 
   /// What a finding is worth, as a share of the first. One that the first hides is worth what both gain.

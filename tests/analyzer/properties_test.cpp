@@ -77,7 +77,8 @@ void expect_consistent_causes(const Result& result, bool is_classic) {
 void expect_right_however_it_is_split(const Recipe& recipe) {
   const TemporaryDirectory directory;
   const generator::Generated generated = generator::generate(recipe, directory.path());
-  const Result alone(scout::analyze(directory.path(), {}, 1));
+  const Result alone(analyze_on_threads(directory.path(), {}, 1));
+  EXPECT_EQ(alone.analysis().replay_error, 0);
   expect_consistent_waits(alone);
   expect_consistent_causes(alone, false);
   const Result classic(scout::analyze(directory.path(), {.classic = true}, 1));
@@ -102,6 +103,8 @@ void expect_right_however_it_is_split(const Recipe& recipe) {
     const Result split(scout::analyze(directory.path(), {.sweep_placement = placement}, threads));
     EXPECT_TRUE(split.agrees_with(alone, 0)) << threads << " threads, placement " << static_cast<int>(placement);
     EXPECT_EQ(split.defects(), alone.defects());
+    for (const char* attribute : {"scout.faults", "scout.usage"})
+      EXPECT_EQ(split.dimensions().attributes.at(attribute), alone.dimensions().attributes.at(attribute));
   }
 }
 
