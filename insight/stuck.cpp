@@ -113,6 +113,7 @@ class Explanation {
     for (const Rank rank : ranks)
       by_place[{run_.ranks[rank].path, run_.ranks[rank].kind, is_silent(rank)}].push_back(rank);
     std::vector<std::vector<Rank>> groups;
+    groups.reserve(by_place.size());
     for (auto& [place, group] : by_place) groups.push_back(std::move(group));
     std::ranges::sort(groups, {}, [](const auto& group) { return std::pair(-std::ssize(group), group[0].index()); });
     std::vector<std::string> clauses;
@@ -158,7 +159,7 @@ class Explanation {
   void write_cycle() {
     // The rank that is most on its own is the likeliest to be wrong.
     const auto order = [](const Link& link) { return std::pair(link.company.size(), link.rank.index()); };
-    std::ranges::rotate(links_, std::ranges::min_element(links_, {}, order));
+    std::rotate(links_.begin(), std::ranges::min_element(links_, {}, order), links_.end());
     std::vector<Rank> ranks;
     for (const Link& link : links_) ranks.push_back(link.rank);
     blame(ranks);
