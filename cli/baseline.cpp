@@ -9,16 +9,14 @@
 namespace scout::cli {
 
 ExitStatus baseline_command(const BaselineArguments& arguments) {
-  const Focus& focus = arguments.focus;
   std::vector<RunLoads> loads;
   std::set<std::filesystem::path> seen;
   for (const std::filesystem::path& path : arguments.runs) {
-    const Measurement run = load_measurement(path, is_needed_for_loads, focus);
+    const Measurement run = load_as_asked(path, is_needed_for_loads, arguments.focus);
     if (!seen.insert(canonical(path)).second) {
       throw Error(fmt::format("{} is given twice, which would hide the noise", run.name), ExitStatus::usage);
     }
     require_complete(run);
-    if (!focus.options().empty() || focus.ignores_switch) require_focus(run, focus, "the command line");
     loads.push_back(loads_of(run, Grain::functions));
   }
   const Baseline baseline = learn_baseline(loads);

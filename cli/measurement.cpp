@@ -34,4 +34,10 @@ Measurement load_measurement(const fs::path& run, const MetricFilter& wanted, co
   return measurement;
 }
 
+Measurement load_as_asked(const fs::path& run, const MetricFilter& wanted, const Focus& focus) {
+  Measurement measurement = load_measurement(run, wanted, focus);
+  if (!focus.options().empty() || focus.ignores_switch) require_focus(measurement, focus, "the command line");
+  return measurement;
+}
+
 }  // namespace scout::cli

@@ -32,18 +32,8 @@ struct Load {
 inline constexpr auto load_parts = std::to_array<std::pair<std::string_view, double Load::*>>(
     {{"mean", &Load::mean}, {"slowest", &Load::slowest}, {"waiting", &Load::waiting}, {"caused", &Load::caused}});
 
-struct RunLoads {
-  struct Entry {
-    Load load;
-    Rank slowest_rank;
-    Rank causing_rank;            ///< the one that causes most
-    std::string wait_name;        ///< the main kind of its waiting, such as "late sender"
-    std::string where;            ///< for a function, its heaviest call path
-    std::string source;           ///< such as "solver.c:120"; may be empty
-    bool is_sampled = false;      ///< only samples know it, so that it may be missing by chance
-    bool is_rest_of_gap = false;  ///< what is left between two MPI calls, without the sampled functions
-  };
-
+/// What is known of a run as a whole.
+struct RunFigures {
   std::string name;
   std::string executables;  ///< their names; empty if the trace does not tell
   std::string program;      ///< what `scout run` ran, or else the executables
@@ -57,7 +47,26 @@ struct RunLoads {
   double sampling_period = 0;
   Focus focus;  ///< it follows the switch only if the run has one
   std::optional<Efficiency> efficiency;
+};
+
+inline bool have_same_size(const RunFigures& one, const RunFigures& other) {
+  return one.ranks == other.ranks && one.threads == other.threads;
+}
+
+struct RunLoads : RunFigures {
+  struct Entry {
+    Load load;
+    Rank slowest_rank;
+    Rank causing_rank;            ///< the one that causes most
+    std::string wait_name;        ///< the main kind of its waiting, such as "late sender"
+    PathId heaviest;              ///< for a function, its heaviest call path in `call_paths`
+    std::string source;           ///< such as "solver.c:120"; may be empty
+    bool is_sampled = false;      ///< only samples know it, so that it may be missing by chance
+    bool is_rest_of_gap = false;  ///< what is left between two MPI calls, without the sampled functions
+  };
+
   NameTree tree;
+  NameTree call_paths;         ///< only if `tree` is one of functions
   std::vector<Entry> entries;  ///< by path of `tree`
 };
 
@@ -68,6 +77,11 @@ enum class Grain : std::uint8_t {
 
 /// Time between MPI calls is split among the functions that samples found there.
 RunLoads loads_of(const Measurement& run, Grain grain);
+
+/// The names of a call path as loads have them, without the program at its root.
+std::vector<std::string> names_below_program(const Dimensions& dimensions, PathId path);
+/// Whether it is a call of MPI or of a runtime, which means little without its caller.
+bool needs_caller(const Region& region);
 
 /// Whether `loads_of` uses that metric.
 bool is_needed_for_loads(const MetricDefinition& metric);

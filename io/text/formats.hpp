@@ -23,7 +23,12 @@ Samples read_samples(const std::filesystem::path& experiment);
 /// `filter` is the text of the one that was given, if any.
 std::string score_screen(const Score& score, const Dimensions& dimensions, const std::optional<std::string>& filter);
 
+/// Of two runs.
 std::string comparison_screen(const Comparison& comparison);
+/// Of more, in lines of at most 100 columns.
+std::string series_screen(const Comparison& comparison);
+/// The part of both on predicted gains, which are those of run A. `later` is the letter of the other run.
+std::string realisation_text(const Realisation& realisation, std::string_view later);
 std::string comparison_json(const Comparison& comparison);
 
 Baseline read_baseline(const std::filesystem::path& file);
