@@ -11,6 +11,7 @@
 #include "analyzer/focus/main_part.hpp"
 #include "analyzer/focus/selection.hpp"
 #include "analyzer/hdf5_export.hpp"
+#include "analyzer/stuck/stuck.hpp"
 #include "analyzer/views/views.hpp"
 #include "io/cube/stored_summary.hpp"
 #include "io/otf2/archive.hpp"
@@ -139,6 +140,7 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   auto& [report, trace, threading, matrix, matches] = read;
   const Overview overview = matches.overview;
   const std::shared_ptr<const CallPaths> paths = trace.paths;
+  CutShort cut_short = examine_end(context, trace, overview, report.defects);
   const FocusedTime focus = trace.focus;
   const std::optional<MainPart> main_part = focus.is_whole() ? find_main_part(context, trace, overview) : std::nullopt;
 
@@ -163,6 +165,7 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   selection.describe(overview, summary);
   summary.main_part = main_part;
   summary.correction = correction;
+  summary.cut_short = std::move(cut_short);
   summary.efficiency_times = times;
   summary.faults = std::move(faults);
   summary.cause_links = std::move(causes);

@@ -1,5 +1,6 @@
 // Turns candidates into findings, by the steps in candidates.hpp, and keeps those that are worth fixing.
 #include "insight/candidates.hpp"
+#include "insight/stuck.hpp"
 
 namespace scout {
 namespace {
@@ -205,15 +206,17 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   for (Wait& wait : assessment.waits) values.add_ranks(wait);
   for (const Candidate& candidate : candidates) {
     const Finding finding = finding_of(candidate, run, values);
+    if (is_about_the_end(finding, summary.cut_short)) continue;
     if (candidate.fault != nullptr) {
       (candidate.fault->is_minor ? assessment.minor_findings : assessment.findings).push_back(finding);
     } else {
-      const bool is_needed = needs_a_finding && assessment.findings.empty();
+      const bool is_needed = needs_a_finding && assessment.findings.empty() && summary.cut_short.unfinished.empty();
       add_loss(assessment, run, finding, is_needed || (!summary.faults && is_worth_fixing(finding, run)));
     }
   }
   word_gains(assessment.findings, summary.efficiency_times.window);
   for (Finding& minor : assessment.minor_findings) word_gains({&minor, 1}, summary.efficiency_times.window);
+  if (const auto hang = stuck_finding(run)) assessment.findings.insert(assessment.findings.begin(), *hang);
   const bool hides_losses = !loses_much(run) && efficiency && efficiency->overall.parallel < 1 - inefficient;
   assessment.verdict = verdict_on(run, !assessment.findings.empty(), needs_a_finding,
                                   hides_losses ? std::optional(efficiency->overall.parallel) : std::nullopt);

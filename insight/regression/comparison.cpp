@@ -91,7 +91,7 @@ class Series {
     ComparedRun run;
     std::string why_partial;
     std::vector<std::string> skipped;
-    std::string part = {};  ///< empty for the whole run
+    std::string part;  ///< empty for the whole run
   };
 
   struct End {
@@ -114,8 +114,12 @@ class Series {
     std::vector<Load> loads(result_.tree.size());
     for (std::size_t path = 0; path < end.ids.size(); ++path) loads[end.ids[path]] = end.loads.entries[path].load;
     const RunFigures& figures = end.loads;
-    digests_[index] = {end.place, common_, {figures, std::move(loads), {}}, why_partial(run), run.summary.skipped};
-    if (run.summary.part) digests_[index].part = part_name(run.summary.focus, run.summary.is_switched());
+    digests_[index] = {end.place,
+                       common_,
+                       {figures, std::move(loads), {}},
+                       why_partial(run),
+                       run.summary.skipped,
+                       run.summary.part ? part_name(run.summary.focus, run.summary.is_switched()) : ""};
     if (end.place <= first_.place) first_ = end;
     if (end.place >= last_.place) last_ = std::move(end);
   }

@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/iter_find.hpp>
 #include <sstream>
 
+#include "model/definitions.hpp"
 #include "patterns/registry.hpp"
 #include "scout/error.hpp"
 
@@ -61,6 +62,41 @@ std::vector<CauseLink> parse_links(const std::string& text, std::size_t paths) {
     links.push_back({PathId{from}, link.from_is_wait, PathId{to}, static_cast<WaitKind>(kind), link.seconds});
   }
   return links;
+}
+
+void store_cut_short(const CutShort& cut_short, std::map<std::string, std::string>& attributes) {
+  for (const auto [path, seconds] : cut_short.unfinished)
+    attributes["scout.unfinished"] += fmt::format("{} {} ", path.index(), seconds);
+  if (!cut_short.standstill) return;
+  const auto& [title, detail, advice, path, ranks] = *cut_short.standstill;
+  attributes["scout.stuck.title"] = title;
+  attributes["scout.stuck.detail"] = detail;
+  attributes["scout.stuck.advice"] = advice;
+  std::string& place = attributes["scout.stuck"] = std::to_string(path);
+  for (const auto [first, last] : ranks) place += fmt::format(" {} {}", first.index(), last.index());
+}
+
+CutShort stored_cut_short(const Dimensions& dimensions) {
+  const auto text_of = [&](const char* key) { return printable(value_or_none(dimensions.attributes, key)); };
+  CutShort cut_short;
+  std::size_t path = 0;
+  for (std::istringstream calls(text_of("scout.unfinished")); !(calls >> std::ws).eof();) {
+    double seconds = 0;
+    if (!(calls >> path >> seconds) || path >= dimensions.tree.size() || seconds < 0) throw_damaged("scout.unfinished");
+    cut_short.unfinished.push_back({PathId{path}, seconds});
+  }
+  std::istringstream place(text_of("scout.stuck"));
+  if (place.view().empty()) return cut_short;
+  if (!(place >> path) || path >= dimensions.tree.size()) throw_damaged("scout.stuck");
+  std::vector<RankRange> ranks;
+  for (std::size_t first = 0, last = 0; ranks.empty() || !(place >> std::ws).eof();) {
+    if (!(place >> first >> last) || first > last || last >= dimensions.system.processes.size())
+      throw_damaged("scout.stuck");
+    ranks.push_back({Rank{first}, Rank{last}});
+  }
+  cut_short.standstill = {text_of("scout.stuck.title"), text_of("scout.stuck.detail"), text_of("scout.stuck.advice"),
+                          PathId{path}, ranks};
+  return cut_short;
 }
 
 auto fields_of_fault(auto& fault) {
@@ -120,6 +156,7 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
   attributes["scout.usage"] = joined(fields_of_times(summary.efficiency_times));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
+  store_cut_short(summary.cut_short, attributes);
   if (summary.focus.from) attributes["scout.focus.from"] = summary.focus.from->text();
   if (summary.focus.to) attributes["scout.focus.to"] = summary.focus.to->text();
   if (!summary.focus.within.empty()) attributes["scout.focus.within"] = summary.focus.within;
@@ -173,6 +210,7 @@ Summary stored_summary(const Dimensions& dimensions) {
   summary.cause_links = parse_links(text_of("scout.cause_links"), dimensions.tree.size());
   if (dimensions.attributes.contains("scout.faults"))
     summary.faults = parse_faults(text_of("scout.faults"), dimensions);
+  summary.cut_short = stored_cut_short(dimensions);
   return summary;
 }
 

@@ -42,6 +42,16 @@ TEST_F(SharedCases, AgreeWithTheirExpectedReports) {
   EXPECT_GT(count, 0);
 }
 
+TEST_F(SharedCases, AreReplayedExactlyWithNoChange) {
+  std::istringstream index(read_text(cases / "INDEX.tsv"));
+  std::string line;
+  std::getline(index, line);
+  while (std::getline(index, line)) {
+    const std::string name = line.substr(0, line.find('\t'));
+    EXPECT_EQ(analyze_on_threads(cases / name, {}, 2).replay_error, 0) << name;
+  }
+}
+
 TEST_F(SharedCases, CountersEqualScorePsProfileBelowTheProgram) {
   const std::filesystem::path folder = cases / "recorded/rusage-metrics";
   const auto below_the_program = [](const Result& result) {

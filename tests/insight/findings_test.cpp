@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "generator/generator.hpp"
+#include "io/cube/stored_summary.hpp"
 #include "io/text/formats.hpp"
+#include "scout/cube_reader.hpp"
 #include "support/files.hpp"
 #include "support/result.hpp"
 #include "support/trace_builder.hpp"
@@ -51,7 +53,7 @@ TEST(Findings, FollowACauseThroughAChainOfWaits) {
   const Assessed run(trace);
   ASSERT_EQ(run.findings.size(), 1);
   const Finding& finding = run.findings[0];
-  EXPECT_EQ(finding.title, "`assemble` on rank 0 causes 100% of all waiting");
+  EXPECT_EQ(finding.title, "`assemble` on rank 0 keeps the other ranks waiting");
   EXPECT_DOUBLE_EQ(finding.seconds, 80);
   EXPECT_DOUBLE_EQ(finding.share, 80.0 / 150);
   EXPECT_DOUBLE_EQ(finding.indirect_seconds, 40);
@@ -64,13 +66,56 @@ TEST(Findings, FollowACauseThroughAChainOfWaits) {
   EXPECT_THAT(run.screen(), HasSubstr("Time         53% waiting in MPI, 47% computation\n"));
 }
 
-TEST(Findings, AreEstimatedWithoutRootCauses) {
+TEST(Findings, NeedNoRootCauses) {
   TraceBuilder trace(3);
   add_relay(trace);
   const Assessed run(trace, {.root_causes = false});
   EXPECT_FALSE(run.has_causes);
-  EXPECT_EQ(run.findings.at(0).title, "`assemble` on rank 0 takes longer than elsewhere");
-  EXPECT_EQ(run.findings.at(1).kind, FindingKind::waiting);
+  EXPECT_EQ(run.findings.at(0).title, "`assemble` on rank 0 keeps the other ranks waiting");
+}
+
+TEST(Findings, GoByLossesInAReportWithoutAReplay) {
+  TraceBuilder trace(3);
+  add_relay(trace);
+  const auto findings_of = [&](const Options& options) {
+    const Result result = analyze(trace, options);
+    return assess(result.dimensions(), result.analysis().values, {}).findings;
+  };
+  EXPECT_EQ(findings_of({}).at(0).title, "`assemble` on rank 0 keeps the other ranks waiting");
+  EXPECT_FALSE(findings_of({}).at(0).gain);
+  EXPECT_EQ(findings_of({.root_causes = false}).at(0).title, "`assemble` on rank 0 takes longer than elsewhere");
+  EXPECT_EQ(findings_of({.root_causes = false}).at(1).kind, FindingKind::waiting);
+}
+
+TEST(Findings, ShowThatTheyHideEachOther) {
+  TraceBuilder trace(10);
+  for (std::uint32_t rank = 0; rank < 10; ++rank) {
+    const Ticks middle = rank == 0 ? 100 : 0;
+    const Ticks end = middle + (rank == 1 ? 80 : 0);
+    trace.rank(rank).call("first", 0, middle).call("second", middle, end).barrier(end, 100);
+  }
+  EXPECT_THAT(Assessed(trace).screen(),
+              HasSubstr("1. `first` on rank 0 keeps the other ranks waiting\n"
+                        "   Gain:   10% of the run time (10.0 s) alone, and 82% with the next, if all ranks"));
+}
+
+TEST(Findings, NameTheProgramsFunctionAndNotItsWrapperOfMpi) {
+  TraceBuilder trace(2);
+  for (const std::uint32_t rank : {0, 1}) {
+    Timeline& timeline = trace.rank(rank).compute(0, 50);
+    timeline.enter(50, "transpose").enter(50, "exchange").collective("MPI_Alltoall", 50, 99).leave(99).leave(99);
+    timeline.enter(99, "report").enter(99, "exchange").collective("MPI_Alltoall", 99, 100).leave(100).leave(100);
+  }
+  EXPECT_THAT(Assessed(trace).findings.at(0).title, HasSubstr("`MPI_Alltoall` in `transpose`"));
+}
+
+TEST(Findings, SurviveInTheReport) {
+  const TemporaryDirectory directory;
+  const std::string screen = write_results(data_directory / "example", {}, {.directory = directory.path()}, 2).findings;
+  const Report report = read_cube(directory.path() / "scout.cubex");
+  const Summary summary = stored_summary(report.dimensions);
+  EXPECT_EQ(terminal_screen(report.dimensions, summary, assess(report.dimensions, report.values, summary)), screen);
+  EXPECT_THAT(screen, HasSubstr("Gain:"));
 }
 
 TEST(Findings, NameAllRanksThatAreEquallySlow) {
@@ -111,7 +156,7 @@ TEST(Findings, IncludeSlowTransfersAndFileAccess) {
 
 TEST(Findings, BlameAssembleInTheExample) {
   const Assessed run{Result(scout::analyze(data_directory / "example"))};
-  EXPECT_THAT(run.findings.at(0).title, HasSubstr("`assemble` on rank 0 causes"));
+  EXPECT_THAT(run.findings.at(0).title, HasSubstr("`assemble` on rank 0 keeps"));
   EXPECT_THAT(run.findings.at(0).source, testing::EndsWith("patterns.c:21"));
 }
 
