@@ -166,6 +166,7 @@ void add_diff(CLI::App& app, Command& chosen) {
   command.add_option("RUN", arguments.runs, "Two or more experiments or reports")->required()->type_name("");
   command.add_flag("--json", arguments.json, "Print JSON");
   command.add_flag("--weak", arguments.is_weak, "The problem grows with the ranks (default: it stays the same)");
+  add_focus(command, arguments.focus);
 }
 
 void add_baseline(CLI::App& app, Command& chosen) {

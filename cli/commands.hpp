@@ -58,6 +58,7 @@ struct DiffArguments {
   std::vector<std::filesystem::path> runs;
   bool json = false;
   bool is_weak = false;
+  Focus focus;
 };
 ExitStatus diff_command(const DiffArguments& arguments);
 

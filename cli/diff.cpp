@@ -12,7 +12,7 @@ ExitStatus diff_command(const DiffArguments& arguments) {
                 ExitStatus::usage);
   }
   const auto read = [&](std::size_t index, bool all_metrics) {
-    return load_measurement(arguments.runs[index], all_metrics ? MetricFilter() : is_needed_for_loads);
+    return load_as_asked(arguments.runs[index], all_metrics ? MetricFilter() : is_needed_for_loads, arguments.focus);
   };
   const Comparison comparison =
       compare(arguments.runs.size(), read, arguments.is_weak ? Scaling::weak : Scaling::strong);

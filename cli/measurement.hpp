@@ -10,5 +10,7 @@ namespace scout::cli {
 /// nothing is written there. A report has the focus that it has.
 Measurement load_measurement(const std::filesystem::path& run, const MetricFilter& wanted = {},
                              const Focus& focus = {});
+/// With the focus of the command line. If that has none, a report may have any.
+Measurement load_as_asked(const std::filesystem::path& run, const MetricFilter& wanted, const Focus& focus);
 
 }  // namespace scout::cli

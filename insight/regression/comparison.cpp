@@ -74,6 +74,7 @@ class Series {
       result_.runs.push_back(std::move(digest.run));
     }
     if (!have_same_size(result_.before(), result_.after())) result_.realisation.reset();
+    if (digests_.front().part != digests_.back().part) result_.realisation.reset();
     level_loads();
     add_changes();
     add_scalability();

@@ -116,11 +116,23 @@ TEST(Focus, ShowsInstancesAtTheTimesOfTheRun) {
   EXPECT_EQ(std::tuple(worst.enter, worst.exit, worst.duration), std::tuple(50, 60, 8));
 }
 
-TEST_F(Steps, GainsAreThoseOfTheFocus) {
-  const Result result = analyze(trace, within("step"));
-  EXPECT_EQ(result.analysis().replay_error, 0);
-  ASSERT_FALSE(result.summary().faults.value().empty());
-  EXPECT_NEAR(result.summary().faults->front().gain, 2 * 5, 1e-9);
+TEST_F(Steps, GainsAreThoseOfARunThatHasOnlyTheFocus) {
+  TraceBuilder only_steps(2);
+  for (const Ticks begin : {0, 22}) {
+    only_steps.rank(0).enter(begin, "step").send(begin, begin + 1, {.to = 1, .bytes = 100});
+    only_steps.rank(0).compute(begin + 1, begin + 11).barrier(begin + 11, begin + 22).leave(begin + 22);
+    only_steps.rank(1).enter(begin, "step").receive(begin, begin + 1, {.from = 0, .bytes = 100});
+    only_steps.rank(1).compute(begin + 1, begin + 21).barrier(begin + 21, begin + 22).leave(begin + 22);
+  }
+  const auto gains_of = [](const Result& result) {
+    EXPECT_EQ(result.analysis().replay_error, 0);
+    std::map<std::string_view, double> gains;
+    for (const Fault& fault : result.summary().faults.value()) gains[name_of(fault.kind)] = fault.gain;
+    return gains;
+  };
+  const auto gains = gains_of(analyze(trace, within("step")));
+  EXPECT_EQ(gains, gains_of(analyze(only_steps)));
+  EXPECT_THAT(gains, testing::Contains(testing::Pair(testing::_, 2 * 5)));
 }
 
 TEST_F(Steps, AFunctionAndATimeBothHold) {

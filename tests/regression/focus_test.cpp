@@ -36,6 +36,8 @@ TEST_F(FocusedChecks, EveryResultSaysWhichPartItShows) {
       "measurement_switch": false, "begin": 25, "end": 90, "seconds": 65, "intervals": 1})"));
   EXPECT_EQ(json["run"]["waiting"], 5);
   EXPECT_THAT(run_scout({"diff", good + "/scout.cubex", good}).out, HasSubstr("shows only the part with --to 90s"));
+  const Outcome diff = run_scout({"diff", good, record({.seconds = 100}), "--within", "solve", "--json"});
+  EXPECT_EQ(nlohmann::json::parse(diff.out)["after"]["run_time"], 110);
 }
 
 TEST_F(FocusedChecks, TheCommandLineRefusesWhatNoRunHasBeforeItRecords) {
