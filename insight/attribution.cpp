@@ -112,7 +112,7 @@ class GapComparison {
       }
       is_counted[path] = !tree_.is_traced[path] && own.late >= 0.1 * with_callees_[path].late;
       if (is_counted[path]) own = with_callees_[path];
-      functions.push_back({own.late, own.others});
+      if (own.late * late_ranks_ >= enough_samples / 5) functions.push_back({own.late, own.others});
     }
     return functions;
   }

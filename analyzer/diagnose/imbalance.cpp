@@ -160,9 +160,11 @@ class GroupWork {
     for_each_rank([&](Rank rank) {
       const Thread& master = evidence_.run.trace.processes[rank].master();
       const Slice<std::uint32_t>& bounds = phases_.bounds[rank];
+      double carried = 0;  // what a phase had no work or no time for
       for (std::size_t phase = 0; phase < phases_.count; ++phase) {
         const double work = work_of(rank, phase);
-        const double excess = std::min(excess_of(rank, phase), work);
+        carried += excess_of(rank, phase);
+        const double excess = std::min(carried, work);
         const auto time =
             static_cast<double>(resumes_after(master, bounds[phase + 1]) - resumes_after(master, bounds[phase]));
         Relief& relief = proposal.reliefs.emplace_back();
@@ -171,6 +173,7 @@ class GroupWork {
         } else if (time > 0) {
           relief.of_time = static_cast<float>(excess / time);
         }
+        carried -= work > -excess / 8 || time > 0 ? excess : 0;
       }
     });
     return proposal;

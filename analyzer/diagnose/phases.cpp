@@ -21,11 +21,17 @@ void for_each_world_collective(const Evidence& evidence, const TracedProcess& pr
   }
 }
 
-/// The call path with the most call rows comes equally often in each iteration.
+/// The call path with the most call rows comes equally often in each iteration. Collectives of all ranks cut anyway.
 struct LoopMarker {
-  LoopMarker(const Thread& master, Stretch window) {
+  LoopMarker(const Evidence& evidence, const TracedProcess& process) {
+    const Thread& master = process.master();
+    const Stretch window = evidence.windows[process.rank];
     std::vector<std::uint32_t> counts(master.paths.size());
     for (std::uint32_t row = window.begin_row + 1; row < window.end_row; ++row) ++counts[master.calls[row].path];
+    for_each_world_collective(evidence, process, [&](std::uint32_t row) {
+      counts[master.calls[row].path] = 0;
+      ++collectives;
+    });
     // Of equally frequent ones, all ranks should take the same.
     const auto order = [&](LocalPath of) { return std::pair(counts[of], ~master.paths[of].path.index()); };
     for (LocalPath other = 1; other < counts.size(); ++other) {
@@ -42,6 +48,7 @@ struct LoopMarker {
 
   LocalPath path = 0;
   std::uint64_t count = 0;
+  std::uint64_t collectives = 0;
 };
 
 /// How many equal parts some count on each rank can be cut into.
@@ -58,14 +65,12 @@ struct Divisor {
 
 Phases find_phases(const Evidence& evidence, std::size_t most) {
   const Context& context = evidence.run.context;
-  ByRank<std::uint64_t> collectives = context.by_rank<std::uint64_t>();
   std::vector<LoopMarker> markers;
   std::array<Divisor, 2> divisors;
   for (const TracedProcess& process : evidence.run.trace.processes) {
     if (most == 1) break;
-    for_each_world_collective(evidence, process, [&](std::uint32_t) { ++collectives[process.rank]; });
-    divisors[0].add(collectives[process.rank]);
-    divisors[1].add(markers.emplace_back(process.master(), evidence.windows[process.rank]).count);
+    divisors[0].add(markers.emplace_back(evidence, process).collectives);
+    divisors[1].add(markers.back().count);
   }
   divisors = context.exchange.all_reduce(divisors, merge_each);
   const std::uint64_t meetings = divisors[0].value();
@@ -85,11 +90,9 @@ Phases find_phases(const Evidence& evidence, std::size_t most) {
   for (const TracedProcess& process : evidence.run.trace.processes) {
     const Stretch window = evidence.windows[process.rank];
     cuts.clear();
-    if (meetings > 0) for_each_world_collective(evidence, process, cut_each(collectives[process.rank] / meetings));
-    if (iterations > 0) {
-      const LoopMarker& marker = markers[process.rank - phases.bounds.first];
-      marker.for_each(process.master(), window, cut_each(marker.count / iterations));
-    }
+    const auto marker = [&]() -> const LoopMarker& { return markers[process.rank - phases.bounds.first]; };
+    if (meetings > 0) for_each_world_collective(evidence, process, cut_each(marker().collectives / meetings));
+    if (iterations > 0) marker().for_each(process.master(), window, cut_each(marker().count / iterations));
     std::inplace_merge(cuts.begin(), cuts.begin() + static_cast<std::ptrdiff_t>(meetings), cuts.end());
     bounds.push_back(window.begin_row);
     for (std::size_t i = cuts_each; i <= cuts.size(); i += cuts_each) bounds.push_back(cuts[i - 1]);

@@ -60,9 +60,10 @@ Savings::Savings(const RecordedRun& run, const ChangeTables& tables, const Phase
   const Thread& master = run.trace.processes[rank_].master();
   const CallRow* last = thread.calls.begin() + thread.last_row();
   for (const CallRow* own = thread.calls.begin(); const std::uint32_t row : phases.bounds[rank_]) {
-    own = is_master_ ? &thread.calls[row] : std::partition_point(own, last, [&](const CallRow& call) {
-      return call.enter < master.calls[row].enter;
-    });
+    // What a worker does at the very start of the window is within it.
+    const Ticks time = master.calls[row].enter - (bounds_.empty() ? 1 : 0);
+    const auto is_before = [&](const CallRow& call) { return call.enter <= time; };
+    own = is_master_ ? &thread.calls[row] : std::partition_point(own, last, is_before);
     bounds_.push_back(static_cast<std::uint32_t>(own - thread.calls.begin()));
   }
   bounds_.push_back(absent);

@@ -76,6 +76,15 @@ TEST(Gains, CountWorkThatOtherRanksTakeOn) {
   EXPECT_THAT(faults_of(run.trace), ElementsAre(Found{late_ranks, "table", 150, 150}));
 }
 
+TEST(Gains, DoNotDependOnWhichCallsMarkThePhases) {
+  TraceBuilder trace(2);
+  for (const Ticks at : {0, 22}) {
+    trace.rank(0).send(at, at + 1, {.to = 1}).compute(at + 1, at + 11).barrier(at + 11, at + 22);
+    trace.rank(1).receive(at, at + 1, {.from = 0}).compute(at + 1, at + 21).barrier(at + 21, at + 22);
+  }
+  EXPECT_THAT(faults_of(trace), ElementsAre(Found{late_ranks, "compute", 10, 10}));
+}
+
 TEST(Gains, OfCulpritsThatHideEachOtherShowTogether) {
   Steps run(8);
   run.add({{"first", {90, 10, 10, 10, 10, 10, 10, 10}}, {"second", {10, 82, 10, 10, 10, 10, 10, 10}}});

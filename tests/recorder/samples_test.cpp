@@ -55,7 +55,11 @@ class Attribution : public testing::Test {
   [[nodiscard]] Finding finding() const {
     Assessment assessment;
     assessment.waiting = 2;
-    assessment.findings.push_back({.title = "as it was", .cause = {PathId{1}, {{Rank{1}, Rank{1}}}}, .seconds = 1});
+    assessment.findings.push_back({.title = "as it was",
+                                   .cause = {PathId{1}, {{Rank{1}, Rank{1}}}},
+                                   .paths = {PathId{1}},
+                                   .work = {2, 1},
+                                   .seconds = 1});
     attribute_to_functions(assessment, dimensions_, samples);
     return assessment.findings[0];
   }
@@ -74,9 +78,23 @@ TEST_F(Attribution, GoesByTheExcessAndNotByTheTime) {
   sampled("forces", 100, 400);
   sampled("lists", 20, 120);
   const Finding found = finding();
-  EXPECT_EQ(found.title, "`forces` on rank 1 causes an estimated 38% of all waiting");
-  EXPECT_THAT(found.detail, HasSubstr("75% of the delay in it, 25% in `lists`"));
+  EXPECT_EQ(found.title, "`forces` on rank 1 keeps the other ranks waiting");
+  EXPECT_THAT(found.detail, HasSubstr("75% of the delay in `forces`, 25% in `lists`"));
   EXPECT_THAT(found.sampled[0].call_path, testing::ElementsAre("main", "forces"));
+}
+
+TEST_F(Attribution, SeesAnUnevenDecompositionWithinOneGap) {
+  sampled("step/fluxes", 200, 300);
+  sampled("step/sources", 100, 155);
+  sampled("update", 60, 85);
+  EXPECT_EQ(finding().kind, FindingKind::uneven_decomposition);
+}
+
+TEST_F(Attribution, TakesAFunctionThatComputesWithItsHelpersForOne) {
+  sampled("forces", 100, 200);
+  sampled("forces/exp", 100, 200);
+  sampled("forces/erfc", 100, 200);
+  EXPECT_EQ(finding().kind, FindingKind::late_ranks);
 }
 
 TEST_F(Attribution, NarrowsDownToTheUnevenCallee) {
