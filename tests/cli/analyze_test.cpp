@@ -34,7 +34,7 @@ TEST_F(Analyze, WritesItsResultsBesideTheTraceAndLeavesThatAlone) {
 
 TEST_F(Analyze, NamesThePlantedCause) {
   generator::generate({.shape = "halo", .cause = generator::PlantedCause{"assemble", 5, 20}}, directory / "halo");
-  EXPECT_THAT(run_scout({directory / "halo"}).out, ContainsRegex("assemble[^\n]* rank 5[^\n]*%"));
+  EXPECT_THAT(run_scout({directory / "halo"}).out, ContainsRegex("assemble[^\n]* rank 5[^\n]*\n +Gain: +[0-9]+%"));
 }
 
 TEST_F(Analyze, TakesAnyPathToTheTrace) {

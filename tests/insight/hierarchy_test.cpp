@@ -79,7 +79,7 @@ TEST(Hierarchy, KeepsIdleWorkersBesidePosixThreads) {
 
   Measurement run{"run", derive_hierarchy(result.dimensions(), values), result.summary()};
   normalise(run.report);
-  const Budget budget{.metric = "omp_idle_threads", .max = {{10, Budget::Unit::seconds, "10 s"}}};
+  const Budget budget{.metric = "omp_idle_threads", .max = {{10, Measure::Unit::seconds, "10 s"}}};
   EXPECT_THAT(check_budgets(run, {&budget, 1}).at(0).result, testing::StartsWith("50.0 s"));
 }
 

@@ -60,9 +60,9 @@ print(set(re.findall(r'"(\w+)":', json.dumps(result))) - documented)
 }
 
 TEST_F(Outputs, FindingsDoNotDependOnTheWorkers) {
-  generator::generate({.shape = "hybrid", .ranks = 6, .cause = {{"assemble", 4, 3}}}, directory / "trace");
+  generator::generate({.shape = "hybrid", .ranks = 6, .cause = {{"assemble", 4, 10}}}, directory / "trace");
   const std::string alone = succeed({directory / "trace", "--threads", "1"}).out;
-  EXPECT_THAT(alone, HasSubstr("1. `assemble` on rank 4 causes"));
+  EXPECT_THAT(alone, HasSubstr("1. `assemble` on rank 4 keeps"));
   EXPECT_EQ(succeed({directory / "trace", "--threads", "9"}).out, alone);
 }
 

@@ -69,7 +69,7 @@ TEST(Page, WorksInChromium) {
   expect_status({pages / "example", "--output", pages / "focused", "--within", "assemble"});
   make_hostile_page(pages);
   generator::generate(
-      {.shape = "halo", .ranks = 1100, .events = 200'000, .noise = 0.02, .cause = {{"assemble", 700, 4}}},
+      {.shape = "halo", .ranks = 1100, .events = 200'000, .noise = 0.02, .cause = {{"assemble", 700, 20}}},
       pages / "wide");
   expect_status({pages / "wide"});
   const fs::path stream = copy_data("example", pages / "partial") / "traces/1.evt";

@@ -55,11 +55,8 @@ class Attribution : public testing::Test {
   [[nodiscard]] Finding finding() const {
     Assessment assessment;
     assessment.waiting = 2;
-    assessment.findings.push_back({.title = "as it was",
-                                   .cause = {PathId{1}, {{Rank{1}, Rank{1}}}},
-                                   .paths = {PathId{1}},
-                                   .work = {2, 1},
-                                   .seconds = 1});
+    assessment.findings.push_back(
+        {.cause = {PathId{1}, {{Rank{1}, Rank{1}}}}, .paths = {PathId{1}}, .work = {2, 1}, .seconds = 1});
     attribute_to_functions(assessment, dimensions_, samples);
     return assessment.findings[0];
   }
@@ -124,13 +121,13 @@ TEST_F(Attribution, ComparesRanksWhoseCallsDiffer) {
 
 TEST_F(Attribution, BlamesNoFunctionForChance) {
   sampled("even", 100, 115);
-  EXPECT_EQ(finding().title, "as it was");
+  EXPECT_EQ(finding().title, "`gap` on rank 1 keeps the other ranks waiting");
 }
 
 TEST_F(Attribution, BlamesNoFunctionForSleep) {
   sampled("slightly uneven", 10, 40);
   samples.times.push_back({PathId{1}, Rank{1}, 5});
-  EXPECT_EQ(finding().title, "as it was");
+  EXPECT_EQ(finding().title, "`gap` on rank 1 keeps the other ranks waiting");
   EXPECT_THAT(finding().detail, HasSubstr("off the CPU"));
 }
 
