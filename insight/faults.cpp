@@ -1,4 +1,6 @@
 // Explains a fault that the replay has found: what is lost, in which waits, and which function is to blame.
+#include <set>
+
 #include "insight/candidates.hpp"
 
 namespace scout::insight {
@@ -36,12 +38,13 @@ bool blame_function(Candidate& candidate, const Accounting& run, std::span<const
   return true;
 }
 
-/// The loss is the waiting in its own call paths.
-void charge_waits(Candidate& candidate, const Accounting& run) {
+/// The loss is the waiting in its own call paths, or else that of some patterns anywhere.
+void charge_waits(Candidate& candidate, const Accounting& run, bool (Pattern::*is_its_own)() const = nullptr) {
   constexpr std::size_t most_waits = 3;
+  const std::set<PathId> paths(candidate.paths.begin(), candidate.paths.end());
   for (const Pattern& pattern : waiting_patterns()) {
-    if (run.by_path(pattern.metric.id).empty()) continue;
-    for (const PathId path : candidate.paths) {
+    for (const auto [path, seconds] : run.by_path(pattern.metric.id)) {
+      if (is_its_own != nullptr ? !(pattern.*is_its_own)() : !paths.contains(path)) continue;
       const Wait wait = wait_at(run, pattern, path);
       candidate.seconds += wait.seconds;
       if (wait.seconds > 0) candidate.waits.push_back(wait);
@@ -72,16 +75,7 @@ Candidate explain_fault(const Accounting& run, const Fault& fault) {
       if (!blame_function(candidate, run, delays.of_threads, is_any)) break;
       charge_delays(candidate, run, delays.of_threads);
       return candidate;
-    case no_progress: {
-      std::vector<Metric> costs;
-      for (const Pattern& pattern : waiting_patterns()) {
-        const Metric cost = describe(pattern.traced_as).delays.short_term;
-        if (pattern.is_for_progress() && std::ranges::count(costs, cost) == 0) costs.push_back(cost);
-      }
-      if (!blame_function(candidate, run, costs, is_any)) break;
-      charge_delays(candidate, run, costs);
-      return candidate;
-    }
+    case no_progress: charge_waits(candidate, run, &Pattern::is_for_progress); return candidate;
     case needless_sync: candidate.seconds = sum_over(fault.paths, run.activity); break;
     case waiting: break;
     default:

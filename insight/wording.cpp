@@ -179,13 +179,15 @@ class CallWords {
                 "Pipeline the chain: pass results on in smaller pieces, or post the messages before the work.",
                 "no rank had to wait for its turn", true};
       case small_messages:
-        return {fmt::format("{} is called {} for little data", subject_, count_of(calls_, "time")), traffic(),
-                "Pack the messages into fewer and larger ones, or use fewer ranks for this size of problem.",
-                "each run of small messages were one"};
+        return {
+            fmt::format("{} is called {} for little data", subject_, count_of(calls_, "time")), traffic(),
+            fmt::format("Pack the messages into fewer and larger ones, or use fewer ranks for this size of problem.{}",
+                        each_call_ > 50e-6 ? " So long a latency can also mean that ranks share cores." : ""),
+            "each run of small messages were one"};
       case communication: return for_transfers();
       case file_io: return for_files();
       case thread_overhead:
-        return {fmt::format("Managing threads in {} takes {} of the allocation", subject_, share_),
+        return {fmt::format("Managing threads in {} lengthens the run", subject_),
                 fmt::format("It is entered {} in all.", count_of(calls_, "time")),
                 "Give the threads larger pieces of work, for instance by joining parallel regions.",
                 "teams started, met and ended at no cost", true};
@@ -223,17 +225,18 @@ class CallWords {
 
   [[nodiscard]] Words for_transfers() const {
     constexpr double slow = 1e7;  // bytes a second
-    Words words{
-        fmt::format("{} takes {} of the allocation{}", subject_, share_, run_.has_waits ? " without waiting" : ""), "",
-        "A profile cannot tell waiting from transfer. Record a trace to find the cause.",
-        "these calls took no time but their waiting", true};
+    Words words{fmt::format("{} takes {} of the allocation", subject_, format_percent(finding_.share)), "",
+                "A profile cannot tell waiting from transfer. Record a trace to find the cause.",
+                "these calls took no time but their waiting", true};
     if (!run_.has_waits) return words;
     const double bandwidth = bytes_ / finding_.seconds;
     words.detail = traffic();
     if (bandwidth < slow) {
+      words.title = fmt::format("{} is slow, though it moves little data", subject_);
       words.advice = "So little data should not take so long. Check that each rank has a core of its own.";
       return words;
     }
+    words.title = fmt::format("Moving data in {} lengthens the run", subject_);
     words.detail += fmt::format(" That is {} at {}/s for each rank.", format_bytes(bytes_), format_bytes(bandwidth));
     words.advice = "Send less data or send it less often, or overlap the transfer with work by non-blocking calls.";
     return words;
@@ -248,7 +251,7 @@ class CallWords {
     const std::vector<RankRange>& ranks = finding_.cause.ranks;
     const bool is_one_rank = run_.ranks > 1 && ranks.size() == 1 && ranks[0].first == ranks[0].last;
     return {
-        fmt::format("File I/O by {} takes {} of the allocation", subject_, share_),
+        fmt::format("File I/O by {} lengthens the run", subject_),
         fmt::format("It is called {} on {}, for {} on average.{}", count_of(calls_, "time"),
                     format_ranks(run_.dimensions, finding_.cause), format_seconds(each_call_),
                     prepares ? fmt::format(" Preparing the data takes {} in all.", format_seconds(preparing)) : ""),
@@ -272,7 +275,6 @@ class CallWords {
   const Finding& finding_;
   const Accounting& run_;
   std::string subject_ = subject_of(run_.dimensions, finding_);
-  std::string share_ = format_percent(finding_.share);
   double calls_ = run_.at(Metric::visits, finding_.cause.path);
   double each_call_ = run_.activity[finding_.cause.path] / std::max(calls_, 1.0);
   double bytes_ = std::max(sum({Metric::bytes_sent}), sum({Metric::bytes_rcvd})) +

@@ -13,6 +13,7 @@ struct CauseEntry {
   LocationId waiter;
   std::uint32_t point;
   bool is_dependency;
+  bool is_return;
   Ticks overhang;
 };
 
@@ -44,8 +45,8 @@ class PointWriter {
  public:
   explicit PointWriter(const Detection& detection)
       : detection_(detection), mail_(context_.exchange, [this](const CauseEntry& entry) {
-          cause_points_.push_back(
-              {entry.cause, entry.waiter, entry.point & 0x7fff'ffff, entry.is_dependency, entry.overhang});
+          cause_points_.push_back({entry.cause, entry.waiter, entry.point & 0x3fff'ffff, entry.is_dependency,
+                                   entry.is_return, entry.overhang});
         }) {}
 
   [[gnu::flatten]] Slice<SyncPoint> write(const Thread& thread, const ProcessMatches& matches, PairwiseWaits pairwise,
@@ -109,7 +110,7 @@ class PointWriter {
     if (instance.wait == 0) return;
     mail_.post(context_.owner(rank),
                CauseEntry{instance.cause, thread.location, point, is_dependency(thread, points_.back()),
-                          std::max<Ticks>(0, -instance.lag)});
+                          describe(instance.kind).is_for_progress(), std::max<Ticks>(0, -instance.lag)});
   }
 
   void add_collective(const Thread& thread, Position position, const CollectiveWait& own) {

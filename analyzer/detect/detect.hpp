@@ -21,8 +21,9 @@ struct SyncPoint {
 struct CausePoint {
   Ref cause;
   LocationId waiter;
-  std::uint32_t point : 31;  ///< the waiter's
+  std::uint32_t point : 30;  ///< the waiter's
   bool is_dependency : 1;    ///< see below
+  bool is_return : 1;        ///< into MPI, which the waiter needed for progress
   Compact overhang;          ///< how long the cause's call outlasted the waiter's
 };
 

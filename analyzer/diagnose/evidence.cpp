@@ -33,6 +33,7 @@ class Collector {
       paths_ = thread.paths.size();
       own_.assign(paths_ * quantities, 0);
       if (i == 0) add_master(process, threading);
+      if (i == 0) add_blocking_work(thread);
       if (!threading.records.empty()) add_teams(thread, threading, threading.records[i], lateness[i], i == 0);
       for (const Volume& volume : thread.volumes) own(Quantity::bytes, thread.calls[volume.row].path) += volume.bytes;
       for (std::size_t at = 0; at < own_.size(); ++at) {
@@ -110,6 +111,22 @@ class Collector {
     }
     evidence_.waiting.add(waiting);
     least_waiting_ = std::min(least_waiting_, waiting);
+  }
+
+  void add_blocking_work(const Thread& master) {
+    const auto location_of = [](const CausePoint& point) { return point.cause.location; };
+    Ticks& all = evidence_.blocking.emplace_back();
+    std::uint32_t last = 0;
+    for (const CausePoint& point : rows_with(run_.waits.cause_points.rows(), master.location, location_of)) {
+      if (!point.is_return) continue;
+      const std::uint32_t row = master.row_at(point.cause.position);
+      if (row == std::exchange(last, row)) continue;
+      master.for_each_term({row - 1, row}, [&](LocalPath path, Ticks ticks) {
+        if (!master.paths[path].is_computation) return;
+        own(Quantity::blocking_progress, path) += ticks;
+        all += ticks;
+      });
+    }
   }
 
   void add_teams(const Thread& thread, const Threading& threading, const ThreadRecords& records,

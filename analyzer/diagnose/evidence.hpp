@@ -13,6 +13,7 @@ enum class Quantity : std::uint8_t {
   waiting_at_barriers,
   waiting_in_turn,
   waiting_for_progress,
+  blocking_progress,  ///< the work of a rank before a return into MPI that others waited for
   waiting_for_locks,  ///< of all threads
   serial_saving,      ///< if all threads of the rank shared the activity
   management,
@@ -56,6 +57,7 @@ struct Evidence {
   std::vector<bool> synchronises;  ///< by path: it calls MPI, or starts threads
   ByRank<Stretch> windows;         ///< of this worker's masters
   ByRank<Slice<Ticks>> times;      ///< likewise, by local path
+  std::vector<Ticks> blocking;     ///< by own rank: its sum of that quantity
   Tally waiting;                   ///< of the masters
   Ticks least_waiting = 0;         ///< of any master
   std::vector<Entry> entries;

@@ -27,8 +27,8 @@ struct Scatter {
 class GroupWork {
  public:
   /// `work` is by `Phases::index`.
-  GroupWork(const Evidence& evidence, const Phases& phases, Slice<Ticks> work)
-      : evidence_(evidence), phases_(phases), work_(std::move(work)), by_phase_(phases.count) {
+  GroupWork(const Evidence& evidence, const Phases& phases, std::span<const Ticks> work)
+      : evidence_(evidence), phases_(phases), work_(work), by_phase_(phases.count) {
     for_each_rank([&](Rank rank) {
       Ticks& total = by_rank_.emplace_back();
       for (std::size_t phase = 0; phase < phases.count; ++phase) {
@@ -43,7 +43,7 @@ class GroupWork {
       mean_ += phase.mean();
       loss_ += phase.largest() - phase.mean();
     }
-    late.emplace(by_rank_);
+    late_ = LateRanks(by_rank_);
   }
 
   /// Whether its balance could gain enough.
@@ -61,22 +61,22 @@ class GroupWork {
 
     const double deviation = std::sqrt(scatter.squares.value() * evidence_.run.window() / evidence_.ranks);
     const bool is_chance = steady_loss < deviation * (2 + std::sqrt(2 * std::log(evidence_.ranks)));
-    if (!late->are_beyond_noise() || (is_chance && !is_mostly_steady)) {
+    if (!late_.are_beyond_noise() || (is_chance && !is_mostly_steady)) {
       Proposal noise = by_phases(is_one_at_a_time() ? serial_chain : moving_load, least_gain::inherent);
       noise.standing = Proposal::Standing::noise;
       return noise;
     }
 
-    const bool is_all_slow = all_work.excess() / all_work.late >= 0.75 * (1 - late->others_time / late->time);
+    const bool is_all_slow = all_work.excess() / all_work.late >= 0.75 * (1 - late_.others_time / late_.time);
     if (is_all_slow && are_whole_nodes()) {
       // A node is slow in the work of other groups too.
-      const double more = std::max(1.0, all_work.late / late->time);
+      const double more = std::max(1.0, all_work.late / late_.time);
       return balance(slow_ranks, least_gain::fault, [&](Rank rank, std::size_t phase) {
-        return late->includes[rank] ? more * work_of(rank, phase) * (1 - late->others_time / total_of(rank)) : 0;
+        return late_.includes[rank] ? more * work_of(rank, phase) * (1 - late_.others_time / total_of(rank)) : 0;
       });
     }
     // A few ranks with less to do, such as a master, are a matter of design.
-    const bool are_most = late->count > evidence_.ranks * 2 / 3;
+    const bool are_most = late_.count > evidence_.ranks * 2 / 3;
     const double least = are_most || is_one_hiccup() ? least_gain::overhead : least_gain::fault;
     double scattered_loss = 0;
     for (const Tally& phase : scatter.by_phase) scattered_loss += phase.largest();
@@ -84,7 +84,7 @@ class GroupWork {
     return balance(late_ranks, least, [&](Rank rank, std::size_t phase) { return steady_excess(rank, phase); });
   }
 
-  std::optional<LateRanks> late;
+  [[nodiscard]] const LateRanks& late() const { return late_; }
 
  private:
   void for_each_rank(auto visit) const {
@@ -142,7 +142,7 @@ class GroupWork {
   [[nodiscard]] bool are_whole_nodes() const {
     std::map<NodeId, std::array<std::size_t, 2>> counts;  // of the others, and of the late
     for (std::size_t rank = 0; const Process& process : evidence_.run.context.definitions.system.processes)
-      ++counts[process.node][late->includes[rank++] ? 1 : 0];
+      ++counts[process.node][late_.includes[rank++] ? 1 : 0];
     std::size_t nodes = 0;
     for (const auto& [node, count] : counts) {
       if (count[1] > 0 && (count[0] > 0 || count[1] == 1)) return false;
@@ -182,15 +182,17 @@ class GroupWork {
   const Evidence& evidence_;
   Exchange& exchange_ = evidence_.run.context.exchange;
   const Phases& phases_;
-  Slice<Ticks> work_;
+  std::span<const Ticks> work_;
   std::vector<Tally> by_phase_;
   std::vector<double> means_;   ///< by phase
   std::vector<Ticks> by_rank_;  ///< of all ranks
+  LateRanks late_;
   double mean_ = 0;
   double loss_ = 0;  ///< if all ranks met after each phase
 };
 
-std::vector<GroupWork> measure_work(const Evidence& evidence, const WorkGroups& groups, const Phases& phases) {
+/// By group and `Phases::index`.
+std::vector<Column<Ticks>> measure_work(const Evidence& evidence, const WorkGroups& groups, const Phases& phases) {
   std::vector<Column<Ticks>> tables(groups.count);
   std::vector<std::uint8_t> group_of;
   for (const TracedProcess& process : evidence.run.trace.processes) {
@@ -207,16 +209,17 @@ std::vector<GroupWork> measure_work(const Evidence& evidence, const WorkGroups& 
         tables[group].push_back(std::max<Ticks>(0, sums[group]));
     }
   }
-  std::vector<GroupWork> work;
-  for (Column<Ticks>& table : tables) work.emplace_back(evidence, phases, table.cut());
-  return work;
+  return tables;
+}
+
+bool is_steady(const Fault& fault) {
+  return fault.kind == FindingKind::late_ranks || fault.kind == FindingKind::slow_ranks;
 }
 
 /// Gives a fault its call paths, and its ranks if they are the same throughout.
 void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& groups, std::size_t group,
                     const LateRanks& late, std::span<const LateAndOthers> times) {
   const CallTree& tree = evidence.run.trace.paths->tree;
-  const bool is_steady = fault.kind == FindingKind::late_ranks || fault.kind == FindingKind::slow_ranks;
   const auto size_of = [&](PathId path) { return times[path].late + times[path].others; };
   std::vector<double> weights(tree.size());
   std::map<RegionId, LateAndOthers> by_function;
@@ -227,7 +230,7 @@ void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& gr
     if (groups.of_path[path] != group) continue;
     fault.paths.push_back(path);
     negligible += 0.01 * size_of(path);
-    weights[path] = is_steady ? std::max(times[path].excess(), 0.0) : size_of(path);
+    weights[path] = is_steady(fault) ? std::max(times[path].excess(), 0.0) : size_of(path);
   }
   negligible /= static_cast<double>(fault.paths.size());
   std::erase_if(fault.paths, [&](PathId path) { return size_of(path) < negligible; });
@@ -236,7 +239,7 @@ void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& gr
   const Definitions& definitions = evidence.run.context.definitions;
   fault.late_time = late.time / definitions.ticks_per_second;
   fault.others_time = late.others_time / definitions.ticks_per_second;
-  if (!is_steady) return;
+  if (!is_steady(fault)) return;
   fault.ranks = rank_ranges(late.includes);
   std::vector<LateAndOthers> functions;
   for (const auto& [region, function] : by_function) functions.push_back(function);
@@ -259,15 +262,21 @@ Phases propose_balancing(const Evidence& evidence, Proposals& proposals) {
   if (evidence.ranks < 2 || !(evidence.run.window() > 0) || (!waits && meet_at_the_end))
     return find_phases(evidence, 1);
 
-  const WorkGroups groups = group_work(evidence);
+  WorkGroups groups = group_work(evidence);
   Phases phases = find_phases(evidence, most_phases(evidence, groups));
-  const std::vector<GroupWork> work = measure_work(evidence, groups, phases);
-  for (std::size_t group = 0; group < groups.count; ++group) {
-    if (!work[group].is_uneven()) continue;
-    const LateRanks& late = *work[group].late;
-    const std::vector<LateAndOthers> times = compare_ranks(evidence, late);
-    Proposal& proposal = proposals.emplace_back(work[group].propose(sum_of(times)));
-    describe_group(proposal.fault, evidence, groups, group, late, times);
+  const std::vector<Column<Ticks>> tables = measure_work(evidence, groups, phases);
+  for (auto group = static_cast<std::uint8_t>(groups.count); group-- > 0;) {
+    const GroupWork work(evidence, phases, tables[group].rows());
+    if (!work.is_uneven()) continue;
+    const std::vector<LateAndOthers> times = compare_ranks(evidence, work.late());
+    Proposal proposal = work.propose(sum_of(times));
+    if (group == 0 || is_steady(proposal.fault)) {
+      describe_group(proposal.fault, evidence, groups, group, work.late(), times);
+      proposals.push_back(std::move(proposal));
+    } else {  // all work that is late on changing ranks makes one fault
+      std::ranges::transform(tables[0], tables[group], tables[0].begin(), std::plus());
+      std::ranges::replace(groups.of_path, group, std::uint8_t{0});
+    }
   }
   return phases;
 }

@@ -52,6 +52,7 @@ WorkGroups group_work(const Evidence& evidence);
 
 /// The ranks that stand out in some time by rank.
 struct LateRanks {
+  LateRanks() = default;
   explicit LateRanks(std::span<const Ticks> times);
   [[nodiscard]] bool are_beyond_noise() const { return count > 0 && time >= 1.1 * others_time; }
 

@@ -51,14 +51,20 @@ struct LoopMarker {
   std::uint64_t collectives = 0;
 };
 
-/// How many equal parts some count on each rank can be cut into.
-struct Divisor {
-  void merge(Divisor other) { *this = {std::gcd(parts, other.parts), has_zero || other.has_zero}; }
-  void add(std::uint64_t count) { merge({count, count == 0}); }
-  [[nodiscard]] std::uint64_t value() const { return has_zero ? 0 : parts; }
+/// What all ranks have in common.
+struct CommonCuts {
+  void merge(const CommonCuts& other) {
+    if (other.ranks == 0) return;
+    if (ranks == 0) *this = {0, other.meetings, other.iterations, other.marker};
+    const auto common = [](std::uint64_t a, std::uint64_t b) { return a == 0 || b == 0 ? 0 : std::gcd(a, b); };
+    *this = {ranks + other.ranks, common(meetings, other.meetings), common(iterations, other.iterations),
+             marker == other.marker ? marker : PathId()};
+  }
 
-  std::uint64_t parts = 0;
-  bool has_zero = false;
+  std::uint64_t ranks = 0;
+  std::uint64_t meetings = 0;    ///< the most parts into which each rank's collectives divide
+  std::uint64_t iterations = 0;  ///< and the calls of its marker
+  PathId marker;                 ///< if all have the same
 };
 
 }  // namespace
@@ -66,17 +72,18 @@ struct Divisor {
 Phases find_phases(const Evidence& evidence, std::size_t most) {
   const Context& context = evidence.run.context;
   std::vector<LoopMarker> markers;
-  std::array<Divisor, 2> divisors;
+  CommonCuts all;
   for (const TracedProcess& process : evidence.run.trace.processes) {
     if (most == 1) break;
-    divisors[0].add(markers.emplace_back(evidence, process).collectives);
-    divisors[1].add(markers.back().count);
+    const LoopMarker& marker = markers.emplace_back(evidence, process);
+    all.merge({1, marker.collectives, marker.count, process.master().paths[marker.path].path});
   }
-  divisors = context.exchange.all_reduce(divisors, merge_each);
-  const std::uint64_t meetings = divisors[0].value();
-  constexpr std::uint64_t enough_meetings = 16;
-  const bool needs_loop = meetings < enough_meetings || meetings + divisors[1].value() < most;
-  const std::uint64_t iterations = needs_loop ? divisors[1].value() : 0;
+  all = context.exchange.all_reduce(all, std::mem_fn(&CommonCuts::merge));
+  // Different markers lie at different places in an iteration, so they only serve if collectives are rare.
+  const std::uint64_t meetings = all.meetings;
+  const bool are_rare = meetings < 16 && (all.marker.valid() || meetings * 8 < all.iterations);
+  const bool adds_detail = all.marker.valid() && meetings + all.iterations < most;
+  const std::uint64_t iterations = are_rare || adds_detail ? all.iterations : 0;
   const std::uint64_t cuts_each = most == 1 ? 1 : (meetings + iterations) / (most - 1) + 1;
 
   Phases phases{(meetings + iterations) / cuts_each + 1, context.by_rank<Slice<std::uint32_t>>()};

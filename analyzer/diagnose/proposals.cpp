@@ -34,7 +34,16 @@ class Proposer {
 
   void for_dependencies() {
     const auto any = [](PathId) { return true; };
-    add(gather(FindingKind::no_progress, least_gain::blemish, Quantity::waiting_for_progress, any));
+    Proposal progress = gather(FindingKind::no_progress, least_gain::blemish, Quantity::blocking_progress, any);
+    progress.estimate = gather(FindingKind::no_progress, 0, Quantity::waiting_for_progress, any).estimate;
+    if (is_promising(progress)) {
+      const std::vector<Ticks> by_rank = evidence_.run.context.exchange.all_reduce(evidence_.blocking, concatenate);
+      std::vector<bool> blocks;
+      for (const Ticks most = std::ranges::max(by_rank); const Ticks own : by_rank) blocks.push_back(own >= most / 4);
+      progress.fault.ranks = rank_ranges(blocks);
+      progress.fault.place = representative(progress.fault, Quantity::blocking_progress);
+      add(std::move(progress));
+    }
     add(gather(FindingKind::waiting, least_gain::overhead, Quantity::waiting_for_locks, any));
   }
 
@@ -119,9 +128,7 @@ class Proposer {
     const RegionId piece = std::ranges::max_element(by_piece, {}, [](const auto& each) { return each.second; })->first;
     Proposal proposal = gather(FindingKind::serial_code, least_gain::blemish, Quantity::serial_saving,
                                [&](PathId path) { return pieces[path] == piece; });
-    std::vector<double> weights(tree_.size());
-    for (const PathId path : proposal.fault.paths) weights[path] = evidence_.at(Quantity::serial_saving, path).sum();
-    proposal.fault.place = evidence_.representative(std::move(weights));
+    proposal.fault.place = representative(proposal.fault, Quantity::serial_saving);
     add(std::move(proposal));
   }
 
@@ -160,6 +167,12 @@ class Proposer {
       most = std::max(most, entry.tally.sum());
     }
     return proposal;
+  }
+
+  [[nodiscard]] PathId representative(const Fault& fault, Quantity quantity) const {
+    std::vector<double> weights(tree_.size());
+    for (const PathId path : fault.paths) weights[path] = evidence_.at(quantity, path).sum();
+    return fault.paths.empty() ? PathId() : evidence_.representative(std::move(weights));
   }
 
   /// Ranks that take turns can add up their times, and an inefficient run needs a finding below the usual gain.

@@ -39,7 +39,9 @@ class Ranking {
 
   /// For an inefficient run, whose losses are each no more than usual.
   void choose_any() {
-    const auto is_worth_it = [&](std::size_t i) { return gain(set_of(i)) >= in_seconds(least_gain::fault); };
+    const auto is_worth_it = [&](std::size_t i) {
+      return proposals_[i].standing != Standing::last && alone(i) >= in_seconds(least_gain::fault);
+    };
     if (const auto best = best_of(where(all(), is_worth_it)); best && chosen_ == 0) chosen_ = set_of(*best);
   }
 

@@ -125,8 +125,11 @@ class Screen {
   [[nodiscard]] std::string worth_of(std::size_t i) const {
     const Finding& finding = assessment_.findings[i];
     if (!finding.gain) return format_seconds(finding.seconds);
-    const double added = std::max(added_gain(i), 0.0) / summary_.efficiency_times.window;
-    return fmt::format("gains {}{} more", finding.gain->is_bound ? "at most " : "", format_percent(added));
+    const double added = added_gain(i) / summary_.efficiency_times.window;
+    const bool is_hidden = added > finding.gain->share + 0.01;
+    return fmt::format("gains {}{}{}", finding.gain->is_bound ? "at most " : "",
+                       format_percent(is_hidden ? added : std::max(finding.gain->share, 0.0)),
+                       is_hidden ? " after those above" : "");
   }
 
   /// Beyond the findings above it.

@@ -136,9 +136,9 @@ TEST(Gains, KeepDependenciesThatWereNotLate) {
 
 TEST(Gains, OfProgressEndWithThePosting) {
   TraceBuilder trace(2);
-  trace.rank(0).isend(0, 0, 1, {.to = 1}).compute(0, 50).wait(50, 51, {1}).barrier(51, 101);
+  trace.rank(0).isend(0, 0, 1, {.to = 1}).call("blocking", 0, 50).wait(50, 51, {1}).barrier(51, 101);
   trace.rank(1).receive(0, 51, {.from = 0}).compute(51, 101).barrier(101, 101);
-  EXPECT_THAT(faults_of(trace), ElementsAre(Found{no_progress, "MPI_Recv", 50, 50}));
+  EXPECT_THAT(faults_of(trace), ElementsAre(Found{no_progress, "blocking", 50, 50}));
 }
 
 TEST(Gains, OfProgressInANonBlockingCollective) {
@@ -147,7 +147,7 @@ TEST(Gains, OfProgressInANonBlockingCollective) {
   trace.rank(1).icollective("MPI_Iallreduce", 0, 0, 1).wait(0, 51, {1}).compute(51, 101).barrier(101, 101);
   const Result result = analyze(trace);
   EXPECT_TRUE(result.has("mpi_progress_wait", {{"main/MPI_Wait@1", 50}}));
-  EXPECT_THAT(faults_of(result), ElementsAre(Found{no_progress, "MPI_Wait", 50, 50}));
+  EXPECT_THAT(faults_of(result), ElementsAre(Found{no_progress, "compute", 50, 50}));
 }
 
 TEST(Gains, LeaveOneOfEachRunOfSmallMessages) {

@@ -150,7 +150,7 @@ TEST(Findings, IncludeSlowTransfersAndFileAccess) {
   }
   const Assessed run(trace);
   ASSERT_EQ(run.findings.size(), 2);
-  EXPECT_EQ(run.findings[0].title, "`MPI_Alltoall` in `main` takes 30% of the allocation without waiting");
+  EXPECT_EQ(run.findings[0].title, "`MPI_Alltoall` in `main` is slow, though it moves little data");
   EXPECT_EQ(run.findings[1].kind, FindingKind::file_io);
 }
 
