@@ -146,7 +146,8 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
 
   DetailChoice details = choose_details(context, trace, matches);
   Waits waits = detect(context, trace, matches, threading, hdf5 != nullptr, report);
-  Diagnosis diagnosis({context, trace, matches, threading, waits}, report.values);
+  Diagnosis diagnosis({context, trace, matches, threading, waits}, report.values,
+                      [&matches = matches](Rank rank) { matches.release(rank); });
   matches = {};
   threading = {};
   if (hdf5 != nullptr) hdf5->write_waits(context, trace, waits);

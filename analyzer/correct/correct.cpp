@@ -125,7 +125,7 @@ class Corrector {
       for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool) {
         const Dependency dependency = step.dependency;
         const Ticks bound = step.time + shift - latency_;
-        if (dependency.is_among_threads()) {
+        if (dependency.kind == Dependency::Kind::team) {
           if (step.action == Step::Action::receive)
             bound_of(dependency) = std::min(bound_of(dependency), step.time + shift);
         } else if (dependency.kind == Dependency::Kind::collective) {
@@ -169,7 +169,8 @@ class Corrector {
       if (is_jump) {
         smoothing_.add_jump(step.position, step.time, shift);
       } else if (step.action != Step::Action::receive) {
-        const Ticks bound = step.dependency.is_among_threads() ? bound_of(step.dependency) : bounds[step.position];
+        const Ticks bound =
+            step.dependency.kind == Dependency::Kind::team ? bound_of(step.dependency) : bounds[step.position];
         if (bound != unbounded) smoothing_.add_send(step.position, step.time, bound);
       }
     });

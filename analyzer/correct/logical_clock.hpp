@@ -53,7 +53,7 @@ struct LogicalClock {
 
   static void read(Clock& clock, StepHead head, const std::byte*& in) {
     clock.time += varint::get_signed(in);
-    clock.is_in_team = head.kind >= Dependency::Kind::team;
+    clock.is_in_team = head.kind == Dependency::Kind::team;
     ++clock.steps;
   }
 

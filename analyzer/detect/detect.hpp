@@ -27,13 +27,14 @@ struct CausePoint {
   Compact overhang;          ///< how long the cause's call outlasted the waiter's
 };
 
-/// Whether only the wait at a point shows that one call needs another. The matching knows that of receives and
+/// Whether only the wait at a point shows that one MPI call needs another. The matching knows that of receives and
 /// collectives, also where they do not wait.
 inline bool is_dependency(const Thread& thread, const SyncPoint& point) {
   const WaitKind kind = point.sync.kind();
   if (kind == WaitKind::late_sender) return thread.paths[point.path].kind == RegionKind::probe;
-  return point.wait > 0 && describe(kind).family != Family::none && describe(kind).is_pairwise() &&
-         kind != WaitKind::nonblocking_collective;
+  const Family family = describe(kind).family;
+  const bool is_of_mpi = family == Family::message || family == Family::member || family == Family::window;
+  return is_of_mpi && point.wait > 0 && kind != WaitKind::nonblocking_collective;
 }
 
 /// Where the master of a process works alone.

@@ -6,7 +6,7 @@
 
 namespace scout {
 
-Diagnosis::Diagnosis(const RecordedRun& run, const Values& values) {
+Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Prediction::Release& release) {
   run.context.begin_stage("propose changes");
   const Evidence evidence(run, values);
   const Phases phases = propose_balancing(evidence, proposals_);
@@ -16,7 +16,7 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values) {
   run.context.begin_stage("predict");
   std::vector<Remedy> changes;
   for (Proposal& each : proposals_) changes.push_back({each.fault, std::move(each.reliefs), each.moves_work});
-  prediction_ = std::make_unique<Prediction>(run, phases, changes);
+  prediction_ = std::make_unique<Prediction>(run, phases, changes, release);
   const bool is_beside = prediction_->can_run_beside();
   faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside] {
     // It fills the gaps in which workers wait for each other, above all during the backward sweep.

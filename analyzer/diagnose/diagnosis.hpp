@@ -12,7 +12,7 @@ class Diagnosis {
  public:
   /// It needs no table afterwards. If there is one process with threads to spare, the replays go on beside the later
   /// stages.
-  Diagnosis(const RecordedRun& run, const Values& values);
+  Diagnosis(const RecordedRun& run, const Values& values, const Prediction::Release& release);
 
   struct Result {
     std::vector<Fault> faults;

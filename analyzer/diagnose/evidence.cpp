@@ -27,14 +27,14 @@ class Collector {
 
   void add(const TracedProcess& process) {
     const Threading& threading = run_.threading[process.rank];
-    const std::vector<Slice<Ticks>> lateness = lateness_at_barriers(process, threading);
+    const TeamWork teams(run_, process);
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       const Thread& thread = process.threads[i];
       paths_ = thread.paths.size();
       own_.assign(paths_ * quantities, 0);
       if (i == 0) add_master(process, threading);
       if (i == 0) add_blocking_work(thread);
-      if (!threading.records.empty()) add_teams(thread, threading, threading.records[i], lateness[i], i == 0);
+      if (!threading.records.empty()) add_teams(thread, threading, teams, i);
       for (const Volume& volume : thread.volumes) own(Quantity::bytes, thread.calls[volume.row].path) += volume.bytes;
       for (std::size_t at = 0; at < own_.size(); ++at) {
         if (own_[at] > 0) add(Quantity(at / paths_), thread.paths[at % paths_].path, own_[at]);
@@ -129,12 +129,14 @@ class Collector {
     }
   }
 
-  void add_teams(const Thread& thread, const Threading& threading, const ThreadRecords& records,
-                 const Slice<Ticks>& lateness, bool is_master) {
-    for (std::size_t i = 0; i < lateness.size(); ++i) {
+  void add_teams(const Thread& thread, const Threading& threading, const TeamWork& teams, std::size_t index) {
+    const ThreadRecords& records = threading.records[index];
+    const bool is_master = index == 0;
+    for (std::size_t i = 0; i < records.barriers.size(); ++i) {
       const LocalPath path = thread.calls[thread.row_at(records.barriers[i].enter)].path;
-      own(Quantity::lateness, path) += std::max<Ticks>(0, lateness[i]);
-      own(Quantity::net_lateness, path) += lateness[i];
+      const Ticks lateness = teams.lateness(index, i);
+      own(Quantity::lateness, path) += std::max<Ticks>(0, lateness);
+      own(Quantity::net_lateness, path) += lateness;
     }
     for (const Membership& member : is_master ? records.memberships.rows() : std::span<Membership>()) {
       if (member.region == absent) continue;

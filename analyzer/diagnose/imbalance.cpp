@@ -47,7 +47,7 @@ class GroupWork {
   }
 
   /// Whether its balance could gain enough.
-  [[nodiscard]] bool is_uneven() const { return loss_ > least_gain::fault / 2 * evidence_.run.window(); }
+  [[nodiscard]] bool is_uneven() const { return loss_ > least_gain::fault * evidence_.run.window(); }
 
   /// Without its call paths. `all_work` is that of the late ranks and of the others, in all groups.
   [[nodiscard]] Proposal propose(LateAndOthers all_work) const {
@@ -81,7 +81,10 @@ class GroupWork {
     double scattered_loss = 0;
     for (const Tally& phase : scatter.by_phase) scattered_loss += phase.largest();
     if (!is_mostly_steady && scattered_loss > mean_ / 4) return by_phases(late_ranks, least);
-    return balance(late_ranks, least, [&](Rank rank, std::size_t phase) { return steady_excess(rank, phase); });
+    Proposal steady =
+        balance(late_ranks, least, [&](Rank rank, std::size_t phase) { return steady_excess(rank, phase); });
+    steady.estimate = steady_loss;
+    return steady;
   }
 
   [[nodiscard]] const LateRanks& late() const { return late_; }
@@ -272,7 +275,7 @@ Phases propose_balancing(const Evidence& evidence, Proposals& proposals) {
     Proposal proposal = work.propose(sum_of(times));
     if (group == 0 || is_steady(proposal.fault)) {
       describe_group(proposal.fault, evidence, groups, group, work.late(), times);
-      proposals.push_back(std::move(proposal));
+      if (proposal.is_promising(evidence.run.window())) proposals.push_back(std::move(proposal));
     } else {  // all work that is late on changing ranks makes one fault
       std::ranges::transform(tables[0], tables[group], tables[0].begin(), std::plus());
       std::ranges::replace(groups.of_path, group, std::uint8_t{0});

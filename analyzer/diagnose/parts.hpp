@@ -29,6 +29,11 @@ struct Proposal : Remedy {
     last,         ///< it drops dependencies that may well be needed
   };
 
+  /// An inefficient run needs a finding below the usual gain too.
+  [[nodiscard]] bool is_promising(double window) const {
+    return estimate > std::max(least_gain::fault, least_gain / 3) * window;
+  }
+
   double least_gain = 0;
   double estimate = 0;  ///< of the gain, in ticks; it errs on the large side
   Standing standing = Standing::proven;

@@ -77,7 +77,9 @@ class Proposer {
       const auto [waiting, activity] = time_at(worst);
       barrier = {{{FindingKind::needless_sync, worst}},
                  activity > waiting ? least_gain::overhead : least_gain::variation,
-                 static_cast<double>(evidence_.least_waiting) + evidence_.at(Quantity::activity, worst).largest(),
+                 std::min(static_cast<double>(evidence_.least_waiting),
+                          evidence_.at(Quantity::waiting_at_barriers, worst).largest()) +
+                     evidence_.at(Quantity::activity, worst).largest(),
                  Proposal::Standing::simplifying};
     }
     const auto caller_of = [&](PathId path) {
@@ -104,10 +106,8 @@ class Proposer {
 
     Proposal overhead =
         gather(FindingKind::thread_overhead, least_gain::overhead, Quantity::management, [](PathId) { return true; });
-    const Proposal barriers = gather(FindingKind::thread_overhead, 0, Quantity::activity, [&](PathId path) {
-      const RegionKind kind = region_of(path).kind;
-      return kind == RegionKind::explicit_barrier || kind == RegionKind::implicit_barrier;
-    });
+    const Proposal barriers = gather(FindingKind::thread_overhead, 0, Quantity::activity,
+                                     [&](PathId path) { return is_team_barrier(region_of(path).kind); });
     concatenate(overhead.fault.paths, barriers.fault.paths);
     if (barriers.estimate > overhead.estimate) overhead.fault.place = barriers.fault.place;
     overhead.estimate += barriers.estimate;
@@ -175,9 +175,8 @@ class Proposer {
     return fault.paths.empty() ? PathId() : evidence_.representative(std::move(weights));
   }
 
-  /// Ranks that take turns can add up their times, and an inefficient run needs a finding below the usual gain.
   [[nodiscard]] bool is_promising(const Proposal& proposal) const {
-    return proposal.estimate > std::max(least_gain::fault, proposal.least_gain / 3) * evidence_.run.window();
+    return proposal.is_promising(evidence_.run.window());
   }
 
   void add(Proposal proposal) {

@@ -66,6 +66,12 @@ struct Overview {
 };
 
 struct Matches {
+  void release(Rank rank) {
+    processes[rank] = {};
+    dependencies.sends[rank] = {};
+    dependencies.collectives[rank] = {};
+  }
+
   ByRank<ProcessMatches> processes;
   Slice<Candidate> candidates;  ///< by waiter: the pairwise waits that are not in a receive
   Column<SettledWait> settled;  ///< in any order, and several for one call

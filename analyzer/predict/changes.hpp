@@ -38,6 +38,10 @@ inline Ticks resumes_after(const Thread& thread, std::uint32_t row) {
   return call.enter + (thread.paths[call.path].is_mpi ? Ticks{call.duration} : 0);
 }
 
+constexpr bool is_team_barrier(RegionKind kind) {
+  return kind == RegionKind::explicit_barrier || kind == RegionKind::implicit_barrier;
+}
+
 /// The work that a rank gives away in one phase, or takes on if it is negative.
 struct Relief {
   float of_work = 0;  ///< as a share of its own work in the changed call paths

@@ -29,17 +29,14 @@ class IdealTimeline {
     }
   }
 
-  Ticks ideal_time_at(std::uint32_t row) {
-    while (row_ < row && now_ < begin_) clip_stretch();
-    if (const std::uint32_t inside = std::min(row, last_inside_); row_ < inside) {
-      Ticks sum = 0;
-      thread_.for_each_term({std::exchange(row_, inside), inside},
-                            [&sum, masks = masks_.data()](LocalPath path, Ticks ticks) { sum += ticks & masks[path]; });
-      ideal_ += sum;
-      if (row_ == last_inside_) now_ = tail_begin_;
-    }
-    while (row_ < row) clip_stretch();
-    return ideal_;
+  /// By local path: all bits set, unless an ideal network takes its time away.
+  [[nodiscard]] const Ticks* masks() const { return masks_.data(); }
+
+  /// Takes one stretch after the other, with the sum of its masked terms. That will do within the window.
+  Ticks ideal_time_after(Stretch stretch, Ticks masked) {
+    if (now_ < begin_ || stretch.end_row >= last_inside_) return ideal_time_at(stretch.end_row);
+    row_ = stretch.end_row;
+    return ideal_ += masked;
   }
 
   // After the last row.
@@ -49,6 +46,17 @@ class IdealTimeline {
  private:
   enum Use : std::uint8_t { computation, other, file_access, mpi };
   using Sums = std::array<Ticks, 4>;  ///< by use
+
+  [[gnu::noinline]] Ticks ideal_time_at(std::uint32_t row) {
+    while (row_ < row && now_ < begin_) clip_stretch();
+    if (const std::uint32_t inside = std::min(row, last_inside_); row_ < inside) {
+      thread_.for_each_term({std::exchange(row_, inside), inside},
+                            [&](LocalPath path, Ticks ticks) { ideal_ += ticks & masks_[path]; });
+      if (row_ == last_inside_) now_ = tail_begin_;
+    }
+    while (row_ < row) clip_stretch();
+    return ideal_;
+  }
 
   /// A stretch keeps no order, but its call comes first. That makes the cut exact at MPI_Init and MPI_Finalize.
   [[gnu::noinline]] void clip_stretch() {

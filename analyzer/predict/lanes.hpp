@@ -14,8 +14,24 @@ namespace scout {
 
 /// Lane 0 has the ideal network, lane 1 no change, and the others what was asked for.
 inline constexpr std::size_t fixed_lanes = 2;
-inline constexpr std::size_t lane_count = fixed_lanes + 8;
-using Lanes = std::array<Ticks, lane_count>;
+
+/// A time for each lane. They are whole ticks, in doubles because any processor has vector instructions for those.
+template <std::size_t Count>
+struct Lanes {
+  using Pair = double __attribute__((vector_size(16), aligned(8)));
+
+  /// Sets each pair of lanes to a function of itself, and of the same pair in other lanes.
+  [[gnu::always_inline]] void update(auto function, const auto&... others) {
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < Count / 2; ++i) pairs[i] = function(pairs[i], others.pairs[i]...);
+  }
+  static Pair later(Pair one, Pair other) { return one > other ? one : other; }
+
+  double operator[](std::size_t lane) const { return pairs[lane / 2][lane % 2]; }
+  void set(std::size_t lane, double value) { pairs[lane / 2][lane % 2] = value; }
+
+  Pair pairs[Count / 2];
+};
 
 /// The way to the next call row. The first step of each row has one, and is marked.
 struct Advance {
@@ -44,7 +60,8 @@ struct Awaiting {
   ChangeSet removed_by = 0;  ///< and those that save the whole call, its waiting included
 };
 
-/// What comes with the last step of a master thread: two recorded times.
+/// What comes with the last step of a master thread: two recorded times. Like all in a replay, they count
+/// from the start of the window.
 struct Ending {
   void write(std::byte*& out) const {
     varint::put_signed(out, of_window);
@@ -55,17 +72,10 @@ struct Ending {
   Ticks of_timeline = 0;
 };
 
-struct ReplayedEnds {
-  void merge(const ReplayedEnds& other) {
-    for (std::size_t lane = 0; lane < lane_count; ++lane) lanes[lane] = std::max(lanes[lane], other.lanes[lane]);
-    error = std::max(error, other.error);
-  }
-
-  Lanes lanes = {};  ///< when the last rank enters MPI_Finalize; on the ideal network, from the start of the window
-  Ticks error = 0;   ///< the most by which a rank ends otherwise than recorded, with no change
-};
-
+template <std::size_t Count>
 class LaneRule {
+  using Times = Lanes<Count>;
+  using Pair = typename Times::Pair;
   static constexpr Ticks no_time = std::numeric_limits<Ticks>::min();
 
  public:
@@ -73,27 +83,39 @@ class LaneRule {
     Ticks time = 0;    ///< as recorded, at the anchor of the call row
     Ticks waited = 0;  ///< as recorded, since then
     Awaiting awaiting;
-    bool is_forked = false;
-    Lanes lanes = {};
+    Times lanes = {};
   };
 
   struct Time {
     void merge(const Time& other) {
       if (other.recorded == no_time) return;
-      if (recorded == no_time) *this = other;
+      recorded == no_time ? void(lanes = other.lanes) : lanes.update(Times::later, other.lanes);
       recorded = std::max(recorded, other.recorded);
-      for (std::size_t lane = 0; lane < lane_count; ++lane) lanes[lane] = std::max(lanes[lane], other.lanes[lane]);
     }
 
     Ticks recorded = no_time;
-    Lanes lanes;
+    Times lanes;
   };
 
-  explicit LaneRule(std::span<const ChangeSet> sets) : has_any_(std::size_t{1} << (1 + most_changes)) {
-    for (std::size_t changes = 0; changes < has_any_.size(); ++changes) {
-      has_any_[changes][0] = (changes & ideal_network) != 0 ? -1 : 0;
-      for (std::size_t i = 0; i < sets.size(); ++i)
-        has_any_[changes][fixed_lanes + i] = (changes & sets[i]) != 0 ? -1 : 0;
+  struct Ends {
+    void merge(const Ends& other) {
+      lanes.update(Times::later, other.lanes);
+      error = std::max(error, other.error);
+    }
+
+    Times lanes = {};  ///< when the last rank enters MPI_Finalize
+    double error = 0;  ///< the most by which a rank ends otherwise than recorded, with no change
+  };
+
+  explicit LaneRule(std::span<const ChangeSet> sets) {
+    for (unsigned changes = 0; changes < 2U << most_changes; ++changes) {
+      Membership& of = memberships_.emplace_back();
+      for (std::size_t lane = 0; lane < Count; ++lane) {
+        const bool is_asked = lane >= fixed_lanes && lane - fixed_lanes < sets.size();
+        const bool has_any = (changes & (lane == 0 ? ideal_network : is_asked ? sets[lane - fixed_lanes] : 0)) != 0;
+        of.has.set(lane, has_any ? 1 : 0);
+        of.never.set(lane, has_any ? -std::numeric_limits<double>::infinity() : 0);
+      }
     }
   }
 
@@ -101,7 +123,6 @@ class LaneRule {
     if (head.is_marked) advance(clock, in);
     if (head.action == Step::Action::receive) {
       clock.awaiting = {varint::get<Ticks>(in), ChangeSet(*in++), ChangeSet(*in++)};
-      clock.is_forked = head.kind == Dependency::Kind::fork;
     } else if (head.action == Step::Action::none) {
       end(clock, {varint::get_signed(in), varint::get_signed(in)});
     }
@@ -112,45 +133,50 @@ class LaneRule {
   void receive(Clock& clock, const Time& senders, LocationId) const {
     if (senders.recorded == no_time) return;
     const Ticks lateness = senders.recorded - clock.time;
-    if (clock.is_forked) {  // the thread has idled for as long as its master took
-      for (std::size_t lane = 1; lane < lane_count; ++lane) clock.lanes[lane] = senders.lanes[lane] - lateness;
-      return;
-    }
+    clock.waited = std::max(clock.waited, std::min(lateness, clock.awaiting.longest));
+    const Times& ignores = memberships_[clock.awaiting.ignored_by].never;
+    const auto follow = [](Pair own, Pair other, Pair never) { return Times::later(own, other + never); };
+    if (lateness <= clock.awaiting.longest) [[likely]]
+      return clock.lanes.update(follow, senders.lanes, ignores);
     // Where clocks disagree, an arrival seems to come after the call. The ideal network has no use for those times.
-    const Ticks impossible = std::max<Ticks>(0, lateness - clock.awaiting.longest);
-    clock.waited = std::max(clock.waited, lateness - impossible);
-    const Lanes& ignores = has_any_[clock.awaiting.ignored_by];
-    for (std::size_t lane = 0; lane < lane_count; ++lane) {
-      const Ticks later = senders.lanes[lane] - (lane == 0 ? 0 : impossible) - clock.lanes[lane];
-      clock.lanes[lane] += later & ~(later >> 63) & ~ignores[lane];
-    }
+    Times arrivals = senders.lanes;
+    for (std::size_t lane = 1; lane < Count; ++lane)
+      arrivals.set(lane, arrivals[lane] - static_cast<double>(lateness - clock.awaiting.longest));
+    clock.lanes.update(follow, arrivals, ignores);
   }
 
-  ReplayedEnds ends;
+  Ends ends;
 
  private:
+  /// For each lane, whether it has any of some changes.
+  struct Membership {
+    Times has;    ///< 1 or 0
+    Times never;  ///< minus infinity or 0
+  };
+
   void advance(Clock& clock, const std::byte*& in) const {
-    const Ticks elapsed = varint::get_signed(in);
-    const Ticks waited = std::exchange(clock.waited, 0);
-    const Lanes& removes = has_any_[clock.awaiting.removed_by];
-    clock.time += elapsed;
-    Lanes lanes = clock.lanes;
-    for (std::size_t lane = 0; lane < lane_count; ++lane) lanes[lane] += elapsed - (waited & ~removes[lane]);
+    const Ticks ticks = varint::get_signed(in);
+    clock.time += ticks;
+    const auto waited = static_cast<double>(clock.waited);
+    const auto passed = static_cast<double>(ticks - std::exchange(clock.waited, 0));
+    Times lanes = clock.lanes;
+    lanes.update([=](Pair time, Pair removes) { return time + passed + removes * waited; },
+                 memberships_[clock.awaiting.removed_by].has);
     for (auto rest = static_cast<unsigned>(*in++); rest != 0; rest &= rest - 1) {
-      const Ticks saved = varint::get_signed(in);
-      const Lanes& has = has_any_[rest & -rest];
-      for (std::size_t lane = 0; lane < lane_count; ++lane) lanes[lane] -= saved & has[lane];
+      const auto saved = static_cast<double>(varint::get_signed(in));
+      lanes.update([=](Pair time, Pair has) { return time - has * saved; }, memberships_[rest & -rest].has);
     }
     clock.lanes = lanes;
   }
 
   void end(const Clock& clock, Ending ending) {
-    ReplayedEnds own{clock.lanes, std::abs(clock.lanes[1] - ending.of_timeline)};
-    for (Ticks& time : std::span(own.lanes).subspan(1)) time -= ending.of_timeline - ending.of_window;
+    Ends own{clock.lanes, std::abs(clock.lanes[1] - static_cast<double>(ending.of_timeline))};
+    for (std::size_t lane = 1; lane < Count; ++lane)
+      own.lanes.set(lane, own.lanes[lane] - static_cast<double>(ending.of_timeline - ending.of_window));
     ends.merge(own);
   }
 
-  std::vector<Lanes> has_any_;  ///< by `ChangeSet`: all bits set in the lanes that have any of those changes
+  std::vector<Membership> memberships_;  ///< by `ChangeSet`
 };
 
 }  // namespace scout

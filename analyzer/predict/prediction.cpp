@@ -10,20 +10,13 @@ namespace {
 /// Adds the steps of one thread to the graph. All that a call sends counts from its Enter, so that goes first.
 class StepWriter {
  public:
-  StepWriter(DependencyGraph& graph, Savings& savings, const Thread& thread, const Threading& threading,
-             const ThreadRecords* records, std::span<const Ticks> lateness)
-      : graph_(graph),
-        savings_(savings),
-        thread_(thread),
-        threading_(threading),
-        records_(records),
-        lateness_(lateness) {}
+  StepWriter(DependencyGraph& graph, Savings& savings, const Thread& thread)
+      : graph_(graph), savings_(savings), thread_(thread) {}
 
   void add(const Step& step) {
     if (const std::uint32_t row = thread_.row_at(step.position); row != row_) {
       write_receives();
-      const bool meets_team = step.dependency.kind == Dependency::Kind::team && step.action == Step::Action::send;
-      advance_ = &savings_.advance_to(row_ = row, meets_team ? lateness_at(step.position) : 0);
+      advance_ = &savings_.advance_to(row_ = row);
     }
     if (step.action == Step::Action::receive) return receives_.push_back(step);
     write(step, [](std::byte*&) {});
@@ -48,30 +41,13 @@ class StepWriter {
   void write_receives() {
     for (const Step& step : receives_) {
       write(step, [&](std::byte*& out) { savings_.awaiting(step.dependency).write(out); });
-      if (step.dependency.kind == Dependency::Kind::fork) start_team(step.position);
     }
     receives_.clear();
-  }
-
-  [[gnu::noinline]] void start_team(Position region) {
-    const Slice<Membership>& all = records_->memberships;
-    while (membership_ + 1 < all.size() && all[membership_].region != region) ++membership_;
-    if (all[membership_].region == region) savings_.start_team(management_of(threading_, thread_, all[membership_]));
-  }
-
-  [[gnu::noinline]] Ticks lateness_at(Position barrier) {
-    while (barrier_ < lateness_.size() && records_->barriers[barrier_].enter < barrier) ++barrier_;
-    return barrier_ < lateness_.size() ? lateness_[barrier_] : 0;
   }
 
   DependencyGraph& graph_;
   Savings& savings_;
   const Thread& thread_;
-  const Threading& threading_;
-  const ThreadRecords* records_;
-  std::span<const Ticks> lateness_;  ///< by barrier; empty if no change needs it
-  std::size_t membership_ = 0;
-  std::size_t barrier_ = 0;
   std::uint32_t row_ = 0;
   const Advance* advance_ = nullptr;  ///< until a step has taken it along
   std::vector<Step> receives_;        ///< of the current row
@@ -89,10 +65,12 @@ Ticks management_within(const RecordedRun& run, const Threading& threading, cons
 
 }  // namespace
 
-Prediction::Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes)
-    : context_(run.context), sweep_(run.context, measure(run, phases, changes)) {}
+Prediction::Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes,
+                       const Release& release)
+    : context_(run.context), sweep_(run.context, measure(run, phases, changes, release)) {}
 
-DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes) {
+DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes,
+                                    const Release& release) {
   const ChangeTables tables(run, changes);
   DependencyGraph graph(run.trace.threads.first);
   Column<std::uint64_t> scratch;
@@ -102,17 +80,15 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
     const Threading& threading = run.threading[process.rank];
     const Steps steps(process, run.matches.processes[process.rank], run.matches.dependencies, threading, &run.waits,
                       scratch);
-    std::vector<Slice<Ticks>> lateness;
-    if (tables.late_threads != 0) lateness = lateness_at_barriers(process, threading);
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       const Thread& thread = process.threads[i];
       const ThreadRecords* records = threading.records.empty() ? nullptr : &threading.records[i];
       Savings savings(run, tables, phases, thread);
-      StepWriter writer(graph, savings, thread, threading, records,
-                        lateness.empty() ? std::span<Ticks>() : lateness[i].rows());
+      StepWriter writer(graph, savings, thread);
       steps.for_each(thread, [&](const Step& step) { writer.add(step); });
       const auto ending = [&] {
-        return Ending{thread.calls[phases.bounds[process.rank].back()].enter, thread.calls.back().enter};
+        return Ending{thread.calls[phases.bounds[process.rank].back()].enter - run.begin(),
+                      thread.calls.back().enter - run.begin()};
       };
       writer.finish(i == 0 && thread.has_calls && !thread.is_accelerator ? std::optional(ending()) : std::nullopt);
       if (thread.is_accelerator) continue;
@@ -120,6 +96,7 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
       useful.add(std::max<Ticks>(0, savings.ideal.useful() - management));
       if (i == 0) outside_mpi.add(std::max<Ticks>(0, savings.ideal.outside_mpi()));
     }
+    release(process.rank);
   }
 
   const Definitions& definitions = run.context.definitions;
@@ -140,13 +117,19 @@ bool Prediction::can_run_beside() const {
 }
 
 std::vector<double> Prediction::gains(std::span<const ChangeSet> sets) {
-  ReplayedEnds ends = sweep_.walk([&] { return LaneRule(sets); }, defects = {}).ends;
-  if (!sweep_.is_alone()) ends = context_.exchange.all_reduce(ends, std::mem_fn(&ReplayedEnds::merge));
-  times.ideal_window = context_.definitions.seconds(ends.lanes[0]);
-  error = ends.error;
+  if (sets.size() <= 2) return replay<fixed_lanes + 2>(sets);
+  return sets.size() <= 8 ? replay<fixed_lanes + 8>(sets) : replay<fixed_lanes + sets_in_a_sweep>(sets);
+}
+
+template <std::size_t LaneCount>
+std::vector<double> Prediction::replay(std::span<const ChangeSet> sets) {
+  auto ends = sweep_.walk([&] { return LaneRule<LaneCount>(sets); }, defects = {}).ends;
+  if (!sweep_.is_alone()) ends = context_.exchange.all_reduce(ends, std::mem_fn(&decltype(ends)::merge));
+  const auto seconds = [&](double ticks) { return ticks / context_.definitions.ticks_per_second; };
+  times.ideal_window = seconds(ends.lanes[0]);
+  error = std::llrint(ends.error);
   std::vector<double> gains;
-  for (const Ticks end : std::span(ends.lanes).subspan(fixed_lanes, sets.size()))
-    gains.push_back(context_.definitions.seconds(ends.lanes[1] - end));
+  for (std::size_t i = 0; i < sets.size(); ++i) gains.push_back(seconds(ends.lanes[1] - ends.lanes[fixed_lanes + i]));
   return gains;
 }
 

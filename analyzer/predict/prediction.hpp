@@ -10,9 +10,11 @@ namespace scout {
 
 class Prediction {
  public:
-  static constexpr std::size_t sets_in_a_sweep = lane_count - fixed_lanes;
+  static constexpr std::size_t sets_in_a_sweep = 16;
+  /// Tells that the matches of a rank are no longer needed.
+  using Release = std::function<void(Rank)>;
 
-  Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes);
+  Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes, const Release& release);
 
   /// Whether it is worth a thread of its own, which then needs no other worker.
   [[nodiscard]] bool can_run_beside() const;
@@ -26,7 +28,10 @@ class Prediction {
   DefectLog defects;
 
  private:
-  DependencyGraph measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes);
+  DependencyGraph measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes,
+                          const Release& release);
+  template <std::size_t LaneCount>
+  std::vector<double> replay(std::span<const ChangeSet> sets);
 
   const Context& context_;
   ForwardSweep sweep_;

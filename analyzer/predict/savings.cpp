@@ -1,5 +1,8 @@
 #include "analyzer/predict/savings.hpp"
 
+#include "analyzer/predict/teams.hpp"
+#include "model/sort.hpp"
+
 namespace scout {
 
 ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> changes)
@@ -13,19 +16,18 @@ ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> chang
     const auto ignore_dependencies = [&] {
       for (const PathId path : changes[i].fault.paths) paths[path].ignored_by |= set;
     };
-    const auto ignore_waits = [&](bool (Pattern::*is_ignored)() const) {
-      for (const Pattern& pattern : waiting_patterns()) {
-        if ((pattern.*is_ignored)()) ignoring_wait[index(pattern.id)] |= set;
-      }
-    };
     if (changes[i].moves_work) {
       mark_paths(&Path::moved_by);
       continue;
     }
     switch (changes[i].fault.kind) {
       using enum FindingKind;
-      case no_progress: ignore_waits(&Pattern::is_for_progress); continue;
-      case waiting: ignore_waits(&Pattern::is_contention); continue;
+      case no_progress:
+        for (const Pattern& pattern : waiting_patterns()) {
+          if (pattern.is_for_progress()) ignoring_wait[index(pattern.id)] |= set;
+        }
+        continue;
+      case waiting: locks = bit; continue;
       case serial_chain: ignore_dependencies(); continue;
       case needless_sync: ignore_dependencies(); break;
       case FindingKind::small_messages: this->small_messages = bit; break;
@@ -34,11 +36,25 @@ ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> chang
         this->late_threads = bit;
         for (const PathId path : changes[i].fault.paths) paths[path].is_balanced_barrier = true;
         continue;
-      case FindingKind::thread_overhead: this->thread_overhead = bit; break;
+      case FindingKind::thread_overhead: this->thread_overhead = bit; continue;
       default: break;
     }
     mark_paths(&Path::changed_by);
     if (bit != serial_code) removing_calls |= set;
+  }
+
+  // A master waits in a barrier for work like its own, and the less, the less there is of that.
+  const CallPaths& all = *run.trace.paths;
+  std::vector<std::uint8_t> moved_below(paths.size());
+  for (std::size_t path = paths.size(); path-- > 0;) {
+    if (moved_below[path] == 0) moved_below[path] = paths[path].moved_by;
+    if (const PathId parent = all.tree[path].parent; parent.valid() && moved_below[path] != 0)
+      moved_below[parent] = moved_below[path];
+  }
+  for (PathId path{0}; path < paths.size(); ++path) {
+    const PathId parent = all.tree[path].parent;
+    if (parent.valid() && is_team_barrier(all.region_of(run.context.definitions, path).kind))
+      paths[path].moved_by = moved_below[parent];
   }
 }
 
@@ -50,13 +66,11 @@ Savings::Savings(const RecordedRun& run, const ChangeTables& tables, const Phase
       points_(run.waits.points[thread.location]),
       rank_(run.context.rank_of(thread.location)),
       is_master_(&thread == &run.trace.processes[rank_].master()),
-      team_size_(run.threading[rank_].largest_team) {
-  for (const PathInfo& info : thread.paths) {
-    ChangeTables::Path& path = paths_.emplace_back(info.path.valid() ? tables.paths[info.path] : ChangeTables::Path());
-    // The time of a parallel region is not all management.
-    if (info.is_computation && path.changed_by == tables.thread_overhead) path.changed_by = 0;
-    if (info.is_computation && path.changed_by == 0) path.changed_by = tables.late_threads;
-  }
+      team_size_(run.threading[rank_].largest_team),
+      time_(run.begin()) {
+  for (const PathInfo& info : thread.paths)
+    paths_.push_back(info.path.valid() ? tables.paths[info.path] : ChangeTables::Path());
+  if (is_master_ && (tables.late_threads | tables.thread_overhead | tables.locks) != 0) find_team_savings(run);
   const Thread& master = run.trace.processes[rank_].master();
   const CallRow* last = thread.calls.begin() + thread.last_row();
   for (const CallRow* own = thread.calls.begin(); const std::uint32_t row : phases.bounds[rank_]) {
@@ -77,7 +91,7 @@ void Savings::start_phase() {
   if (!is_in_window()) return;
   for (std::size_t bit = 1; const Remedy& change : tables_.changes) {
     const Relief relief = change.moves_work ? change.reliefs[phases_.index(rank_, next_bound_ - 1)] : Relief{1, 0};
-    of_work_[bit] = bit == tables_.serial_code ? 1 - 1 / team_size_ : bit == tables_.late_threads ? 0 : relief.of_work;
+    of_work_[bit] = bit == tables_.serial_code ? 1 - 1 / team_size_ : relief.of_work;
     of_time_[bit++] = relief.of_time;
     takes_on_work_ |= is_master_ && relief.of_time != 0;
   }
@@ -91,11 +105,35 @@ void Savings::take_on_work() {
     owed_[bit] += static_cast<double>(resumed_ - before) * of_time_[bit];
 }
 
-void Savings::share_with_team(Ticks lateness) {
-  const Ticks work = std::exchange(teamwork_, 0);
-  const PathId barrier = thread_.paths[thread_.calls[row_].path].path;
-  if (is_in_window() && barrier.valid() && tables_.paths[barrier].is_balanced_barrier)
-    owed_[tables_.late_threads] += static_cast<double>(std::min(lateness, work));
+void Savings::find_team_savings(const RecordedRun& run) {
+  const Threading& threading = run.threading[rank_];
+  if (threading.records.empty()) return;
+  const auto add = [&](Position position, std::uint8_t bit, Ticks ticks) {
+    if (bit != 0 && ticks != 0) team_savings_.push_back({thread_.row_at(position), bit, ticks});
+  };
+  const TeamWork teams(run, run.trace.processes[rank_]);
+  const ThreadRecords& records = threading.records.front();
+  const Membership* member = records.memberships.begin();
+  for (std::size_t i = 0; i < records.barriers.size(); ++i) {
+    for (; member <= &records.memberships[records.barriers[i].membership]; ++member) {
+      if (member->region != absent)
+        add(member->region, tables_.thread_overhead, management_of(threading, thread_, *member));
+    }
+    const Position barrier = records.barriers[i].enter;
+    const TeamWork::Saving saving = teams.saving(0, i);
+    if (paths_[thread_.calls[thread_.row_at(barrier)].path].is_balanced_barrier)
+      add(barrier, tables_.late_threads, saving.if_even);
+    add(barrier, tables_.locks, saving.if_unlocked);
+    add(barrier, tables_.thread_overhead, saving.if_free);
+  }
+  sort_by(team_savings_, std::mem_fn(&TeamSaving::row));
+  of_teams_ = team_savings_.rows();
+}
+
+void Savings::add_teams() {
+  for (; !of_teams_.empty() && of_teams_.front().row < row_; of_teams_ = of_teams_.subspan(1)) {
+    if (is_in_window()) owed_[of_teams_.front().bit] += static_cast<double>(of_teams_.front().ticks);
+  }
 }
 
 }  // namespace scout

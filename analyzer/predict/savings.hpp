@@ -27,6 +27,7 @@ struct ChangeTables {
   std::uint8_t serial_code = 0;
   std::uint8_t late_threads = 0;
   std::uint8_t thread_overhead = 0;
+  std::uint8_t locks = 0;
 };
 
 /// Walks along one thread.
@@ -34,14 +35,15 @@ class Savings {
  public:
   Savings(const RecordedRun& run, const ChangeTables& tables, const Phases& phases, const Thread& thread);
 
-  /// The way from the call row before. `lateness` is that of the thread, if the row is a barrier.
-  [[gnu::always_inline]] const Advance& advance_to(std::uint32_t row, Ticks lateness = 0) {
+  /// The way from the call row before.
+  [[gnu::always_inline]] const Advance& advance_to(std::uint32_t row) {
     advance_.elapsed = row_ == 0 ? thread_.calls[0].enter - time_ : 0;
-    while (row_ < row) pass_until(std::min(row, bounds_[next_bound_]));
+    const Stretch stretch{row_, row};
+    Ticks outside_mpi = 0;
+    while (row_ < row) outside_mpi += pass_until(std::min(row, bounds_[next_bound_]));
     time_ += advance_.elapsed;
-    const Ticks work = ideal.ideal_time_at(row) - ideal_time_;
+    const Ticks work = ideal.ideal_time_after(stretch, outside_mpi) - ideal_time_;
     ideal_time_ += work;
-    if (lateness != 0) share_with_team(lateness);
 
     advance_.saved[0] = advance_.elapsed - work;
     unsigned changes = ideal_network;
@@ -61,32 +63,32 @@ class Savings {
     return {std::max<Ticks>(0, call.enter + call.duration - time_), ignored_by(dependency), removed_by_};
   }
 
-  /// The current row starts a parallel region.
-  void start_team(Ticks management) {
-    if (is_in_window()) owed_[tables_.thread_overhead] += static_cast<double>(management);
-    teamwork_ = 0;
-  }
-
   IdealTimeline ideal;
 
  private:
   [[nodiscard]] bool is_in_window() const { return next_bound_ > 0 && next_bound_ + 1 < bounds_.size(); }
 
-  /// Both rows are in one phase.
-  [[gnu::always_inline]] void pass_until(std::uint32_t row) {
+  /// Both rows are in one phase. Returns the time that an ideal network leaves of it.
+  [[gnu::always_inline]] Ticks pass_until(std::uint32_t row) {
     Ticks elapsed = 0;
-    thread_.for_each_term({std::exchange(row_, row), row}, [&, paths = paths_.data()](LocalPath path, Ticks ticks) {
-      elapsed += ticks;
-      sums_[paths[path].moved_by] += ticks;
-      sums_[paths[path].changed_by] += ticks;
-    });
+    Ticks outside_mpi = 0;
+    thread_.for_each_term({std::exchange(row_, row), row},
+                          [&, paths = paths_.data(), masks = ideal.masks()](LocalPath path, Ticks ticks) {
+                            elapsed += ticks;
+                            outside_mpi += ticks & masks[path];
+                            sums_[paths[path].moved_by] += ticks;
+                            sums_[sums_.size() / 2 + paths[path].changed_by] += ticks;
+                          });
     advance_.elapsed += elapsed;
-    teamwork_ += sums_[tables_.late_threads];
     for (std::size_t bit = 1; bit <= tables_.changes.size(); ++bit)
-      owed_[bit] += static_cast<double>(std::exchange(sums_[bit], 0)) * of_work_[bit];
+      owed_[bit] +=
+          static_cast<double>(std::exchange(sums_[bit], 0) + std::exchange(sums_[sums_.size() / 2 + bit], 0)) *
+          of_work_[bit];
+    if (!of_teams_.empty()) add_teams();
     if (takes_on_work_) take_on_work();
     if (row == bounds_[next_bound_]) [[unlikely]]
       start_phase();
+    return outside_mpi;
   }
 
   /// Of a run of small messages, the first call remains.
@@ -114,7 +116,15 @@ class Savings {
 
   void start_phase();
   void take_on_work();
-  void share_with_team(Ticks lateness);
+  void find_team_savings(const RecordedRun& run);
+  void add_teams();
+
+  /// What a change saves in a barrier or a parallel region.
+  struct TeamSaving {
+    std::uint32_t row;
+    std::uint8_t bit;
+    Ticks ticks;
+  };
 
   template <class T>
   using ByBit = std::array<T, 1 + most_changes>;
@@ -129,15 +139,17 @@ class Savings {
   std::vector<ChangeTables::Path> paths_;  ///< by local path
   std::vector<std::uint32_t> bounds_;      ///< of the phases on this thread, and one that is never reached
   std::size_t next_bound_ = 0;
+  Column<TeamSaving> team_savings_;
+  std::span<TeamSaving> of_teams_;  ///< those that are still to come
 
   std::uint32_t row_ = 0;
-  Ticks time_ = 0;
+  Ticks time_;
   Ticks ideal_time_ = 0;
-  Ticks resumed_ = 0;   ///< after the last call before which it took on work
-  Ticks teamwork_ = 0;  ///< since the team last met
+  Ticks resumed_ = 0;  ///< after the last call before which it took on work
   ChangeSet removed_by_ = 0;
   bool takes_on_work_ = false;
-  ByBit<Ticks> sums_ = {};
+  /// Twice by bit, so that the two sums of a term need not wait for each other.
+  std::array<Ticks, 2 * (1 + most_changes)> sums_ = {};
   ByBit<double> of_work_ = {};
   ByBit<double> of_time_ = {};
   ByBit<double> owed_ = {};  ///< saved, but not yet in an advance

@@ -30,12 +30,21 @@ Steps::Steps(const TracedProcess& process, const ProcessMatches& matches, const 
       others_(scratch) {
   others_.clear();
   add_collectives();
+  end_source();
   if (waits != nullptr) {
     add_handshakes(dependencies);
+    end_source();
     add_waits();
+  } else {
+    for (std::size_t thread = 0; thread < threading.records.size(); ++thread) add_teams(thread);
   }
-  for (std::size_t thread = 0; thread < threading.records.size(); ++thread) add_teams(thread);
-  sort_by(others_, std::identity());
+  end_source();
+}
+
+// Each source comes nearly in order, so merging beats sorting all.
+void Steps::end_source() {
+  sort_by(others_.rows().subspan(merged_), std::identity());
+  std::inplace_merge(others_.begin(), others_.begin() + std::exchange(merged_, others_.size()), others_.end());
 }
 
 void Steps::add(Position position, Source source, std::size_t row) {
@@ -66,6 +75,7 @@ void Steps::add_waits() {
   for (std::size_t i = 0; i < causes_.size(); ++i) {
     if (causes_[i].is_dependency) add(position_in_process(causes_[i].cause), Source::cause, i);
   }
+  end_source();
   for (const Thread& thread : process_.threads) {
     const Slice<SyncPoint>& points = waits_->points[thread.location];
     for (std::size_t i = 0; i < points.size(); ++i) {
@@ -74,21 +84,17 @@ void Steps::add_waits() {
   }
 }
 
-// A replay moves whole calls. There, the fork lies at the parallel region, and its last barrier stands for the join.
 void Steps::add_teams(std::size_t thread) {
   const Position first = process_.threads[thread].first_position;
   const ThreadRecords& records = threading_.records[thread];
-  const bool is_replay = waits_ != nullptr;
   for (std::size_t i = 0; i < records.memberships.size(); ++i) {
     const Membership& member = records.memberships[i];
     const Team& team = threading_.teams[member.team];
     const Fork* fork = threading_.fork_of(team);
     if (fork == nullptr) continue;
-    const Position masters_region = threading_.records[team.master].memberships[team.membership].region;
-    if (is_replay && (member.region == absent || masters_region == absent)) continue;
-    if (team.master == thread) add(first + (is_replay ? member.region : fork->position), Source::fork, i);
-    add(first + (is_replay ? member.region : member.begin_position), Source::team_begin, i);
-    if (is_replay || fork->join == absent) continue;
+    if (team.master == thread) add(first + fork->position, Source::fork, i);
+    add(first + member.begin_position, Source::team_begin, i);
+    if (fork->join == absent) continue;
     add(first + member.end_position, Source::team_end, i);
     if (team.master == thread) add(first + fork->join, Source::join, i);
   }
@@ -140,9 +146,7 @@ Step Steps::team_step(const Thread& thread, Position position, Source source, st
   using enum Step::Action;
   const ThreadRecords& records = threading_.records[thread.location - process_.master().location];
   const auto dependency = [&](std::size_t number) {
-    const bool is_fork = source == Source::fork || source == Source::team_begin;
-    return Dependency{is_fork ? Dependency::Kind::fork : Dependency::Kind::team, process_.master().location,
-                      static_cast<std::uint32_t>(number)};
+    return Dependency{Dependency::Kind::team, process_.master().location, static_cast<std::uint32_t>(number)};
   };
   if (source == Source::barrier_enter || source == Source::barrier_leave) {
     const Barrier& barrier = records.barriers[row];

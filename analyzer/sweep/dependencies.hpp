@@ -13,14 +13,12 @@ struct Dependency {
     wait,        ///< known only because a call waited for it; named by the location and the number of its point
     collective,  ///< numbered by the worker that owns the instance
     window,      ///< likewise, of a fence or another collective on a window
-    team,        ///< a barrier, or a join; numbered by the master thread of the process
-    fork,        ///< likewise
+    team,        ///< numbered by the master thread of the process
   };
 
   [[nodiscard]] std::uint64_t key() const { return std::uint64_t(kind) << 56 | std::uint64_t{owner} << 32 | number; }
   /// Whether it can have several senders or receivers.
   [[nodiscard]] bool is_counted() const { return kind >= Kind::collective; }
-  [[nodiscard]] bool is_among_threads() const { return kind >= Kind::team; }
 
   Kind kind;
   std::uint32_t owner;
@@ -48,7 +46,7 @@ struct Step {
 class Steps {
  public:
   /// Without `waits`, they are what the records themselves prove, which clocks must respect. With them, they are all
-  /// that calls need from each other between MPI_Init and MPI_Finalize.
+  /// that MPI calls need from each other between MPI_Init and MPI_Finalize.
   Steps(const TracedProcess& process, const ProcessMatches& matches, const Dependencies& dependencies,
         const Threading& threading, const Waits* waits, Column<std::uint64_t>& scratch);
 
@@ -101,6 +99,7 @@ class Steps {
 
   static Position position_of(std::uint64_t other) { return static_cast<Position>(other >> 32); }
   void add(Position position, Source source, std::size_t row);
+  void end_source();
   void add_collectives();
   void add_handshakes(const Dependencies& dependencies);
   void add_waits();
@@ -123,6 +122,7 @@ class Steps {
   std::span<CausePoint> causes_;
   /// All steps but those of messages, by position: a position, a source and a row in each word.
   Column<std::uint64_t>& others_;
+  std::size_t merged_ = 0;
 };
 
 }  // namespace scout

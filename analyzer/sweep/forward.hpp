@@ -121,6 +121,8 @@ class ForwardWalker {
   /// A dependency is kept from its first use to its last. One that another process owns only holds those that wait
   /// here.
   struct DependencyState {
+    DependencyState() {}  // a defaulted one would have the map clear all of a `Time` first
+
     std::uint32_t first_waiter = absent;
     std::uint32_t receivers = 0;
     bool is_met = false;
