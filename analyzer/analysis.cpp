@@ -145,11 +145,11 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   const std::optional<MainPart> main_part = focus.is_whole() ? find_main_part(context, trace, overview) : std::nullopt;
 
   DetailChoice details = choose_details(context, trace, matches);
-  Waits waits = detect(context, trace, matches, threading, hdf5 != nullptr, report);
-  Diagnosis diagnosis({context, trace, matches, threading, waits}, report.values,
+  Waits waits = detect(context, trace, matches, std::move(threading), hdf5 != nullptr, report);
+  Diagnosis diagnosis({context, trace, matches, waits}, report.values,
                       [&matches = matches](Rank rank) { matches.release(rank); });
   matches = {};
-  threading = {};
+  waits.team_losses = {};
   if (hdf5 != nullptr) hdf5->write_waits(context, trace, waits);
   CriticalPath path = context.by_location<Slice<CriticalStretch>>();
   if (context.options.critical_path) {

@@ -57,8 +57,7 @@ class Corrector {
  private:
   void for_each_thread(auto visit) {
     for (const TracedProcess& process : trace_.processes) {
-      const Steps steps(process, matches_.processes[process.rank], matches_.dependencies, threading_[process.rank],
-                        nullptr, scratch_);
+      const Steps steps(process, matches_, threading_[process.rank], scratch_);
       for (const Thread& thread : process.threads) visit(steps, thread);
     }
   }

@@ -139,11 +139,15 @@ class PointWriter {
 
 }  // namespace
 
-Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, const ByRank<Threading>& threading,
+Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, ByRank<Threading> threading,
              bool lists_waits, LocalReport& report) {
   context.begin_stage("detect");
-  Waits waits{
-      context.by_location<Slice<SyncPoint>>(), {}, context.by_rank<SerialCode>(), std::move(matches.rank_sets), {}};
+  Waits waits{context.by_location<Slice<SyncPoint>>(),
+              {},
+              context.by_rank<SerialCode>(),
+              context.by_rank<TeamLosses>(),
+              std::move(matches.rank_sets),
+              {}};
   const Detection detection{context, trace, matches, report, matches.settled, lists_waits ? &waits.listed : nullptr};
   if (!context.definitions.windows.empty()) detect_in_windows(detection);
   for (const TracedProcess& process : trace.processes)
@@ -168,6 +172,8 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, 
           writer.write(thread, matches.processes[rank], {matches, rank, thread}, counted, own.rows());
     }
     report.flush();
+    waits.team_losses[rank] = find_team_losses(process, threading[rank], waits.points, matches.overview);
+    threading[rank] = {};
     matches.processes[rank].collective_waits = {};
     matches.processes[rank].window_records = {};
   }

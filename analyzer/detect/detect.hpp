@@ -1,8 +1,7 @@
 // The detection turns what was matched into wait states, and lists each thread's synchronisation points.
 #pragma once
 
-#include "analyzer/match/match.hpp"
-#include "analyzer/replay/replay.hpp"
+#include "analyzer/detect/team_losses.hpp"
 
 namespace scout {
 
@@ -63,12 +62,13 @@ struct Waits {
   ByLocation<Slice<SyncPoint>> points;  ///< by position
   Slice<CausePoint> cause_points;       ///< by cause
   ByRank<SerialCode> serial_code;
+  ByRank<TeamLosses> team_losses;
   RankSets rank_sets;
   Column<ListedWait> listed;  ///< those that no point tells; only if asked for
 };
 
 /// Adds the wait states to the report. Of the matches, it leaves the receives, the collectives and the dependencies.
-Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, const ByRank<Threading>& threading,
+Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, ByRank<Threading> threading,
              bool lists_waits, LocalReport& report);
 
 }  // namespace scout

@@ -2,7 +2,6 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "analyzer/predict/teams.hpp"
 #include "insight/names.hpp"
 #include "insight/sums.hpp"
 #include "model/sort.hpp"
@@ -26,15 +25,13 @@ class Collector {
   explicit Collector(Evidence& evidence) : evidence_(evidence), run_(evidence.run) {}
 
   void add(const TracedProcess& process) {
-    const Threading& threading = run_.threading[process.rank];
-    const TeamWork teams(run_, process);
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       const Thread& thread = process.threads[i];
       paths_ = thread.paths.size();
       own_.assign(paths_ * quantities, 0);
-      if (i == 0) add_master(process, threading);
+      if (i == 0) add_master(process);
       if (i == 0) add_blocking_work(thread);
-      if (!threading.records.empty()) add_teams(thread, threading, teams, i);
+      add_teams(thread, i == 0, run_.waits.team_losses[process.rank].has_locks);
       for (const Volume& volume : thread.volumes) own(Quantity::bytes, thread.calls[volume.row].path) += volume.bytes;
       for (std::size_t at = 0; at < own_.size(); ++at) {
         if (own_[at] > 0) add(Quantity(at / paths_), thread.paths[at % paths_].path, own_[at]);
@@ -83,14 +80,14 @@ class Collector {
     if (path.valid()) tallies_[{static_cast<std::uint8_t>(quantity), path}].add(value);
   }
 
-  void add_master(const TracedProcess& process, const Threading& threading) {
+  void add_master(const TracedProcess& process) {
     const Thread& master = process.master();
     const Stretch window = evidence_.windows[process.rank] =
         window_of(master, run_.matches.processes[process.rank].collectives);
     times_.append(master.totals.rows());
     for (const Stretch outside : {Stretch{0, window.begin_row}, Stretch{window.end_row, master.last_row()}})
       master.for_each_term(outside, [&](LocalPath path, Ticks ticks) { times_[path] -= ticks; });
-    const double share_of_workers = 1 - 1.0 / threading.largest_team;
+    const double share_of_workers = 1 - 1 / run_.team_size(process.rank);
     for (LocalPath path = 0; path < paths_; ++path) {
       own(Quantity::activity, path) = times_[path];
       if (master.paths[path].is_computation && !evidence_.is_parallel[master.paths[path].path])
@@ -129,21 +126,13 @@ class Collector {
     }
   }
 
-  void add_teams(const Thread& thread, const Threading& threading, const TeamWork& teams, std::size_t index) {
-    const ThreadRecords& records = threading.records[index];
-    const bool is_master = index == 0;
-    for (std::size_t i = 0; i < records.barriers.size(); ++i) {
-      const LocalPath path = thread.calls[thread.row_at(records.barriers[i].enter)].path;
-      const Ticks lateness = teams.lateness(index, i);
-      own(Quantity::lateness, path) += std::max<Ticks>(0, lateness);
-      own(Quantity::net_lateness, path) += lateness;
+  void add_teams(const Thread& thread, bool is_master, bool has_locks) {
+    for (const TeamLosses::InPath& sums : run_.team_losses(thread.location)) {
+      own(Quantity::lateness, sums.path) = sums.lateness;
+      own(Quantity::net_lateness, sums.path) = sums.net_lateness;
+      if (is_master) own(Quantity::management, sums.path) = sums.management;
     }
-    for (const Membership& member : is_master ? records.memberships.rows() : std::span<Membership>()) {
-      if (member.region == absent) continue;
-      own(Quantity::management, thread.calls[thread.row_at(member.region)].path) +=
-          management_of(threading, thread, member);
-    }
-    if (records.locks.empty()) return;
+    if (!has_locks) return;
     for (const SyncPoint& point : run_.waits.points[thread.location]) {
       if (describe(point.sync.kind()).is_contention()) own(Quantity::waiting_for_locks, point.path) += point.wait;
     }

@@ -17,8 +17,8 @@ enum class Quantity : std::uint8_t {
   waiting_for_locks,  ///< of all threads
   serial_saving,      ///< if all threads of the rank shared the activity
   management,
-  lateness,      ///< at an OpenMP barrier, of each thread that came after the mean of its team
-  net_lateness,  ///< the same, less the time by which it came before
+  lateness,  ///< of all threads, as in `TeamLosses`
+  net_lateness,
   // Of MPI calls, in the whole run:
   calls,
   messages,

@@ -68,13 +68,7 @@ class GroupWork {
     }
 
     const bool is_all_slow = all_work.excess() / all_work.late >= 0.75 * (1 - late_.others_time / late_.time);
-    if (is_all_slow && are_whole_nodes()) {
-      // A node is slow in the work of other groups too.
-      const double more = std::max(1.0, all_work.late / late_.time);
-      return balance(slow_ranks, least_gain::fault, [&](Rank rank, std::size_t phase) {
-        return late_.includes[rank] ? more * work_of(rank, phase) * (1 - late_.others_time / total_of(rank)) : 0;
-      });
-    }
+    if (is_all_slow && are_whole_nodes()) return as_fast_as_others();
     // A few ranks with less to do, such as a master, are a matter of design.
     const bool are_most = late_.count > evidence_.ranks * 2 / 3;
     const double least = are_most || is_one_hiccup() ? least_gain::overhead : least_gain::fault;
@@ -152,6 +146,15 @@ class GroupWork {
       nodes += count[1] > 0 ? 1U : 0U;
     }
     return nodes <= std::max<std::size_t>(1, counts.size() / 10);
+  }
+
+  [[nodiscard]] Proposal as_fast_as_others() const {
+    Proposal proposal{{.fault = {FindingKind::slow_ranks}, .moves_work = true}, least_gain::fault, loss_};
+    for_each_rank([&](Rank rank) {
+      const double share = late_.includes[rank] ? 1 - late_.others_time / total_of(rank) : 0;
+      proposal.reliefs.insert(proposal.reliefs.end(), phases_.count, {static_cast<float>(share), 0});
+    });
+    return proposal;
   }
 
   [[nodiscard]] Proposal by_phases(FindingKind kind, double least) const {

@@ -160,14 +160,6 @@ class Ranking {
     concatenate(sets, spare);
     const std::vector<double> gains = replay_(sets);
     for (std::size_t i = 0; i < sets.size(); ++i) gains_[sets[i]] = gains[i];
-    if (getenv("DBG") && gains.size() && gains[0] != 0) {
-      for (auto& q : proposals_)
-        fprintf(stderr, "[%s p%zu r%zu l%.2f s%d] ", name_of(q.fault.kind).data(), q.fault.paths.size(),
-                q.fault.ranks.size(), q.least_gain, int(q.standing));
-      fprintf(stderr, "\n");
-      for (std::size_t i = 0; i < sets.size(); ++i) fprintf(stderr, "%x=%.3f ", sets[i] / 2, gains[i] / run_time_);
-      fprintf(stderr, "\n");
-    }  // DBG
   }
 
   std::span<const Proposal> proposals_;

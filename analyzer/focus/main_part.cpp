@@ -70,8 +70,8 @@ Repetition repetition_on(const Thread& thread, Interval window, Ticks long_pause
 
 std::optional<MainPart> find_main_part(const Context& context, const LocalTrace& trace, const Overview& overview) {
   const Definitions& definitions = context.definitions;
-  const Ticks from = overview.first_init_exit.value_or(overview.begin.value_or(0));
-  const Interval window{from, std::max(from, overview.last_finalize_entry.value_or(overview.end.value_or(0)))};
+  const Ticks from = overview.window_begin();
+  const Interval window{from, std::max(from, overview.window_end())};
   const auto length = static_cast<double>(window.to - window.from);
   const auto long_time =
       static_cast<Ticks>(std::max(long_part * length, shortest_seconds * definitions.ticks_per_second));

@@ -52,6 +52,11 @@ struct Overview {
   void merge(const Overview& other);
   /// Something was received `size` ticks before it was sent.
   void add_violation(Ticks size);
+  /// Efficiencies and gains are those of the time between MPI_Init and MPI_Finalize.
+  [[nodiscard]] Ticks window_begin() const { return first_init_exit.value_or(begin.value_or(0)); }
+  [[nodiscard]] Ticks window_end() const {
+    return std::max(window_begin(), last_finalize_entry.value_or(end.value_or(0)));
+  }
 
   std::uint64_t events = 0;
   std::optional<Ticks> begin;  ///< of the first record

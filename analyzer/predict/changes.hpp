@@ -8,18 +8,20 @@ namespace scout {
 
 /// The tables that a replay reads.
 struct RecordedRun {
-  [[nodiscard]] Ticks begin() const { return overview().first_init_exit.value_or(overview().begin.value_or(0)); }
-  [[nodiscard]] Ticks end() const {
-    return std::max(begin(), overview().last_finalize_entry.value_or(overview().end.value_or(0)));
-  }
+  [[nodiscard]] Ticks begin() const { return overview().window_begin(); }
+  [[nodiscard]] Ticks end() const { return overview().window_end(); }
   /// The run time that gains are shares of.
   [[nodiscard]] double window() const { return static_cast<double>(end() - begin()); }
   [[nodiscard]] const Overview& overview() const { return matches.overview; }
+  [[nodiscard]] double team_size(Rank rank) const { return waits.serial_code[rank].idle_workers + 1; }
+  [[nodiscard]] std::span<const TeamLosses::InPath> team_losses(LocationId location) const {
+    const std::span all(waits.team_losses[context.rank_of(location)].in_paths);
+    return rows_with(all, location, &TeamLosses::InPath::location);
+  }
 
   const Context& context;
   const LocalTrace& trace;
   const Matches& matches;
-  const ByRank<Threading>& threading;
   const Waits& waits;
 };
 

@@ -1,7 +1,6 @@
 #include "analyzer/predict/prediction.hpp"
 
 #include "analyzer/predict/savings.hpp"
-#include "analyzer/predict/teams.hpp"
 #include "model/tally.hpp"
 
 namespace scout {
@@ -53,16 +52,6 @@ class StepWriter {
   std::vector<Step> receives_;        ///< of the current row
 };
 
-Ticks management_within(const RecordedRun& run, const Threading& threading, const Thread& thread,
-                        const ThreadRecords& records) {
-  Ticks sum = 0;
-  for (const Membership& member : records.memberships) {
-    if (member.region != absent && member.begin >= run.begin() && member.begin <= run.end())
-      sum += management_of(threading, thread, member);
-  }
-  return sum;
-}
-
 }  // namespace
 
 Prediction::Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes,
@@ -77,12 +66,9 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
   Tally useful;
   Tally outside_mpi;
   for (const TracedProcess& process : run.trace.processes) {
-    const Threading& threading = run.threading[process.rank];
-    const Steps steps(process, run.matches.processes[process.rank], run.matches.dependencies, threading, &run.waits,
-                      scratch);
+    const Steps steps(process, run.matches, run.waits, scratch);
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       const Thread& thread = process.threads[i];
-      const ThreadRecords* records = threading.records.empty() ? nullptr : &threading.records[i];
       Savings savings(run, tables, phases, thread);
       StepWriter writer(graph, savings, thread);
       steps.for_each(thread, [&](const Step& step) { writer.add(step); });
@@ -92,7 +78,8 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
       };
       writer.finish(i == 0 && thread.has_calls && !thread.is_accelerator ? std::optional(ending()) : std::nullopt);
       if (thread.is_accelerator) continue;
-      const Ticks management = records != nullptr ? management_within(run, threading, thread, *records) : 0;
+      Ticks management = 0;
+      for (const TeamLosses::InPath& sums : run.team_losses(thread.location)) management += sums.management;
       useful.add(std::max<Ticks>(0, savings.ideal.useful() - management));
       if (i == 0) outside_mpi.add(std::max<Ticks>(0, savings.ideal.outside_mpi()));
     }

@@ -1,8 +1,5 @@
 #include "analyzer/predict/savings.hpp"
 
-#include "analyzer/predict/teams.hpp"
-#include "model/sort.hpp"
-
 namespace scout {
 
 ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> changes)
@@ -18,6 +15,7 @@ ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> chang
     };
     if (changes[i].moves_work) {
       mark_paths(&Path::moved_by);
+      if (changes[i].fault.kind == FindingKind::slow_ranks) slow_ranks = bit;
       continue;
     }
     switch (changes[i].fault.kind) {
@@ -66,11 +64,16 @@ Savings::Savings(const RecordedRun& run, const ChangeTables& tables, const Phase
       points_(run.waits.points[thread.location]),
       rank_(run.context.rank_of(thread.location)),
       is_master_(&thread == &run.trace.processes[rank_].master()),
-      team_size_(run.threading[rank_].largest_team),
+      team_size_(run.team_size(rank_)),
       time_(run.begin()) {
-  for (const PathInfo& info : thread.paths)
-    paths_.push_back(info.path.valid() ? tables.paths[info.path] : ChangeTables::Path());
-  if (is_master_ && (tables.late_threads | tables.thread_overhead | tables.locks) != 0) find_team_savings(run);
+  for (const PathInfo& info : thread.paths) {
+    ChangeTables::Path& path = paths_.emplace_back(info.path.valid() ? tables.paths[info.path] : ChangeTables::Path());
+    // A slow node is slow in the work of other faults too.
+    if (info.is_computation && path.changed_by == 0 && path.moved_by != tables.slow_ranks)
+      path.changed_by = tables.slow_ranks;
+  }
+  if (is_master_ && (tables.late_threads | tables.thread_overhead | tables.locks) != 0)
+    of_teams_ = run.waits.team_losses[rank_].at_barriers.rows();
   const Thread& master = run.trace.processes[rank_].master();
   const CallRow* last = thread.calls.begin() + thread.last_row();
   for (const CallRow* own = thread.calls.begin(); const std::uint32_t row : phases.bounds[rank_]) {
@@ -105,34 +108,14 @@ void Savings::take_on_work() {
     owed_[bit] += static_cast<double>(resumed_ - before) * of_time_[bit];
 }
 
-void Savings::find_team_savings(const RecordedRun& run) {
-  const Threading& threading = run.threading[rank_];
-  if (threading.records.empty()) return;
-  const auto add = [&](Position position, std::uint8_t bit, Ticks ticks) {
-    if (bit != 0 && ticks != 0) team_savings_.push_back({thread_.row_at(position), bit, ticks});
-  };
-  const TeamWork teams(run, run.trace.processes[rank_]);
-  const ThreadRecords& records = threading.records.front();
-  const Membership* member = records.memberships.begin();
-  for (std::size_t i = 0; i < records.barriers.size(); ++i) {
-    for (; member <= &records.memberships[records.barriers[i].membership]; ++member) {
-      if (member->region != absent)
-        add(member->region, tables_.thread_overhead, management_of(threading, thread_, *member));
-    }
-    const Position barrier = records.barriers[i].enter;
-    const TeamWork::Saving saving = teams.saving(0, i);
-    if (paths_[thread_.calls[thread_.row_at(barrier)].path].is_balanced_barrier)
-      add(barrier, tables_.late_threads, saving.if_even);
-    add(barrier, tables_.locks, saving.if_unlocked);
-    add(barrier, tables_.thread_overhead, saving.if_free);
-  }
-  sort_by(team_savings_, std::mem_fn(&TeamSaving::row));
-  of_teams_ = team_savings_.rows();
-}
-
 void Savings::add_teams() {
   for (; !of_teams_.empty() && of_teams_.front().row < row_; of_teams_ = of_teams_.subspan(1)) {
-    if (is_in_window()) owed_[of_teams_.front().bit] += static_cast<double>(of_teams_.front().ticks);
+    if (!is_in_window()) continue;
+    const TeamLosses::AtBarrier& loss = of_teams_.front();
+    if (paths_[thread_.calls[loss.row].path].is_balanced_barrier)
+      owed_[tables_.late_threads] += static_cast<double>(loss.to_uneven_work);
+    owed_[tables_.locks] += static_cast<double>(loss.to_locks);
+    owed_[tables_.thread_overhead] += static_cast<double>(loss.to_runtime);
   }
 }
 

@@ -23,6 +23,7 @@ struct ChangeTables {
   std::array<ChangeSet, most_wait_kinds> ignoring_wait = {};
   ChangeSet removing_calls = 0;
   // Single changes, by bit.
+  std::uint8_t slow_ranks = 0;
   std::uint8_t small_messages = 0;
   std::uint8_t serial_code = 0;
   std::uint8_t late_threads = 0;
@@ -116,15 +117,7 @@ class Savings {
 
   void start_phase();
   void take_on_work();
-  void find_team_savings(const RecordedRun& run);
   void add_teams();
-
-  /// What a change saves in a barrier or a parallel region.
-  struct TeamSaving {
-    std::uint32_t row;
-    std::uint8_t bit;
-    Ticks ticks;
-  };
 
   template <class T>
   using ByBit = std::array<T, 1 + most_changes>;
@@ -139,8 +132,7 @@ class Savings {
   std::vector<ChangeTables::Path> paths_;  ///< by local path
   std::vector<std::uint32_t> bounds_;      ///< of the phases on this thread, and one that is never reached
   std::size_t next_bound_ = 0;
-  Column<TeamSaving> team_savings_;
-  std::span<TeamSaving> of_teams_;  ///< those that are still to come
+  std::span<TeamLosses::AtBarrier> of_teams_;  ///< those that are still to come
 
   std::uint32_t row_ = 0;
   Ticks time_;

@@ -19,26 +19,29 @@ std::span<Row> rows_in(const TracedProcess& process, const Slice<Row>& table, Re
 
 }  // namespace
 
-Steps::Steps(const TracedProcess& process, const ProcessMatches& matches, const Dependencies& dependencies,
-             const Threading& threading, const Waits* waits, Column<std::uint64_t>& scratch)
+Steps::Steps(const TracedProcess& process, const Matches& matches, Column<std::uint64_t>& scratch)
     : process_(process),
-      matches_(matches),
-      threading_(threading),
-      sends_(dependencies.sends[process.rank]),
-      sizes_(dependencies.collectives[process.rank]),
-      waits_(waits),
+      matches_(matches.processes[process.rank]),
+      sends_(matches.dependencies.sends[process.rank]),
+      sizes_(matches.dependencies.collectives[process.rank]),
       others_(scratch) {
   others_.clear();
-  add_collectives();
-  end_source();
-  if (waits != nullptr) {
-    add_handshakes(dependencies);
-    end_source();
-    add_waits();
-  } else {
-    for (std::size_t thread = 0; thread < threading.records.size(); ++thread) add_teams(thread);
-  }
-  end_source();
+}
+
+Steps::Steps(const TracedProcess& process, const Matches& matches, const Threading& threading,
+             Column<std::uint64_t>& scratch)
+    : Steps(process, matches, scratch) {
+  threading_ = &threading;
+  add_collectives([](const Collective& row) { return !row.role.is_inferred; });
+  for (std::size_t thread = 0; thread < threading.records.size(); ++thread) add_teams(thread);
+}
+
+Steps::Steps(const TracedProcess& process, const Matches& matches, const Waits& waits, Column<std::uint64_t>& scratch)
+    : Steps(process, matches, scratch) {
+  add_collectives(
+      [](const Collective& row) { return row.sequence != Sequence::init && row.sequence != Sequence::finalize; });
+  add_handshakes(matches.dependencies);
+  add_waits(waits);
 }
 
 // Each source comes nearly in order, so merging beats sorting all.
@@ -52,45 +55,47 @@ void Steps::add(Position position, Source source, std::size_t row) {
   others_.push_back(std::uint64_t{position} << 32 | std::uint64_t(source) << row_bits | row);
 }
 
-void Steps::add_collectives() {
+void Steps::add_collectives(bool (*counts)(const Collective&)) {
   for (std::size_t i = 0; i < matches_.collectives.size(); ++i) {
     const Collective& row = matches_.collectives[i];
-    const bool is_setup = row.sequence == Sequence::init || row.sequence == Sequence::finalize;
-    if (waits_ != nullptr ? is_setup : row.role.is_inferred) continue;
+    if (!counts(row)) continue;
     const bool sends = row.role.is_scan ? sizes_[i].senders > 0 : row.role.is_awaited;
     const bool receives = row.role.is_scan ? sizes_[i].receivers > 0 : row.role.awaits;
     if (sends) add(row.posting, Source::collective_begin, i);
     if (receives) add(row.completion, Source::collective_end, i);
   }
+  end_source();
 }
 
 void Steps::add_handshakes(const Dependencies& dependencies) {
   handshakes_ = rows_in(process_, dependencies.handshakes, &Handshake::at);
   for (std::size_t i = 0; i < handshakes_.size(); ++i)
     add(position_in_process(handshakes_[i].at), Source::handshake, i);
+  end_source();
 }
 
-void Steps::add_waits() {
-  causes_ = rows_in(process_, waits_->cause_points, &CausePoint::cause);
+void Steps::add_waits(const Waits& waits) {
+  causes_ = rows_in(process_, waits.cause_points, &CausePoint::cause);
   for (std::size_t i = 0; i < causes_.size(); ++i) {
     if (causes_[i].is_dependency) add(position_in_process(causes_[i].cause), Source::cause, i);
   }
   end_source();
   for (const Thread& thread : process_.threads) {
-    const Slice<SyncPoint>& points = waits_->points[thread.location];
+    const Slice<SyncPoint>& points = waits.points[thread.location];
     for (std::size_t i = 0; i < points.size(); ++i) {
       if (is_dependency(thread, points[i])) add(thread.first_position + points[i].position, Source::wait, i);
     }
   }
+  end_source();
 }
 
 void Steps::add_teams(std::size_t thread) {
   const Position first = process_.threads[thread].first_position;
-  const ThreadRecords& records = threading_.records[thread];
+  const ThreadRecords& records = threading_->records[thread];
   for (std::size_t i = 0; i < records.memberships.size(); ++i) {
     const Membership& member = records.memberships[i];
-    const Team& team = threading_.teams[member.team];
-    const Fork* fork = threading_.fork_of(team);
+    const Team& team = threading_->teams[member.team];
+    const Fork* fork = threading_->fork_of(team);
     if (fork == nullptr) continue;
     if (team.master == thread) add(first + fork->position, Source::fork, i);
     add(first + member.begin_position, Source::team_begin, i);
@@ -103,6 +108,7 @@ void Steps::add_teams(std::size_t thread) {
     add(first + records.barriers[i].enter, Source::barrier_enter, i);
     add(first + records.barriers[i].leave, Source::barrier_leave, i);
   }
+  end_source();
 }
 
 Step Steps::other_step(const Thread& thread, std::uint64_t other) const {
@@ -144,7 +150,7 @@ Step Steps::collective_step(Position position, Source source, std::size_t row) c
 // Each team has a dependency for its fork and one for its join. Those of the barriers follow.
 Step Steps::team_step(const Thread& thread, Position position, Source source, std::size_t row) const {
   using enum Step::Action;
-  const ThreadRecords& records = threading_.records[thread.location - process_.master().location];
+  const ThreadRecords& records = threading_->records[thread.location - process_.master().location];
   const auto dependency = [&](std::size_t number) {
     return Dependency{Dependency::Kind::team, process_.master().location, static_cast<std::uint32_t>(number)};
   };
@@ -153,12 +159,12 @@ Step Steps::team_step(const Thread& thread, Position position, Source source, st
     const Call call = thread.call_at(position);
     const bool enters = source == Source::barrier_enter;
     return {position, enters ? call.enter : call.leave, enters ? send : receive,
-            dependency(2 * threading_.teams.size() + barrier.instance),
-            threading_.teams[records.memberships[barrier.membership].team].size};
+            dependency(2 * threading_->teams.size() + barrier.instance),
+            threading_->teams[records.memberships[barrier.membership].team].size};
   }
   const Membership& member = records.memberships[row];
-  const Team& team = threading_.teams[member.team];
-  const Fork& fork = *threading_.fork_of(team);
+  const Team& team = threading_->teams[member.team];
+  const Fork& fork = *threading_->fork_of(team);
   const std::size_t first_number = std::size_t{2} * member.team;
   switch (source) {
     case Source::fork: return {position, fork.time, send, dependency(first_number)};

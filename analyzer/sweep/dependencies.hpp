@@ -45,10 +45,11 @@ struct Step {
 /// The steps of one process.
 class Steps {
  public:
-  /// Without `waits`, they are what the records themselves prove, which clocks must respect. With them, they are all
-  /// that MPI calls need from each other between MPI_Init and MPI_Finalize.
-  Steps(const TracedProcess& process, const ProcessMatches& matches, const Dependencies& dependencies,
-        const Threading& threading, const Waits* waits, Column<std::uint64_t>& scratch);
+  /// What the records themselves prove, also among threads. Clocks must respect that.
+  Steps(const TracedProcess& process, const Matches& matches, const Threading& threading,
+        Column<std::uint64_t>& scratch);
+  /// All that MPI calls need from each other between MPI_Init and MPI_Finalize.
+  Steps(const TracedProcess& process, const Matches& matches, const Waits& waits, Column<std::uint64_t>& scratch);
 
   /// Calls `visit(Step)` in the order of a thread's records.
   [[gnu::flatten]] void for_each(const Thread& thread, auto visit) const {
@@ -99,10 +100,11 @@ class Steps {
 
   static Position position_of(std::uint64_t other) { return static_cast<Position>(other >> 32); }
   void add(Position position, Source source, std::size_t row);
+  Steps(const TracedProcess& process, const Matches& matches, Column<std::uint64_t>& scratch);
   void end_source();
-  void add_collectives();
+  void add_collectives(bool (*counts)(const Collective&));
   void add_handshakes(const Dependencies& dependencies);
-  void add_waits();
+  void add_waits(const Waits& waits);
   void add_teams(std::size_t thread);
   [[nodiscard]] Position position_in_process(Ref record) const {
     return process_.threads[record.location - process_.master().location].first_position + record.position;
@@ -114,10 +116,9 @@ class Steps {
 
   const TracedProcess& process_;
   const ProcessMatches& matches_;
-  const Threading& threading_;
+  const Threading* threading_ = nullptr;
   const Slice<PostedSend>& sends_;
   const Slice<DependencySizes>& sizes_;  ///< by collective
-  const Waits* waits_;
   std::span<Handshake> handshakes_;
   std::span<CausePoint> causes_;
   /// All steps but those of messages, by position: a position, a source and a row in each word.

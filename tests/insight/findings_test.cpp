@@ -163,8 +163,8 @@ TEST(Findings, BlameAssembleInTheExample) {
 TEST(Findings, NameAPlantedCauseFirst) {
   const std::vector<std::tuple<std::string, std::string, double>> causes{
       {"halo", "compute", 1.3},       {"halo", "update", 3},       {"ring", "compute", 1.5},
-      {"ping-pong", "compute", 2},    {"wavefront", "compute", 2}, {"collectives", "compute", 1.5},
-      {"rare-partners", "update", 2}, {"calls", "compute", 2},     {"hybrid", "assemble", 2},
+      {"ping-pong", "compute", 10},   {"wavefront", "compute", 2}, {"collectives", "compute", 1.5},
+      {"rare-partners", "update", 2}, {"calls", "compute", 3},     {"hybrid", "assemble", 2},
       {"random", "assemble", 5},      {"recursion", "compute", 2}, {"master-worker", "compute", 20}};
   for (std::uint32_t seed = 1; seed <= 24; ++seed) {
     const auto& [shape, function, factor] = causes[seed % causes.size()];

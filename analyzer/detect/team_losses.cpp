@@ -1,0 +1,116 @@
+#include "analyzer/detect/detect.hpp"
+
+namespace scout {
+namespace {
+
+/// How long the threads of a team have worked between two meetings. Waiting for locks is no work.
+struct TeamInterval {
+  [[nodiscard]] Ticks mean_work() const { return all_work / members; }
+
+  Ticks last_enter;
+  Ticks longest;  ///< with the waiting for locks
+  Ticks most_work;
+  Ticks all_work;
+  std::uint32_t members;
+  bool has_mpi;  ///< then others wait for more than work
+};
+
+/// Returns the thread's work before each of its barriers.
+Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, const Slice<SyncPoint>& points,
+                         const Column<TeamInterval>& intervals) {
+  Column<Compact> by_barrier;
+  const SyncPoint* point = records.locks.empty() ? points.end() : points.begin();
+  std::uint32_t met = 0;  // the row of the last barrier, or of the parallel region
+  Ticks resumed = thread.calls[0].enter;
+  for (const Barrier& barrier : records.barriers) {
+    const Position region = records.memberships[barrier.membership].region;
+    if (const std::uint32_t row = region == absent ? 0 : thread.row_at(region); row > met) {
+      met = row;
+      resumed = thread.calls[row].enter;
+    }
+    const std::uint32_t row = thread.row_at(barrier.enter);
+    const CallRow& call = thread.calls[row];
+    const Ticks time = std::max<Ticks>(0, call.enter - std::exchange(resumed, call.enter + call.duration));
+    Ticks work = time;
+    for (; point != points.end() && point->position < barrier.enter; ++point) {
+      if (describe(point->sync.kind()).is_contention() && thread.row_at(point->position) > met) work -= point->wait;
+    }
+    bool has_mpi = false;
+    while (met < row) has_mpi |= thread.paths[thread.calls[++met].path].is_mpi;
+    by_barrier.push_back(work);
+    if (barrier.instance == absent) continue;
+    TeamInterval& all = intervals[barrier.instance];
+    all = {all.members == 0 ? Ticks{call.enter} : std::max<Ticks>(all.last_enter, call.enter),
+           std::max(all.longest, time),
+           std::max(all.most_work, work),
+           all.all_work + work,
+           all.members + 1,
+           all.has_mpi || has_mpi};
+  }
+  return by_barrier;
+}
+
+Ticks management_of(const Threading& threading, const Thread& thread, const Membership& member) {
+  if (member.region == absent) return 0;
+  const auto [fork, join] = threading.management_time(thread, member);
+  return fork + join;
+}
+
+Slice<TeamLosses::AtBarrier> losses_at_barriers(const Thread& master, const Threading& threading,
+                                                const Column<TeamInterval>& intervals) {
+  Column<TeamLosses::AtBarrier> losses;
+  const ThreadRecords& records = threading.records.front();
+  std::uint32_t member = 0;
+  for (const Barrier& barrier : records.barriers) {
+    if (barrier.instance == absent) continue;
+    const TeamInterval& all = intervals[barrier.instance];
+    const std::uint32_t row = master.row_at(barrier.enter);
+    const bool runs_tasks = row != master.row_at(barrier.leave);
+    Ticks runtime = runs_tasks ? 0 : std::max<Ticks>(0, master.call_of(row).leave - all.last_enter);
+    while (member <= barrier.membership) runtime += management_of(threading, master, records.memberships[member++]);
+    losses.push_back(
+        {row, all.has_mpi || runs_tasks ? 0 : all.most_work - all.mean_work(), all.longest - all.most_work, runtime});
+  }
+  return losses.cut();
+}
+
+}  // namespace
+
+TeamLosses find_team_losses(const TracedProcess& process, const Threading& threading,
+                            const ByLocation<Slice<SyncPoint>>& points, const Overview& overview) {
+  TeamLosses losses;
+  if (threading.records.empty()) return losses;
+  const Column<TeamInterval> intervals(threading.barrier_instances);
+  std::vector<Column<Compact>> work;
+  for (std::size_t i = 0; const Thread& thread : process.threads)
+    work.push_back(add_work(thread, threading.records[i++], points[thread.location], intervals));
+  losses.at_barriers = losses_at_barriers(process.master(), threading, intervals);
+
+  for (std::size_t i = 0; i < process.threads.size(); ++i) {
+    const Thread& thread = process.threads[i];
+    const ThreadRecords& records = threading.records[i];
+    std::vector<TeamLosses::InPath> by_path(thread.paths.size());
+    const auto at = [&](Position position) -> auto& { return by_path[thread.calls[thread.row_at(position)].path]; };
+    for (const Compact* own = work[i].begin(); const Barrier& barrier : records.barriers) {
+      const bool counts = barrier.instance != absent && !intervals[barrier.instance].has_mpi;
+      const Ticks lateness = counts ? *own - intervals[barrier.instance].mean_work() : 0;
+      TeamLosses::InPath& sums = at(barrier.enter);
+      sums.lateness += std::max<Ticks>(0, lateness);
+      sums.net_lateness += lateness;
+      ++own;
+    }
+    for (const Membership& member : records.memberships) {
+      if (member.region != absent && member.begin >= overview.window_begin() && member.begin <= overview.window_end())
+        at(member.region).management += management_of(threading, thread, member);
+    }
+    for (LocalPath path = 0; path < by_path.size(); ++path) {
+      const TeamLosses::InPath& sums = by_path[path];
+      if (sums.lateness > 0 || sums.management > 0)
+        losses.in_paths.push_back({thread.location, path, sums.lateness, sums.net_lateness, sums.management});
+    }
+    losses.has_locks |= !records.locks.empty();
+  }
+  return losses;
+}
+
+}  // namespace scout
