@@ -7,23 +7,23 @@
 namespace scout {
 
 Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Prediction::Release& release) {
-  run.context.begin_stage("propose changes");
+  run.context.begin_stage("propose remedies");
   const Evidence evidence(run, values);
   const Phases phases = propose_balancing(evidence, proposals_);
   propose_others(evidence, proposals_);
-  keep_largest(proposals_, most_changes, [](const Proposal& each) { return each.estimate / each.least_gain; });
+  keep_largest(proposals_, most_remedies, [](const Proposal& each) { return each.estimate / each.least_gain; });
 
   run.context.begin_stage("predict");
-  std::vector<Remedy> changes;
-  for (Proposal& each : proposals_) changes.push_back({each.fault, std::move(each.reliefs), each.moves_work});
-  prediction_ = std::make_unique<Prediction>(run, phases, changes, release);
+  std::vector<Remedy> remedies;
+  for (Proposal& each : proposals_) remedies.push_back({each.fault, std::move(each.reliefs), each.moves_work});
+  prediction_ = std::make_unique<Prediction>(run, phases, remedies, release);
   const bool is_beside = prediction_->can_run_beside();
   faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside] {
     // It fills the gaps in which workers wait for each other, above all during the backward sweep.
     if (is_beside) [[maybe_unused]]
       const int priority = nice(10);
     std::vector<Fault> faults = rank_faults(
-        proposals_, [&](std::span<const ChangeSet> sets) { return prediction_->gains(sets); },
+        proposals_, [&](std::span<const RemedySet> sets) { return prediction_->gains(sets); },
         Prediction::sets_in_a_sweep, prediction_->times);
     prediction_->release_graph();
     return faults;

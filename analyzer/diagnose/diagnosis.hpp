@@ -1,4 +1,4 @@
-// The diagnosis proposes changes to the program, replays the run with them, and keeps those that shorten it.
+// The diagnosis proposes remedies to the program, replays the run with them, and keeps those that shorten it.
 #pragma once
 
 #include <future>

@@ -1,7 +1,7 @@
 // What proposals go by: the time between MPI_Init and MPI_Finalize, by call path. Every worker has the same.
 #pragma once
 
-#include "analyzer/predict/changes.hpp"
+#include "analyzer/predict/remedy.hpp"
 #include "model/purpose.hpp"
 #include "model/tally.hpp"
 

@@ -19,9 +19,9 @@ inline constexpr double inherent = 0.2;    ///< of noise, and of moving data: PO
 inline constexpr double seconds = 0.001;
 }  // namespace least_gain
 
-/// A change that may be worth a replay.
+/// A remedy that may be worth a replay.
 struct Proposal : Remedy {
-  /// When several changes would cure the same waiting, this says which to prefer.
+  /// When several remedies would cure the same waiting, this says which to prefer.
   enum class Standing : std::uint8_t {
     proven,       ///< it has evidence of its own
     noise,        ///< it evens out what is random
@@ -43,7 +43,7 @@ using Proposals = std::vector<Proposal>;
 /// Step 1 (phases.cpp). There are no more than `most`.
 Phases find_phases(const Evidence& evidence, std::size_t most);
 
-/// Step 2 (imbalance.cpp, with work_groups.cpp): changes that move work between ranks. It takes step 1 on its way.
+/// Step 2 (imbalance.cpp, with work_groups.cpp): remedies that move work between ranks. It takes step 1 on its way.
 Phases propose_balancing(const Evidence& evidence, Proposals& proposals);
 
 /// The computing call paths fall into groups that are each late on ranks of their own. Group 0 has the rest.
@@ -73,11 +73,11 @@ std::vector<LateAndOthers> compare_ranks(const Evidence& evidence, const LateRan
 /// Step 3 (barriers.cpp): the barrier around which imbalances cancel most, if they do. Its estimate is that time.
 std::optional<Proposal> find_needless_barrier(const Evidence& evidence);
 
-/// Step 4 (proposals.cpp): all other changes.
+/// Step 4 (proposals.cpp): all other remedies.
 void propose_others(const Evidence& evidence, Proposals& proposals);
 
-/// The gain of each of some sets of changes, in seconds.
-using Replayer = std::function<std::vector<double>(std::span<const ChangeSet>)>;
+/// The gain of each of some sets of remedies, in seconds.
+using Replayer = std::function<std::vector<double>(std::span<const RemedySet>)>;
 
 /// Step 5 (ranking.cpp): keeps the proposals that are worth fixing, best first. It replays at least once.
 std::vector<Fault> rank_faults(std::span<const Proposal> proposals, const Replayer& replay, std::size_t sets_at_once,

@@ -1,4 +1,4 @@
-// The changes that take time out of calls, drop dependencies, or share work among threads.
+// The remedies that take time out of calls, drop dependencies, or share work among threads.
 #include <map>
 
 #include "analyzer/diagnose/parts.hpp"
@@ -148,14 +148,14 @@ class Proposer {
     const double count = std::max(sum(Quantity::calls), sum(Quantity::messages));
     const double receivers = sum(Quantity::exchanges) > count / 2 ? evidence_.ranks : 1;
     const bool has_much_data = sum(Quantity::bytes) >= small_bytes * count * receivers;
-    // What polls take beside the work that they overlap is no cost of messages.
-    if (is_poll(region_of(path).kind) && !has_much_data) return Call::other;
+    // A run of polls holds the short work between them too, which no network takes away.
+    if (is_poll(region_of(path).kind)) return Call::other;
     const double seconds = sum(Quantity::activity) / evidence_.run.context.definitions.ticks_per_second;
     if (has_much_data || seconds > long_latency * count) return Call::large;
     return purpose.time == "mpi_sync_collective" ? Call::barrier : Call::small;
   }
 
-  /// A change of the chosen call paths, among those that have some quantity. Its place has most of that.
+  /// A remedy of the chosen call paths, among those that have some quantity. Its place has most of that.
   [[nodiscard]] Proposal gather(FindingKind kind, double least, Quantity quantity, auto is_chosen) const {
     Proposal proposal{{{kind}}, least};
     double most = 0;

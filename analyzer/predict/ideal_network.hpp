@@ -1,4 +1,4 @@
-// The ideal network is the change that makes communication free. It is also where the efficiencies get their times.
+// The ideal network is the remedy that makes communication free. It is also where the efficiencies get their times.
 #pragma once
 
 #include <array>

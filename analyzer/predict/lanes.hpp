@@ -1,4 +1,4 @@
-// The rule of the forward sweep that replays the run with several sets of changes at once, each in a lane of its own.
+// The rule of the forward sweep that replays the run with several sets of remedies at once, each in a lane of its own.
 //
 // A call that was entered at E and left at L, and whose last arrival was at R, has the residual L - max(E, R). In a
 // lane it is entered at E', and left at max(E', R') + residual, where R' is the latest of all that it depends on.
@@ -7,7 +7,7 @@
 #include <array>
 #include <limits>
 
-#include "analyzer/predict/changes.hpp"
+#include "analyzer/predict/remedy.hpp"
 #include "analyzer/sweep/graph.hpp"
 
 namespace scout {
@@ -37,14 +37,14 @@ struct Lanes {
 struct Advance {
   void write(std::byte*& out) const {
     varint::put_signed(out, elapsed);
-    *out++ = std::byte{changes};
-    for (unsigned rest = changes; rest != 0; rest &= rest - 1)
+    *out++ = std::byte{remedies};
+    for (unsigned rest = remedies; rest != 0; rest &= rest - 1)
       varint::put_signed(out, saved[static_cast<std::size_t>(std::countr_zero(rest))]);
   }
 
   Ticks elapsed = 0;
-  ChangeSet changes = 0;                           ///< that save some of it
-  std::array<Ticks, 1 + most_changes> saved = {};  ///< by bit
+  RemedySet remedies = 0;                           ///< that save some of it
+  std::array<Ticks, 1 + most_remedies> saved = {};  ///< by bit
 };
 
 /// What comes with a logical receive.
@@ -56,8 +56,8 @@ struct Awaiting {
   }
 
   Ticks longest = 0;         ///< the rest of its call
-  ChangeSet ignored_by = 0;  ///< the changes that drop the dependency
-  ChangeSet removed_by = 0;  ///< and those that save the whole call, its waiting included
+  RemedySet ignored_by = 0;  ///< the remedies that drop the dependency
+  RemedySet removed_by = 0;  ///< and those that save the whole call, its waiting included
 };
 
 /// What comes with the last step of a master thread: two recorded times. Like all in a replay, they count
@@ -107,12 +107,12 @@ class LaneRule {
     double error = 0;  ///< the most by which a rank ends otherwise than recorded, with no change
   };
 
-  explicit LaneRule(std::span<const ChangeSet> sets) {
-    for (unsigned changes = 0; changes < 2U << most_changes; ++changes) {
+  explicit LaneRule(std::span<const RemedySet> sets) {
+    for (unsigned remedies = 0; remedies < 2U << most_remedies; ++remedies) {
       Membership& of = memberships_.emplace_back();
       for (std::size_t lane = 0; lane < Count; ++lane) {
         const bool is_asked = lane >= fixed_lanes && lane - fixed_lanes < sets.size();
-        const bool has_any = (changes & (lane == 0 ? ideal_network : is_asked ? sets[lane - fixed_lanes] : 0)) != 0;
+        const bool has_any = (remedies & (lane == 0 ? ideal_network : is_asked ? sets[lane - fixed_lanes] : 0)) != 0;
         of.has.set(lane, has_any ? 1 : 0);
         of.never.set(lane, has_any ? -std::numeric_limits<double>::infinity() : 0);
       }
@@ -122,7 +122,7 @@ class LaneRule {
   void read(Clock& clock, StepHead head, const std::byte*& in) {
     if (head.is_marked) advance(clock, in);
     if (head.action == Step::Action::receive) {
-      clock.awaiting = {varint::get<Ticks>(in), ChangeSet(*in++), ChangeSet(*in++)};
+      clock.awaiting = {varint::get<Ticks>(in), RemedySet(*in++), RemedySet(*in++)};
     } else if (head.action == Step::Action::none) {
       end(clock, {varint::get_signed(in), varint::get_signed(in)});
     }
@@ -148,7 +148,7 @@ class LaneRule {
   Ends ends;
 
  private:
-  /// For each lane, whether it has any of some changes.
+  /// For each lane, whether it has any of some remedies.
   struct Membership {
     Times has;    ///< 1 or 0
     Times never;  ///< minus infinity or 0
@@ -176,7 +176,7 @@ class LaneRule {
     ends.merge(own);
   }
 
-  std::vector<Membership> memberships_;  ///< by `ChangeSet`
+  std::vector<Membership> memberships_;  ///< by `RemedySet`
 };
 
 }  // namespace scout

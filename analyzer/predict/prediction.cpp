@@ -54,13 +54,13 @@ class StepWriter {
 
 }  // namespace
 
-Prediction::Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes,
+Prediction::Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> remedies,
                        const Release& release)
-    : context_(run.context), sweep_(run.context, measure(run, phases, changes, release)) {}
+    : context_(run.context), sweep_(run.context, measure(run, phases, remedies, release)) {}
 
-DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes,
+DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> remedies,
                                     const Release& release) {
-  const ChangeTables tables(run, changes);
+  const RemedyTables tables(run, remedies);
   DependencyGraph graph(run.trace.threads.first);
   Column<std::uint64_t> scratch;
   Tally useful;
@@ -103,13 +103,13 @@ bool Prediction::can_run_beside() const {
   return exchange.is_first() && exchange.processes() == 1 && exchange.threads() > 1 && sweep_.size() > worth_a_thread;
 }
 
-std::vector<double> Prediction::gains(std::span<const ChangeSet> sets) {
+std::vector<double> Prediction::gains(std::span<const RemedySet> sets) {
   if (sets.size() <= 2) return replay<fixed_lanes + 2>(sets);
   return sets.size() <= 8 ? replay<fixed_lanes + 8>(sets) : replay<fixed_lanes + sets_in_a_sweep>(sets);
 }
 
 template <std::size_t LaneCount>
-std::vector<double> Prediction::replay(std::span<const ChangeSet> sets) {
+std::vector<double> Prediction::replay(std::span<const RemedySet> sets) {
   auto ends = sweep_.walk([&] { return LaneRule<LaneCount>(sets); }, defects = {}).ends;
   if (!sweep_.is_alone()) ends = context_.exchange.all_reduce(ends, std::mem_fn(&decltype(ends)::merge));
   const auto seconds = [&](double ticks) { return ticks / context_.definitions.ticks_per_second; };

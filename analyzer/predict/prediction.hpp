@@ -1,5 +1,5 @@
-// Replays the run with changes. The graph of dependencies is made once, with what each change saves at each step. Any
-// combination of the changes can then be replayed, when the tables of the trace are long gone.
+// Replays the run with remedies. The graph of dependencies is made once, with what each remedy saves at each step. Any
+// combination of the remedies can then be replayed, when the tables of the trace are long gone.
 #pragma once
 
 #include "analyzer/predict/lanes.hpp"
@@ -14,12 +14,12 @@ class Prediction {
   /// Tells that the matches of a rank are no longer needed.
   using Release = std::function<void(Rank)>;
 
-  Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes, const Release& release);
+  Prediction(const RecordedRun& run, const Phases& phases, std::span<const Remedy> remedies, const Release& release);
 
   /// Whether it is worth a thread of its own, which then needs no other worker.
   [[nodiscard]] bool can_run_beside() const;
   /// The run time that each set saves, in seconds. Only the first worker is sure to get it.
-  std::vector<double> gains(std::span<const ChangeSet> sets);
+  std::vector<double> gains(std::span<const RemedySet> sets);
   /// After the last replay.
   void release_graph() { sweep_.release(); }
 
@@ -28,10 +28,10 @@ class Prediction {
   DefectLog defects;
 
  private:
-  DependencyGraph measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> changes,
+  DependencyGraph measure(const RecordedRun& run, const Phases& phases, std::span<const Remedy> remedies,
                           const Release& release);
   template <std::size_t LaneCount>
-  std::vector<double> replay(std::span<const ChangeSet> sets);
+  std::vector<double> replay(std::span<const RemedySet> sets);
 
   const Context& context_;
   ForwardSweep sweep_;

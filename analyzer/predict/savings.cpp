@@ -2,23 +2,23 @@
 
 namespace scout {
 
-ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> changes)
-    : changes(changes), paths(run.trace.path_count()) {
-  for (std::size_t i = 0; i < changes.size(); ++i) {
+RemedyTables::RemedyTables(const RecordedRun& run, std::span<const Remedy> remedies)
+    : remedies(remedies), paths(run.trace.path_count()) {
+  for (std::size_t i = 0; i < remedies.size(); ++i) {
     const auto bit = static_cast<std::uint8_t>(i + 1);
-    const ChangeSet set = set_of(i);
+    const RemedySet set = set_of(i);
     const auto mark_paths = [&](std::uint8_t Path::*role) {
-      for (const PathId path : changes[i].fault.paths) paths[path].*role = bit;
+      for (const PathId path : remedies[i].fault.paths) paths[path].*role = bit;
     };
     const auto ignore_dependencies = [&] {
-      for (const PathId path : changes[i].fault.paths) paths[path].ignored_by |= set;
+      for (const PathId path : remedies[i].fault.paths) paths[path].ignored_by |= set;
     };
-    if (changes[i].moves_work) {
+    if (remedies[i].moves_work) {
       mark_paths(&Path::moved_by);
-      if (changes[i].fault.kind == FindingKind::slow_ranks) slow_ranks = bit;
+      if (remedies[i].fault.kind == FindingKind::slow_ranks) slow_ranks = bit;
       continue;
     }
-    switch (changes[i].fault.kind) {
+    switch (remedies[i].fault.kind) {
       using enum FindingKind;
       case no_progress:
         for (const Pattern& pattern : waiting_patterns()) {
@@ -32,7 +32,7 @@ ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> chang
       case FindingKind::serial_code: this->serial_code = bit; break;
       case FindingKind::late_threads:
         this->late_threads = bit;
-        for (const PathId path : changes[i].fault.paths) paths[path].is_balanced_barrier = true;
+        for (const PathId path : remedies[i].fault.paths) paths[path].is_balanced_barrier = true;
         continue;
       case FindingKind::thread_overhead: this->thread_overhead = bit; continue;
       default: break;
@@ -56,7 +56,7 @@ ChangeTables::ChangeTables(const RecordedRun& run, std::span<const Remedy> chang
   }
 }
 
-Savings::Savings(const RecordedRun& run, const ChangeTables& tables, const Phases& phases, const Thread& thread)
+Savings::Savings(const RecordedRun& run, const RemedyTables& tables, const Phases& phases, const Thread& thread)
     : ideal(thread, run.begin(), run.end()),
       tables_(tables),
       phases_(phases),
@@ -67,7 +67,7 @@ Savings::Savings(const RecordedRun& run, const ChangeTables& tables, const Phase
       team_size_(run.team_size(rank_)),
       time_(run.begin()) {
   for (const PathInfo& info : thread.paths) {
-    ChangeTables::Path& path = paths_.emplace_back(info.path.valid() ? tables.paths[info.path] : ChangeTables::Path());
+    RemedyTables::Path& path = paths_.emplace_back(info.path.valid() ? tables.paths[info.path] : RemedyTables::Path());
     // A slow node is slow in the work of other faults too.
     if (info.is_computation && path.changed_by == 0 && path.moved_by != tables.slow_ranks)
       path.changed_by = tables.slow_ranks;
@@ -92,8 +92,8 @@ void Savings::start_phase() {
   of_work_ = of_time_ = {};
   takes_on_work_ = false;
   if (!is_in_window()) return;
-  for (std::size_t bit = 1; const Remedy& change : tables_.changes) {
-    const Relief relief = change.moves_work ? change.reliefs[phases_.index(rank_, next_bound_ - 1)] : Relief{1, 0};
+  for (std::size_t bit = 1; const Remedy& remedy : tables_.remedies) {
+    const Relief relief = remedy.moves_work ? remedy.reliefs[phases_.index(rank_, next_bound_ - 1)] : Relief{1, 0};
     of_work_[bit] = bit == tables_.serial_code ? 1 - 1 / team_size_ : relief.of_work;
     of_time_[bit++] = relief.of_time;
     takes_on_work_ |= is_master_ && relief.of_time != 0;
@@ -104,7 +104,7 @@ void Savings::start_phase() {
 // Work that is spread over the time of a phase ends up before the calls that waited.
 void Savings::take_on_work() {
   const Ticks before = std::exchange(resumed_, std::max(resumed_, resumes_after(thread_, row_)));
-  for (std::size_t bit = 1; bit <= tables_.changes.size(); ++bit)
+  for (std::size_t bit = 1; bit <= tables_.remedies.size(); ++bit)
     owed_[bit] += static_cast<double>(resumed_ - before) * of_time_[bit];
 }
 

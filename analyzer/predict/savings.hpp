@@ -1,4 +1,4 @@
-// What each change does to the time between a thread's steps, and to its dependencies.
+// What each remedy does to the time between a thread's steps, and to its dependencies.
 #pragma once
 
 #include "analyzer/predict/ideal_network.hpp"
@@ -6,23 +6,23 @@
 
 namespace scout {
 
-/// The changes, as tables to look things up in.
-struct ChangeTables {
-  /// A change is named by its bit in a `ChangeSet`. That of the ideal network stands for none.
+/// The remedies, as tables to look things up in.
+struct RemedyTables {
+  /// A remedy is named by its bit in a `RemedySet`. That of the ideal network stands for none.
   struct Path {
-    std::uint8_t moved_by = 0;    ///< the change that moves its work between ranks
+    std::uint8_t moved_by = 0;    ///< the remedy that moves its work between ranks
     std::uint8_t changed_by = 0;  ///< any other that takes time from it
-    ChangeSet ignored_by = 0;     ///< those that drop what its calls depend on
+    RemedySet ignored_by = 0;     ///< those that drop what its calls depend on
     bool is_balanced_barrier = false;
   };
 
-  ChangeTables(const RecordedRun& run, std::span<const Remedy> changes);
+  RemedyTables(const RecordedRun& run, std::span<const Remedy> remedies);
 
-  std::span<const Remedy> changes;
+  std::span<const Remedy> remedies;
   std::vector<Path> paths;
-  std::array<ChangeSet, most_wait_kinds> ignoring_wait = {};
-  ChangeSet removing_calls = 0;
-  // Single changes, by bit.
+  std::array<RemedySet, most_wait_kinds> ignoring_wait = {};
+  RemedySet removing_calls = 0;
+  // Single remedies, by bit.
   std::uint8_t slow_ranks = 0;
   std::uint8_t small_messages = 0;
   std::uint8_t serial_code = 0;
@@ -34,7 +34,7 @@ struct ChangeTables {
 /// Walks along one thread.
 class Savings {
  public:
-  Savings(const RecordedRun& run, const ChangeTables& tables, const Phases& phases, const Thread& thread);
+  Savings(const RecordedRun& run, const RemedyTables& tables, const Phases& phases, const Thread& thread);
 
   /// The way from the call row before.
   [[gnu::always_inline]] const Advance& advance_to(std::uint32_t row) {
@@ -47,13 +47,13 @@ class Savings {
     ideal_time_ += work;
 
     advance_.saved[0] = advance_.elapsed - work;
-    unsigned changes = ideal_network;
-    for (std::size_t bit = 1; bit <= tables_.changes.size(); ++bit) {
+    unsigned remedies = ideal_network;
+    for (std::size_t bit = 1; bit <= tables_.remedies.size(); ++bit) {
       const Ticks saved = advance_.saved[bit] = std::llrint(owed_[bit]);
       owed_[bit] -= static_cast<double>(saved);
-      changes |= unsigned{saved != 0} << bit;
+      remedies |= unsigned{saved != 0} << bit;
     }
-    advance_.changes = static_cast<ChangeSet>(changes);
+    advance_.remedies = static_cast<RemedySet>(remedies);
     enter_call(work);
     return advance_;
   }
@@ -81,7 +81,7 @@ class Savings {
                             sums_[sums_.size() / 2 + paths[path].changed_by] += ticks;
                           });
     advance_.elapsed += elapsed;
-    for (std::size_t bit = 1; bit <= tables_.changes.size(); ++bit)
+    for (std::size_t bit = 1; bit <= tables_.remedies.size(); ++bit)
       owed_[bit] +=
           static_cast<double>(std::exchange(sums_[bit], 0) + std::exchange(sums_[sums_.size() / 2 + bit], 0)) *
           of_work_[bit];
@@ -100,11 +100,11 @@ class Savings {
     const bool remains = bit == tables_.small_messages && work_before > long_pause * call.duration;
     if (remains) sums_[bit] -= call.duration;
     const bool is_removed = !remains && is_in_window();
-    removed_by_ = static_cast<ChangeSet>(ideal_network | (is_removed ? tables_.removing_calls & 1U << bit : 0));
+    removed_by_ = static_cast<RemedySet>(ideal_network | (is_removed ? tables_.removing_calls & 1U << bit : 0));
   }
 
-  [[nodiscard]] ChangeSet ignored_by(Dependency dependency) const {
-    const ChangeSet here = paths_[thread_.calls[row_].path].ignored_by;
+  [[nodiscard]] RemedySet ignored_by(Dependency dependency) const {
+    const RemedySet here = paths_[thread_.calls[row_].path].ignored_by;
     switch (dependency.kind) {
       using enum Dependency::Kind;
       case message:
@@ -120,16 +120,16 @@ class Savings {
   void add_teams();
 
   template <class T>
-  using ByBit = std::array<T, 1 + most_changes>;
+  using ByBit = std::array<T, 1 + most_remedies>;
 
-  const ChangeTables& tables_;
+  const RemedyTables& tables_;
   const Phases& phases_;
   const Thread& thread_;
   const Slice<SyncPoint>& points_;
   Rank rank_;
   bool is_master_;
   double team_size_;
-  std::vector<ChangeTables::Path> paths_;  ///< by local path
+  std::vector<RemedyTables::Path> paths_;  ///< by local path
   std::vector<std::uint32_t> bounds_;      ///< of the phases on this thread, and one that is never reached
   std::size_t next_bound_ = 0;
   std::span<TeamLosses::AtBarrier> of_teams_;  ///< those that are still to come
@@ -138,10 +138,10 @@ class Savings {
   Ticks time_;
   Ticks ideal_time_ = 0;
   Ticks resumed_ = 0;  ///< after the last call before which it took on work
-  ChangeSet removed_by_ = 0;
+  RemedySet removed_by_ = 0;
   bool takes_on_work_ = false;
   /// Twice by bit, so that the two sums of a term need not wait for each other.
-  std::array<Ticks, 2 * (1 + most_changes)> sums_ = {};
+  std::array<Ticks, 2 * (1 + most_remedies)> sums_ = {};
   ByBit<double> of_work_ = {};
   ByBit<double> of_time_ = {};
   ByBit<double> owed_ = {};  ///< saved, but not yet in an advance

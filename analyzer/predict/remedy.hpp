@@ -1,4 +1,4 @@
-// What a replay can change.
+// What a replay can change. A remedy is the fix of one fault.
 #pragma once
 
 #include "analyzer/detect/detect.hpp"
@@ -57,11 +57,11 @@ struct Remedy {
   bool moves_work = false;
 };
 
-/// A bit for each change. The ideal network is the first.
-using ChangeSet = std::uint8_t;
-inline constexpr ChangeSet ideal_network = 1;
-inline constexpr std::size_t most_changes = 7;  ///< besides that one
+/// A bit for each remedy. The ideal network is the first.
+using RemedySet = std::uint8_t;
+inline constexpr RemedySet ideal_network = 1;
+inline constexpr std::size_t most_remedies = 7;  ///< besides that one
 
-constexpr ChangeSet set_of(std::size_t change) { return static_cast<ChangeSet>(2U << change); }
+constexpr RemedySet set_of(std::size_t remedy) { return static_cast<RemedySet>(2U << remedy); }
 
 }  // namespace scout
