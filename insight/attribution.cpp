@@ -212,10 +212,11 @@ class GapComparison {
 std::optional<GapComparison::With> comparison_for(FindingKind kind) {
   switch (kind) {
     using enum FindingKind;
-    case late_ranks:
-    case uneven_decomposition:
-    case slow_ranks: return GapComparison::With::other_ranks;
+    case late_ranks: return GapComparison::With::other_ranks;
     case moving_load: return GapComparison::With::own_mean;
+    // All functions are late alike, so the longest is late by most.
+    case uneven_decomposition:
+    case slow_ranks:
     case serial_chain:
     case no_progress: return GapComparison::With::nothing;
     default: return std::nullopt;
@@ -225,19 +226,19 @@ std::optional<GapComparison::With> comparison_for(FindingKind kind) {
 /// Gaps are no functions: one gap can hold many, and one function can run in many gaps.
 void reconsider_kind(Finding& finding, const GapComparison& all_work) {
   using enum FindingKind;
+  if (finding.kind != late_ranks && finding.kind != uneven_decomposition) return;
   const std::vector<LateAndOthers> functions = all_work.working_functions();
   if (functions.empty() || all_work.computing_share() < 0.5 || !(finding.work.others > 0)) return;
-  if (finding.kind == late_ranks || finding.kind == uneven_decomposition)
-    finding.kind = is_uneven_decomposition(functions) ? uneven_decomposition : late_ranks;
+  finding.kind = is_uneven_decomposition(functions) ? uneven_decomposition : late_ranks;
 }
 
 void attribute(Finding& finding, const GapComparison& comparison, const Dimensions& dimensions) {
   constexpr double least_computing = 0.15;  // ranks that share cores are off the CPU in proportion to their work
   constexpr double least_further = 0.1;
-  const double least_first = finding.kind == FindingKind::late_ranks ? 0.25 : least_further;
+  const double least_first = finding.kind == FindingKind::late_ranks ? 0.25 : 0;
   const double computing = finding.kind == FindingKind::moving_load ? 1 : comparison.computing_share();
   std::vector<SampledFunction> functions = comparison.split();
-  std::erase_if(functions, [](const SampledFunction& function) { return function.share < least_further; });
+  while (functions.size() > 1 && functions.back().share < least_further) functions.pop_back();
   if (computing >= least_computing && !functions.empty() && functions.front().share >= least_first) {
     finding.sampled = std::move(functions);
     finding.source = finding.sampled.front().source;
@@ -265,12 +266,12 @@ void attribute_to_functions(Assessment& assessment, const Dimensions& dimensions
   for (std::vector<Finding>* findings : {&assessment.findings, &assessment.minor_findings}) {
     for (Finding& finding : *findings) {
       name_endless_function(finding, dimensions, samples);
-      const std::optional<GapComparison::With> with = comparison_for(finding.kind);
       const bool is_in_gap = tree.of_report[finding.cause.path].valid() &&
                              dimensions.region_of(finding.cause.path).region_class == RegionClass::user;
-      if (!with || !is_in_gap) continue;
+      if (!is_in_gap) continue;
       reconsider_kind(finding, {finding, dimensions, samples, tree, GapComparison::With::all_work});
-      attribute(finding, {finding, dimensions, samples, tree, *with}, dimensions);
+      if (const auto with = comparison_for(finding.kind))
+        attribute(finding, {finding, dimensions, samples, tree, *with}, dimensions);
     }
   }
 }

@@ -136,7 +136,8 @@ CausingLocations causing_locations_of(const Candidate& candidate, const Accounti
   return compares ? find_causing_locations(run, candidate, cost, time) : CausingLocations{prominent(cost)};
 }
 
-Finding finding_of(const Candidate& candidate, const Accounting& run, const LocationValues& values) {
+Finding finding_of(const Candidate& candidate, std::span<const Candidate> all, const Accounting& run,
+                   const LocationValues& values) {
   const CausingLocations causing = causing_locations_of(candidate, run, values);
   Finding finding;
   finding.kind = candidate.kind;
@@ -151,6 +152,9 @@ Finding finding_of(const Candidate& candidate, const Accounting& run, const Loca
     finding.gain = {.seconds = fault->gain,
                     .share = fault->gain / run.summary.efficiency_times.window,
                     .cumulative_seconds = fault->cumulative_gain};
+    finding.has_namesake =
+        std::ranges::count(all, run.dimensions.tree[candidate.place].region,
+                           [&](const Candidate& each) { return run.dimensions.tree[each.place].region; }) > 1;
   }
   put_in_words(finding, run, candidate);
   return finding;
@@ -205,7 +209,7 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   const LocationValues values(run, assessment.waits, candidates, sum_by_location);
   for (Wait& wait : assessment.waits) values.add_ranks(wait);
   for (const Candidate& candidate : candidates) {
-    const Finding finding = finding_of(candidate, run, values);
+    const Finding finding = finding_of(candidate, candidates, run, values);
     if (is_about_the_end(finding, summary.cut_short)) continue;
     if (candidate.fault != nullptr) {
       (candidate.fault->is_minor ? assessment.minor_findings : assessment.findings).push_back(finding);

@@ -53,7 +53,8 @@ struct Finding {
   std::vector<Wait> chain;
   /// Largest first. If there are any, `cause` is their gap, and the first is what the title and `source` speak of.
   std::vector<SampledFunction> sampled;
-  std::optional<Gain> gain;  ///< none without a replay
+  bool has_namesake = false;  ///< another finding is about the same function, elsewhere
+  std::optional<Gain> gain;   ///< none without a replay
 };
 
 /// The measurement itself has changed the run.

@@ -27,7 +27,7 @@ std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
   const Region& region = dimensions.region_of(finding.cause.path);
   PathId caller = dimensions.tree[finding.cause.path].parent;
   const bool names_its_place = region.region_class == RegionClass::user || region.name.find('@') != std::string::npos;
-  if (names_its_place || !caller.valid()) return quoted_name(region.name);
+  if ((names_its_place && !finding.has_namesake) || !caller.valid()) return quoted_name(region.name);
   for (int i = 0; i < most_wrappers && dimensions.tree[caller].parent.valid() && is_wrapper(dimensions.tree, caller);
        ++i)
     caller = dimensions.tree[caller].parent;
@@ -219,7 +219,7 @@ class CallWords {
     return {is_costly ? fmt::format("{} is called {}", subject_, count_of(calls_, "time"))
                       : fmt::format("{} makes the ranks wait for each other in turn", subject_),
             is_costly ? fmt::format("A call takes {} on average, waiting aside.", format_seconds(each_call_))
-                      : "The ranks that are early before it are late after it, so their work evens out without it.",
+                      : "Different ranks are late at different times, so their work evens out without it.",
             "Remove the barrier. Messages and other collectives need none to be correct.", "the barrier were gone"};
   }
 

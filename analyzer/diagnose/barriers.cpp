@@ -93,7 +93,7 @@ std::optional<Proposal> find_needless_barrier(const Evidence& evidence) {
     const double estimate = times.first * static_cast<double>(stride);
     // In a loop with two barriers, each cancels with the other. The first is more likely the one in its middle.
     if (path.valid() && times.first >= cancel * times.second && estimate > (best ? 1.25 * best->estimate : 0))
-      best = {{{FindingKind::needless_sync, path}}, least_gain::fault, estimate};
+      best = {{{FindingKind::needless_sync, path}}, threshold::fault, estimate};
   }
   return best;
 }

@@ -47,7 +47,7 @@ class GroupWork {
   }
 
   /// Whether its balance could gain enough.
-  [[nodiscard]] bool is_uneven() const { return loss_ > least_gain::fault * evidence_.run.window(); }
+  [[nodiscard]] bool is_uneven() const { return loss_ > threshold::fault * evidence_.run.window(); }
 
   /// Without its call paths. `all_work` is that of the late ranks and of the others, in all groups.
   [[nodiscard]] Proposal propose(LateAndOthers all_work) const {
@@ -55,14 +55,14 @@ class GroupWork {
     const Scatter scatter = find_scatter();
     const double steady_loss = static_cast<double>(std::ranges::max(by_rank_)) - mean_;
     const bool is_mostly_steady = steady_loss >= 0.7 * loss_;
-    // Noise that is drawn anew for each phase lasts by three tenths.
+    // Of a lead that is mere noise, 30% is still there in the next phase. In a spell, most of it is.
     if (!is_mostly_steady && scatter.lasting.value() > 0.5 * scatter.lead.value())
-      return by_phases(moving_load, least_gain::overhead);
+      return by_phases(moving_load, threshold::overhead);
 
     const double deviation = std::sqrt(scatter.squares.value() * evidence_.run.window() / evidence_.ranks);
     const bool is_chance = steady_loss < deviation * (2 + std::sqrt(2 * std::log(evidence_.ranks)));
     if (!late_.are_beyond_noise() || (is_chance && !is_mostly_steady)) {
-      Proposal noise = by_phases(is_one_at_a_time() ? serial_chain : moving_load, least_gain::inherent);
+      Proposal noise = by_phases(is_one_at_a_time() ? serial_chain : moving_load, threshold::inherent);
       noise.standing = Proposal::Standing::noise;
       return noise;
     }
@@ -71,7 +71,8 @@ class GroupWork {
     if (is_all_slow && are_whole_nodes()) return as_fast_as_others();
     // A few ranks with less to do, such as a master, are a matter of design.
     const bool are_most = late_.count > evidence_.ranks * 2 / 3;
-    const double least = are_most || is_one_hiccup() ? least_gain::overhead : least_gain::fault;
+    const double least = are_most || is_one_hiccup() ? threshold::overhead : threshold::fault;
+    // Where the late ranks differ from phase to phase by more than noise, totals would not even them out.
     double scattered_loss = 0;
     for (const Tally& phase : scatter.by_phase) scattered_loss += phase.largest();
     if (!is_mostly_steady && scattered_loss > mean_ / 4) return by_phases(late_ranks, least);
@@ -149,7 +150,7 @@ class GroupWork {
   }
 
   [[nodiscard]] Proposal as_fast_as_others() const {
-    Proposal proposal{{.fault = {FindingKind::slow_ranks}, .moves_work = true}, least_gain::fault, loss_};
+    Proposal proposal{{.fault = {FindingKind::slow_ranks}, .moves_work = true}, threshold::fault, loss_};
     for_each_rank([&](Rank rank) {
       const double share = late_.includes[rank] ? 1 - late_.others_time / total_of(rank) : 0;
       proposal.reliefs.insert(proposal.reliefs.end(), phases_.count, {static_cast<float>(share), 0});
@@ -174,12 +175,13 @@ class GroupWork {
         const auto time =
             static_cast<double>(resumes_after(master, bounds[phase + 1]) - resumes_after(master, bounds[phase]));
         Relief& relief = proposal.reliefs.emplace_back();
-        if (work > -excess / 8) {
+        const bool can_scale = work > -excess / 8;  // to take on far more than it has would magnify its noise
+        if (can_scale) {
           relief.of_work = static_cast<float>(work > 0 ? excess / work : 0);
         } else if (time > 0) {
           relief.of_time = static_cast<float>(excess / time);
         }
-        carried -= work > -excess / 8 || time > 0 ? excess : 0;
+        carried -= can_scale || time > 0 ? excess : 0;
       }
     });
     return proposal;
@@ -263,7 +265,7 @@ std::size_t most_phases(const Evidence& evidence, const WorkGroups& groups) {
 }  // namespace
 
 Phases propose_balancing(const Evidence& evidence, Proposals& proposals) {
-  const bool waits = evidence.waiting.largest() > least_gain::fault * evidence.run.window();
+  const bool waits = evidence.waiting.largest() > threshold::fault * evidence.run.window();
   const bool meet_at_the_end = evidence.run.overview().last_finalize_entry.has_value();
   if (evidence.ranks < 2 || !(evidence.run.window() > 0) || (!waits && meet_at_the_end))
     return find_phases(evidence, 1);

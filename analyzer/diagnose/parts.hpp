@@ -1,4 +1,5 @@
-// The steps of a diagnosis. All workers take them together, and come to the same result.
+// The steps of a diagnosis. All workers take them together, and make the same proposals. Only the first is sure to
+// learn their gains.
 #pragma once
 
 #include <functional>
@@ -10,14 +11,14 @@
 namespace scout {
 
 /// The least gain that makes a finding, as a share of the run time.
-namespace least_gain {
+namespace threshold {
 inline constexpr double fault = 0.02;      ///< of something that should not be there at all
 inline constexpr double blemish = 0.05;    ///< of something that most programs have a little of
 inline constexpr double overhead = 0.1;    ///< of work that has to be done somehow
 inline constexpr double variation = 0.15;  ///< of dropping dependencies, which also evens out noise
 inline constexpr double inherent = 0.2;    ///< of noise, and of moving data: POP accepts an efficiency of 0.8
 inline constexpr double seconds = 0.001;
-}  // namespace least_gain
+}  // namespace threshold
 
 /// A remedy that may be worth a replay.
 struct Proposal : Remedy {
@@ -29,9 +30,9 @@ struct Proposal : Remedy {
     last,         ///< it drops dependencies that may well be needed
   };
 
-  /// An inefficient run needs a finding below the usual gain too.
+  /// A third of its least gain will do for a replay: a run that is not healthy gets findings below that too.
   [[nodiscard]] bool is_promising(double window) const {
-    return estimate > std::max(least_gain::fault, least_gain / 3) * window;
+    return estimate > std::max(threshold::fault, least_gain / 3) * window;
   }
 
   double least_gain = 0;

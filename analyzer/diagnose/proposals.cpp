@@ -14,13 +14,13 @@ class Proposer {
   void for_mpi_calls() {
     const auto is_of = [&](Call kind) { return [this, kind](PathId path) { return call_at(path) == kind; }; };
     // Latencies add up along a chain of messages, beyond those of any one rank.
-    Proposal small = gather(FindingKind::small_messages, least_gain::overhead, Quantity::activity, is_of(Call::small));
+    Proposal small = gather(FindingKind::small_messages, threshold::overhead, Quantity::activity, is_of(Call::small));
     small.estimate *= 2;
     add(std::move(small));
-    add(gather(FindingKind::communication, least_gain::inherent, Quantity::activity, is_of(Call::large)));
+    add(gather(FindingKind::communication, threshold::inherent, Quantity::activity, is_of(Call::large)));
 
     // Ranks may take turns at a file, so their times can add up.
-    Proposal files = gather(FindingKind::file_io, least_gain::overhead, Quantity::activity, is_of(Call::file));
+    Proposal files = gather(FindingKind::file_io, threshold::overhead, Quantity::activity, is_of(Call::file));
     double all = 0;
     for (const PathId path : files.fault.paths) all += evidence_.at(Quantity::activity, path).sum();
     files.estimate = std::min(all, files.estimate + evidence_.waiting.mean());
@@ -34,7 +34,7 @@ class Proposer {
 
   void for_dependencies() {
     const auto any = [](PathId) { return true; };
-    Proposal progress = gather(FindingKind::no_progress, least_gain::blemish, Quantity::blocking_progress, any);
+    Proposal progress = gather(FindingKind::no_progress, threshold::blemish, Quantity::blocking_progress, any);
     progress.estimate = gather(FindingKind::no_progress, 0, Quantity::waiting_for_progress, any).estimate;
     if (is_promising(progress)) {
       const std::vector<Ticks> by_rank = evidence_.run.context.exchange.all_reduce(evidence_.blocking, concatenate);
@@ -44,7 +44,7 @@ class Proposer {
       progress.fault.place = representative(progress.fault, Quantity::blocking_progress);
       add(std::move(progress));
     }
-    add(gather(FindingKind::waiting, least_gain::overhead, Quantity::waiting_for_locks, any));
+    add(gather(FindingKind::waiting, threshold::overhead, Quantity::waiting_for_locks, any));
   }
 
   void for_chain() {
@@ -52,7 +52,7 @@ class Proposer {
     const PathId worst =
         gather(FindingKind::serial_chain, 0, Quantity::waiting_in_turn, [](PathId) { return true; }).fault.place;
     if (!worst.valid()) return;
-    Proposal chain = gather(FindingKind::serial_chain, least_gain::variation, Quantity::waiting_in_turn,
+    Proposal chain = gather(FindingKind::serial_chain, threshold::variation, Quantity::waiting_in_turn,
                             [&](PathId path) { return waiting_at(path) >= waiting_at(worst) / 20; });
     // In a chain, even the busiest rank waits. Where it waits for many messages at once, they may be an exchange.
     chain.estimate = std::min(chain.estimate, static_cast<double>(evidence_.least_waiting));
@@ -67,16 +67,17 @@ class Proposer {
       return std::pair(evidence_.at(Quantity::waiting_at_barriers, path).sum(),
                        evidence_.at(Quantity::activity, path).sum());
     };
-    const auto is_barrier = [&](PathId path) { return evidence_.purposes[path].time == "mpi_sync_collective"; };
     std::optional<Proposal> barrier = find_needless_barrier(evidence_);
     if (!barrier || !is_promising(*barrier)) {
-      const std::vector<PathId> all = gather(FindingKind::needless_sync, 0, Quantity::calls, is_barrier).fault.paths;
+      const std::vector<PathId> all = gather(FindingKind::needless_sync, 0, Quantity::calls, [&](PathId path) {
+                                        return is_barrier(path);
+                                      }).fault.paths;
       if (all.empty()) return;
       const PathId worst =
           std::ranges::max(all, {}, [&](PathId path) { return time_at(path).first + time_at(path).second; });
       const auto [waiting, activity] = time_at(worst);
       barrier = {{{FindingKind::needless_sync, worst}},
-                 activity > waiting ? least_gain::overhead : least_gain::variation,
+                 activity > waiting ? threshold::overhead : threshold::variation,
                  std::min(static_cast<double>(evidence_.least_waiting),
                           evidence_.at(Quantity::waiting_at_barriers, worst).largest()) +
                      evidence_.at(Quantity::activity, worst).largest(),
@@ -97,15 +98,15 @@ class Proposer {
       const double net = evidence_.at(Quantity::net_lateness, barrier).largest();
       return net >= 0.75 * evidence_.at(Quantity::lateness, barrier).largest();
     };
-    const Proposal steady = gather(FindingKind::late_threads, least_gain::blemish, Quantity::lateness, is_steady);
+    const Proposal steady = gather(FindingKind::late_threads, threshold::blemish, Quantity::lateness, is_steady);
     Proposal any =
-        gather(FindingKind::late_threads, least_gain::inherent, Quantity::lateness, [](PathId) { return true; });
+        gather(FindingKind::late_threads, threshold::inherent, Quantity::lateness, [](PathId) { return true; });
     any.estimate = 0;
     for (const auto& entry : evidence_.of(Quantity::lateness)) any.estimate += entry.tally.sum() / evidence_.ranks;
     add(is_promising(steady) ? steady : any);
 
     Proposal overhead =
-        gather(FindingKind::thread_overhead, least_gain::overhead, Quantity::management, [](PathId) { return true; });
+        gather(FindingKind::thread_overhead, threshold::overhead, Quantity::management, [](PathId) { return true; });
     const Proposal barriers = gather(FindingKind::thread_overhead, 0, Quantity::activity,
                                      [&](PathId path) { return is_team_barrier(region_of(path).kind); });
     concatenate(overhead.fault.paths, barriers.fault.paths);
@@ -126,33 +127,34 @@ class Proposer {
     std::map<RegionId, double> by_piece;
     for (const Evidence::Entry& entry : savings) by_piece[pieces[entry.path]] += entry.tally.largest();
     const RegionId piece = std::ranges::max_element(by_piece, {}, [](const auto& each) { return each.second; })->first;
-    Proposal proposal = gather(FindingKind::serial_code, least_gain::blemish, Quantity::serial_saving,
-                               [&](PathId path) { return pieces[path] == piece; });
+    Proposal proposal = gather(FindingKind::serial_code, threshold::blemish, Quantity::serial_saving,
+                               [&](PathId path) { return pieces[path] == piece && call_at(path) != Call::file; });
     proposal.fault.place = representative(proposal.fault, Quantity::serial_saving);
     add(std::move(proposal));
   }
 
  private:
-  enum class Call : std::uint8_t { other, barrier, small, large, file };
+  enum class Call : std::uint8_t { other, small, large, file };
 
   [[nodiscard]] const Region& region_of(PathId path) const {
     return evidence_.run.trace.paths->region_of(evidence_.run.context.definitions, path);
   }
+
+  [[nodiscard]] bool is_barrier(PathId path) const { return evidence_.purposes[path].time == "mpi_sync_collective"; }
 
   [[nodiscard]] Call call_at(PathId path) const {
     constexpr double small_bytes = 4096;
     constexpr double long_latency = 200e-6;  // seconds; a call that takes longer has other troubles than its number
     const Purpose& purpose = evidence_.purposes[path];
     if (purpose.category != Category::mpi) return purpose.category == Category::file_io ? Call::file : Call::other;
+    // A run of polls holds the short work between them too, which no network takes away.
+    if (is_poll(region_of(path).kind) || is_barrier(path)) return Call::other;
     const auto sum = [&](Quantity quantity) { return evidence_.at(quantity, path).sum(); };
     const double count = std::max(sum(Quantity::calls), sum(Quantity::messages));
     const double receivers = sum(Quantity::exchanges) > count / 2 ? evidence_.ranks : 1;
     const bool has_much_data = sum(Quantity::bytes) >= small_bytes * count * receivers;
-    // A run of polls holds the short work between them too, which no network takes away.
-    if (is_poll(region_of(path).kind)) return Call::other;
     const double seconds = sum(Quantity::activity) / evidence_.run.context.definitions.ticks_per_second;
-    if (has_much_data || seconds > long_latency * count) return Call::large;
-    return purpose.time == "mpi_sync_collective" ? Call::barrier : Call::small;
+    return has_much_data || seconds > long_latency * count ? Call::large : Call::small;
   }
 
   /// A remedy of the chosen call paths, among those that have some quantity. Its place has most of that.

@@ -87,7 +87,7 @@ class Ranking {
     const auto size = [&](unsigned set) { return std::pair(std::popcount(set), (set & noise) != 0); };
     unsigned best = choose_after(0);
     for (const std::size_t i : sorted_by(with(Standing::simplifying), [&](std::size_t of) { return alone(of); })) {
-      if (size(best) <= size(set_of(i)) || alone(i) < in_seconds(least_gain::blemish)) continue;
+      if (size(best) <= size(set_of(i)) || alone(i) < in_seconds(threshold::blemish)) continue;
       const unsigned other = choose_after(set_of(i));
       if (size(other) < size(best) && gain_(other) >= about_as_much * gain_(best)) best = other;
     }
@@ -98,7 +98,7 @@ class Ranking {
   void choose_at_least_one() {
     if (chosen_ != 0) return;
     take_best(those_of(all_, [&](std::size_t i) {
-      return proposals_[i].standing != Standing::last && alone(i) >= in_seconds(least_gain::fault);
+      return proposals_[i].standing != Standing::last && alone(i) >= in_seconds(threshold::fault);
     }));
   }
 
@@ -108,15 +108,15 @@ class Ranking {
         chosen_, [&](std::size_t i) { return alone(i) + gain_(chosen_) - gain_(chosen_ & ~unsigned{set_of(i)}); });
     // A chain is work that is balanced and still waits. Until it is balanced, the chain's bound holds the imbalance
     // too.
-    const auto imbalance =
-        std::ranges::find_if(order, [&](std::size_t i) { return !proposals_[i].fault.ranks.empty(); });
+    const auto imbalance = std::ranges::find_if(
+        order, [&](std::size_t i) { return proposals_[i].moves_work && !proposals_[i].fault.ranks.empty(); });
     if (!is_balanced && imbalance != order.end() && proposals_[order.front()].fault.kind == FindingKind::serial_chain)
       std::rotate(order.begin(), imbalance, imbalance + 1);
 
     std::vector<Fault> faults;
     for (unsigned so_far = 0; const std::size_t i : order) faults.push_back(fault_of(i, so_far |= set_of(i), false));
     const unsigned minor = those_of(all_ & ~chosen_, [&](std::size_t i) {
-      return alone(i) >= in_seconds(least_gain::fault) && alone(i) < least(i);
+      return alone(i) >= in_seconds(threshold::fault) && alone(i) < least(i);
     });
     for (const std::size_t i : sorted_by(minor, [&](std::size_t of) { return alone(of); }))
       faults.push_back(fault_of(i, set_of(i), true));
@@ -124,12 +124,12 @@ class Ranking {
   }
 
  private:
-  [[nodiscard]] double in_seconds(double share) const { return std::max(share * run_time_, least_gain::seconds); }
+  [[nodiscard]] double in_seconds(double share) const { return std::max(share * run_time_, threshold::seconds); }
   /// A run that is not healthy anyway hears of smaller losses too.
   [[nodiscard]] double least(std::size_t i) const {
-    return in_seconds(std::max(least_gain::fault, proposals_[i].least_gain / (chosen_ == 0 ? 1 : 2)));
+    return in_seconds(std::max(threshold::fault, proposals_[i].least_gain / (chosen_ == 0 ? 1 : 2)));
   }
-  [[nodiscard]] bool can_be_hidden(std::size_t i) const { return proposals_[i].least_gain <= least_gain::blemish; }
+  [[nodiscard]] bool can_be_hidden(std::size_t i) const { return proposals_[i].least_gain <= threshold::blemish; }
   [[nodiscard]] unsigned with(Standing standing) const {
     return those_of(gain_.open, [&](std::size_t i) { return proposals_[i].standing == standing; });
   }
@@ -155,11 +155,16 @@ class Ranking {
 
   /// Whether all remedies together gain no more than the chosen. That saves a replay where there is one fault.
   bool is_exhausted() {
-    return chosen_ != 0 && std::abs(gain_(all_) - gain_(chosen_)) < in_seconds(least_gain::fault) / 2;
+    return chosen_ != 0 && std::abs(gain_(all_) - gain_(chosen_)) < in_seconds(threshold::fault) / 2;
   }
 
   unsigned worthwhile(unsigned set) {
-    return those_of(set & ~chosen_, [&](std::size_t i) { return beyond_chosen(set_of(i)) >= least(i); });
+    const auto is_named = [&](PathId place) {
+      return those_of(chosen_, [&](std::size_t i) { return proposals_[i].fault.place == place; }) != 0;
+    };
+    return those_of(set & ~chosen_, [&](std::size_t i) {
+      return !is_named(proposals_[i].fault.place) && beyond_chosen(set_of(i)) >= least(i);
+    });
   }
 
   bool take_best(unsigned among) {
@@ -176,7 +181,7 @@ class Ranking {
       const unsigned others = group & ~unsigned{set_of(i)};
       if (beyond_chosen(group) - beyond_chosen(others) < least(i)) group = others;
     }
-    if (beyond_chosen(group) < in_seconds(least_gain::fault)) return false;
+    if (beyond_chosen(group) < in_seconds(threshold::fault)) return false;
     chosen_ |= group;
     return true;
   }
@@ -192,7 +197,7 @@ class Ranking {
 
 std::vector<Fault> rank_faults(std::span<const Proposal> proposals, const Replayer& replay, std::size_t sets_at_once,
                                const EfficiencyTimes& times) {
-  constexpr double good = 1 - least_gain::inherent;
+  constexpr double good = 1 - threshold::inherent;
   Ranking ranking(proposals, replay, sets_at_once, times.window);
   ranking.choose();
   if (times.mean_useful < good * times.window) ranking.choose_at_least_one();

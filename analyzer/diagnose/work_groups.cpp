@@ -80,7 +80,8 @@ void add_group(const Evidence& evidence, WorkGroups& groups, RegionId function) 
 
 }  // namespace
 
-// They are well on the way from the mean to the slowest. A shorter way will do for those far outside the usual scatter.
+// A rank is late from 40% of the way between the mean and the slowest; or from 20%, if that is far outside the usual
+// scatter.
 LateRanks::LateRanks(std::span<const Ticks> times) {
   std::vector<double> values(times.begin(), times.end());
   const auto ranks = static_cast<double>(values.size());

@@ -166,7 +166,9 @@ class LaneRule {
       const auto saved = static_cast<double>(varint::get_signed(in));
       lanes.update([=](Pair time, Pair has) { return time - has * saved; }, memberships_[rest & -rest].has);
     }
-    clock.lanes = lanes;
+    // Two remedies can each save most of the same work, but not more than all of it.
+    const double least = std::min(passed, 0.0);
+    clock.lanes.update([=](Pair before, Pair after) { return Times::later(before + least, after); }, lanes);
   }
 
   void end(const Clock& clock, Ending ending) {

@@ -8,11 +8,13 @@ namespace scout {
 
 /// The remedies, as tables to look things up in.
 struct RemedyTables {
-  /// A remedy is named by its bit in a `RemedySet`. That of the ideal network stands for none.
+  /// Names one remedy by the number of its bit in a `RemedySet`. 0, that of the ideal network, stands for none.
+  using Bit = std::uint8_t;
+
   struct Path {
-    std::uint8_t moved_by = 0;    ///< the remedy that moves its work between ranks
-    std::uint8_t changed_by = 0;  ///< any other that takes time from it
-    RemedySet ignored_by = 0;     ///< those that drop what its calls depend on
+    Bit moved_by = 0;          ///< the remedy that moves its work between ranks
+    Bit changed_by = 0;        ///< any other that takes time from it
+    RemedySet ignored_by = 0;  ///< those that drop what its calls depend on
     bool is_balanced_barrier = false;
   };
 
@@ -22,13 +24,12 @@ struct RemedyTables {
   std::vector<Path> paths;
   std::array<RemedySet, most_wait_kinds> ignoring_wait = {};
   RemedySet removing_calls = 0;
-  // Single remedies, by bit.
-  std::uint8_t slow_ranks = 0;
-  std::uint8_t small_messages = 0;
-  std::uint8_t serial_code = 0;
-  std::uint8_t late_threads = 0;
-  std::uint8_t thread_overhead = 0;
-  std::uint8_t locks = 0;
+  Bit slow_ranks = 0;
+  Bit small_messages = 0;
+  Bit serial_code = 0;
+  Bit late_threads = 0;
+  Bit thread_overhead = 0;
+  Bit locks = 0;
 };
 
 /// Walks along one thread.

@@ -117,6 +117,13 @@ TEST(Gains, BlameABarrierAroundWhichImbalancesCancel) {
               ElementsAre(Found{late_ranks, "sea", 40, 40}, Found{late_ranks, "land", 32, 72}));
 }
 
+TEST(Gains, OfImbalancesThatCancelAnywayAreNone) {
+  Steps run(4);
+  for (int i = 0; i < 4; ++i)
+    run.add({{"sea", {30, 30, 10, 10}}, {"land", {10, 10, 30, 30}}, {"air", {50 + i, 53, 50, 50 + 2 * i}}});
+  EXPECT_THAT(faults_of(run.trace), IsEmpty());
+}
+
 TEST(Gains, OfAChainAreBoundedByItsLongestLink) {
   TraceBuilder trace(3);
   trace.rank(0).compute(0, 10).send(10, 10, {.to = 1}).barrier(10, 30);
