@@ -204,7 +204,7 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   for (const Fault& fault : summary.faults ? std::span(*summary.faults) : std::span<const Fault>())
     candidates.push_back(explain_fault(run, fault));
   const bool has_fault = !candidates.empty() && !candidates.front().fault->is_minor;
-  if (!summary.faults || (needs_a_finding && !has_fault)) candidates = find_candidates(run);
+  if (candidates.empty() || (needs_a_finding && !has_fault)) candidates = find_candidates(run);
 
   const LocationValues values(run, assessment.waits, candidates, sum_by_location);
   for (Wait& wait : assessment.waits) values.add_ranks(wait);

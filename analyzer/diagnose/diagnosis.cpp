@@ -5,12 +5,28 @@
 #include "insight/sums.hpp"
 
 namespace scout {
+namespace {
+
+/// An efficient run in which no proposal can reach its least gain needs only the ideal network.
+bool is_healthy(const Evidence& evidence, const Proposals& proposals) {
+  const double window = evidence.run.window();
+  double computation = 0;
+  for (const auto& [quantity, path, time] : evidence.of(Quantity::activity))
+    computation += evidence.purposes[path].category == Category::computation ? time.sum() / evidence.ranks : 0;
+  const bool has_teams = !evidence.of(Quantity::management).empty();
+  return !has_teams && computation >= (1 - threshold::inherent) * window &&
+         std::ranges::none_of(proposals,
+                              [&](const Proposal& each) { return each.estimate >= each.least_gain * window; });
+}
+
+}  // namespace
 
 Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Prediction::Release& release) {
   run.context.begin_stage("propose remedies");
   const Evidence evidence(run, values);
   const Phases phases = propose_balancing(evidence, proposals_);
   propose_others(evidence, proposals_);
+  if (is_healthy(evidence, proposals_)) proposals_.clear();
   keep_largest(proposals_, most_remedies, [](const Proposal& each) { return each.estimate / each.least_gain; });
 
   run.context.begin_stage("predict");

@@ -140,15 +140,18 @@ class ForwardWalker {
     WorkerId home = sweep_.self();
     if (head.kind == message && head.action == Step::Action::send) {
       dependency.number = cursor.send += varint::get<Position>(cursor.next);
-      home = sweep_.owner(Rank{varint::get(cursor.next)});
+      const Rank receiver{varint::get(cursor.next)};
+      if (is_spread_) home = sweep_.owner(receiver);
     } else {
       const auto next_or = [&](std::uint64_t same) {
         return static_cast<std::uint32_t>(head.has_same_dependency ? same : varint::get(cursor.next));
       };
       dependency.owner = next_or(cursor.dependency >> 32 & 0xffffff);
       dependency.number = next_or(cursor.dependency);
-      if (head.kind == collective || head.kind == window) home = sweep_.owner(WorkerId{dependency.owner});
-      if (head.kind == handshake || head.kind == wait) home = sweep_.owner(LocationId{dependency.owner});
+      if (is_spread_ && (head.kind == collective || head.kind == window))
+        home = sweep_.owner(WorkerId{dependency.owner});
+      if (is_spread_ && (head.kind == handshake || head.kind == wait))
+        home = sweep_.owner(LocationId{dependency.owner});
     }
     const std::uint32_t total = dependency.is_counted() ? varint::get<std::uint32_t>(cursor.next) : 1;
     cursor.dependency = dependency.key();
@@ -229,6 +232,7 @@ class ForwardWalker {
   }
 
   const Sweep& sweep_;
+  bool is_spread_ = !sweep_.is_alone();
   const Graph<std::byte>& bytes_;
   Rule& rule_;
   DefectLog& defects_;

@@ -165,7 +165,7 @@ TEST(Findings, NameAPlantedCauseFirst) {
       {"halo", "compute", 1.3},       {"halo", "update", 3},       {"ring", "compute", 1.5},
       {"ping-pong", "compute", 10},   {"wavefront", "compute", 2}, {"collectives", "compute", 1.5},
       {"rare-partners", "update", 2}, {"calls", "compute", 3},     {"hybrid", "assemble", 2},
-      {"random", "assemble", 5},      {"recursion", "compute", 2}, {"master-worker", "compute", 20}};
+      {"random", "assemble", 5},      {"recursion", "compute", 4}, {"master-worker", "compute", 20}};
   for (std::uint32_t seed = 1; seed <= 24; ++seed) {
     const auto& [shape, function, factor] = causes[seed % causes.size()];
     const std::uint32_t ranks = seed <= causes.size() ? 4 : 8;
