@@ -25,7 +25,10 @@ struct SampledFunction {
 
 /// How much shorter the run gets with a change, by a replay. Times are of the run, and not summed over threads.
 struct Gain {
-  std::string change = {};        ///< a sentence on what was assumed
+  /// Such as "23% of the run time (84 ms), if all ranks had as much work."
+  [[nodiscard]] std::string sentence() const { return amount + ", if " + condition + '.'; }
+
+  std::string condition = {};     ///< what the replay assumed
   std::string amount = {};        ///< such as "1.0% of the run time (3 ms) alone, and 54% with the next"
   double seconds = 0;             ///< with this change alone
   double share = 0;               ///< of the time between MPI's start and its end

@@ -50,7 +50,7 @@ struct Words {
   std::string title;
   std::string detail;
   std::string advice;
-  std::string change = {};  ///< follows "if"
+  std::string condition = {};  ///< follows "if"
   bool is_bound = false;
 };
 
@@ -59,7 +59,7 @@ void apply(Words words, Finding& finding) {
   finding.detail = std::move(words.detail);
   finding.advice = std::move(words.advice);
   if (!finding.gain) return;
-  finding.gain->change = "If " + words.change + '.';
+  finding.gain->condition = std::move(words.condition);
   finding.gain->is_bound = words.is_bound;
 }
 

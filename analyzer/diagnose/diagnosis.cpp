@@ -37,7 +37,7 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Predict
   faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside] {
     // It fills the gaps in which workers wait for each other, above all during the backward sweep.
     if (is_beside) [[maybe_unused]]
-      const int priority = nice(10);
+      const int priority = nice(19);
     std::vector<Fault> faults = rank_faults(
         proposals_, [&](std::span<const RemedySet> sets) { return prediction_->gains(sets); },
         Prediction::sets_in_a_sweep, prediction_->times);

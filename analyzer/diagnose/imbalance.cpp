@@ -244,9 +244,10 @@ void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& gr
   std::erase_if(fault.paths, [&](PathId path) { return size_of(path) < negligible; });
   fault.place = evidence.representative(std::move(weights));
 
-  const Definitions& definitions = evidence.run.context.definitions;
-  fault.late_time = late.time / definitions.ticks_per_second;
-  fault.others_time = late.others_time / definitions.ticks_per_second;
+  for (const PathId path : fault.paths) {
+    fault.late_time += times[path].late / evidence.run.context.definitions.ticks_per_second;
+    fault.others_time += times[path].others / evidence.run.context.definitions.ticks_per_second;
+  }
   if (!is_steady(fault)) return;
   fault.ranks = rank_ranges(late.includes);
   std::vector<LateAndOthers> functions;

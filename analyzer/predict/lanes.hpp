@@ -4,6 +4,7 @@
 // lane it is entered at E', and left at max(E', R') + residual, where R' is the latest of all that it depends on.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -19,6 +20,9 @@ inline constexpr std::size_t fixed_lanes = 2;
 template <std::size_t Count>
 struct Lanes {
   using Pair = double __attribute__((vector_size(16), aligned(8)));
+
+  Lanes() {}  // not defaulted, so that `Lanes{}` takes no time to clear them
+  explicit Lanes(double value) { std::ranges::fill(pairs, Pair{value, value}); }
 
   /// Sets each pair of lanes to a function of itself, and of the same pair in other lanes.
   [[gnu::always_inline]] void update(auto function, const auto&... others) {
@@ -83,7 +87,7 @@ class LaneRule {
     Ticks time = 0;    ///< as recorded, at the anchor of the call row
     Ticks waited = 0;  ///< as recorded, since then
     Awaiting awaiting;
-    Times lanes = {};
+    Times lanes{0};
   };
 
   struct Time {
@@ -103,7 +107,7 @@ class LaneRule {
       error = std::max(error, other.error);
     }
 
-    Times lanes = {};  ///< when the last rank enters MPI_Finalize
+    Times lanes{0};    ///< when the last rank enters MPI_Finalize
     double error = 0;  ///< the most by which a rank ends otherwise than recorded, with no change
   };
 

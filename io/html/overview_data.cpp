@@ -80,11 +80,8 @@ Json findings_json(const std::vector<Finding>& findings, const PageContent& cont
     json["indirectSeconds"] = finding.indirect_seconds;
     json["metric"] = metric_of(finding);
     const std::optional<Gain>& gain = finding.gain;
-    json["gain"] = gain ? Json{{"amount", gain->amount},
-                               {"change", gain->change},
-                               {"share", gain->share},
-                               {"isBound", gain->is_bound}}
-                        : Json();
+    json["gain"] =
+        gain ? Json{{"text", gain->sentence()}, {"share", gain->share}, {"isBound", gain->is_bound}} : Json();
     json["symptoms"] = waits_json(finding.symptoms, content.dimensions, shown);
     json["chain"] = waits_json(finding.chain, content.dimensions, shown);
     json["instance"] = content.views ? instance_of(finding, content.views->details) : Json();

@@ -72,7 +72,7 @@ Json waits_json(const Dimensions& dimensions, const std::vector<Wait>& waits) {
 }
 
 Json gain_json(const Gain& gain) {
-  return {{"change", gain.change},
+  return {{"change", "The run was replayed as if " + gain.condition + '.'},
           {"seconds", gain.seconds},
           {"share", gain.share},
           {"cumulative_seconds", gain.cumulative_seconds},

@@ -141,8 +141,7 @@ class Screen {
   }
 
   void write_finding(const Finding& finding) {
-    if (finding.gain)
-      paragraph("   Gain:   ", fmt::format("{}, i{}", finding.gain->amount, finding.gain->change.substr(1)));
+    if (finding.gain) paragraph("   Gain:   ", finding.gain->sentence());
     const bool is_sampled = !finding.sampled.empty();
     std::string place =
         is_sampled ? format_path(finding.sampled[0].call_path) : format_path(dimensions_, finding.cause.path, paths_);

@@ -72,7 +72,7 @@ export function findingCard(finding, index) {
       element("h3", {}, ...prose(finding.title)),
       worth(finding),
     ),
-    gain && element("p", {}, element("strong", {}, "Gain: "), ...prose(`${gain.amount}. ${gain.change}`)),
+    gain && element("p", {}, element("strong", {}, "Gain: "), ...prose(gain.text)),
     element("p", { class: "muted trail" }, pathTrail(finding.path, 6)),
     finding.detail && element("p", {}, ...prose(finding.detail)),
     samples.length > 0 && element("p", {}, ...prose(`Samples put ${samples.join(", ")}.`)),

@@ -83,7 +83,7 @@ export interface Finding {
   sampled: { name: string; trail: string; share: number }[];
   indirectSeconds: number;
   /** What a replay predicts of its fix. */
-  gain: { amount: string; change: string; share: number; isBound: boolean } | null;
+  gain: { text: string; share: number; isBound: boolean } | null;
   /** The metric that shows it best. */
   metric: string;
   symptoms: Wait[];
