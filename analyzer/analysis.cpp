@@ -156,7 +156,8 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
     path = follow_critical_path(context, trace, waits);
     measure_impact(context, trace, waits, path, report);
   }
-  Views views = draw_views(context, trace, overview, waits, std::move(path), std::move(matrix), std::move(details));
+  Views views = draw_views(context, trace, overview, waits, path, std::move(matrix), std::move(details));
+  path = {};
   std::vector<CauseLink> causes;
   if (context.options.root_causes) causes = trace_back(context, std::move(trace), std::move(waits), report);
 

@@ -9,6 +9,7 @@ Samples samples_in_focus(Samples samples, const Dimensions& dimensions, const Re
   NameTree names;
   const auto name_paths = [&](const auto& paths, auto name_of) {
     std::vector<PathId> ids;
+    ids.reserve(paths.size());
     for (const auto& path : paths)
       ids.push_back(names.child(path.parent.valid() ? ids[path.parent] : PathId(), name_of(path)));
     return ids;

@@ -45,7 +45,7 @@ std::string name_among(std::string_view name, std::set<std::string_view> others)
   const std::size_t namesakes = others.size();
   if (is_told_by(qualified_name)) return qualified_name(name);
   const std::string head = others.size() < namesakes ? qualified_name(name) : short_name(name);
-  const std::string signature = demangled(name);
+  std::string signature = demangled(name);
   // Clones of a function differ only in their symbols.
   const auto with_symbol = [](std::string_view symbol) { return fmt::format("{} {}", demangled(symbol), symbol); };
   std::vector<std::string> texts;

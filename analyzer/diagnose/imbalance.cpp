@@ -251,6 +251,7 @@ void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& gr
   if (!is_steady(fault)) return;
   fault.ranks = rank_ranges(late.includes);
   std::vector<LateAndOthers> functions;
+  functions.reserve(by_function.size());
   for (const auto& [region, function] : by_function) functions.push_back(function);
   if (fault.kind == FindingKind::late_ranks && is_uneven_decomposition(functions))
     fault.kind = FindingKind::uneven_decomposition;

@@ -39,6 +39,7 @@ class Proposer {
     if (is_promising(progress)) {
       const std::vector<Ticks> by_rank = evidence_.run.context.exchange.all_reduce(evidence_.blocking, concatenate);
       std::vector<bool> blocks;
+      blocks.reserve(by_rank.size());
       for (const Ticks most = std::ranges::max(by_rank); const Ticks own : by_rank) blocks.push_back(own >= most / 4);
       progress.fault.ranks = rank_ranges(blocks);
       progress.fault.place = representative(progress.fault, Quantity::blocking_progress);

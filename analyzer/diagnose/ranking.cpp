@@ -114,6 +114,7 @@ class Ranking {
       std::rotate(order.begin(), imbalance, imbalance + 1);
 
     std::vector<Fault> faults;
+    faults.reserve(proposals_.size());
     for (unsigned so_far = 0; const std::size_t i : order) faults.push_back(fault_of(i, so_far |= set_of(i), false));
     const unsigned minor = those_of(all_ & ~chosen_, [&](std::size_t i) {
       return alone(i) >= in_seconds(threshold::fault) && alone(i) < least(i);

@@ -90,7 +90,7 @@ DetailChoice choose_details(const Context& context, const LocalTrace& trace, con
 }
 
 Views draw_views(const Context& context, const LocalTrace& trace, const Overview& overview, const Waits& waits,
-                 CriticalPath critical_path, MatrixRows<Flow> matrix, DetailChoice choice) {
+                 const CriticalPath& critical_path, MatrixRows<Flow> matrix, DetailChoice choice) {
   using namespace views;
   context.begin_stage("pictures");
   const Definitions& definitions = context.definitions;

@@ -25,6 +25,6 @@ DetailChoice choose_details(const Context& context, const LocalTrace& trace, con
 
 /// The first worker gets the views.
 Views draw_views(const Context& context, const LocalTrace& trace, const Overview& overview, const Waits& waits,
-                 CriticalPath critical_path, MatrixRows<Flow> matrix, DetailChoice choice);
+                 const CriticalPath& critical_path, MatrixRows<Flow> matrix, DetailChoice choice);
 
 }  // namespace scout

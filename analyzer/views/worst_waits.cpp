@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "analyzer/match/pairwise_waits.hpp"
+#include "model/views.hpp"
 
 namespace scout::views {
 namespace {

@@ -86,6 +86,7 @@ await withPage("the overview tells what scout.json does", "example", async (page
   const { findings, efficiency } = readJson("example/scout.json");
   assert.equal(await page.locator(".stack > .finding").count(), findings.length);
   assert.match(await text(page, ".finding h3"), /^assemble on rank 0 /);
+  assert.equal(await text(page, ".finding .loss strong"), `${Math.round(100 * findings[0].gain.share)}%`);
   assert.match(await text(page, ".finding .chain"), /assemble.*late sender\s+MPI_Recv/s);
   assert.equal(await text(page, ".factor .number"), `${Math.round(100 * efficiency.parallel)}%`);
   assert.equal(await page.locator(".partial, .focus").count(), 0);

@@ -8,7 +8,7 @@ namespace scout {
 namespace {
 
 std::string gain_text(const Gain& gain, bool with_those_above) {
-  const std::string alone = (gain.is_bound ? "at most " : "") + format_seconds(gain.seconds);
+  std::string alone = (gain.is_bound ? "at most " : "") + format_seconds(gain.seconds);
   if (!with_those_above || gain.cumulative_seconds <= gain.seconds) return alone;
   return fmt::format("{} alone, {} with those above", alone, format_seconds(gain.cumulative_seconds));
 }

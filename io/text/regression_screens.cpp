@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <pugixml.hpp>
-#include <ranges>
 #include <sstream>
 
 #include "io/text/formats.hpp"
@@ -15,7 +14,7 @@ constexpr std::size_t changes_shown = 5;
 
 /// Adds the call paths of those items that a screen has room for.
 void add_shown(std::vector<PathId>& shown, const auto& items) {
-  for (const auto& item : items | std::views::take(changes_shown)) shown.push_back(item.path);
+  for (const auto& item : std::span(items).first(std::min(items.size(), changes_shown))) shown.push_back(item.path);
 }
 
 std::string causes_text(std::span<const Change> causes, const NameTree& tree, std::span<const PathId> shown) {

@@ -1,6 +1,7 @@
 // The tests of `Workers` run on threads, and once more on processes.
 #include "analyzer/comm/exchange.hpp"
 
+#include <gmock/gmock.h>
 #include <mpi.h>
 
 #include <numeric>

@@ -39,12 +39,12 @@ std::vector<Found> faults_of(const Result& result) {
 std::vector<Found> faults_of(const TraceBuilder& trace) { return faults_of(analyze(trace)); }
 
 /// In each step, every rank calls some functions and then a collective, which ends `cost` after the last has come.
-struct Steps {
+struct Lockstep {
   using Work = std::vector<std::pair<std::string, std::vector<Ticks>>>;
 
-  explicit Steps(std::uint32_t ranks) : trace(ranks), ranks(ranks) {}
+  explicit Lockstep(std::uint32_t ranks) : trace(ranks), ranks(ranks) {}
 
-  Steps& add(const Work& work, const std::string& collective = "MPI_Allreduce", Ticks cost = 0) {
+  Lockstep& add(const Work& work, const std::string& collective = "MPI_Allreduce", Ticks cost = 0) {
     std::vector<Ticks> ends(ranks, now);
     for (const auto& [function, times] : work) {
       for (std::uint32_t rank = 0; rank < ranks; ++rank) {
@@ -63,7 +63,7 @@ struct Steps {
 };
 
 TEST(Gains, OfALateFunctionAreThoseOfSharingIt) {
-  Steps run(4);
+  Lockstep run(4);
   for (int i = 0; i < 5; ++i) run.add({{"solve", {50, 50, 50, 50}}, {"walls", {10, 50, 10, 10}}}, "MPI_Allreduce", 3);
   const Result result = analyze(run.trace);
   EXPECT_THAT(faults_of(result), ElementsAre(Found{late_ranks, "walls", 150, 150}));
@@ -71,7 +71,7 @@ TEST(Gains, OfALateFunctionAreThoseOfSharingIt) {
 }
 
 TEST(Gains, CountWorkThatOtherRanksTakeOn) {
-  Steps run(4);
+  Lockstep run(4);
   for (int i = 0; i < 5; ++i) run.add({{"solve", {50, 50, 50, 50}}}).add({{"table", {40, 0, 0, 0}}});
   EXPECT_THAT(faults_of(run.trace), ElementsAre(Found{late_ranks, "table", 150, 150}));
 }
@@ -86,7 +86,7 @@ TEST(Gains, DoNotDependOnWhichCallsMarkThePhases) {
 }
 
 TEST(Gains, OfCulpritsThatHideEachOtherShowTogether) {
-  Steps run(8);
+  Lockstep run(8);
   run.add({{"first", {90, 10, 10, 10, 10, 10, 10, 10}}, {"second", {10, 82, 10, 10, 10, 10, 10, 10}}});
   // Sharing `first` gives rank 1 more, which then ends at 102.
   EXPECT_THAT(faults_of(run.trace),
@@ -94,20 +94,20 @@ TEST(Gains, OfCulpritsThatHideEachOtherShowTogether) {
 }
 
 TEST(Gains, OfAnUnevenDecompositionMakeOneFinding) {
-  Steps run(2);
+  Lockstep run(2);
   for (int i = 0; i < 4; ++i) run.add({{"a", {60, 40}}, {"b", {30, 20}}}).add({{"c", {30, 20}}});
   EXPECT_THAT(faults_of(run.trace), ElementsAre(Found{uneven_decomposition, "a", 80, 80}));
 }
 
 TEST(Gains, OfAMovingLoadGoByPhases) {
-  Steps run(2);
+  Lockstep run(2);
   for (int i = 0; i < 16; ++i) run.add({{"front", i < 8 ? std::vector<Ticks>{30, 10} : std::vector<Ticks>{10, 30}}});
   EXPECT_THAT(faults_of(run.trace), ElementsAre(Found{moving_load, "front", 160, 160}));
 }
 
 TEST(Gains, BlameABarrierAroundWhichImbalancesCancel) {
-  Steps with_barrier(2);
-  Steps with_sum(2);
+  Lockstep with_barrier(2);
+  Lockstep with_sum(2);
   for (int i = 0; i < 4; ++i) {
     with_barrier.add({{"sea", {30, 10}}}, "MPI_Barrier").add({{"land", {10, 30}}});
     with_sum.add({{"sea", {30, 10}}}).add({{"land", {10, 26}}});
@@ -118,7 +118,7 @@ TEST(Gains, BlameABarrierAroundWhichImbalancesCancel) {
 }
 
 TEST(Gains, OfImbalancesThatCancelAnywayAreNone) {
-  Steps run(4);
+  Lockstep run(4);
   for (int i = 0; i < 4; ++i)
     run.add({{"sea", {30, 30, 10, 10}}, {"land", {10, 10, 30, 30}}, {"air", {50 + i, 53, 50, 50 + 2 * i}}});
   EXPECT_THAT(faults_of(run.trace), IsEmpty());
@@ -158,7 +158,7 @@ TEST(Gains, OfProgressInANonBlockingCollective) {
 }
 
 TEST(Gains, LeaveOneOfEachRunOfSmallMessages) {
-  Steps run(2);
+  Lockstep run(2);
   run.trace.definitions.ticks_per_second = 1'000'000;
   for (int step = 0; step < 100; ++step) {
     run.add({{"compute", {100, 100}}}, "MPI_Allreduce", 5);
@@ -192,7 +192,7 @@ TEST(Gains, LeaveOutTheTimeBeforeAndAfterMpi) {
 }
 
 TEST(Gains, UnderAMillisecondAreNoFinding) {
-  Steps run(2);
+  Lockstep run(2);
   run.trace.definitions.ticks_per_second = 1'000'000;
   EXPECT_THAT(faults_of(run.add({{"compute", {1900, 100}}}).trace), IsEmpty());
 }

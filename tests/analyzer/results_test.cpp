@@ -2,6 +2,8 @@
 
 #include "support/command.hpp"
 
+#include <gmock/gmock.h>
+
 namespace scout::test {
 namespace {
 

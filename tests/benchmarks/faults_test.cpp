@@ -37,9 +37,9 @@ Result simulate(const Recipe& recipe) {
 
 TEST(PlantedFaults, EachFixGainsWhatItsFaultCosts) {
   const std::vector<std::pair<Fault, double>> costs{
-      {{.kind = Kind::slow_function, .ranks = {2, 5}}, 1000 * 6 / 8},
-      {{.kind = Kind::uneven_decomposition, .factor = 1.4}, 800 * 7 / 8},
-      {{.kind = Kind::moving_load, .function = "update"}, 600 * 7 / 8},
+      {{.kind = Kind::slow_function, .ranks = {2, 5}}, 1000.0 * 6 / 8},
+      {{.kind = Kind::uneven_decomposition, .factor = 1.4}, 800.0 * 7 / 8},
+      {{.kind = Kind::moving_load, .function = "update"}, 600.0 * 7 / 8},
       {{.kind = Kind::slow_node, .factor = 1.5}, 1000},
       {{.kind = Kind::needless_barrier, .factor = 3}, 400},
       {{.kind = Kind::chain, .count = 4}, 400 - 100.0 * 19 / 16},

@@ -1,4 +1,5 @@
 // What each folder may include, by the compiler's own options for it.
+#include <gtest/gtest.h>
 #include <regex>
 
 #include "support/command.hpp"

@@ -1,5 +1,6 @@
 #include "scout/column.hpp"
 
+#include <gmock/gmock.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,5 +1,6 @@
 #include "model/numbers.hpp"
 
+#include <gtest/gtest.h>
 #include <malloc.h>
 
 #include <random>

@@ -11,7 +11,7 @@ class HiddenWaits : public testing::Test {
 
   /// Whether a metric has these values, in ticks.
   testing::AssertionResult has(std::string_view metric, Table expected, const Options& options = {}) const {
-    for (auto& [cell, value] : expected) value *= 1e-6;
+    for (auto& cell : expected) cell.second *= 1e-6;
     return analyze(trace, options).has(metric, expected);
   }
 

@@ -2,6 +2,8 @@
 
 #include "insight/hierarchy_plan.hpp"
 
+#include <gmock/gmock.h>
+
 namespace scout::test {
 namespace {
 

@@ -82,7 +82,7 @@ TEST(Gains, KeepABoundABoundAndALossALoss) {
 }
 
 TEST(Gains, KnowAFindingByItsKindAndItsFunction) {
-  const auto fates = [](NamedFinding earlier, auto change) {
+  const auto fates = [](const NamedFinding& earlier, auto change) {
     NamedFinding later = earlier;
     change(later);
     return fates_of(run_of(100, {earlier}), run_of(100, {later}));

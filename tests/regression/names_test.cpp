@@ -14,6 +14,7 @@ using testing::ElementsAre;
 Names shown_together(const std::vector<Names>& paths) {
   NameTree tree;
   std::vector<PathId> ids;
+  ids.reserve(paths.size());
   for (const Names& path : paths) ids.push_back(tree.add(path));
   Names texts;
   for (const PathId id : ids) texts.push_back(tree.format(id, ids));

@@ -65,14 +65,8 @@ export function findingCard(finding, index) {
   return element(
     "article",
     { class: "card finding" },
-    element(
-      "header",
-      {},
-      span("rank", String(index + 1)),
-      element("h3", {}, ...prose(finding.title)),
-      worth(finding),
-    ),
-    gain && element("p", {}, element("strong", {}, "Gain: "), ...prose(gain.text)),
+    element("header", {}, span("rank", String(index + 1)), element("h3", {}, ...prose(finding.title)), worth(finding)),
+    gain !== null && element("p", {}, element("strong", {}, "Gain: "), ...prose(gain.text)),
     element("p", { class: "muted trail" }, pathTrail(finding.path, 6)),
     finding.detail && element("p", {}, ...prose(finding.detail)),
     samples.length > 0 && element("p", {}, ...prose(`Samples put ${samples.join(", ")}.`)),
