@@ -1,7 +1,9 @@
 #include "model/numbers.hpp"
 
 #include <gtest/gtest.h>
+
 #include <malloc.h>
+#include <algorithm>
 
 #include <random>
 #include <thread>
