@@ -6,7 +6,8 @@ bool is_uneven_decomposition(std::span<const LateAndOthers> functions) {
   constexpr double substantial = 0.03;  // of the others' work
   constexpr double most_work = 0.7;
   const LateAndOthers all = sum_of(functions);
-  if (!(all.excess() > 0)) return false;
+  // Of ranks that do next to nothing, the times in functions say nothing.
+  if (!(all.excess() > 0) || all.others < all.late / 20) return false;
 
   double work_in_step = 0;
   int in_step = 0;

@@ -99,6 +99,12 @@ TEST(Gains, OfAnUnevenDecompositionMakeOneFinding) {
   EXPECT_THAT(faults_of(run.trace), ElementsAre(Found{uneven_decomposition, "a", 80, 80}));
 }
 
+TEST(Gains, OfWorkThatOthersBarelyTouchAreThoseOfALateRank) {
+  Lockstep run(2);
+  run.add({{"a", {601, 1}}, {"b", {401, 1}}});
+  EXPECT_THAT(faults_of(run.trace), ElementsAre(Found{late_ranks, "a", 500, 500}));
+}
+
 TEST(Gains, OfAMovingLoadGoByPhases) {
   Lockstep run(2);
   for (int i = 0; i < 16; ++i) run.add({{"front", i < 8 ? std::vector<Ticks>{30, 10} : std::vector<Ticks>{10, 30}}});
