@@ -156,7 +156,7 @@ Finding finding_of(const Candidate& candidate, std::span<const Candidate> all, c
         std::ranges::count(all, run.dimensions.tree[candidate.place].region,
                            [&](const Candidate& each) { return run.dimensions.tree[each.place].region; }) > 1;
   }
-  put_in_words(finding, run, candidate);
+  put_in_words(finding, run);
   return finding;
 }
 

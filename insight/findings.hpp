@@ -60,6 +60,12 @@ struct Finding {
   std::optional<Gain> gain;   ///< none without a replay
 };
 
+/// What the change of a later finding gains beyond those above it, in seconds.
+inline double added_gain(std::span<const Finding> findings, std::size_t i) {
+  const auto until = [&](std::size_t last) { return findings[last].gain.value_or(Gain()).cumulative_seconds; };
+  return until(i) - until(i - 1);
+}
+
 /// The measurement itself has changed the run.
 struct Warning {
   std::string name;  ///< for scripts: "buffer_flushes" or "tiny_functions"

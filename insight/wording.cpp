@@ -295,7 +295,7 @@ void word_work(Finding& finding, const Dimensions& dimensions) {
   apply(WorkWords(finding, dimensions).words(), finding);
 }
 
-void put_in_words(Finding& finding, const Accounting& run, const Candidate& candidate) {
+void put_in_words(Finding& finding, const Accounting& run) {
   using enum FindingKind;
   finding.source = source_of(run.dimensions, finding.cause.path);
   const bool computes = run.purposes[finding.cause.path].category == Category::computation;
@@ -303,7 +303,7 @@ void put_in_words(Finding& finding, const Accounting& run, const Candidate& cand
                               ? computes
                               : std::ranges::count(std::array{needless_sync, small_messages, communication, file_io,
                                                               thread_overhead, waiting},
-                                                   candidate.kind) == 0;
+                                                   finding.kind) == 0;
   is_in_work ? word_work(finding, run.dimensions) : apply(CallWords(finding, run).words(), finding);
 }
 
@@ -312,8 +312,7 @@ void word_gains(std::span<Finding> findings, double run_time) {
   const auto share = [&](double seconds) { return format_percent(std::max(seconds, 0.0) / run_time); };
   // What the change of a finding gains beyond its own, because those above it are made too.
   const auto uncovered = [&](std::size_t i) {
-    const Gain own = findings[i].gain.value_or(Gain());
-    return own.cumulative_seconds - findings[i - 1].gain.value_or(Gain()).cumulative_seconds - own.seconds;
+    return added_gain(findings, i) - findings[i].gain.value_or(Gain()).seconds;
   };
   for (std::size_t i = 0; i < findings.size(); ++i) {
     std::optional<Gain>& gain = findings[i].gain;

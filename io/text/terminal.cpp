@@ -3,11 +3,11 @@
 #include <sstream>
 
 #include "io/text/formats.hpp"
+#include "io/text/layout.hpp"
 
 namespace scout {
 namespace {
 
-constexpr std::size_t screen_width = 100;
 constexpr std::size_t findings_in_full = 3;
 constexpr std::size_t waits_shown = 3;
 constexpr std::size_t items_shown = 5;  // of a list of files or functions
@@ -39,7 +39,7 @@ class Screen {
  private:
   /// The text starts beside the label, and wraps below itself at a `gap`, which ends in a space.
   void paragraph(std::string_view label, std::string_view text, std::string_view gap = " ") {
-    const std::size_t room = screen_width - label.size() - gap.size() + 1;
+    const std::size_t room = layout::line_width - label.size() - gap.size() + 1;
     text_ += label;
     while (text.size() > room) {
       const std::size_t end = std::min(text.rfind(gap, room), text.find(gap, room));
@@ -107,7 +107,7 @@ class Screen {
     const std::optional<Gain>& gain = findings[i].gain;
     const std::optional<Gain>& first = findings[0].gain;
     if (!gain) return findings[i].seconds / findings[0].seconds;
-    return first && first->seconds > 0 ? std::max(added_gain(i), gain->seconds) / first->seconds : 1;
+    return first && first->seconds > 0 ? std::max(added_gain(findings, i), gain->seconds) / first->seconds : 1;
   }
 
   /// Those that are much smaller than the first get one line each.
@@ -125,19 +125,11 @@ class Screen {
   [[nodiscard]] std::string worth_of(std::size_t i) const {
     const Finding& finding = assessment_.findings[i];
     if (!finding.gain) return format_seconds(finding.seconds);
-    const double added = added_gain(i) / summary_.efficiency_times.window;
+    const double added = added_gain(assessment_.findings, i) / summary_.efficiency_times.window;
     const bool is_hidden = added > finding.gain->share + 0.01;
     return fmt::format("gains {}{}{}", finding.gain->is_bound ? "at most " : "",
                        format_percent(is_hidden ? added : std::max(finding.gain->share, 0.0)),
                        is_hidden ? " after those above" : "");
-  }
-
-  /// Beyond the findings above it.
-  [[nodiscard]] double added_gain(std::size_t i) const {
-    const auto until = [&](std::size_t last) {
-      return assessment_.findings[last].gain.value_or(Gain()).cumulative_seconds;
-    };
-    return until(i) - until(i - 1);
   }
 
   void write_finding(const Finding& finding) {
