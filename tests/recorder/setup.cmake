@@ -51,6 +51,7 @@ target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
 # A rank that gets only a small part of a core is rightly said to be off the CPU, and no function is named. The ranks of
 # other tests spin on the same cores, so these run alone. Their properties can be set only after they are discovered.
 file(CONFIGURE OUTPUT run_alone.cmake CONTENT "set_tests_properties(Recording.NamesTheSlowFunctionOfACProgram
-  Recording.NamesTheSlowFunctionOfAFortranProgram PROPERTIES RUN_SERIAL ON)\n")
+  Recording.NamesTheSlowFunctionOfAFortranProgram PhaseRecording.GivesTheExcessToTheFunctionThatVaries
+  PROPERTIES RUN_SERIAL ON)\n")
 cmake_language(DEFER CALL set_property DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
                ${CMAKE_CURRENT_BINARY_DIR}/run_alone.cmake)
