@@ -72,6 +72,16 @@ struct PollTime {
   Compact ticks;
 };
 
+/// A time that a thread spent in one call path without a break. See `BarLog`.
+struct LoggedBar {
+  static constexpr LocalPath most_paths = 0x7fff'ffff;
+
+  Unaligned begin;
+  Compact length;
+  LocalPath path : 31;
+  bool is_long : 1;
+};
+
 /// Finds the call rows of 32 positions.
 struct PositionBlock {
   std::uint32_t last_row_before;
@@ -125,6 +135,7 @@ struct Thread {
   bool is_accelerator = false;
   bool has_calls = false;
   Ticks last_record = 0;
+  std::uint64_t counted_calls = 0;  ///< by `BarLog`
 
   Slice<PathInfo> paths;  ///< by local path
   /// The first and the last row are no calls: they mark the beginning and the end of the timeline.
@@ -136,6 +147,7 @@ struct Thread {
   Slice<Volume> volumes;        ///< by row
   Slice<PollTime> poll_times;   ///< by row
   Slice<Position> focus_edges;  ///< for `is_in_focus`
+  Slice<LoggedBar> bars;        ///< by time
 };
 
 }  // namespace scout

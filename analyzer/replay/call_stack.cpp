@@ -127,6 +127,14 @@ void CallStack::start_block() {
   if (columns_.blocks.size() == positions_ / 32) columns_.blocks.push_back({next_row(columns_.calls) - 1, 0});
 }
 
+void CallStack::log_bar(Ticks now) {
+  const LocalPath path = top_->is_base ? top_->owner : top_->path;
+  Node& node = nodes_[path];
+  if (now == last_ && (weight_ == 0 || !node.is_mpi)) return;
+  columns_.bars.add(last_, now - last_, path, is_row_open_ && is_told_by_row(node.is_mpi, node.kind), node.shortest_bar,
+                    [&] { return path == 0 ? nullptr : &region(RegionId{columns_.nodes[path].region}); });
+}
+
 void CallStack::cut_timeline() {
   timeline::Word* out = columns_.timeline.room(timeline::longest_term * touched_count_);
   for (const LocalPath path : std::span(touched_.data(), std::exchange(touched_count_, 0))) {
@@ -190,7 +198,7 @@ Position CallStack::mark_at(Ticks now) {
 
 void CallStack::switch_at(Ticks now) {
   if (!std::exchange(has_anchor_, true)) cut_timeline();
-  spend(top_->owner, now);
+  end_bar(now);
 }
 
 void CallStack::push_base(Attachment attachment, std::uint32_t index, bool keeps_owner) {
@@ -254,6 +262,7 @@ void CallStack::finish(Replayed& out) {
   }
   out.thread.volumes = columns_.volumes.cut();
   out.thread.poll_times = columns_.poll_times.cut();
+  columns_.bars.finish(out.thread);
   out.thread.focus_edges = columns_.focus_edges.cut();
   out.thread.positions = positions_;
   out.thread.has_calls = nodes_.size() > 1;

@@ -20,6 +20,7 @@ class CallStack {
     std::uint64_t visits = 0;
     Ticks written = 0;    ///< exclusive time before the last anchor
     Ticks unwritten = 0;  ///< exclusive time since the last anchor
+    Ticks shortest_bar = BarLog::unknown;
     bool is_touched = false;
     bool is_mpi = false;
     bool is_special = false;  ///< whether its Enter and Leave mean more than a call
@@ -150,8 +151,12 @@ class CallStack {
 
   /// An Enter or a Leave: the time since the last goes to the innermost call.
   void pass(Ticks now) {
-    spend(top_->owner, now);
+    end_bar(now);
     is_row_open_ = has_anchor_ = false;
+  }
+  void end_bar(Ticks now) {
+    if (now - last_ >= nodes_[top_->owner].shortest_bar) log_bar(now);
+    spend(top_->owner, now);
   }
   void spend(LocalPath owner, Ticks now) {
     Node& node = nodes_[owner];
@@ -172,6 +177,7 @@ class CallStack {
   [[gnu::noinline]] void start_block();
   [[gnu::noinline]] void keep_volume(std::uint64_t bytes);
   [[gnu::noinline]] void cross_focus_edge();
+  [[gnu::noinline]] void log_bar(Ticks now);
   void cut_timeline();
   void open_row();
   void add_row(Ticks enter, std::int32_t duration, LocalPath path);

@@ -3,6 +3,7 @@
 
 #include "analyzer/replay/assemble.hpp"
 #include "analyzer/replay/location_replay.hpp"
+#include "analyzer/views/limits.hpp"
 #include "model/memory.hpp"
 #include "scout/text.hpp"
 
@@ -97,6 +98,7 @@ class Reader {
     otf2::LocalDefinitions local;
     const bool is_defined = survives([&] { local = reader.read_local_definitions(location); });
     report_.defects.note(DefectKind::unknown_record, location, std::nullopt, local.unknown_records);
+    columns_.bars.begin(views::bar_limits(context_, reading_.focus, place.rank), place.is_accelerator);
     ReplayContext own(context_.definitions, local, location, columns_, report_.defects, context_.mask(),
                       reading_.watched);
     LocationReplay replay(own, queue_.corrections[location], reading_.focus, forks);

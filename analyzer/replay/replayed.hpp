@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/focus/survey.hpp"
+#include "analyzer/replay/bar_log.hpp"
 #include "model/records.hpp"
 #include "scout/metrics.hpp"
 
@@ -67,6 +68,7 @@ struct ReplayColumns {
   Column<Ticks> totals;
   Column<Volume> volumes;
   Column<PollTime> poll_times;
+  BarLog bars;
   Column<Position> focus_edges;
   Column<LocalNode> nodes;
   Column<Amount> amounts;

@@ -24,6 +24,9 @@ struct Options {
   TimeCorrection time_correction = TimeCorrection::when_needed;
   SweepPlacement sweep_placement = SweepPlacement::automatic;
   Focus focus = {};
+  // These change the timeline alone, and no value.
+  std::optional<RankRange> drawn_ranks = {};  ///< the ranks whose single calls it holds, if not all
+  bool draws_functions = false;               ///< whether it holds every call of the program's own functions too
 };
 
 struct Analysis {
