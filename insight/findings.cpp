@@ -92,6 +92,7 @@ void add_symptoms(Finding& finding, const Candidate& candidate, const CausingLoc
   };
   std::multimap<double, CausedWaiting, std::greater<>> by_size;
   finding.seconds = 0;
+  finding.locations = causing.includes;
   for (const CausedWaiting& caused : candidate.caused) {
     const double long_term = cost_of(caused.pattern->delays.long_term());
     const double seconds = cost_of(caused.pattern->delays.short_term) + long_term;
@@ -144,6 +145,7 @@ Finding finding_of(const Candidate& candidate, std::span<const Candidate> all, c
   finding.seconds = candidate.seconds;
   finding.cause = {candidate.place, ranks_of(run.dimensions.system, causing.includes)};
   finding.paths = candidate.paths;
+  finding.costs = candidate.costs;
   if (causing.is_steady) finding.work = causing.time;
   for (const Wait& wait : candidate.waits) values.add_ranks(finding.symptoms.emplace_back(wait));
   if (!candidate.caused.empty()) add_symptoms(finding, candidate, causing, values);

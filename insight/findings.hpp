@@ -43,8 +43,10 @@ struct Finding {
   std::string detail;  ///< a sentence on how the ranks differ there; may be empty
   std::string advice;  ///< what to try
   PathAndRanks cause;
-  std::vector<PathId> paths;  ///< all that it sums up
-  LateAndOthers work;         ///< in those, on the threads of the cause and on the others; 0 if they do not differ
+  std::vector<PathId> paths;    ///< all that it sums up
+  std::vector<Metric> costs;    ///< whose values there make up the loss; none if that is waiting or activity
+  std::vector<bool> locations;  ///< whose values count; empty if those of all do
+  LateAndOthers work;           ///< in those, on the threads of the cause and on the others; 0 if they do not differ
   std::string source;  ///< such as "solver.c:120": of the cause, or of its nearest caller that has one; may be empty
   double seconds = 0;  ///< what is lost
   double share = 0;    ///< of the allocation
