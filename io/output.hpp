@@ -38,7 +38,19 @@ class File {
 std::string read_text_file(const std::filesystem::path& path);
 
 /// The formats of outputs that scout knows again by their content.
-enum class Format : std::uint8_t { other, report, statistics, json, page, hdf5, samples, baseline, filter, junit };
+enum class Format : std::uint8_t {
+  other,
+  report,
+  statistics,
+  json,
+  page,
+  hdf5,
+  samples,
+  baseline,
+  filter,
+  junit,
+  trace_events
+};
 
 /// The first line of a filter that scout writes.
 inline constexpr std::string_view filter_heading = "# Written by `scout score`.\n";

@@ -39,6 +39,7 @@ constexpr auto signatures = std::to_array<Signature>({
     {"a baseline", "", {R"(format = "scout baseline")"}},
     {"a filter", filter_heading, {}},
     {"a JUnit file", "<?xml", {R"(<testsuite name="scout check )"}},
+    {"a timeline", R"({"otherData":{"writer":"scout export")", {}},
 });
 
 const Signature& signature_of(Format format) { return signatures.at(static_cast<std::size_t>(format)); }
