@@ -24,7 +24,7 @@ struct MatchedTrace {
   LocalReport report;
   LocalTrace trace;
   ByRank<Threading> threading;
-  MatrixRows<Flow> matrix;
+  Sketch sketch;
   Matches matches;
 };
 
@@ -54,9 +54,9 @@ class TraceReader {
     auto [trace, mpi, threading, surveys] =
         replay(context_, {clocks_, FocusedTime(intervals), watches ? selection_.watched() : nullptr}, report);
     surveys_ = std::move(surveys);
-    MatrixRows<Flow> matrix = count_messages(context_, trace, mpi);
+    Sketch sketch = sketch_sends(context_, trace, mpi);
     Matches matches = match(context_, trace, std::move(mpi), report);
-    read_ = {std::move(report), std::move(trace), std::move(threading), std::move(matrix), std::move(matches)};
+    read_ = {std::move(report), std::move(trace), std::move(threading), std::move(sketch), std::move(matches)};
   }
 
   Correction correct() {
@@ -135,17 +135,18 @@ std::shared_ptr<const Dimensions> dimensions_of(const Context& context, const Ca
 }
 
 LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
+  check_drawn_ranks(context);
   Selection selection(context);
   auto [read, correction] = TraceReader(context, selection).run();
-  auto& [report, trace, threading, matrix, matches] = read;
+  auto& [report, trace, threading, sketch, matches] = read;
   const Overview overview = matches.overview;
   const std::shared_ptr<const CallPaths> paths = trace.paths;
   CutShort cut_short = examine_end(context, trace, overview, report.defects);
   const FocusedTime focus = trace.focus;
   const std::optional<MainPart> main_part = focus.is_whole() ? find_main_part(context, trace, overview) : std::nullopt;
 
-  DetailChoice details = choose_details(context, trace, matches);
   Waits waits = detect(context, trace, matches, std::move(threading), hdf5 != nullptr, report);
+  sketch_waits(context, trace, matches, waits, sketch);
   Diagnosis diagnosis({context, trace, matches, waits}, report.values,
                       [&matches = matches](Rank rank) { matches.release(rank); });
   matches = {};
@@ -156,10 +157,11 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
     path = follow_critical_path(context, trace, waits);
     measure_impact(context, trace, waits, path, report);
   }
-  Views views = draw_views(context, trace, overview, waits, path, std::move(matrix), std::move(details));
+  Views views = draw_views(context, trace, overview, waits, path, std::move(sketch));
   path = {};
   std::vector<CauseLink> causes;
   if (context.options.root_causes) causes = trace_back(context, std::move(trace), std::move(waits), report);
+  views.blame = blame_ranks(context, report.values);
 
   context.begin_stage("summarise");
   auto [faults, times, replay_error] = diagnosis.finish(report.defects);

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <boost/algorithm/string/replace.hpp>
+#include <charconv>
 
 #include "analyzer/comm/network.hpp"
 #include "cli/commands.hpp"
@@ -58,6 +59,21 @@ void add_focus(CLI::App& app, Focus& focus) {
       ->group(group);
 }
 
+void add_ranks(CLI::App& app, std::optional<RankRange>& ranks, const char* help) {
+  const auto set = [&ranks](const std::string& given) {
+    const auto rank_in = [](std::string_view digits) {
+      std::uint32_t rank = 0;
+      const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), rank);
+      if (error == std::errc() && end == digits.data() + digits.size()) return Rank{rank};
+      throw CLI::ValidationError("--ranks", "give a rank or a range of ranks, such as 512-527");
+    };
+    const std::size_t dash = given.find('-');
+    ranks = {rank_in(given.substr(0, dash)), rank_in(dash == std::string::npos ? given : given.substr(dash + 1))};
+    if (ranks->first > ranks->last) throw CLI::ValidationError("--ranks", "give the lower rank first");
+  };
+  app.add_option_function<std::string>("--ranks", set, help)->type_name("FIRST-LAST");
+}
+
 void add_analyze(CLI::App& app, AnalyzeArguments& arguments) {
   app.add_option("EXPERIMENT", arguments.experiment,
                  "An experiment directory or an OTF2 anchor file (default: $SCOREP_EXPERIMENT_DIRECTORY)")
@@ -67,6 +83,7 @@ void add_analyze(CLI::App& app, AnalyzeArguments& arguments) {
   app.add_flag("--hdf5", arguments.hdf5, "Also write scout.h5, with all values and every wait");
   app.add_flag("-q,--quiet", arguments.quiet, "Print nothing but errors");
   app.add_flag("-v,--verbose", arguments.verbose, "Also print the time, memory and traffic of each stage");
+  add_ranks(app, arguments.options.drawn_ranks, "The ranks whose single calls the page holds (default: all)");
   add_focus(app, arguments.options.focus);
   add_scalasca_options(app, arguments.options);
 
@@ -120,6 +137,18 @@ void add_examine(CLI::App& app, Command& chosen) {
   command.add_option("-o,--output", arguments.output, "Where the results go (default: beside the report)")
       ->type_name("DIR");
   command.add_flag("-q,--quiet", arguments.quiet, "Print nothing but errors");
+}
+
+void add_export(CLI::App& app, Command& chosen) {
+  auto [command, arguments] = add_command(
+      app, chosen, "export", "Write calls, waits, messages and the critical path for Perfetto", export_command);
+  command.add_option("EXPERIMENT", arguments.experiment, "An experiment directory or an OTF2 anchor file")
+      ->required()
+      ->type_name("");
+  command.add_option("-o,--output", arguments.output, "The file to write (default: scout.trace.json)")
+      ->type_name("FILE");
+  add_ranks(command, arguments.options.drawn_ranks, "The ranks to write (default: all)");
+  add_focus(command, arguments.options.focus);
 }
 
 /// Where the program's command line starts in `scout run [OPTIONS] [--] COMMAND...`; otherwise `argc`. The parser must
@@ -248,6 +277,7 @@ ExitStatus run_command_line(int argc, char** argv) {
   add_run(app, chosen, {argv + own_arguments, argv + argc});
   add_score(app, chosen);
   add_examine(app, chosen);
+  add_export(app, chosen);
   add_diff(app, chosen);
   add_baseline(app, chosen);
   add_check(app, chosen);

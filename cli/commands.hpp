@@ -38,6 +38,13 @@ struct ExamineArguments {
 };
 ExitStatus examine_command(const ExamineArguments& arguments);
 
+struct ExportArguments {
+  std::filesystem::path experiment;
+  std::filesystem::path output = "scout.trace.json";
+  Options options;
+};
+ExitStatus export_command(const ExportArguments& arguments);
+
 struct RunArguments {
   std::vector<std::string> command;
   std::filesystem::path output;  ///< empty: the first free scout_run_N

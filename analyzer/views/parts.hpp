@@ -2,29 +2,21 @@
 #pragma once
 
 #include "analyzer/views/views.hpp"
-#include "analyzer/views/worst_waits.hpp"
 
 namespace scout::views {
 
-/// A part of the run.
-struct Window {
-  Ticks from = 0;
-  Ticks to = 0;
-};
+inline Interval whole_run(const Overview& overview) { return {overview.begin.value_or(0), overview.end.value_or(0)}; }
 
-inline Window whole_run(const Overview& overview) { return {overview.begin.value_or(0), overview.end.value_or(0)}; }
-
-/// How many ranks go into one row of a view.
-inline std::uint32_t ranks_each(const Context& context) {
-  return ranks_per_row(context.definitions.system.processes.size(), Views::most_rows);
+inline Track::State state_of(const PathInfo& path) {
+  using enum Track::State;
+  return path.is_mpi ? mpi : path.is_computation ? computing : path.path.valid() ? runtime : idle;
 }
 
 /// What the timeline shows.
 struct Timelines {
   /// The critical path comes to a thread only when its wait has ended.
-  [[nodiscard]] Window times_of(const Thread& thread, const CriticalStretch& part) const {
-    const Ticks wait = part.point == absent ? 0 : Ticks{waits.points[thread.location][part.point].wait};
-    return {thread.calls[part.rows.begin_row].enter + wait, thread.calls[part.rows.end_row].enter};
+  [[nodiscard]] Ticks wait_before(const Thread& thread, const CriticalStretch& part) const {
+    return part.point == absent ? 0 : Ticks{waits.points[thread.location][part.point].wait};
   }
 
   const LocalTrace& trace;
@@ -32,12 +24,14 @@ struct Timelines {
   const CriticalPath& critical_path;
 };
 
-MatrixRows<TimeBin> bin_timeline(const Context& context, const Timelines& timelines, const Overview& overview);
+TimeBins bin_timeline(const Context& context, const Timelines& timelines, const Overview& overview);
 
-/// Whole ranks if the details can be complete, and otherwise the surroundings of `waits`.
-DetailChoice choose_ranges(const Context& context, const LocalTrace& trace, Window run,
-                           std::span<const WaitInstance> waits, bool is_complete);
-void copy_messages(const Context& context, const LocalTrace& trace, const Matches& matches, DetailChoice& choice);
-void copy_calls(const Definitions& definitions, const Timelines& timelines, DetailChoice& choice);
+/// The parts of the threads around some waits, as yet without messages.
+std::vector<TrackPlan> plan_surroundings(const Context& context, const LocalTrace& trace,
+                                         std::span<const SingleWait> waits);
+
+/// Adds this worker's tracks and their call paths to the views.
+void draw_tracks(const Context& context, const Timelines& timelines, std::span<const TrackPlan> plans, int time_shift,
+                 Views& views);
 
 }  // namespace scout::views

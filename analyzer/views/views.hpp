@@ -6,25 +6,42 @@
 
 namespace scout {
 
-/// Rows of a master thread that the page shows as single calls.
-struct DetailRange {
-  Rank rank;
+/// A part of one thread that the timeline shows call by call.
+struct TrackPlan {
+  struct Receive {
+    Position position;
+    Compact offset;  ///< the time of its record, from the Enter of its call
+    Ref send;
+  };
+
+  LocationId location;
   Stretch rows;
+  std::vector<Track::Send> sends = {};  ///< as yet without their bars
+  std::vector<Receive> receives = {};
 };
 
-struct DetailChoice {
-  std::vector<DetailRange> ranges;
-  Details details;  ///< so far, its waits and messages
+/// One worker's part of the views, as it grows from stage to stage.
+struct Sketch {
+  Views views;
+  std::vector<TrackPlan> plans;  ///< by location, then time
+  std::uint64_t calls = 0;       ///< of the drawn ranks on all workers, if the views are whole
 };
 
-/// The communication matrix, as yet without waiting.
-MatrixRows<Flow> count_messages(const Context& context, const LocalTrace& trace, const ByRank<MpiRecords>& mpi);
+/// Throws if the options name ranks that the run does not have.
+void check_drawn_ranks(const Context& context);
 
-/// Chooses the waits that the page shows closely, and keeps the messages around them.
-DetailChoice choose_details(const Context& context, const LocalTrace& trace, const Matches& matches);
+/// Before the matching, which forgets sizes and tags. Decides whether the timeline can hold every call.
+Sketch sketch_sends(const Context& context, const LocalTrace& trace, const ByRank<MpiRecords>& mpi);
 
-/// The first worker gets the views.
+/// Finds the worst waits. Unless the timeline holds every call, it gets their surroundings.
+void sketch_waits(const Context& context, const LocalTrace& trace, const Matches& matches, const Waits& waits,
+                  Sketch& sketch);
+
+/// The first worker gets the views, as yet without the blame.
 Views draw_views(const Context& context, const LocalTrace& trace, const Overview& overview, const Waits& waits,
-                 const CriticalPath& critical_path, MatrixRows<Flow> matrix, DetailChoice choice);
+                 const CriticalPath& critical_path, Sketch sketch);
+
+/// The first worker gets the ranks with the largest delay costs.
+std::vector<Blame> blame_ranks(const Context& context, const Values& values);
 
 }  // namespace scout

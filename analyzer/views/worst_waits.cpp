@@ -1,114 +1,116 @@
+// Chooses the waits that the timeline lists, and those that it shows closely. The choice does not depend on how the
+// ranks are split among workers.
 #include "analyzer/views/worst_waits.hpp"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <tuple>
 
-#include "analyzer/match/pairwise_waits.hpp"
-#include "model/views.hpp"
+#include "analyzer/views/limits.hpp"
+#include "analyzer/views/pair_sums.hpp"
 
 namespace scout::views {
 namespace {
 
-// Enough that the choice does not depend on how the ranks are split among workers.
-constexpr std::size_t most_candidates = 2 * Details::most_waits;
+constexpr std::size_t most_places = 24;
 
-std::uint64_t place_key(std::uint32_t path, Rank cause, bool is_for_busiest) {
-  return std::uint64_t{path} << 32 | (is_for_busiest ? cause.index() : absent);
+/// Worst first, and no more than `most_alike` with one key.
+void keep_worst(std::vector<SingleWait>& waits, std::size_t most, std::size_t most_alike, auto key_of) {
+  std::ranges::sort(waits, {}, [](const SingleWait& w) { return std::tuple(-w.ticks, w.waiter.key(), w.kind); });
+  std::vector<SingleWait> kept;
+  for (const SingleWait& wait : waits) {
+    if (kept.size() == most) break;
+    if (std::cmp_less(std::ranges::count(kept, key_of(wait), key_of), most_alike)) kept.push_back(wait);
+  }
+  waits = std::move(kept);
 }
 
-/// Worst first: the worst of each of the first few places, and up to `most` in all.
-std::vector<WaitInstance> thinned(std::vector<WaitInstance> waits, std::size_t most) {
-  constexpr std::size_t most_places = Details::most_waits * 3 / 4;
-  std::ranges::sort(waits, {}, [](const WaitInstance& w) { return std::tuple(-w.wait, w.rank, w.begin, w.cause); });
-  std::vector<std::uint64_t> places;
-  std::vector<bool> is_first;
-  for (const WaitInstance& wait : waits) {
-    const std::uint64_t place = place_key(wait.path, wait.cause, wait.is_for_busiest);
-    is_first.push_back(places.size() < most_places && std::ranges::count(places, place) == 0);
-    if (is_first.back()) places.push_back(place);
-  }
-  std::vector<WaitInstance> kept;
-  for (std::size_t i = 0, others = 0; i < waits.size(); ++i) {
-    // One late arrival, such as at a collective, ends the waits of many ranks.
-    const auto is_alike = [&](const WaitInstance& worse) {
-      return worse.cause == waits[i].cause && worse.begin + worse.wait == waits[i].begin + waits[i].wait;
-    };
-    const bool has_room = others < most - places.size();
-    if (!is_first[i] && (!has_room || std::ranges::any_of(kept, is_alike))) continue;
-    others += is_first[i] ? 0 : 1;
-    kept.push_back(waits[i]);
-  }
-  return kept;
+/// One late arrival at a collective ends the waits of all its members, which would fill the list.
+void keep_listed(std::vector<SingleWait>& waits) {
+  keep_worst(waits, Views::most_waits, Views::most_waits_of_arrival, [](const SingleWait& w) { return w.cause.key(); });
 }
 
-/// Calls `use(position, wait, cause, kind)` for each wait of a master for another rank.
-void for_each_wait(const TracedProcess& process, const Matches& matches, auto use) {
-  PairwiseWaits(matches, process.rank, process.master()).for_each([&](const Candidate& wait) {
-    use(wait.waiter.position, wait.wait, wait.cause, wait.kind);
+void keep_one_of_each_place(std::vector<SingleWait>& waits) {
+  keep_worst(waits, most_places, 1, [](const SingleWait& wait) { return wait.path.index(); });
+}
+
+std::vector<SingleWait> of_all_workers(const Context& context, std::vector<SingleWait> own, auto keep) {
+  std::erase_if(own, [](const SingleWait& wait) { return wait.ticks == 0; });
+  keep(own);
+  return context.exchange.all_reduce(std::move(own), [&](auto& all, const auto& more) {
+    concatenate(all, more);
+    keep(all);
   });
-  const ProcessMatches& own = matches.processes[process.rank];
-  for (std::size_t i = 0; i < own.collectives.size(); ++i) {
-    const CollectiveWait& wait = own.collective_waits[i];
-    if (wait.cause.location.valid() && wait.wait > 0)
-      use(own.collectives[i].completion, wait.wait, wait.cause, wait.sync.kind());
-  }
-}
-
-/// Adds the worst wait of each place of one rank.
-void add_candidates(const Context& context, const TracedProcess& process, const Matches& matches,
-                    const BusiestRanks& busiest, std::vector<WaitInstance>& candidates) {
-  const Thread& master = process.master();
-  boost::unordered_flat_map<std::uint64_t, WaitInstance> by_place;
-  for_each_wait(process, matches, [&](Position position, Ticks wait, Ref cause, WaitKind kind) {
-    if (position >= master.positions) return;
-    const Rank rank = context.rank_of(cause.location);
-    bool is_for_busiest = false;
-    for (const BusiestRanks::Entry& entry : busiest.entries) is_for_busiest |= entry.rank == rank;
-    const CallRow& call = master.calls[master.row_at(position)];
-    WaitInstance& worst = by_place[place_key(call.path, rank, is_for_busiest)];
-    if (wait > worst.wait)
-      worst = {call.enter, wait, process.rank, rank, master.paths[call.path].path, kind, is_for_busiest};
-  });
-  for (const auto& [place, wait] : by_place) candidates.push_back(wait);
 }
 
 }  // namespace
 
-BusiestRanks BusiestRanks::of(const Context& context, const LocalTrace& trace, const Matches& matches) {
-  BusiestRanks all;
+WaitSurvey::WaitSurvey(const Context& context, const LocalTrace& trace, const Waits& waits)
+    : context_(context), by_path_(trace.path_count()), by_cause_(context.definitions.system.processes.size()) {
+  PairAdder pairs(by_cause_.size());
   for (const TracedProcess& process : trace.processes) {
-    Entry& entry = all.entries.emplace_back(Entry{0, process.rank});
-    for_each_wait(process, matches, [&](Position, Ticks wait, Ref, WaitKind) { entry.waiting += wait; });
+    pairs.turn_to(process.rank);
+    const bool is_listed = is_drawn(context.options, process.rank);
+    Ticks for_others = 0;
+    for (const Thread& thread : process.threads) {
+      for (const SyncPoint& point : waits.points[thread.location]) {
+        const Ticks ticks = point.wait;
+        if (ticks <= 0 || !point.cause.location.valid()) continue;
+        const Rank cause = context.rank_of(point.cause.location);
+        if (cause != process.rank) {
+          pairs.add(cause, static_cast<std::uint64_t>(ticks));
+          for_others += ticks;
+        }
+        if (is_listed) consider(thread, point, cause);
+      }
+    }
+    if (is_listed) waiting_.emplace_back(for_others, process.rank);
   }
-  BusiestRanks busiest{std::clamp<std::size_t>(context.definitions.system.processes.size() / 4, 1, 3), {}};
-  busiest.merge(all);
-  return busiest;
+  pairs_ = std::move(pairs).finish();
 }
 
-void BusiestRanks::merge(const BusiestRanks& other) {
-  std::vector<Entry> both = entries;
-  concatenate(both, other.entries);
-  entries.resize(std::min(both.size(), most));
-  std::partial_sort_copy(both.begin(), both.end(), entries.begin(), entries.end());
-}
-
-WorstWaits WorstWaits::of(const Context& context, const LocalTrace& trace, const Matches& matches,
-                          const BusiestRanks& busiest) {
-  WorstWaits worst;
-  for (const TracedProcess& process : trace.processes) {
-    add_candidates(context, process, matches, busiest, worst.candidates);
-    if (worst.candidates.size() > 16 * most_candidates)
-      worst.candidates = thinned(std::move(worst.candidates), most_candidates);
+// Of equal waits the first counts, here as in `keep_worst`.
+inline void WaitSurvey::consider(const Thread& thread, const SyncPoint& point, Rank cause) {
+  const Ticks ticks = point.wait;
+  const PathId path = thread.paths[point.path].path;
+  if (!path.valid() || ticks <= std::min({shortest_listed_, by_path_[path].ticks, by_cause_[cause].ticks})) return;
+  const SingleWait wait{{thread.location, point.position},
+                        point.cause,
+                        thread.call_at(point.position).enter,
+                        ticks,
+                        path,
+                        point.sync.kind()};
+  for (SingleWait* worst : {&by_path_[path], &by_cause_[cause]}) {
+    if (ticks > worst->ticks) *worst = wait;
   }
-  return worst;
+  if (ticks <= shortest_listed_) return;
+  listed_.push_back(wait);
+  if (listed_.size() < 4 * Views::most_waits) return;
+  keep_listed(listed_);
+  if (listed_.size() == Views::most_waits) shortest_listed_ = listed_.back().ticks;
 }
 
-void WorstWaits::merge(const WorstWaits& other) {
-  concatenate(candidates, other.candidates);
-  candidates = thinned(std::move(candidates), most_candidates);
-}
+std::vector<SingleWait> WaitSurvey::worst() const { return of_all_workers(context_, listed_, keep_listed); }
 
-std::vector<WaitInstance> WorstWaits::chosen() const { return thinned(candidates, Details::most_waits); }
+std::vector<SingleWait> WaitSurvey::examples() const {
+  static constexpr std::size_t most_busy = 4;
+  const auto keep_busiest = [](auto& ranks) {
+    std::ranges::partial_sort(ranks, ranks.begin() + std::min<std::ptrdiff_t>(std::ssize(ranks), most_busy));
+    ranks.resize(std::min(ranks.size(), most_busy));
+  };
+  auto busiest = waiting_;
+  keep_busiest(busiest);
+  busiest = context_.exchange.all_reduce(std::move(busiest), [&](auto& all, const auto& more) {
+    concatenate(all, more);
+    keep_busiest(all);
+  });
+  std::vector<SingleWait> caused;
+  for (const auto& [waiting, rank] : busiest) caused.push_back(by_cause_[rank]);
+  std::vector<SingleWait> examples = of_all_workers(context_, caused, [&](std::vector<SingleWait>& waits) {
+    keep_worst(waits, most_busy, 1,
+               [&](const SingleWait& wait) { return context_.rank_of(wait.cause.location).index(); });
+  });
+  concatenate(examples, of_all_workers(context_, by_path_, keep_one_of_each_place));
+  return examples;
+}
 
 }  // namespace scout::views

@@ -1,48 +1,35 @@
-// Chooses the waits that the timeline shows closely. That must happen before the root causes are known.
+// One pass over the waits of a worker, for all that the views tell of them.
 #pragma once
 
-#include <vector>
-
-#include "analyzer/match/match.hpp"
+#include "analyzer/views/views.hpp"
 
 namespace scout::views {
 
-/// The few ranks that wait least. Others wait for them at first hand, so findings tend to blame them.
-struct BusiestRanks {
-  struct Entry {
-    Ticks waiting = 0;
-    Rank rank;
+class WaitSurvey {
+ public:
+  WaitSurvey(const Context& context, const LocalTrace& trace, const Waits& waits);
 
-    auto operator<=>(const Entry&) const = default;  // NOLINT(modernize-use-nullptr): a fault of clang-tidy 14
-  };
+  /// This worker's part of how long each rank waits for each other.
+  [[nodiscard]] PairSums& pairs() { return pairs_; }
 
-  static BusiestRanks of(const Context& context, const LocalTrace& trace, const Matches& matches);
-  void merge(const BusiestRanks& other);
+  // All workers call these together, and get the same.
 
-  std::size_t most = 0;
-  std::vector<Entry> entries;
-};
+  /// Worst first.
+  [[nodiscard]] std::vector<SingleWait> worst() const;
+  /// Waits that are likely to show a finding, which is not known yet: the worst of each call path, and the worst for
+  /// each of the ranks that wait least themselves.
+  [[nodiscard]] std::vector<SingleWait> examples() const;
 
-struct WaitInstance {
-  Ticks begin = 0;
-  Ticks wait = 0;
-  Rank rank;
-  Rank cause;
-  PathId path;
-  WaitKind kind{};
-  bool is_for_busiest = false;
-};
+ private:
+  void consider(const Thread& thread, const SyncPoint& point, Rank cause);
 
-/// Waits of master threads for other ranks. A place is a call path, and whom it waits for if that is one of the
-/// busiest. Each rank adds only its worst wait of each place, so that no single place fills the list.
-struct WorstWaits {
-  static WorstWaits of(const Context& context, const LocalTrace& trace, const Matches& matches,
-                       const BusiestRanks& busiest);
-  void merge(const WorstWaits& other);
-  /// Worst first: the worst of each of the first few places, and then the worst of all.
-  [[nodiscard]] std::vector<WaitInstance> chosen() const;
-
-  std::vector<WaitInstance> candidates;
+  const Context& context_;
+  PairSums pairs_;
+  std::vector<SingleWait> listed_;
+  Ticks shortest_listed_ = 0;
+  std::vector<SingleWait> by_path_;
+  std::vector<SingleWait> by_cause_;                      ///< by rank
+  std::vector<std::pair<Ticks, std::uint32_t>> waiting_;  ///< for other ranks, of each of this worker's
 };
 
 }  // namespace scout::views

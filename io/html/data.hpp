@@ -27,6 +27,12 @@ class Block {
     return reference(std::is_floating_point_v<T> ? 'f' : std::is_signed_v<T> ? 'i' : 'u', sizeof(T), offset);
   }
 
+  /// Bytes as they are.
+  Json bytes(std::span<const std::byte> bytes);
+
+  [[nodiscard]] std::size_t size() const { return bytes_.size(); }
+  void reserve(std::size_t more) { bytes_.reserve(bytes_.size() + more); }
+
   /// The columns and `data` as an element. All of it is base64, so no text of a trace can end the element.
   void append_element(std::string& page, const Json& data) &&;
 
@@ -44,7 +50,13 @@ Json fitted(const std::vector<std::string_view>& texts, std::size_t room);
 
 // Each adds its keys of the schema.
 void add_explorer(Json& page, Block& block, const PageContent& content, const ShownPaths& shown);
-void add_overview(Json& page, const PageContent& content, const ShownPaths& shown);
+void add_overview(Json& page, Block& block, const PageContent& content, const ShownPaths& shown);
+void add_matrix(Json& page, Block& block, const Views& views);
+/// It comes last, and fills what is left of `room` bytes of columns and JSON.
+void add_timeline(Json& page, Block& block, const PageContent& content, const ShownPaths& shown, std::size_t room);
+
+/// The values of the explorer that add up to the loss of a finding.
+Json finding_cells(Block& block, const Finding& finding, const Breakdown& breakdown, const ShownPaths& shown);
 
 /// The sources in page/, joined by the build: what comes before the data, and after it.
 extern const std::string_view page_head;

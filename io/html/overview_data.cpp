@@ -23,42 +23,8 @@ Json waits_json(const std::vector<Wait>& waits, const Dimensions& dimensions, co
   });
 }
 
-/// The worst wait that shows a finding: one that its ranks cause at first hand, or else any of its symptoms.
-Json instance_of(const Finding& finding, const Details& details) {
-  const auto is_in = [](const Details::Wait& instance, std::span<const Wait> waits) {
-    return std::ranges::any_of(waits, [&](const Wait& wait) { return wait.place.path == instance.path; });
-  };
-  const auto fit = [&](const Details::Wait& instance) {
-    const bool is_first = is_in(instance, std::span(finding.chain).first(finding.chain.empty() ? 0 : 1));
-    const bool is_in_cause = std::ranges::count(finding.paths, instance.path) > 0;
-    if (!is_first && !is_in(instance, finding.symptoms) && !is_in_cause) return 0;
-    const bool is_by_its_ranks = std::ranges::any_of(finding.cause.ranks, [&](const RankRange& range) {
-      return range.first <= instance.cause && instance.cause <= range.last;
-    });
-    return 1 + (is_first ? 1 : 0) + (is_by_its_ranks ? 2 : 0);
-  };
-  const auto best = std::ranges::max_element(details.waits, {}, fit);
-  return best == details.waits.end() || fit(*best) == 0 ? Json() : Json(best - details.waits.begin());
-}
-
-std::string_view metric_of(const Finding& finding) {
-  switch (finding.kind) {
-    case FindingKind::late_ranks:
-    case FindingKind::uneven_decomposition:
-    case FindingKind::moving_load:
-    case FindingKind::slow_ranks:
-    case FindingKind::no_progress:
-    case FindingKind::late_threads:
-    case FindingKind::serial_code: return "delay";
-    case FindingKind::needless_sync:
-    case FindingKind::serial_chain:
-    case FindingKind::waiting: return finding.symptoms.empty() ? "time" : describe(finding.symptoms[0].metric).name;
-    case FindingKind::thread_overhead: return "omp_management";
-    default: return "time";
-  }
-}
-
-Json findings_json(const std::vector<Finding>& findings, const PageContent& content, const ShownPaths& shown) {
+Json findings_json(Block& block, const std::vector<Finding>& findings, const PageContent& content,
+                   const ShownPaths& shown) {
   return first_rows(findings, [&](const Finding& finding) {
     Json json;
     json["title"] = shortened(finding.title);
@@ -78,13 +44,19 @@ Json findings_json(const std::vector<Finding>& findings, const PageContent& cont
     json["seconds"] = finding.seconds;
     json["share"] = finding.share;
     json["indirectSeconds"] = finding.indirect_seconds;
-    json["metric"] = metric_of(finding);
+    json["isBound"] = finding.kind == FindingKind::imbalance;
+    json["cells"] = finding_cells(block, finding, content.breakdown, shown);
+    json["causes"] = first_rows(
+        finding.cause.ranks,
+        [](RankRange ranks) {
+          return Json::array({ranks.first.index(), ranks.last.index()});
+        },
+        64);
     const std::optional<Gain>& gain = finding.gain;
     json["gain"] =
         gain ? Json{{"text", gain->sentence()}, {"share", gain->share}, {"isBound", gain->is_bound}} : Json();
     json["symptoms"] = waits_json(finding.symptoms, content.dimensions, shown);
     json["chain"] = waits_json(finding.chain, content.dimensions, shown);
-    json["instance"] = content.views ? instance_of(finding, content.views->details) : Json();
     return json;
   });
 }
@@ -110,18 +82,19 @@ Json efficiency_json(const Efficiency& efficiency) {
   return json;
 }
 
-Json assessment_json(const PageContent& content, const ShownPaths& shown) {
+Json assessment_json(Block& block, const PageContent& content, const ShownPaths& shown) {
   const Assessment& assessment = content.assessment;
   Json json;
   json["verdict"] = shortened(assessment.verdict);
+  json["isProfile"] = !assessment.has_waits;
   json["duration"] = assessment.duration;
   json["allocation"] = assessment.allocation;
   json["time"] = first_rows(assessment.time, [](const TimeShare& part) {
     return Json{{"name", part.name}, {"title", part.title}, {"seconds", part.seconds}};
   });
   json["waits"] = waits_json(assessment.waits, content.dimensions, shown);
-  json["findings"] = findings_json(assessment.findings, content, shown);
-  json["minorFindings"] = findings_json(assessment.minor_findings, content, shown);
+  json["findings"] = findings_json(block, assessment.findings, content, shown);
+  json["minorFindings"] = findings_json(block, assessment.minor_findings, content, shown);
   json["warnings"] = first_rows(assessment.warnings, [](const Warning& warning) {
     return Json{{"text", shortened(warning.text)},
                 {"advice", shortened(warning.advice)},
@@ -133,7 +106,7 @@ Json assessment_json(const PageContent& content, const ShownPaths& shown) {
 
 }  // namespace
 
-void add_overview(Json& page, const PageContent& content, const ShownPaths& shown) {
+void add_overview(Json& page, Block& block, const PageContent& content, const ShownPaths& shown) {
   const Summary& summary = content.summary;
   const auto text = [](const std::string& name) { return shortened(name, 200); };
   const auto defect_json = [](const Defect& defect) {
@@ -154,7 +127,7 @@ void add_overview(Json& page, const PageContent& content, const ShownPaths& show
                           {"left", correction->violations_left},
                           {"largestShift", correction->largest_shift}};
   }
-  page["assessment"] = assessment_json(content, shown);
+  page["assessment"] = assessment_json(block, content, shown);
 }
 
 }  // namespace scout::html

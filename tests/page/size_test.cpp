@@ -103,14 +103,17 @@ TEST(Page, StaysUnderTenMegabytesWithEverythingAtItsLargest) {
   Breakdown breakdown = Breakdown::plan(dimensions, totals);
   breakdown.by_group = MatrixRows<float>::zeros(0, breakdown.groups.size(), breakdown.kept.size());
 
-  Views views{.end = 1};
-  views.timeline = MatrixRows<TimeBin>::zeros(0, Views::most_rows, Views::most_bins / Views::most_rows);
-  views.matrix = {0, Views::most_rows, std::vector(Views::most_rows * Views::most_rows, Flow{1, 1, 1})};
-  views.details.calls.resize(Details::most_calls);
-  views.details.messages.resize(Details::most_messages);
-  views.details.critical.resize(Details::most_stretches);
-  views.details.ranges.resize(Details::most_waits * 16);
-  views.details.waits.resize(Details::most_waits, {.path = PathId{1}});
+  Views views{.end = 1, .is_whole = true};
+  views.bins.rows = MatrixRows<TimeBin>::zeros(0, TimeBins::most_rows, TimeBins::most_bins / TimeBins::most_rows);
+  views.messages.pairs.assign(PairSums::most_pairs, {0, 100'000, 1'000'000'000'000, 1'000'000});
+  views.waiting = views.messages;
+  views.worst_waits.resize(Views::most_waits, {.path = PathId{1}});
+  views.blame.resize(Views::most_blamed);
+  views.tracks.push_back(pack_tracks(0, [](const auto& add) {
+    Track track;
+    for (Ticks bar = 1; bar < 2000; ++bar) track.bars.push_back({bar << 40, PathId{bar * bar % 16'000}});
+    for (int location = 0; location < 100; ++location) add(track);
+  }));
   Assessment assessment;
   const std::vector waits(20, Wait{.place = {PathId{1}}});
   assessment.findings.assign(
@@ -122,7 +125,7 @@ TEST(Page, StaysUnderTenMegabytesWithEverythingAtItsLargest) {
   summary.defects.assign(1000, {quotes, quotes, 1, quotes, quotes});
 
   const std::size_t size = html_page({"run/traces.otf2", dimensions, summary, assessment, breakdown, &views}).size();
-  EXPECT_GT(size, 8'000'000);
+  EXPECT_GT(size, 9'800'000);
   EXPECT_LT(size, 10'000'000);
 }
 

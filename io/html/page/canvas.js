@@ -36,6 +36,7 @@ export function heatLegend(low, high) {
 export class Surface {
   width = 0;
   height = 0;
+  frame = 0;
 
   /**
    * @param {string} label for screen readers
@@ -46,11 +47,19 @@ export class Surface {
     this.paint = paint;
     new ResizeObserver(() => this.draw()).observe(this.canvas);
     addEventListener("themechange", () => this.draw());
-    this.canvas.addEventListener("pointerleave", hideTooltip);
+    // A finger leaves as soon as it has tapped.
+    this.canvas.addEventListener("pointerleave", (event) => event.pointerType === "touch" || hideTooltip());
     this.canvas.addEventListener("blur", hideTooltip);
   }
 
+  /** With the next frame, however often it is asked for until then. */
+  drawSoon() {
+    this.frame ||= requestAnimationFrame(() => this.draw());
+  }
+
   draw() {
+    cancelAnimationFrame(this.frame);
+    this.frame = 0;
     const { canvas } = this;
     const pen = canvas.getContext("2d");
     if (!pen || canvas.clientWidth === 0 || canvas.clientHeight === 0) return;

@@ -11,12 +11,22 @@ const columnTypes = {
   f64: Float64Array,
 };
 
+/**
+ * @param {string} digits
+ * @returns {Uint8Array<ArrayBuffer>}
+ */
+function decodeBase64(digits) {
+  if ("fromBase64" in Uint8Array && Uint8Array.fromBase64 instanceof Function) return Uint8Array.fromBase64(digits);
+  const text = atob(digits);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
 /** @returns {import("./schema.js").Page} */
 function readPage() {
   const source = document.getElementById("data");
-  const text = atob(source?.textContent ?? "");
-  const block = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) block[i] = text.charCodeAt(i);
+  const block = decodeBase64(source?.textContent ?? "");
   return JSON.parse(new TextDecoder().decode(block.subarray(Number(source?.dataset.jsonAt))), (_, value) => {
     if (!value?.column) return value;
     const [type, offset, length] = value.column.split(" ");
@@ -50,6 +60,27 @@ export function pathSource(path) {
 export function pathTrail(path, levels) {
   const lineage = callTree.lineage(path);
   return [...(lineage.length > levels ? ["…"] : []), ...lineage.slice(-levels).map(pathName)].join(" › ");
+}
+
+/**
+ * For each path of a list, such as " in solve": the nearest caller that tells it from the others of its name there.
+ * Empty for one that has no namesake.
+ * @param {number[]} paths
+ */
+export function callerNames(paths) {
+  const trails = paths.map((path) => callTree.lineage(path).reverse().map(pathName));
+  return trails.map((trail, i) => {
+    const levels = trails.map((other, j) =>
+      paths[i] === paths[j] ? 0 : trail.findIndex((name, up) => name !== other[up]),
+    );
+    const callers = [...new Set(levels)].filter((level) => level > 0).sort((a, b) => a - b);
+    return callers.map((level) => ` in ${trail[level]}`).join("");
+  });
+}
+
+/** The findings and then the minor ones, as links number them. */
+export function allFindings() {
+  return [...page.assessment.findings, ...page.assessment.minorFindings];
 }
 
 /**

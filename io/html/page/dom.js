@@ -51,22 +51,62 @@ export function button(label, title, action) {
 }
 
 /**
- * A row of buttons, of which one is pressed: at first, the first.
+ * A row of buttons, of which one is pressed.
  * @param {string} label
  * @param {string[]} options
  * @param {(index: number) => void} choose
  */
 export function choice(label, options, choose) {
-  const buttons = options.map((option, index) =>
-    button(option, "", () => {
-      press(index);
-      choose(index);
-    }),
-  );
+  const buttons = options.map((option, index) => button(option, "", () => choose(index)));
   /** @param {number} index */
   const press = (index) => buttons.forEach((each, i) => each.setAttribute("aria-pressed", String(i === index)));
-  press(0);
-  return element("div", { class: "choice", role: "group", "aria-label": label }, ...buttons);
+  return { root: element("div", { class: "choice", role: "group", "aria-label": label }, ...buttons), press };
+}
+
+/**
+ * @param {Child[]} content of its label
+ * @param {(isOn: boolean) => void} change
+ */
+export function checkbox(content, change) {
+  const box = element("input", { type: "checkbox" });
+  box.addEventListener("change", () => change(box.checked));
+  return { box, label: element("label", {}, box, ...content) };
+}
+
+/**
+ * A field that takes the number of a rank. It hands the keys back to its view afterwards.
+ * @param {number} ranks
+ * @param {(rank: number) => void} go
+ */
+export function rankField(ranks, go) {
+  const label = "Go to rank";
+  const field = element("input", {
+    type: "number",
+    min: 0,
+    max: ranks - 1,
+    required: "",
+    placeholder: label,
+    "aria-label": label,
+  });
+  /** @param {boolean} goes */
+  function finish(goes) {
+    if (goes && !field.reportValidity()) return;
+    if (goes) go(field.valueAsNumber);
+    field.value = "";
+    const canvas = field.closest(".pane")?.querySelector("canvas[tabindex]");
+    if (canvas instanceof HTMLElement) canvas.focus({ preventScroll: true });
+  }
+  onKeys(field, { Enter: () => finish(true), Escape: () => finish(false) });
+  return field;
+}
+
+/**
+ * A sentence whose names of code stand between backticks.
+ * @param {string} text
+ */
+export function prose(text) {
+  const unbroken = (/** @type {string} */ words) => words.replace(/(\d) ([mµn]?s)\b/g, "$1\u00a0$2");
+  return text.split("`").map((part, index) => (index % 2 === 1 ? element("code", {}, part) : unbroken(part)));
 }
 
 /**
@@ -90,7 +130,8 @@ export function table(headings, rows, numeric) {
 export function onKeys(target, actions) {
   target.addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
-    if (event.target instanceof HTMLInputElement && event.target !== target) return;
+    const isTyping = event.target instanceof HTMLInputElement && event.target.type !== "checkbox";
+    if (isTyping && event.target !== target) return;
     event.preventDefault();
     event.stopPropagation();
     actions[event.key]();

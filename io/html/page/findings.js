@@ -1,30 +1,22 @@
 // A finding: what is lost, what causes it, through which waits, and what to try.
-import { metricNamed, pathName, pathTrail } from "./data.js";
-import { div, element, span } from "./dom.js";
+import { page, pathName, pathTrail } from "./data.js";
+import { div, element, prose, span } from "./dom.js";
 import { explorerLink } from "./explorer.js";
 import { percent, seconds } from "./format.js";
-import { timelineLink } from "./timeline.js";
-
-/**
- * A sentence whose names of code stand between backticks.
- * @param {string} text
- */
-export function prose(text) {
-  const unbroken = (/** @type {string} */ words) => words.replace(/(\d) ([mµn]?s)\b/g, "$1\u00a0$2");
-  return text.split("`").map((part, index) => (index % 2 === 1 ? element("code", {}, part) : unbroken(part)));
-}
+import { isInTimeline } from "./timeline_jumps.js";
 
 /**
  * @param {string} className
  * @param {string} role
- * @param {{metric: string, path: number, ranks: string}} place
+ * @param {{path: number, ranks: string}} place
+ * @param {string} href
  * @param {string} more
  * @param {string} name
  */
-function chainStep(className, role, { metric, path, ranks }, more, name = pathName(path)) {
+function chainStep(className, role, { path, ranks }, href, more, name = pathName(path)) {
   const link = element(
     "a",
-    { href: explorerLink(metric, path), title: pathTrail(path, 12) },
+    { href, title: pathTrail(path, 12) },
     span("role", role),
     element("code", {}, name),
     span("muted", [ranks, more].filter(Boolean).join(" · ")),
@@ -36,10 +28,10 @@ function chainStep(className, role, { metric, path, ranks }, more, name = pathNa
  * What the fix gains, or without a replay what is lost.
  * @param {import("./schema.js").Finding} finding
  */
-function worth({ gain, seconds: lost, share }) {
+function worth({ gain, seconds: lost, share, isBound }) {
   const [figure, meaning] = gain
     ? [percent(Math.max(gain.share, 0)), gain.isBound ? "shorter, at most" : "shorter when fixed"]
-    : [seconds(lost), `${percent(share)} of the allocation`];
+    : [`${isBound ? "up to " : ""}${seconds(lost)}`, `${isBound ? "at most " : ""}${percent(share)} of the allocation`];
   return div("loss", element("strong", {}, figure), span("muted", meaning));
 }
 
@@ -49,12 +41,15 @@ function worth({ gain, seconds: lost, share }) {
  */
 export function findingCard(finding, index) {
   const { gain } = finding;
+  const inExplorer = `#explorer?finding=${index}`;
   const waits = finding.chain.length > 0 ? finding.chain : finding.symptoms.slice(0, 1);
   const chain = element(
     "ol",
     { class: "chain", "aria-label": "Chain of causes" },
-    chainStep("cause", "cause", finding, finding.source, finding.sampled[0]?.name),
-    ...waits.map((wait, step) => chainStep("effect", step > 0 ? `then ${wait.name}` : wait.name, wait, "")),
+    chainStep("cause", "cause", finding, inExplorer, finding.source, finding.sampled[0]?.name),
+    ...waits.map((wait, step) =>
+      chainStep("effect", step > 0 ? `then ${wait.name}` : wait.name, wait, explorerLink(wait.metric, wait.path), ""),
+    ),
   );
   const symptoms = finding.symptoms.map(
     (wait) => `${seconds(wait.seconds)} of ${wait.name}, most in \`${pathName(wait.path)}\``,
@@ -75,9 +70,10 @@ export function findingCard(finding, index) {
     element("p", { class: "advice" }, element("strong", {}, "Try: "), ...prose(finding.advice)),
     div(
       "links",
-      finding.instance !== null && element("a", { href: timelineLink(finding.instance) }, "Show in the timeline"),
-      metricNamed(finding.metric) >= 0 &&
-        element("a", { href: explorerLink(finding.metric, finding.path) }, "Show in the explorer"),
+      page.timeline !== null &&
+        isInTimeline(finding, page.timeline) &&
+        element("a", { href: `#timeline?finding=${index}` }, "Show in the timeline"),
+      element("a", { href: inExplorer }, "Show in the explorer"),
     ),
   );
 }

@@ -50,6 +50,11 @@ export function bytes(value) {
   return power === 0 ? `${grouped(value)} B` : `${threeDigits(value / 1000 ** power)} ${" kMGTP"[power]}B`;
 }
 
+/** @param {number} value */
+export function exactBytes(value) {
+  return `${grouped(value)} B`;
+}
+
 /**
  * A count, which the page may hold in single precision: it has all of its digits only below ten million.
  * @param {number} value
@@ -77,12 +82,15 @@ export function count(value, noun) {
 
 /**
  * @param {number} value
- * @param {string} unit of a metric
+ * @param {string} scaledUnit of a metric, such as "sec" or, for a counter, "10^-6 s"
  */
-export function quantity(value, unit) {
-  if (unit === "sec") return seconds(value);
-  if (unit === "bytes") return bytes(value);
-  return `${amount(value)} ${["occ", "#", ""].includes(unit) ? "×" : unit}`;
+export function quantity(value, scaledUnit) {
+  const [, base = 1, exponent = 0, unit] = /^(?:(2|10)\^(-?\d+) )?(.*)$/s.exec(scaledUnit) ?? [];
+  const plain = value * Number(base) ** Number(exponent);
+  const time = /^(|m|u|µ|n)(?:s|secs?|seconds?)$/.exec(unit);
+  if (time) return seconds(plain * ({ m: 1e-3, u: 1e-6, µ: 1e-6, n: 1e-9 }[time[1]] ?? 1));
+  if (/^(b|bytes?)$/i.test(unit)) return bytes(plain);
+  return `${amount(plain)} ${["occ", "#", ""].includes(unit) ? "×" : unit}`;
 }
 
 /**
@@ -91,16 +99,6 @@ export function quantity(value, unit) {
  */
 export function rankRange(first, last) {
   return first === last ? `rank ${first}` : `ranks ${first}–${last}`;
-}
-
-/**
- * The ranks of a row or column that holds `size` of them.
- * @param {number} index
- * @param {number} size
- * @param {number} ranks in all
- */
-export function rankGroup(index, size, ranks) {
-  return rankRange(index * size, Math.min((index + 1) * size, ranks) - 1);
 }
 
 /**

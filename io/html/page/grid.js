@@ -1,7 +1,8 @@
 // A grid of coloured cells that the pointer and the arrow keys can read: the heat map, and the matrix.
 import { Surface, color, drawPixels, heatRamp, labelStep, rgb } from "./canvas.js";
-import { hideTooltip, onKeys, showTooltip } from "./dom.js";
+import { div, hideTooltip, onKeys, showTooltip } from "./dom.js";
 import { clamp } from "./format.js";
+import { followGestures } from "./gestures.js";
 
 /**
  * @typedef {object} Axis
@@ -16,6 +17,11 @@ import { clamp } from "./format.js";
  * @property {(x: number, y: number) => string[]} describe
  * @property {(x: number, y: number) => string[]} caption what a large cell says
  * @property {(x: number, y: number) => void} [pick]
+ *
+ * @typedef {object} Zooming of a square grid. Positions and sizes are shares of its side.
+ * @property {(factor: number, around: number[]) => void} zoom
+ * @property {(by: number[]) => void} pan
+ * @property {(corner: number[], size: number) => void} choose
  */
 
 export class Grid {
@@ -25,17 +31,23 @@ export class Grid {
   cursor;
   frame = { left: 0, top: 0, cell: 1 };
 
-  /** @param {string} label */
-  constructor(label) {
+  /**
+   * @param {string} label
+   * @param {Zooming} [zooming]
+   */
+  constructor(label, zooming) {
     this.surface = new Surface(label, (pen) => this.paint(pen));
     const { canvas } = this.surface;
-    canvas.addEventListener("pointermove", ({ offsetX, offsetY }) => {
-      const { left, top, cell } = this.frame;
-      this.point(Math.floor((offsetX - left) / cell), Math.floor((offsetY - top) / cell));
-    });
-    for (const event of ["pointerleave", "blur"]) canvas.addEventListener(event, () => this.point(-1, -1));
+    this.plot = div("plot", canvas);
     const pick = () => this.cursor && this.cells?.pick?.(...this.cursor);
-    canvas.addEventListener("click", pick);
+    if (zooming) {
+      this.plot.append(followGestures(canvas, this.gestures(zooming)));
+    } else {
+      canvas.addEventListener("pointermove", (event) => this.pointAt([event.offsetX, event.offsetY]));
+      canvas.addEventListener("click", (event) => (this.pointAt([event.offsetX, event.offsetY]), pick()));
+    }
+    canvas.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.point(-1, -1));
+    canvas.addEventListener("blur", () => this.point(-1, -1));
     onKeys(canvas, {
       ArrowLeft: () => this.step(-1, 0),
       ArrowRight: () => this.step(1, 0),
@@ -45,10 +57,42 @@ export class Grid {
     });
   }
 
+  /**
+   * @param {Zooming} zooming
+   * @returns {import("./gestures.js").Gestures}
+   */
+  gestures({ zoom, pan, choose }) {
+    const side = () => this.frame.cell * (this.cells?.x.size ?? 1);
+    const shares = (/** @type {number[]} */ [x, y]) =>
+      [x - this.frame.left, y - this.frame.top].map((at) => clamp(at / side(), 0, 1));
+    return {
+      hover: (at) => this.pointAt(at),
+      tap: (at) => this.pointAt(at),
+      pan: (by) => pan(by.map((distance) => distance / side())),
+      pinch: ([x, y], at) => zoom(x === 1 || y === 1 ? x * y : Math.sqrt(x * y), shares(at)),
+      wheel: (factor, at) => zoom(factor, shares(at)),
+      box([x0, y0], [x1, y1]) {
+        const size = Math.max(Math.abs(x1 - x0), Math.abs(y1 - y0));
+        const [left, top] = [x1 < x0 ? x0 - size : x0, y1 < y0 ? y0 - size : y0];
+        return [
+          [left, top],
+          [left + size, top + size],
+        ];
+      },
+      choose: ([corner, [right]]) => choose(shares(corner), (right - corner[0]) / side()),
+    };
+  }
+
   /** @param {Cells} cells */
   show(cells) {
     this.cells = cells;
-    this.surface.draw();
+    this.surface.drawSoon();
+  }
+
+  /** @param {number[]} at in pixels */
+  pointAt([x, y]) {
+    const { left, top, cell } = this.frame;
+    this.point(Math.floor((x - left) / cell), Math.floor((y - top) / cell));
   }
 
   /**
@@ -67,10 +111,10 @@ export class Grid {
    */
   point(x, y) {
     const { cells, frame } = this;
-    if (!cells || (this.cursor?.[0] === x && this.cursor[1] === y)) return;
+    if (!cells) return;
     const inside = x >= 0 && y >= 0 && x < cells.x.size && y < cells.y.size;
+    if (String(this.cursor) !== String(inside ? [x, y] : undefined)) this.surface.drawSoon();
     this.cursor = inside ? [x, y] : undefined;
-    this.surface.draw();
     if (!inside || cells.heat(x, y) === undefined) return hideTooltip();
     const box = this.surface.canvas.getBoundingClientRect();
     const [left, top] = [frame.left + (x + 0.8) * frame.cell, frame.top + (y + 0.8) * frame.cell];
@@ -103,7 +147,7 @@ export class Grid {
     }
     if (cell >= 50) this.paintCaptions(pen, this.cells);
     this.paintAxes(pen, this.cells, margin.left);
-    if (this.cursor) {
+    if (this.cursor && this.cursor[0] < x.size && this.cursor[1] < y.size) {
       pen.strokeStyle = color("text");
       pen.lineWidth = 2;
       pen.strokeRect(left + this.cursor[0] * cell, top + this.cursor[1] * cell, cell, cell);

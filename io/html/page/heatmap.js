@@ -75,11 +75,34 @@ function landscape({ x, y, at }) {
 }
 
 /**
+ * @param {Layout} layout
+ * @returns {Layout} cut into lines like a text if it is a long strip, whose cells would be too small to see
+ */
+function wrapped({ x, y, at }) {
+  if (x.size <= 16 || x.size <= 6 * y.size) return { x, y, at };
+  const line = y.size === 1 ? 1 : y.size + 1;
+  const width = 2 ** Math.round(Math.log2(x.size * line) / 2);
+  /** @param {number} row */
+  const firstOf = (row) => Math.floor(row / line) * width;
+  return {
+    x: { size: width, title: "", label: (column) => `+${column}` },
+    y: {
+      size: Math.ceil(x.size / width) * line - (line - y.size),
+      title: x.title,
+      label: (row) => (row % line === 0 ? x.label(firstOf(row)) : ""),
+    },
+    at: (column, row) =>
+      row % line < y.size && firstOf(row) + column < x.size ? at(firstOf(row) + column, row % line) : undefined,
+  };
+}
+
+/**
  * @param {(group: number) => string} name
  * @param {(group: number) => void} pick
+ * @param {() => void} changedLayout
  */
-export function heatMap(name, pick) {
-  const layouts = [...page.topologies.map(topologyLayout).map(landscape), rankLayout()];
+export function heatMap(name, pick, changedLayout) {
+  const layouts = [...page.topologies.map(topologyLayout).map(landscape), rankLayout()].map(wrapped);
   const titles = [...page.topologies.map(({ name, sizes }) => `${name} (${sizes.join(" × ")})`), "By rank"];
   const options = titles.map((title) => element("option", {}, title));
   const menu = element("select", { "aria-label": "Layout of the heat map" }, ...options);
@@ -119,11 +142,12 @@ export function heatMap(name, pick) {
       },
     });
   }
-  menu.addEventListener("change", draw);
+  menu.addEventListener("change", () => (draw(), changedLayout()));
 
   const heading = element("header", {}, element("h2", {}, "Heat map"), layouts.length > 1 && menu);
   return {
-    pane: element("section", { class: "card pane heat-map" }, heading, div("plot", grid.surface.canvas), legend),
+    pane: element("section", { class: "card pane heat-map" }, heading, grid.plot, legend),
+    menu,
     /** @type {(sums: Float64Array, newUnit: string) => void} */
     show(sums, newUnit) {
       means = sums.map((sum, group) => sum / size[group]);

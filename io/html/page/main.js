@@ -1,4 +1,5 @@
-// The frame around the views. The address names the view and its selection, so links and the back button work.
+// The frame around the views.
+import { chooseTheme, chosenTheme, flushAddress, readAddress } from "./address.js";
 import { page } from "./data.js";
 import { button, div, element, fill, hideTooltip, onKeys, span, table } from "./dom.js";
 import { explorerView } from "./explorer.js";
@@ -30,10 +31,16 @@ function keysDialog() {
     ["", "L", "go to the largest call path"],
     ["Timeline", "+ −, wheel, drag", "zoom in time"],
     ["", "] [", "show fewer or more ranks"],
-    ["", "arrow keys", "move"],
+    ["", "arrow keys, drag with Shift", "move"],
     ["", "N, P", "next or previous wait"],
+    ["", "C", "go to the cause of the selected wait"],
+    ["", "J, K", "previous or next call"],
+    ["", ", .", "step along the critical path"],
+    ["", "G", "go to a rank"],
     ["", "0", "show the whole run"],
+    ["", "Esc", "select nothing"],
     ["Heat map, matrix", "arrow keys", "read a cell"],
+    ["Matrix", "+ −, wheel, drag; 0; G", "zoom; show all ranks; go to a rank"],
   ];
   const close = element("form", { method: "dialog" }, element("button", {}, "Close"));
   return element("dialog", { "aria-label": "Keys" }, table(["where", "keys", "action"], keys, []), close);
@@ -49,23 +56,59 @@ function focusBanner() {
   return element("div", { class: "focus", role: "note" }, page.focus, joined);
 }
 
+function profileBanner() {
+  const text = " It has no waiting and no causes, so a loss is an estimate or a bound. A trace would show them.";
+  return element("div", { class: "focus", role: "note" }, element("strong", {}, "This is a profile."), text);
+}
+
+/**
+ * After a click on a control, the keys go on working where they did.
+ * @param {HTMLElement} stage
+ */
+function keepKeys(stage) {
+  const receivers = ".tree, canvas[tabindex]";
+  /** @type {Element | undefined} */
+  let last;
+  function refocus() {
+    const target = last?.isConnected ? last : (stage.querySelector(receivers) ?? stage);
+    if (target instanceof HTMLElement && !document.querySelector("dialog[open]")) target.focus({ preventScroll: true });
+  }
+  const isAt = (/** @type {Event} */ { target }, /** @type {string} */ selector) =>
+    target instanceof Element && target.closest(selector);
+  addEventListener("focusin", (event) => (last = isAt(event, receivers) || last));
+  // Whoever walks through the controls with the keyboard keeps the place there.
+  addEventListener("click", (event) => {
+    const isTyping = isAt(event, "select, input:not([type=checkbox])");
+    if (!isTyping && (event.detail > 0 || document.activeElement === document.body)) refocus();
+  });
+  addEventListener("change", (event) => isAt(event, "select:hover") && refocus());
+  addEventListener("close", refocus, { capture: true });
+  return refocus;
+}
+
 function start() {
   const views = availableViews();
   const tabs = views.map(({ name, title }) => element("a", { href: `#${name}` }, title));
   const [stage, dialog] = [element("main", {}), keysDialog()];
 
-  /** @param {boolean} isDark */
-  function setTheme(isDark) {
-    document.documentElement.dataset.theme = isDark ? "dark" : "light";
+  const refocus = keepKeys(stage);
+  const preference = matchMedia("(prefers-color-scheme: dark)");
+
+  function applyTheme() {
+    const theme = chosenTheme() ?? (preference.matches ? "dark" : "light");
+    if (document.documentElement.dataset.theme === theme) return;
+    document.documentElement.dataset.theme = theme;
     dispatchEvent(new Event("themechange"));
   }
-  const switchTheme = () => setTheme(document.documentElement.dataset.theme !== "dark");
-  const preference = matchMedia("(prefers-color-scheme: dark)");
-  preference.addEventListener("change", () => setTheme(preference.matches));
-  setTheme(preference.matches);
+  function switchTheme() {
+    chooseTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
+    applyTheme();
+  }
+  preference.addEventListener("change", applyTheme);
 
   function navigate() {
-    const [name, query] = location.hash.slice(1).split("?");
+    const { view: name, parameters } = readAddress(views.map((each) => each.name));
+    applyTheme();
     const current = views.find((each) => each.name === name) ?? views[0];
     const view = (current.view ??= current.make());
     tabs.forEach((tab, index) => tab.setAttribute("aria-current", views[index] === current ? "page" : "false"));
@@ -73,11 +116,9 @@ function start() {
     if (!view.root.isConnected) {
       fill(stage, view.root);
       stage.scrollTop = 0;
-      // The keys of a view work at once.
-      const target = view.root.querySelector(".tree, canvas[tabindex='0']") ?? stage;
-      if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+      refocus();
     }
-    view.open(new URLSearchParams(query));
+    view.open(parameters);
   }
 
   const facts = [
@@ -101,6 +142,7 @@ function start() {
     document.body,
     masthead,
     page.whyPartial !== "" && partialBanner(),
+    page.assessment.isProfile && profileBanner(),
     page.focus !== "" && focusBanner(),
     stage,
     dialog,
@@ -110,6 +152,9 @@ function start() {
     t: switchTheme,
     "?": () => dialog.showModal(),
   });
+  for (const name of ["scroll", "pointerdown", "blur"])
+    addEventListener(name, hideTooltip, { capture: name !== "blur" });
+  for (const name of ["keyup", "pointerup"]) addEventListener(name, flushAddress);
   addEventListener("hashchange", navigate);
   navigate();
 }

@@ -1,8 +1,9 @@
 // The first screen: what to fix, how efficient the run is, where its time goes, and how far to trust the trace.
-import { callTree, metricNamed, metricTree, page, pathName, pathTrail } from "./data.js";
-import { div, element, span, table } from "./dom.js";
+import { writeAddress } from "./address.js";
+import { callTree, callerNames, metricNamed, metricTree, page, pathName, pathTrail } from "./data.js";
+import { div, element, prose, span, table } from "./dom.js";
 import { explorerLink } from "./explorer.js";
-import { findingCard, prose } from "./findings.js";
+import { findingCard } from "./findings.js";
 import { count, grouped, percent, seconds } from "./format.js";
 import { valuesByPath } from "./values.js";
 
@@ -69,15 +70,14 @@ function timeCard() {
  * @param {{metric: string, path: number, seconds: number, name?: string}[]} places
  */
 function placesCard(title, places) {
-  const rows = places.map((place) =>
+  const callers = callerNames(places.map((place) => place.path));
+  /** @param {{path: number, name?: string}} place */
+  const callerOfWait = ({ path, name }) => name && callTree.depth[path] > 0 && ` in ${pathName(callTree.parent[path])}`;
+  const rows = places.map((place, index) =>
     element(
       "a",
       { class: "figure", href: explorerLink(place.metric, place.path), title: pathTrail(place.path, 12) },
-      span(
-        "name",
-        element("code", {}, pathName(place.path)),
-        span("muted", place.name && callTree.depth[place.path] > 0 && ` in ${pathName(callTree.parent[place.path])}`),
-      ),
+      span("name", element("code", {}, pathName(place.path)), span("muted", callers[index] || callerOfWait(place))),
       span("number", seconds(place.seconds)),
       span("number muted", percent(place.seconds / page.assessment.allocation)),
     ),
@@ -117,7 +117,7 @@ function traceCard() {
 
 /** @returns {import("./main.js").View} */
 export function overviewView() {
-  const { verdict, findings, minorFindings, warnings, efficiency, waits } = page.assessment;
+  const { verdict, findings, minorFindings, warnings, efficiency, waits, isProfile } = page.assessment;
   const cautions = warnings.map(({ text, advice, filter }) =>
     element(
       "section",
@@ -136,12 +136,15 @@ export function overviewView() {
   const figures = [efficiency !== null && efficiencyCard(efficiency), timeCard()];
   const places = [placesCard("Most computation", hotSpots()), placesCard("Most waiting", waits)];
   const rest = [minorFindings.length > 0 && minor, ...cautions];
+  const defects = !isProfile && traceCard();
   const isHealthy = findings.length === 0;
   const root = div(
     isHealthy ? "overview healthy" : "overview",
     element("h1", {}, ...prose(verdict)),
-    div("stack", ...(isHealthy ? [...figures, ...rest] : [...findings.map(findingCard), ...rest, traceCard()])),
-    div("stack", ...(isHealthy ? [...places, traceCard()] : [...figures, ...places])),
+    div("stack", ...(isHealthy ? [...figures, ...rest] : [...findings.map(findingCard), ...rest, defects])),
+    div("stack", ...(isHealthy ? [...places, defects] : [...figures, ...places])),
   );
-  return { root, open() {} };
+  const remember = () => writeAddress({ minor: minor.open && "open" }, "none");
+  minor.addEventListener("toggle", () => root.isConnected && remember());
+  return { root, open: (parameters) => ((minor.open = parameters.has("minor")), remember()) };
 }

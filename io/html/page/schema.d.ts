@@ -45,6 +45,8 @@ export interface Page {
 
 export interface Assessment {
   verdict: string;
+  /** Whether the report has no waiting. */
+  isProfile: boolean;
   duration: number;
   allocation: number;
   time: { name: string; title: string; seconds: number }[];
@@ -84,12 +86,14 @@ export interface Finding {
   indirectSeconds: number;
   /** What a replay predicts of its fix. */
   gain: { text: string; share: number; isBound: boolean } | null;
-  /** The metric that shows it best. */
-  metric: string;
+  /** Whether `seconds` is the most that it can lose. */
+  isBound: boolean;
+  /** The values of the explorer behind `seconds`. */
+  cells: { metrics: Uint16Array; paths: Uint16Array; groups: Uint16Array };
+  /** The first few ranges of the ranks that cause it. */
+  causes: [number, number][];
   symptoms: Wait[];
   chain: Wait[];
-  /** An index into the timeline's waits. */
-  instance: number | null;
 }
 
 export interface Topology {
@@ -101,52 +105,62 @@ export interface Topology {
 }
 
 export interface Timeline {
+  /** In seconds. */
+  tick: number;
   begin: number;
   /** When the first rank leaves MPI_Init. */
   started: number;
   end: number;
-  bins: number;
-  ranksEach: number;
-  /** By row and bin, in 255ths: computing, MPI without waiting, waiting, and being on the critical path. */
-  shares: Uint8Array[];
-  /** Whether the strips cover the whole run. */
-  isComplete: boolean;
-  /** Where single calls are known. These three tables are sorted by rank, then time. */
-  strips: { rank: Int32Array; begin: Float64Array; end: Float64Array };
-  critical: { rank: Int32Array; begin: Float64Array; end: Float64Array };
-  calls: {
-    rank: Int32Array;
-    begin: Float64Array;
-    end: Float64Array;
-    waiting: Float32Array;
-    path: Int16Array;
-    /** The call path that takes most of the time since the call before, or -1, and its share in 255ths. */
-    before: Int16Array;
-    beforeShare: Uint8Array;
-  };
-  messages: { from: Int32Array; to: Int32Array; sent: Float64Array; received: Float64Array };
+  /** The run's own times at even steps from `begin` to `end`. Empty if they are the same. */
+  runTimes: Float64Array;
+  /** The words that analyse the trace again. */
+  command: string[];
+  /** Runs of `ranks` that have `each` locations, and the names of the first locations. */
+  locations: { ranks: Int32Array; each: Int32Array; name: string[] };
+  /** None if the tracks have everything. */
+  bins: Bins | null;
+
+  /** The first and the last rank that were asked for. */
+  drawnRanks: [number, number];
+  /** Whether the tracks have every call of those. */
+  isWhole: boolean;
+  /** Packed tracks, with the number of their bars, waits, sends and receives. */
+  parts: { count: number; rows: number[]; streams: Uint8Array[] }[];
+  /** Of the tracks, in ticks. */
+  timeUnit: number;
+  /** The call paths in the tracks: their ids there, in ascending order, and their numbers in the page. */
+  paths: { id: Int32Array; number: Int16Array };
+  /** The names of the patterns of waiting, by id. */
+  kinds: string[];
+
   /** Worst first. */
-  waits: Instance[];
+  waits: { kind: number; path: number; location: number; cause: number; begin: number; seconds: number }[];
+  waitsOfArrival: number;
+  /** The ranks with the largest delay costs, largest first. */
+  blame: { rank: Int32Array; seconds: Float32Array; hasAll: boolean };
 }
 
-export interface Instance {
-  name: string;
-  path: number;
-  rank: number;
-  cause: number;
-  begin: number;
-  seconds: number;
-  /** Its surroundings. */
-  from: number;
-  to: number;
-  ranks: Int32Array;
-}
-
-export interface Matrix {
+/** A row is a location, or else the master threads of `ranksEach` ranks. */
+export interface Bins {
+  width: number;
+  isByLocation: boolean;
   ranksEach: number;
-  /** row × size + column. The row sends to the column, and waits for it. */
-  cell: Uint16Array;
-  bytes: Float32Array;
-  messages: Float32Array;
-  waiting: Float32Array;
+  /** By row and bin, in 255ths: computing, MPI, other runtimes, and waiting. */
+  shares: Uint8Array[];
+  /** By bin, the row that has most of the critical path, or -1. */
+  critical: Int16Array;
+}
+
+/** The row sends bytes to the column, and waits ticks for it. */
+export interface Matrix {
+  tick: number;
+  messages: PairSums;
+  waiting: PairSums;
+}
+
+export interface PairSums {
+  ranksEach: number;
+  count: number;
+  /** Packed, for each pair: the step to its row, its column, its amount, and how many things that sums up. */
+  numbers: Uint8Array;
 }

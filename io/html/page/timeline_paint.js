@@ -1,147 +1,103 @@
-// Paints the timeline: bins first, then single calls where they are known, then the critical path and the messages.
-import { color, drawPixels, labelStep, rgb } from "./canvas.js";
-import { pathName } from "./data.js";
-import { clamp, moment, percent, seconds } from "./format.js";
-import { overlapping } from "./lanes.js";
+// Paints the timeline: its axes, its rows with the names of their calls, and the waiting that each rank causes.
+import { color, drawPixels } from "./canvas.js";
+import { page, pathName } from "./data.js";
+import { clamp, moment, seconds } from "./format.js";
+import { barOf, paintCriticalPath, paintMessages, paintSelection } from "./timeline_marks.js";
+import { Bands, Columns, activities } from "./timeline_pixels.js";
 
 /**
  * @typedef {import("./canvas.js").Pen} Pen
- * @typedef {import("./lanes.js").Viewport} Viewport
- * @typedef {[number, number][][]} Detail by lane, the times that show single calls
+ * @typedef {import("./viewport.js").Viewport} Viewport
+ * @typedef {import("./hierarchy.js").Span} Span
  */
 
-const activities = ["computation", "mpi", "waiting"];
-const mostMessages = 400;
+const thinnestSplit = 6;
 
 /**
- * The top and the height of a lane's bar.
+ * Rows that are thinner than two pixels share a band.
  * @param {Viewport} view
- * @param {number} lane
+ * @returns {Span[]}
  */
-function barOf({ frame }, lane) {
-  const gap = frame.laneHeight < 6 ? 0 : Math.max(1, Math.round(frame.laneHeight * 0.24));
-  const top = Math.round(frame.top + lane * frame.laneHeight + gap / 2);
-  return [top, Math.round(frame.top + (lane + 1) * frame.laneHeight + gap / 2) - gap - top];
+function bandsOf(view) {
+  const [first, count] = [Math.round(view.top), Math.round(view.count)];
+  const each = Math.ceil((2 * count) / view.frame.height);
+  return Array.from({ length: Math.ceil(count / each) }, (_, band) => [
+    first + band * each,
+    first + Math.min(count, (band + 1) * each),
+  ]);
 }
 
 /**
+ * The rows that share a band with one.
  * @param {Viewport} view
- * @param {number} lane
+ * @param {number} row
  */
-function middleOf(view, lane) {
-  const [top, height] = barOf(view, lane);
-  return top + height / 2;
+export function bandAt(view, row) {
+  return view.rows.slice(...(bandsOf(view).find(([first, end]) => first <= row && row < end) ?? [0, 0]));
 }
 
-/**
- * Columns of pixels, each split from the top by its shares. A pixel that holds several activities blends them.
- * @param {number[][]} columns
- * @param {number} height
- * @param {number[][]} colors
- */
-function stackedPixels(columns, height, colors) {
-  const image = new ImageData(columns.length, height);
-  columns.forEach((shares, x) => {
-    for (let y = 0; y < height; y++) {
-      let [red, green, blue, cover, top] = [0, 0, 0, 0, height * (1 - shares[0] - shares[1] - shares[2])];
-      for (let activity = 0; activity < 3; activity++) {
-        const bottom = top + shares[activity] * height;
-        const part = Math.max(0, Math.min(bottom, y + 1) - Math.max(top, y));
-        red += part * colors[activity][0];
-        green += part * colors[activity][1];
-        blue += part * colors[activity][2];
-        cover += part;
-        top = bottom;
-      }
-      const at = 4 * (y * columns.length + x);
-      image.data[at] = red / cover;
-      image.data[at + 1] = green / cover;
-      image.data[at + 2] = blue / cover;
-      image.data[at + 3] = 255 * cover;
-    }
-  });
-  return image;
+/** The share of waiting that gives a thin row the full colour: well above the mean of the run. */
+export function fullWaiting() {
+  const { time, allocation } = page.assessment;
+  const waiting = time.reduce((sum, part) => sum + (part.name.endsWith("waiting") ? part.seconds : 0), 0);
+  return [0.05, 0.1, 0.2, 0.5].find((share) => share > (2 * waiting) / allocation) ?? 1;
+}
+
+/** @param {Viewport} view */
+export function hasThinRows(view) {
+  return view.frame.height / Math.round(view.count) < thinnestSplit;
 }
 
 /**
  * @param {Pen} pen
  * @param {Viewport} view
- * @param {Detail} detail
- * @param {boolean} withCriticalPath
+ * @param {Span[][]} detail by row in sight, its bars
  */
-function paintBins(pen, view, detail, withCriticalPath) {
-  const { left, width } = view.frame;
-  const colors = activities.map(rgb);
-  const holders = Array.from({ length: width }, () => ({ lane: -1, share: 0 }));
-  // Beside single calls, averages step back.
-  pen.globalAlpha = !view.timeline.isComplete && detail.some((times) => times.length > 0) ? 0.35 : 1;
-  view.lanes.forEach(({ row }, lane) => {
-    if (view.timeline.isComplete && detail[lane].length > 0) return;
-    const columns = holders.map((_, x) => view.shares(row, view.time(left + x), view.time(left + x + 1)));
-    const [top, height] = barOf(view, lane);
-    if (height > 0) drawPixels(pen, stackedPixels(columns, height, colors), [left, top, width, height]);
-    columns.forEach(([, , , share], x) => share > holders[x].share && (holders[x] = { lane, share }));
-  });
-  pen.fillStyle = color("text");
-  holders.forEach(({ lane }, x) => {
-    // The bins of a row do not tell which of its ranks is meant.
-    if (!withCriticalPath || lane < 0 || (view.wait && view.timeline.ranksEach > 1)) return;
-    const [top, height] = barOf(view, lane);
-    pen.fillRect(left + x, top + (height < 12 ? height / 2 - 1 : 0), 1, height < 12 ? 2 : 3);
-  });
-  pen.globalAlpha = 1;
+function paintRows(pen, view, detail) {
+  const { left, top, width, height } = view.frame;
+  const columns = new Columns(view, view.from, view.to, width);
+  const bands = new Bands(width, height);
+  const [hasDetail, full] = [detail.some((spans) => spans.length > 0), fullWaiting()];
+  for (const [first, end] of bandsOf(view)) {
+    columns.measure(view.rows.slice(first, end));
+    if (!view.isExact(view.rows[first])) detail[first - Math.round(view.top)].forEach((span) => columns.overlay(span));
+    const [y, thickness] = barOf(view, first, end);
+    if (hasThinRows(view)) bands.blend(columns, y - top, thickness, full);
+    else bands.stack(columns, y - top, thickness, hasDetail);
+  }
+  drawPixels(pen, bands.image, [left, top, width, height]);
 }
 
 /**
  * @param {Pen} pen
  * @param {Viewport} view
- * @param {Detail} detail
- * @param {boolean} withCriticalPath
+ * @param {Span[][]} detail
  */
-function paintCalls(pen, view, detail, withCriticalPath) {
-  const { calls, critical } = view.timeline;
-  const [computing, mpi, waiting, ink, onComputing, onMpi, onWaiting] = [
-    ...activities,
-    "text",
-    ...activities.map((name) => `on-${name}`),
-  ].map(color);
+function paintNames(pen, view, detail) {
+  const { bars } = view.tracks;
+  const inks = ["muted", ...activities.map((name) => `on-${name}`)].map(color);
+  const x = (/** @type {number} */ time) => view.x(clamp(time, view.from, view.to));
   pen.textAlign = "left";
-  view.lanes.forEach((lane, index) => {
-    const [top, height] = barOf(view, index);
-    for (const [from, to] of detail[index]) {
-      /** @param {number} time */
-      const x = (time) => view.x(clamp(time, from, to));
-      /** @type {(begin: number, end: number, fill: string, thickness?: number) => void} */
-      const box = (begin, end, fill, thickness = height) => {
-        pen.fillStyle = fill;
-        if (x(end) > x(begin)) pen.fillRect(x(begin), top, Math.max(x(end) - x(begin), 0.5), thickness);
-      };
-      /** @type {(begin: number, end: number, fill: string, name: string, more?: string) => void} */
-      const label = (begin, end, fill, name, more = "") => {
-        const room = Math.floor((x(end) - x(begin) - 8) / 6.4);
-        if (room < 5 || height < 14) return;
-        const text = name.length + more.length <= room ? name + more : name;
-        pen.fillStyle = fill;
-        pen.fillText(text.length > room ? `${text.slice(0, room - 1)}…` : text, x(begin) + 4, top + height / 2 + 1);
-      };
-
-      box(from, to, computing);
-      const [first, end] = overlapping(calls, lane, from, to);
-      for (let call = first; call <= end && calls.rank[call] === lane.rank; call++) {
-        const [enter, leave] = [calls.begin[call], calls.end[call]];
-        const arrival = Math.min(leave, enter + calls.waiting[call]);
-        const previous = calls.rank[call - 1] === lane.rank ? calls.end[call - 1] : from;
-        const share = calls.beforeShare[call] < 230 ? ` (${percent(calls.beforeShare[call] / 255)})` : "";
-        if (calls.before[call] >= 0) label(previous, enter, onComputing, pathName(calls.before[call]), share);
-        box(arrival, leave, mpi);
-        box(enter, arrival, waiting);
-        if (x(leave) - x(enter) > 12 && enter > from) pen.clearRect(Math.round(x(enter)), top, 1, height);
-        if (x(arrival) - x(enter) > x(leave) - x(arrival)) label(enter, arrival, onWaiting, pathName(calls.path[call]));
-        else label(arrival, leave, onMpi, pathName(calls.path[call]));
-      }
-      const [firstStretch, endStretch] = overlapping(critical, lane, from, to);
-      for (let stretch = firstStretch; withCriticalPath && stretch < endStretch; stretch++) {
-        box(critical.begin[stretch], critical.end[stretch], ink, height < 12 ? 2 : 3);
+  detail.forEach((spans, row) => {
+    const [top, height] = barOf(view, Math.round(view.top) + row);
+    for (const [first, end] of spans.filter((span) => span[1] - span[0] < 8 * view.frame.width)) {
+      for (let bar = first; bar < end; bar++) {
+        const [left, right] = [x(bars.begin[bar]), x(bars.end[bar])];
+        if (right - left < 8) continue;
+        if (bars.begin[bar] > view.from) pen.clearRect(Math.round(left), top, 1, height);
+        const arrival = x(bars.begin[bar] + bars.waiting[bar]);
+        const isWaiting = arrival - left > right - arrival;
+        const room = Math.floor(((isWaiting ? arrival - left : right - arrival) - 8) / 6.4);
+        if (room < 5 || height < 13 || bars.path[bar] < 0) continue;
+        const name = pathName(bars.path[bar]);
+        const withShare = bars.isGap[bar] && bars.share[bar] < 9 ? `${name} (≥${10 * bars.share[bar]}%)` : name;
+        const text = withShare.length <= room ? withShare : bars.isGap[bar] && bars.share[bar] < 5 ? "" : name;
+        pen.fillStyle = inks[isWaiting ? 4 : bars.state[bar]];
+        pen.fillText(
+          text.length > room ? `${text.slice(0, room - 1)}…` : text,
+          (isWaiting ? left : arrival) + 4,
+          top + height / 2 + 1,
+        );
       }
     }
   });
@@ -149,125 +105,114 @@ function paintCalls(pen, view, detail, withCriticalPath) {
 
 /**
  * @param {Pen} pen
- * @param {number[]} line from x, y to x, y
- */
-function arrow(pen, [x0, y0, x1, y1]) {
-  const angle = Math.atan2(y1 - y0, x1 - x0);
-  pen.beginPath();
-  pen.moveTo(x0, y0);
-  pen.lineTo(x1, y1);
-  pen.stroke();
-  pen.beginPath();
-  pen.moveTo(x1, y1);
-  for (const side of [-0.4, 0.4]) pen.lineTo(x1 - 7 * Math.cos(angle + side), y1 - 7 * Math.sin(angle + side));
-  pen.fill();
-}
-
-/**
- * @param {Pen} pen
- * @param {Viewport} view
- * @param {Detail} detail
- * @returns {boolean} whether there were too many to draw
- */
-function paintMessages(pen, view, detail) {
-  const { from, to, sent, received } = view.timeline.messages;
-  const laneOf = new Map(view.lanes.flatMap(({ rank }, lane) => (detail[lane].length > 0 ? [[rank, lane]] : [])));
-  const lines = [];
-  for (let i = 0; i < from.length; i++) {
-    const [sender, receiver] = [laneOf.get(from[i]), laneOf.get(to[i])];
-    if (sender === undefined || receiver === undefined) continue;
-    if (!detail[receiver].some(([begin, end]) => received[i] >= begin && sent[i] <= end)) continue;
-    const line = [view.x(sent[i]), middleOf(view, sender), view.x(received[i]), middleOf(view, receiver)];
-    lines.push({
-      line,
-      isChosen: [from[i], to[i]].every((rank) => rank === view.wait?.rank || rank === view.wait?.cause),
-    });
-  }
-  if (lines.length > mostMessages) return true;
-  pen.strokeStyle = pen.fillStyle = color("text");
-  // In a crowd, those between the two ranks of the chosen wait stand out.
-  for (const { line, isChosen } of lines) {
-    pen.globalAlpha = isChosen ? 0.9 : clamp(16 / lines.length, 0.16, 0.7);
-    arrow(pen, line);
-  }
-  pen.globalAlpha = 1;
-  return false;
-}
-
-/**
- * Frames the chosen wait, and joins its end to the rank that ended it.
- * @param {Pen} pen
- * @param {Viewport} view
- * @param {import("./schema.js").Instance} wait
- */
-function paintWait(pen, view, wait) {
-  const [top, height] = barOf(view, wait.ranks.indexOf(wait.rank));
-  const [left, right] = [view.x(wait.begin), view.x(wait.begin + wait.seconds)].map((x) => clamp(x, -9, 1e5));
-  const cause = middleOf(view, wait.ranks.indexOf(wait.cause));
-  pen.strokeStyle = pen.fillStyle = color("focus");
-  pen.lineWidth = 2;
-  pen.strokeRect(left, top - 1, right - left, height + 2);
-  pen.setLineDash([4, 3]);
-  pen.stroke(new Path2D(`M${right} ${cause}V${top + height / 2}`));
-  pen.setLineDash([]);
-  pen.beginPath();
-  pen.arc(right, cause, 4, 0, 2 * Math.PI);
-  pen.fill();
-}
-
-/**
- * @param {Pen} pen
  * @param {Viewport} view
  */
-function paintAxes(pen, view) {
-  const { left, top, width, laneHeight } = view.frame;
-  const least = ((view.to - view.from) / width) * 100;
+function paintTimeAxis(pen, view) {
+  const { left, top, width, height } = view.frame;
+  const labelWidth = pen.measureText(moment(view.to, (view.to - view.from) / 20)).width;
+  const least = ((view.to - view.from) / width) * Math.max(width / 12, labelWidth + 24);
   const decade = 10 ** Math.floor(Math.log10(least));
   const step = decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
   pen.textAlign = "center";
   for (let tick = Math.ceil(view.from / step); tick * step <= view.to; tick++) {
     const x = Math.round(view.x(tick * step));
     pen.fillStyle = color("line");
-    pen.fillRect(x, top - 5, 1, laneHeight * view.lanes.length + 5);
+    pen.fillRect(x, top - 5, 1, height + 5);
     pen.fillStyle = color("muted");
-    if (x < left + width - 20) pen.fillText(moment(tick * step, step, view.to), x, top - 13);
+    if (x < left + width - labelWidth / 2) pen.fillText(moment(tick * step, step, view.to), x, top - 13);
   }
+}
+
+/**
+ * Where the names would collide, the selected rank has its way, and a tick leads from each name to its row.
+ * @param {Pen} pen
+ * @param {Viewport} view
+ */
+function paintRowNames(pen, view) {
+  const { left, height } = view.frame;
+  const [top, rows] = [Math.round(view.top), view.visible()];
+  const middle = (/** @type {number} */ row) => view.y(top + row + 0.5);
+  const each = height / rows.length;
+  const step = each >= 13 ? 1 : 2 ** Math.ceil(Math.log2(24 / each));
+  const marked = rows.findIndex((row) => row.rank <= view.rank && view.rank <= row.lastRank);
   pen.textAlign = "right";
-  for (let lane = 0; lane < view.lanes.length; lane += labelStep(laneHeight, 15)) {
-    const { rank } = view.lanes[lane];
-    const role =
-      rank === view.wait?.rank ? `waits ${seconds(view.wait.seconds)}` : rank === view.wait?.cause && "is late";
-    const hasRoom = role && laneHeight >= 26;
-    pen.fillStyle = color(role ? "focus" : "muted");
-    pen.fillText(`rank ${rank}`, left - 8, middleOf(view, lane) - (hasRoom ? 6 : 0));
-    if (hasRoom) pen.fillText(role, left - 8, middleOf(view, lane) + 7);
+  rows.forEach((row, i) => {
+    const collides = marked >= 0 && Math.abs(middle(i) - middle(marked)) < 12;
+    if (i !== marked && (i % step !== 0 || collides)) return;
+    const thread = row.location >= 0 && step === 1 && i > 0 && view.locations.threadName(row.location);
+    pen.fillStyle = color(i === marked ? "focus" : thread ? "muted" : "text");
+    pen.fillText(thread || view.locations.rowName(row), left - 8, middle(i), left - 10);
+    if (step > 1) pen.fillRect(left - 5, Math.floor(middle(i)), 5, 1);
+  });
+}
+
+/**
+ * A bar beside each rank. A band has that of its worst rank, so that one among thousands stands out.
+ * @param {Pen} pen
+ * @param {Viewport} view
+ * @param {number} room
+ */
+function paintBlame(pen, view, room) {
+  const { left, top, width } = view.frame;
+  const { rank: ranks, seconds: costs } = view.timeline.blame;
+  if (room < 8) return;
+  const x = left + width + 8;
+  pen.textAlign = "left";
+  pen.fillStyle = color("muted");
+  if (room > 60) pen.fillText("delay costs", x, top - 13);
+  for (const [first, end] of bandsOf(view)) {
+    const rows = view.rows
+      .slice(first, end)
+      .filter((row) => row.location < 0 || !view.locations.threadName(row.location));
+    const blame = rows.reduce((most, row) => Math.max(most, view.blameOf(row)), 0);
+    const [y, height] = barOf(view, first, end);
+    const thickness = clamp(height, blame === costs[0] ? 3 : 1, 6);
+    const hasText = room > 60 && (height >= 24 ? blame > 0 : blame === costs[0] && hasThinRows(view));
+    const barTop = Math.round(y + (height - thickness) / 2 + (hasText && height >= 24 ? 7 : 0));
+    pen.fillStyle = color("blame");
+    pen.fillRect(x, barTop, (room * blame) / costs[0], thickness);
+    pen.fillStyle = color("text");
+    if (hasText)
+      pen.fillText(
+        height >= 24 ? seconds(blame) : `rank ${ranks[0]}`,
+        x,
+        barTop + (barTop < top + 12 && height < 24 ? 11 : -8),
+      );
   }
 }
 
 /**
  * @param {Pen} pen
  * @param {Viewport} view
- * @param {{messages: boolean, criticalPath: boolean}} layers
+ * @param {{width: number, height: number}} size
  */
-export function paintTimeline(pen, view, layers) {
-  const detail = view.lanes.map((lane) => view.detailed(lane));
-  paintAxes(pen, view);
+export function paintTimeline(pen, view, size) {
+  const isNarrow = size.width < 600;
+  const nameWidth = (/** @type {string} */ name) => pen.measureText(name).width;
+  const longest = Math.max(
+    nameWidth(view.locations.rowName({ ...view.rows[view.rows.length - 1], location: -1 })),
+    view.layers.threads && view.locations.hasThreads ? 90 : 52,
+  );
+  const left = Math.round(Math.min(longest, isNarrow ? 72 : 130)) + (isNarrow ? 12 : 20);
+  const blameRoom = view.timeline.blame.rank.length === 0 || page.ranks === 1 ? 0 : isNarrow ? 16 : 68;
+  const width = Math.max(1, size.width - left - blameRoom - 16);
+  view.frame = { left, top: 28, width, height: clamp(size.height - 32, 1, 96 * Math.round(view.count)) };
+
+  const detail = view.visible().map((row) => view.barsOf(row));
+  paintTimeAxis(pen, view);
+  paintRowNames(pen, view);
+  paintBlame(pen, view, blameRoom);
   pen.save();
   pen.beginPath();
-  pen.rect(view.frame.left, 0, view.frame.width, 1e4);
+  pen.rect(left, view.frame.top - 2, width, view.frame.height + 4);
   pen.clip();
-  paintBins(pen, view, detail, layers.criticalPath);
-  paintCalls(pen, view, detail, layers.criticalPath);
-  const hidesMessages = layers.messages && paintMessages(pen, view, detail);
-  if (view.wait) paintWait(pen, view, view.wait);
+  paintRows(pen, view, detail);
+  if (!hasThinRows(view)) paintNames(pen, view, detail);
+  const hidesMessages = view.layers.messages && paintMessages(pen, view, detail);
+  const isPathJoined = view.layers.path && paintCriticalPath(pen, view, detail);
+  paintSelection(pen, view);
   pen.restore();
-  const covered = (/** @type {number[][]} */ times) => times.reduce((sum, [from, to]) => sum + to - from, 0);
-  const least = view.timeline.isComplete ? 0 : 0.99 * (view.to - view.from);
-  return {
-    showsCalls: detail.some((times) => times.length > 0),
-    showsBins: detail.some((times) => covered(times) <= least),
-    hidesMessages,
-  };
+  return { detail, hidesMessages, isPathJoined };
 }
 
 /**
@@ -277,14 +222,15 @@ export function paintTimeline(pen, view, layers) {
  * @param {number} height
  */
 export function wholeRunPixels(view, width, height) {
-  const { begin, end } = view.timeline;
-  const columns = Array.from({ length: width }, (_, x) => {
-    const mean = [0, 0, 0, 0];
-    for (let row = 0; row < view.rows; row++) {
-      const shares = view.shares(row, begin + ((end - begin) * x) / width, begin + ((end - begin) * (x + 1)) / width);
-      for (let activity = 0; activity < 3; activity++) mean[activity] += shares[activity] / view.rows;
-    }
-    return mean;
-  });
-  return stackedPixels(columns, height, activities.map(rgb));
+  const { begin, end, bins } = view.timeline;
+  const masters = Array.from(view.locations.first.subarray(0, -1));
+  const rows = bins
+    ? (bins.isByLocation ? masters : Array.from({ length: bins.shares[0].length / bins.width }, (_, row) => row)).map(
+        (row) => ({ location: -1, bins: row }),
+      )
+    : masters.map((location) => ({ location, bins: -1 }));
+  const [columns, bands] = [new Columns(view, begin, end, width), new Bands(width, height)];
+  columns.measure(rows.map((row) => ({ rank: 0, lastRank: 0, ...row })));
+  bands.stack(columns, 0, height);
+  return bands.image;
 }

@@ -18,6 +18,10 @@ export class Tree {
   rows = [];
   /** @type {Uint8Array | undefined} by item, whether the search leaves it in */
   found;
+  /** @type {(item: number) => boolean} with its subtree */
+  isHidden = () => false;
+  /** @type {(item: number) => number} a search selects the largest of the matches with the highest */
+  priority = () => 0;
 
   /**
    * @param {string} title
@@ -84,13 +88,14 @@ export class Tree {
   }
 
   /**
-   * Selects an item with all of its subtree.
+   * Selects an item with all of its subtree, or by itself.
    * @param {number} item
    */
-  reveal(item) {
+  reveal(item, isAlone = false) {
     this.search.value = "";
     this.found = undefined;
     for (const ancestor of this.shape.lineage(item)) this.open[ancestor] = Number(ancestor !== item);
+    if (isAlone && !this.shape.isLeaf(item)) this.open[item] = 1;
     this.select(item);
   }
 
@@ -150,20 +155,23 @@ export class Tree {
     const within = this.shape.inclusive(matches);
     this.found = new Uint8Array(size);
     let [best, matchEnd] = [-1, 0];
+    const beatsBest = (/** @type {number} */ item) =>
+      best < 0 || (this.priority(item) - this.priority(best) || this.inclusive[item] - this.inclusive[best]) > 0;
     for (let item = 0; item < size; item++) {
       if (matches[item]) matchEnd = Math.max(matchEnd, end[item]);
-      if (matches[item] && (best < 0 || this.inclusive[item] > this.inclusive[best])) best = item;
+      if (matches[item] && beatsBest(item)) best = item;
       this.found[item] = Number(within[item] > 0 || item < matchEnd);
       if (within[item] > 0) this.open[item] = 0;
       if (within[item] > 0 && parent[item] >= 0) this.open[parent[item]] = 1;
     }
+    if (best >= 0) this.open[best] = 0;
     this.select(best < 0 ? this.selected : best);
   }
 
   layOut() {
     this.rows = [];
     for (let item = 0; item < this.shape.size; item = this.open[item] ? item + 1 : this.shape.end[item]) {
-      if (this.found?.[item] !== 0) this.rows.push(item);
+      if (this.found?.[item] !== 0 && !this.isHidden(item)) this.rows.push(item);
     }
     this.content.style.height = `${Math.max(1, this.rows.length) * rowHeight}px`;
   }
