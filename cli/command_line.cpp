@@ -119,6 +119,7 @@ void add_examine(CLI::App& app, Command& chosen) {
   command.add_option("PATH", arguments.report, "An experiment directory or a CUBE4 report")->required()->type_name("");
   command.add_option("-o,--output", arguments.output, "Where the results go (default: beside the report)")
       ->type_name("DIR");
+  command.add_option("--functions", arguments.functions, "List so many of the hottest functions")->type_name("N");
   command.add_flag("-q,--quiet", arguments.quiet, "Print nothing but errors");
 }
 

@@ -34,6 +34,7 @@ ExitStatus analyze_command(const AnalyzeArguments& arguments);
 struct ExamineArguments {
   std::filesystem::path report;  ///< or an experiment
   std::filesystem::path output;  ///< empty: beside the report
+  std::optional<std::size_t> functions;
   bool quiet = false;
 };
 ExitStatus examine_command(const ExamineArguments& arguments);

@@ -7,7 +7,8 @@
 namespace scout::cli {
 
 ExitStatus examine_command(const ExamineArguments& arguments) {
-  const auto [directory, files, kept, findings, is_partial] = examine(find_report(arguments.report), arguments.output);
+  const auto [directory, files, kept, findings, is_partial] =
+      examine(find_report(arguments.report), arguments.output, arguments.functions);
   for (const std::string& reason : kept) {
     fmt::print(stderr, "scout: {}, so it stays. To get scout's, use --output DIR\n", printable(reason));
   }

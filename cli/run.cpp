@@ -65,6 +65,7 @@ Environment recording_environment(const fs::path& logs) {
   const std::string preload = folder + "/libscout-preload.so";
 
   Environment variables{{recording::logs_variable, logs},
+                        {recording::parent_variable, std::to_string(getpid())},
                         {"ASAN_OPTIONS", appended("ASAN_OPTIONS", ':', "verify_asan_link_order=0")},
                         {"SCOREP_ENABLE_TRACING", "true"},
                         {"SCOREP_EXPERIMENT_DIRECTORY", logs / recording::score_p_folder},

@@ -1,6 +1,7 @@
 #include "insight/accounting.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "model/sparse_sums.hpp"
 
@@ -79,8 +80,11 @@ void split_allocation(Accounting& run) {
   std::array<double, static_cast<std::size_t>(Category::measurement) + 1> by_category{};
   const auto in = [&](Category category) -> double& { return by_category.at(static_cast<std::size_t>(category)); };
   double finalize = 0;
+  std::map<std::string_view, double> of_system;
   for (PathId path{0}; path < run.activity.size(); ++path) {
-    in(run.purposes[path].category) += run.activity[path];
+    const Purpose& purpose = run.purposes[path];
+    (is_system_time(run.dimensions.region_of(path)) ? of_system[purpose.time] : in(purpose.category)) +=
+        run.activity[path];
     if (run.dimensions.region_of(path).kind == RegionKind::finalize) finalize += run.activity[path];
   }
   in(Category::threads) += run.total(Metric::omp_management);
@@ -97,6 +101,10 @@ void split_allocation(Accounting& run) {
   const double idle = run.sums.idle - idle_in_startup;
 
   run.time = {{"computation", "computation", in(Category::computation)},
+              {"posix_io", "file calls", of_system["posix_io"]},
+              {"sleeping", "sleeping", of_system["sleep"]},
+              {"blocked", "blocked", of_system["blocked"]},
+              {"preempted", "preempted", of_system["preempted"]},
               {"mpi_waiting", "waiting in MPI", mpi_waiting},
               {"mpi", run.has_waits ? "MPI transfers" : "MPI", in(Category::mpi)},
               {"mpi_file_io", "MPI file I/O", in(Category::file_io)},

@@ -86,6 +86,8 @@ std::vector<bool> prominent(const std::vector<double>& values);
 
 /// Step 4 (wording.cpp): fills in the title, the detail, the advice, the source and the assumed change.
 void put_in_words(Finding& finding, const Accounting& run);
+/// The same for threads that were preempted (shared_cores.cpp).
+void word_shared_cores(Finding& finding, const Accounting& run);
 /// The part of it for a fault in the program's own work, which is named anew if samples know better.
 void word_work(Finding& finding, const Dimensions& dimensions);
 /// Says how much each gains, alone and with the others.

@@ -24,17 +24,20 @@ bool blame_function(Candidate& candidate, const Accounting& run, std::span<const
   const CallTree& tree = run.dimensions.tree;
   std::vector<double> by_path = sum_by_path(run, costs);
   std::vector<double> by_region(run.dimensions.regions.size());
+  std::vector<PathId> functions;  // of which the paths are details
   for (PathId path{0}; path < tree.size(); ++path) {
+    const bool is_part = is_detail(run.dimensions.region_of(path)) && tree[path].parent.valid();
+    functions.push_back(is_part ? functions[tree[path].parent] : path);
     if (run.purposes[path].category != Category::computation || !is_suspect(path)) by_path[path] = 0;
-    by_region[tree[path].region] += by_path[path];
+    by_region[tree[functions[path]].region] += by_path[path];
   }
   const RegionId function{std::ranges::max_element(by_region) - by_region.begin()};
   if (!(by_region[function] > 0)) return false;
   candidate.paths.clear();
   for (PathId path{0}; path < tree.size(); ++path) {
-    if (tree[path].region == function && by_path[path] > 0) candidate.paths.push_back(path);
+    if (tree[functions[path]].region == function && by_path[path] > 0) candidate.paths.push_back(path);
   }
-  candidate.place = std::ranges::max(candidate.paths, {}, [&](PathId path) { return by_path[path]; });
+  candidate.place = functions[std::ranges::max(candidate.paths, {}, [&](PathId path) { return by_path[path]; })];
   return true;
 }
 
@@ -53,6 +56,16 @@ void charge_waits(Candidate& candidate, const Accounting& run, bool (Pattern::*i
   keep_largest(candidate.waits, most_waits, &Wait::seconds);
 }
 
+void charge_preemption(Candidate& candidate, const Accounting& run) {
+  candidate.costs = {Metric::off_cpu_preempted};
+  candidate.paths.clear();
+  for (const auto [path, seconds] : run.by_path(Metric::off_cpu_preempted)) {
+    if (run.purposes[path].category == Category::startup) continue;
+    candidate.paths.push_back(path);
+    candidate.seconds += seconds;
+  }
+}
+
 }  // namespace
 
 Candidate explain_fault(const Accounting& run, const Fault& fault) {
@@ -68,8 +81,10 @@ Candidate explain_fault(const Accounting& run, const Fault& fault) {
       [[fallthrough]];
     case moving_load: blame_function(candidate, run, delays.of_ranks, is_own); [[fallthrough]];
     case late_ranks:
-    case uneven_decomposition:
-    case slow_ranks: charge_delays(candidate, run, delays.of_ranks); return candidate;
+    case uneven_decomposition: charge_delays(candidate, run, delays.of_ranks); return candidate;
+    case slow_ranks:
+      fault.ranks.empty() ? charge_preemption(candidate, run) : charge_delays(candidate, run, delays.of_ranks);
+      return candidate;
     case serial_code: charge_delays(candidate, run, delays.of_idle_time); return candidate;
     case late_threads:
       if (!blame_function(candidate, run, delays.of_threads, is_any)) break;

@@ -22,7 +22,8 @@ std::vector<PathId> compared_paths(const CallTree& tree, const Candidate& candid
   if (candidate.fault != nullptr && candidate.kind != FindingKind::late_threads) return candidate.paths;
   std::vector<PathId> paths;
   for (PathId path{0}; path < tree.size(); ++path) {
-    if (tree[path].region == tree[candidate.place].region) paths.push_back(path);
+    if (tree[path].region == tree[candidate.place].region || std::ranges::count(candidate.paths, path) > 0)
+      paths.push_back(path);
   }
   return paths;
 }
@@ -195,6 +196,7 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   for (std::size_t id = 0; id < dimensions.metrics.size(); ++id) assessment.metric_totals.push_back(sums.total(id));
   assessment.warnings = warnings_of(run);
   assessment.waits = worst_waits(run);
+  assessment.functions = hottest_functions(run);
 
   // An inefficient run is not healthy just because its losses are scattered, or of a kind that no replay removes.
   // Work before MPI_Init can hide them in the run's time, but not in its efficiency.

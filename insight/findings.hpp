@@ -68,10 +68,19 @@ inline double added_gain(std::span<const Finding> findings, std::size_t i) {
 
 /// The measurement itself has changed the run.
 struct Warning {
-  std::string name;  ///< for scripts: "buffer_flushes" or "tiny_functions"
+  std::string name;  ///< for scripts: "buffer_flushes", "tiny_functions" or "gpu_runtime"
   std::string text;
   std::string advice;
   std::string filter;  ///< the content of a Score-P filter file; may be empty
+};
+
+/// The work in one function itself, without its callees.
+struct FunctionTime {
+  std::string name;    ///< a line, a library or a call has its caller too: "`[libz.so.1]` in `deflate`"
+  PathId path;         ///< the one that has most of the time
+  std::string source;  ///< may be empty
+  double seconds = 0;
+  bool is_estimate = false;  ///< from samples
 };
 
 struct Assessment : TimeSplit {
@@ -81,6 +90,7 @@ struct Assessment : TimeSplit {
   std::vector<Finding> findings;        ///< by gain, or without a replay by loss; none in a healthy run
   std::vector<Finding> minor_findings;  ///< the next few, which are too small to act on
   std::vector<Warning> warnings;
+  std::vector<FunctionTime> functions;  ///< all that do any work, the hottest first
 };
 
 /// Calls `sum_by_location` exactly once, so that a parallel analysis needs one round among its workers for it.
@@ -88,6 +98,8 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
                   const SumByLocation& sum_by_location);
 /// The same for the values of all locations.
 Assessment assess(const Dimensions& dimensions, const Values& values, const Summary& summary);
+
+std::vector<FunctionTime> hottest_functions(const Accounting& run);
 
 /// Signs that the measurement has changed the run.
 std::vector<Warning> warnings_of(const Accounting& accounting);

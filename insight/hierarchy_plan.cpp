@@ -17,6 +17,11 @@ bool is_met(const HierarchyRow& row, const Dimensions& dimensions, const std::ve
     case Needs::openmp: return uses(dimensions, RegionClass::openmp);
     case Needs::pthread: return uses(dimensions, RegionClass::pthread);
     case Needs::use: return std::ranges::find(purposes, row.name, &Purpose::time) != purposes.end();
+    case Needs::system:
+      return std::ranges::any_of(dimensions.regions, [](const Region& region) {
+        return is_estimate(region) || is_system_time(region) ||
+               (region.region_class == RegionClass::user && region.role == "file io");
+      });
     case Needs::peers: return dimensions.system.locations.size() > 1 && !uses(dimensions, RegionClass::pthread);
   }
   return false;

@@ -33,7 +33,8 @@ std::optional<Warning> tiny_functions(const Accounting& run) {
   std::vector<RegionCalls> calls = calls_by_region(run.dimensions, with_callees(run.activity, tree));
   for (const auto [path, visits] : run.by_path(Metric::visits)) {
     calls[tree[path].region].visits += visits;
-    if (run.purposes[path].time != "comp") calls[tree[path].region].is_optional = false;
+    if (run.purposes[path].time != "comp" || run.dimensions.region_of(path).paradigm == "sampling")
+      calls[tree[path].region].is_optional = false;
   }
   std::erase_if(calls, [](const RegionCalls& of) { return !of.is_short_and_frequent(tiny, many); });
   std::ranges::stable_sort(calls, std::greater(), &RegionCalls::visits);
@@ -54,11 +55,24 @@ std::optional<Warning> tiny_functions(const Accounting& run) {
                  filter_excluding(run.dimensions.regions, regions)};
 }
 
+std::optional<Warning> gpu_runtime(const Accounting& run) {
+  double seconds = 0;
+  for (PathId path{0}; path < run.activity.size(); ++path)
+    seconds += run.dimensions.region_of(path).name == "[GPU runtime]" ? run.activity[path] : 0;
+  if (seconds <= 0.01 * run.working_time) return std::nullopt;
+  return Warning{
+      "gpu_runtime",
+      fmt::format("{} of the time is in a GPU's runtime, and is more likely waiting for the device than work. "
+                  "`scout run` does not see kernels and copies.",
+                  format_percent(seconds / run.working_time)),
+      "Build the program with Score-P's support for that runtime, and record it again.", ""};
+}
+
 }  // namespace
 
 std::vector<Warning> warnings_of(const Accounting& run) {
   std::vector<Warning> warnings;
-  for (const auto check : {buffer_flushes, tiny_functions}) {
+  for (const auto check : {buffer_flushes, tiny_functions, gpu_runtime}) {
     if (std::optional<Warning> warning = check(run)) warnings.push_back(std::move(*warning));
   }
   return warnings;

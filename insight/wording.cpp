@@ -26,7 +26,8 @@ std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
   if (!finding.sampled.empty()) return quoted_name(finding.sampled.front().call_path.back());
   const Region& region = dimensions.region_of(finding.cause.path);
   PathId caller = dimensions.tree[finding.cause.path].parent;
-  const bool names_its_place = region.region_class == RegionClass::user || region.name.find('@') != std::string::npos;
+  const bool names_its_place = !is_system_time(region) &&
+                               (region.region_class == RegionClass::user || region.name.find('@') != std::string::npos);
   if ((names_its_place && !finding.has_namesake) || !caller.valid()) return quoted_name(region.name);
   for (int i = 0; i < most_wrappers && dimensions.tree[caller].parent.valid() && is_wrapper(dimensions.tree, caller);
        ++i)
@@ -123,13 +124,17 @@ class WorkWords {
     const auto is_same = [&](PathId path) { return tree[path].region == tree[finding_.cause.path].region; };
     const bool is_all = finding_.sampled.empty() && std::ranges::all_of(finding_.paths, is_same);
     const bool is_alone = finding_.work.others < 0.01 * finding_.work.late;
+    const std::string_view activity = purpose_of(dimensions_.region_of(finding_.cause.path)).time;
     return {
         fmt::format(fmt::runtime(finding_.kind == FindingKind::imbalance ? "{} on {} takes longer than elsewhere"
                                                                          : "{} on {} keeps the other ranks waiting"),
                     subject_, ranks_),
         comparison(is_all ? "It takes" : "With the work that goes with it, it takes", "rank"),
-        is_alone ? "Share this work among the ranks, or give the others work to do meanwhile."
-                 : "Move part of this work to the other ranks, or make it cheaper there.",
+        activity == "sleep"     ? "Remove the sleep, or wait for the event itself."
+        : activity == "blocked" ? "The rank waits there, for another thread or in the kernel. Shorten what it waits "
+                                  "for, or share that among the ranks."
+        : is_alone              ? "Share this work among the ranks, or give the others work to do meanwhile."
+                                : "Move part of this work to the other ranks, or make it cheaper there.",
         "all ranks had an equal share of this work"};
   }
 
@@ -245,20 +250,49 @@ class CallWords {
   [[nodiscard]] Words for_files() const {
     constexpr double short_call = 200e-6;  // seconds
     double preparing = 0;
-    for (const PathId path : finding_.paths)
-      preparing += run_.purposes[path].category == Category::computation ? run_.activity[path] : 0;
+    PathId call = finding_.cause.path;  // the one that moves most data, if the cause is a function
+    const auto bytes_at = [&](PathId path) {
+      return run_.at(Metric::io_bytes_read, path) + run_.at(Metric::io_bytes_written, path);
+    };
+    const auto is_call = [&](PathId path) {
+      return run_.dimensions.region_of(path).role.starts_with("file io") || is_mpi(run_.purposes[path].category);
+    };
+    const bool names_call = is_call(call);
+    double calls = 0;
+    double in_calls = 0;
+    for (const PathId path : finding_.paths) {
+      if (!is_call(path)) preparing += run_.activity[path];
+      if (!is_call(path) || (names_call && path != call)) continue;
+      calls += run_.at(Metric::visits, path);
+      in_calls += run_.activity[path];
+      if (bytes_at(path) > bytes_at(call)) call = path;
+    }
+    const double each_call = in_calls / std::max(calls, 1.0);
+    const double read = sum({Metric::io_bytes_read});
+    const double written = sum({Metric::io_bytes_written});
+    const std::string ranks = format_ranks(run_.dimensions, finding_.cause);
+    std::string detail = names_call ? fmt::format("It is called {} on {}, for {} on average.", count_of(calls, "time"),
+                                                  ranks, format_seconds(each_call))
+                                    : fmt::format("It makes {} on {}, above all {}.", count_of(calls, "file call"),
+                                                  ranks, quoted_name(run_.dimensions.region_of(call).name));
+    if (read + written > 0)
+      detail +=
+          fmt::format(" The run {} {}.", written >= read ? "writes" : "reads", format_bytes(std::max(read, written)));
     const bool prepares = preparing > finding_.seconds / 10;
-    const std::vector<RankRange>& ranks = finding_.cause.ranks;
-    const bool is_one_rank = run_.ranks > 1 && ranks.size() == 1 && ranks[0].first == ranks[0].last;
+    if (prepares) detail += fmt::format(" Preparing the data takes {} in all.", format_seconds(preparing));
+
+    const std::vector<RankRange>& users = finding_.cause.ranks;
+    const bool is_one_rank = run_.ranks > 1 && users.size() == 1 && users[0].first == users[0].last;
+    const std::string& name = run_.dimensions.region_of(call).name;
+    const bool is_text =
+        preparing > finding_.seconds / 2 || name.find("printf") != name.npos || name.find("scanf") != name.npos;
     return {
-        fmt::format("File I/O by {} lengthens the run", subject_),
-        fmt::format("It is called {} on {}, for {} on average.{}", count_of(calls_, "time"),
-                    format_ranks(run_.dimensions, finding_.cause), format_seconds(each_call_),
-                    prepares ? fmt::format(" Preparing the data takes {} in all.", format_seconds(preparing)) : ""),
-        preparing > finding_.seconds / 2 ? "Write less often, or in a binary format that needs less work."
-        : each_call_ < short_call        ? "Collect the data, and read or write it in fewer and larger calls."
-        : is_one_rank                    ? "Read or write less often, or let all ranks do it in a collective call."
-                                         : "Read or write less, or less often, and check the file system's striping.",
+        fmt::format("File I/O by {} lengthens the run", subject_), detail,
+        is_text && read > written ? "Read the data once, or keep it in a binary format that needs less work."
+        : is_text                 ? "Write less often, or in a binary format that needs less work."
+        : each_call < short_call  ? "Collect the data, and read or write it in fewer and larger calls."
+        : is_one_rank             ? "Read or write less often, or let all ranks do it in a collective call."
+                                  : "Read or write less, or less often, and check the file system's striping.",
         prepares ? "the file calls took no time, nor the work that prepares their data" : "the file calls took no time",
         true};
   }
@@ -298,6 +332,7 @@ void word_work(Finding& finding, const Dimensions& dimensions) {
 void put_in_words(Finding& finding, const Accounting& run) {
   using enum FindingKind;
   finding.source = source_of(run.dimensions, finding.cause.path);
+  if (finding.kind == slow_ranks && finding.work.late == 0) return word_shared_cores(finding, run);
   const bool computes = run.purposes[finding.cause.path].category == Category::computation;
   const bool is_in_work = finding.kind == serial_chain
                               ? computes

@@ -55,7 +55,7 @@ std::optional<Measurement> stored_measurement(const fs::path& anchor, const Metr
   }
 }
 
-Examination examine(const fs::path& file, const fs::path& output) {
+Examination examine(const fs::path& file, const fs::path& output, std::optional<std::size_t> functions) {
   const Measurement run = read_measurement(file, {}, "examine");
   const auto& [dimensions, values] = run.report;
   Assessment assessment = assess(dimensions, values, run.summary);
@@ -82,7 +82,7 @@ Examination examine(const fs::path& file, const fs::path& output) {
     results.draft("scout.html")
         .write(html_page({file, dimensions, run.summary, assessment, Breakdown::of(dimensions, values)}));
   }
-  return {directory, results.publish(), kept, terminal_screen(dimensions, run.summary, assessment),
+  return {directory, results.publish(), kept, terminal_screen(dimensions, run.summary, assessment, functions),
           run.summary.is_partial()};
 }
 

@@ -21,6 +21,7 @@ struct Examination {
 };
 
 /// Writes trace.cubex, scout.json and scout.html: into `output`, or beside the report if that is empty.
-Examination examine(const std::filesystem::path& file, const std::filesystem::path& output);
+Examination examine(const std::filesystem::path& file, const std::filesystem::path& output,
+                    std::optional<std::size_t> functions = {});
 
 }  // namespace scout

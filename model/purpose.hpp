@@ -8,7 +8,7 @@
 
 namespace scout {
 
-enum class Category : std::uint8_t { computation, startup, mpi, file_io, threads, accelerator, measurement };
+enum class Category : std::uint8_t { computation, startup, mpi, file_io, threads, accelerator, preempted, measurement };
 
 constexpr bool is_mpi(Category category) {
   return category == Category::startup || category == Category::mpi || category == Category::file_io;
@@ -21,6 +21,14 @@ struct Purpose {
 };
 
 Purpose purpose_of(const Region& region);
+
+// Of a trace of `scout run`:
+/// Whether its time is an estimate from samples, and its visits mean nothing.
+bool is_estimate(const Region& region);
+/// Whether it is a part of its caller's own work, and no place to change: a line, or code in a library.
+bool is_detail(const Region& region);
+/// Whether it is a routine of the C library, or time off the CPU.
+bool is_system_time(const Region& region);
 
 /// By path. It follows from the region, except for the calls by which MPI does its work.
 std::vector<Purpose> purposes(const CallTree& tree, const std::function<const Region&(PathId)>& region_of);

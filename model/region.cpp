@@ -120,10 +120,18 @@ constexpr auto purpose_rows = std::to_array<Row<Purpose>>({
     {{in_openmp, "", "ordered"}, {threads, "omp_ordered"}},
     {{in_openmp, "", "taskwait"}, {threads, "omp_taskwait"}},
     {{in_openmp, "", "flush"}, {threads, "omp_flush"}},
+    {{in_openmp, "!$omp runtime"}, {threads, "omp_runtime"}},
     {{in_pthread, "create,join,detach,cancel,exit"}, {threads, "pthread_management"}},
     {{in_pthread, "mutex_*"}, {threads, "pthread_lock_api"}},
     {{in_pthread, "cond_*"}, {threads, "pthread_conditional"}},
-    {{in_internal, "trace buffer flush,tracing"}, {measurement, "overhead"}},
+    {{in_internal, "trace buffer flush,tracing,[[]recorder]"}, {measurement, "overhead"}},
+});
+
+constexpr auto system_time_rows = std::to_array<Row<Purpose>>({
+    {{RegionClass::user, "", "file io*"}, {computation, "posix_io"}},
+    {{RegionClass::user, "*sleep"}, {computation, "sleep"}},
+    {{RegionClass::user, "[[]blocked],join"}, {computation, "blocked"}},
+    {{RegionClass::user, "[[]preempted]"}, {preempted, "preempted"}},
 });
 // clang-format on
 
@@ -173,8 +181,9 @@ string_view key_of(string_view name) {
 
 void classify(std::span<Region> regions) {
   // Where the writer tells MPI from user code, a user's `mpi_setup` stays user code.
-  const bool prefixes_count = std::ranges::none_of(
-      regions, [](const Region& region) { return region.paradigm == "mpi" || region.paradigm == "compiler"; });
+  const bool prefixes_count = std::ranges::none_of(regions, [](const Region& region) {
+    return region.paradigm == "mpi" || region.paradigm == "compiler" || is_estimate(region);
+  });
   for (Region& region : regions) {
     const std::string name = lower_case(region.canonical_name.empty() ? region.name : region.canonical_name);
     region.region_class = class_of(region, name, prefixes_count);
@@ -188,7 +197,12 @@ void classify(std::span<Region> regions) {
   }
 }
 
+bool is_estimate(const Region& region) { return region.description.starts_with("Its time is an estimate"); }
+bool is_detail(const Region& region) { return region.paradigm == "sampling" && region.role == "wrapper"; }
+bool is_system_time(const Region& region) { return region.paradigm == "none" && region.file == "SYSTEM"; }
+
 Purpose purpose_of(const Region& region) {
+  if (is_system_time(region)) return look_up(system_time_rows, region).value_or(Purpose());
   if (const std::optional<Purpose> purpose = look_up(purpose_rows, region)) return *purpose;
   if (region.file == "CUDA_KERNEL") return {computation, "cuda_kernel_executions"};
   if (region.file == "OPENCL_KERNEL") return {computation, "opencl_kernel_executions"};

@@ -12,16 +12,24 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 include_directories(.)
 
 # The recorder, which runs inside the program. With a C++ library of its own, it does not mind which one that has.
-file(GLOB recorder_sources CONFIGURE_DEPENDS library/*.cpp)
-add_library(scout-recorder MODULE ${recorder_sources})
-compile_by_folder(scout-recorder)
-target_compile_definitions(scout-recorder PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+# Programs without MPI get one that brings no MPI with it.
+file(GLOB library_sources CONFIGURE_DEPENDS library/*.cpp)
+add_library(scout-recorder-core OBJECT ${library_sources})
+set_target_properties(scout-recorder-core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # libunwind also defines the functions that throw exceptions, so libgcc_s comes first.
-target_link_libraries(scout-recorder PRIVATE Boost::headers gcc_s PkgConfig::Unwind MPI::MPI_C Threads::Threads
-                                             ${CMAKE_DL_LIBS} rt)
-target_link_options(scout-recorder PRIVATE -static-libstdc++
+target_link_libraries(scout-recorder-core PUBLIC Boost::headers gcc_s PkgConfig::Unwind Threads::Threads ${CMAKE_DL_LIBS} rt)
+target_link_options(scout-recorder-core INTERFACE -static-libstdc++
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/library/exports.map)
-set_target_properties(scout-recorder PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+
+file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.cpp)
+add_library(scout-recorder MODULE ${mpi_sources})
+add_library(scout-plain-recorder MODULE)
+target_compile_definitions(scout-recorder PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(scout-recorder PRIVATE scout-recorder-core MPI::MPI_C)
+target_link_libraries(scout-plain-recorder PRIVATE scout-recorder-core)
+compile_by_folder(scout-recorder-core)
+compile_by_folder(scout-recorder)
+set_target_properties(scout-recorder scout-plain-recorder PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 # The preloaded library knows the recorder's MPI by the name under which programs load it.
 find_library(SCOUT_MPI_LIBRARY NAMES mpi mpich HINTS ENV LIBRARY_PATH)
@@ -42,18 +50,21 @@ list(JOIN mpi_functions "\n" mpi_functions)
 file(CONFIGURE OUTPUT mpi_functions.hpp CONTENT "${mpi_functions}\n")
 include_directories(SYSTEM ${CMAKE_CURRENT_BINARY_DIR})
 
-add_library(scout-preload MODULE preload/preload.cpp preload/signals.cpp preload/symbols.cpp)
+file(GLOB preload_sources CONFIGURE_DEPENDS preload/*.cpp)
+add_library(scout-preload MODULE ${preload_sources})
+compile_by_folder(scout-preload)
 target_compile_definitions(scout-preload PRIVATE SCOUT_MPI_SONAME="${mpi_soname}"
-                                                 SCOUT_RECORDER="$<TARGET_FILE_NAME:scout-recorder>")
+                                                 SCOUT_RECORDER="$<TARGET_FILE_NAME:scout-recorder>"
+                                                 SCOUT_PLAIN_RECORDER="$<TARGET_FILE_NAME:scout-plain-recorder>")
 # Its dlsym must end in a jump, in every type of build.
 target_compile_options(scout-preload PRIVATE -fno-exceptions -O2 -foptimize-sibling-calls)
-target_link_libraries(scout-preload PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+target_link_libraries(scout-preload PRIVATE Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(scout-preload PRIVATE LINKER:--as-needed)
 
 add_executable(scout-agent agent.cpp)
 
 # A sanitizer's runtime cannot be loaded into a program that was built without it.
-foreach(target scout-recorder scout-preload scout-agent)
+foreach(target scout-recorder-core scout-recorder scout-plain-recorder scout-preload scout-agent)
   target_compile_options(${target} PRIVATE -fno-sanitize=all)
   target_link_options(${target} PRIVATE -fno-sanitize=all)
 endforeach()
@@ -69,7 +80,7 @@ set_target_properties(scout-convert PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 add_executable(call-cost EXCLUDE_FROM_ALL benchmark/call_cost.c)
 target_link_libraries(call-cost PRIVATE MPI::MPI_C)
 
-set(parts scout-recorder scout-preload scout-agent scout-convert)
+set(parts scout-recorder scout-plain-recorder scout-preload scout-agent scout-convert)
 add_dependencies(scout-cli ${parts})
 install(TARGETS ${parts} RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR}/scout LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/scout)
 

@@ -9,13 +9,13 @@
 #include <cstdint>
 
 #include "calls.hpp"
+#include "hooks.hpp"
 
 namespace scout::recorder {
 
 using Nanoseconds = std::int64_t;
 /// Names a communicator or a window. All members compute the same one.
 using Identity = std::uint64_t;
-using Address = std::uintptr_t;
 
 inline constexpr Nanoseconds sampling_period = 4'000'000;
 inline constexpr Identity world_identity = 1;
@@ -43,7 +43,7 @@ struct LogHeader {
   } offsets[2];
 
   Nanoseconds last_seen = 0;  ///< when the thread was last known to run
-  Nanoseconds overhead = 0;   ///< an estimate of the time that it spent in the recorder
+  Nanoseconds overhead = 0;   ///< the time that it spent in the recorder, beyond its Overhead records
 };
 
 enum class Kind : std::uint8_t {
@@ -75,7 +75,32 @@ enum class Kind : std::uint8_t {
   measurement_switch,
   awaited,
   awaited_requests,
+  thread_begin,
+  thread_stop,
+  binding,
+  off_cpu,
+  overhead,
+  script_sample,
+  file_sample,
+  file_name,
+  routine_call,
+  folded_calls,
+  fork,
+  team_begin,
+  implicit_barrier,
+  join,
+  task_begin,
+  task_end,
+  lock_acquired,
+  lock_released,
 };
+
+/// Sites have one range of numbers for MPI's functions and OpenMP's constructs.
+inline constexpr std::uint32_t first_construct = 1 << 16;
+constexpr Function as_function(Construct construct) {
+  return Function{first_construct + static_cast<std::uint32_t>(construct)};
+}
+constexpr bool is_construct(Function function) { return function >= Function{first_construct}; }
 
 /// The kind, and above it the record's length in tags.
 using Tag = std::uint32_t;
@@ -162,7 +187,8 @@ struct ScriptFunction {
   std::uint32_t line;
 };
 
-/// An MPI function with its callers. Sites are numbered from 0. The tail is the callers, innermost first.
+/// An MPI function or a construct, with its callers. Sites are numbered from 0. The tail is the callers, innermost
+/// first.
 struct Site {
   static constexpr Kind kind = Kind::site;
   Function function;
@@ -213,6 +239,18 @@ struct LastPoll {
 struct Switch {
   static constexpr Kind kind = Kind::measurement_switch;
   std::uint32_t is_on;
+  Nanoseconds time;
+};
+
+/// A thread begins to run the program's code. Without this, it does so from its first MPI call, or only in teams.
+struct ThreadBegin {
+  static constexpr Kind kind = Kind::thread_begin;
+  Nanoseconds time;
+};
+
+/// It ends, or ends the process.
+struct ThreadStop {
+  static constexpr Kind kind = Kind::thread_stop;
   Nanoseconds time;
 };
 
@@ -325,10 +363,119 @@ struct Abort {
   std::int32_t code;
 };
 
-/// Follows MPI_Finalize. The tail is the number of Leaves in each log of the process, which shows if one lacks its end.
+/// Follows MPI_Finalize. The tail is the number of Leaves and TeamBegins in each log of the process, which shows if one
+/// lacks its end.
 struct ProcessEnd {
   static constexpr Kind kind = Kind::process_end;
   std::uint32_t logs;
+};
+
+/// The tail is the bytes of the thread's cpu_set_t.
+struct Binding {
+  static constexpr Kind kind = Kind::binding;
+};
+
+/// How long the thread was off the CPU since the last such record. Any long spell ended just before `time`.
+struct OffCpu {
+  static constexpr Kind kind = Kind::off_cpu;
+  Nanoseconds time;
+  Nanoseconds preempted;  ///< it could have run
+  Nanoseconds blocked;
+};
+
+/// So many samples have found the thread in the recorder since the last such record.
+struct Overhead {
+  static constexpr Kind kind = Kind::overhead;
+  std::uint32_t periods;
+};
+
+/// The tail is Python's functions, innermost first. They also stand for the callers of the routines since the last such
+/// record, so there may be no periods.
+struct ScriptSample {
+  static constexpr Kind kind = Kind::script_sample;
+  std::uint32_t periods;
+  std::uint32_t line;  ///< of the innermost
+};
+
+/// The file of the next routine. The tail is its path.
+struct FileName {
+  static constexpr Kind kind = Kind::file_name;
+};
+
+/// Written when it has returned. These are numbered from 0. The tail is the callers, if they are known.
+struct Routine {
+  static constexpr Kind kind = Kind::routine_call;
+  recorder::Routine routine;
+  Nanoseconds enter;
+  Nanoseconds leave;
+  std::uint64_t bytes;
+};
+
+/// Further calls like an earlier one, which were not timed.
+struct FoldedCalls {
+  static constexpr Kind kind = Kind::folded_calls;
+  std::uint32_t like;
+  std::uint32_t calls;
+  std::uint64_t bytes;
+};
+
+/// A sample in such a call.
+struct FileSample {
+  static constexpr Kind kind = Kind::file_sample;
+  std::uint32_t periods;
+  std::uint32_t like;
+};
+
+struct Fork {
+  static constexpr Kind kind = Kind::fork;
+  std::uint32_t site;
+  Nanoseconds time;
+};
+
+/// On each member, the master too. A worker does not see the end of its team: that is the master's Join.
+struct TeamBegin {
+  static constexpr Kind kind = Kind::team_begin;
+  Team team;
+  Nanoseconds time;
+};
+
+/// Like an Enter. The one that ends a parallel region has no Leave.
+struct ImplicitBarrier {
+  static constexpr Kind kind = Kind::implicit_barrier;
+  Nanoseconds time;
+};
+
+struct Join {
+  static constexpr Kind kind = Kind::join;
+  Nanoseconds time;
+};
+
+/// Of a task that does not run within another.
+struct TaskBegin {
+  static constexpr Kind kind = Kind::task_begin;
+  Address function;
+  Nanoseconds time;
+};
+
+struct TaskEnd {
+  static constexpr Kind kind = Kind::task_end;
+  Nanoseconds time;
+};
+
+/// In a call that found an OpenMP lock taken. The turns of a lock ascend.
+struct LockAcquired {
+  static constexpr Kind kind = Kind::lock_acquired;
+  std::uint32_t lock;
+  std::uint32_t turn;
+};
+
+/// Between calls, if another thread waits for the lock.
+struct LockReleased {
+  static constexpr Kind kind = Kind::lock_released;
+  Construct construct;
+  std::uint32_t lock;
+  std::uint32_t turn;
+  Nanoseconds time;
 };
 
 #pragma pack(pop)

@@ -9,6 +9,8 @@ namespace scout::recording {
 /// The folder of an experiment that holds the logs until they are converted, and the variable that gives its path.
 inline constexpr const char* logs_folder = "scout.logs";
 inline constexpr const char* logs_variable = "SCOUT_LOGS";
+/// Has the process id of `scout run`. Its child is recorded even if it uses neither MPI nor OpenMP.
+inline constexpr const char* parent_variable = "SCOUT_PARENT";
 /// Where release 1.0 put them.
 inline constexpr const char* first_logs_folder = "logs";
 
@@ -25,6 +27,9 @@ inline constexpr const char* forwarded_prefix = "OMPI_SCOUT_";
 
 // The status files in the folder of logs. Besides these, it has a numbered folder for each MPI job, with a log
 // `RANK.THREAD` for each thread. A process keeps its logs locked.
+
+/// Starts the number of a process that is recorded without MPI.
+inline constexpr char without_mpi = '0';
 
 /// Locked while the command runs. A rank in MPI_Init has a file whose name starts with this one's. If some ranks of a
 /// job lack the recorder, it gets the numbers of those that have it and of all.

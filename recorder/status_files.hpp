@@ -38,13 +38,16 @@ inline bool write_status(const char* file, std::string_view text) {
   return true;
 }
 
-/// The words of this process's command line, each ended by a zero, as far as they fit.
-inline std::string_view read_command_line(std::span<char> room) {
-  const int descriptor = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+/// As much as fits of a file that the kernel makes up.
+inline std::string_view read_file(const char* path, std::span<char> room) {
+  const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return {};
   const auto length = read(descriptor, room.data(), room.size());
   close(descriptor);
   return {room.data(), length > 0 ? static_cast<std::size_t>(length) : 0};
 }
+
+/// The words of this process's command line, each ended by a zero.
+inline std::string_view read_command_line(std::span<char> room) { return read_file("/proc/self/cmdline", room); }
 
 }  // namespace scout::recorder

@@ -3,7 +3,7 @@
 namespace scout {
 namespace {
 
-/// How long the threads of a team have worked between two meetings. Waiting for locks is no work.
+/// How long the threads of a team have worked between two meetings. Waiting for locks, or for a core, is no work.
 struct TeamInterval {
   [[nodiscard]] Ticks mean_work() const { return all_work / members; }
 
@@ -12,8 +12,16 @@ struct TeamInterval {
   Ticks most_work;
   Ticks all_work;
   std::uint32_t members;
-  bool has_mpi;  ///< then others wait for more than work
+  bool has_mpi;         ///< then others wait for more than work
+  Ticks master_length;  ///< up to the end of the barrier, without the time that the master was preempted
 };
+
+Ticks preempted_in(const Thread& thread, Stretch stretch) {
+  Ticks sum = 0;
+  thread.for_each_term(stretch,
+                       [&](LocalPath path, Ticks ticks) { sum += thread.paths[path].is_preempted ? ticks : 0; });
+  return sum;
+}
 
 /// Returns the thread's work before each of its barriers.
 Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, const Slice<SyncPoint>& points,
@@ -22,6 +30,7 @@ Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, con
   const SyncPoint* point = records.locks.empty() ? points.end() : points.begin();
   std::uint32_t met = 0;  // the row of the last barrier, or of the parallel region
   Ticks resumed = thread.calls[0].enter;
+  const bool is_ever_preempted = std::ranges::any_of(thread.paths, &PathInfo::is_preempted);
   for (const Barrier& barrier : records.barriers) {
     const Position region = records.memberships[barrier.membership].region;
     if (const std::uint32_t row = region == absent ? 0 : thread.row_at(region); row > met) {
@@ -30,7 +39,9 @@ Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, con
     }
     const std::uint32_t row = thread.row_at(barrier.enter);
     const CallRow& call = thread.calls[row];
-    const Ticks time = std::max<Ticks>(0, call.enter - std::exchange(resumed, call.enter + call.duration));
+    const Ticks preempted = is_ever_preempted && met < row ? preempted_in(thread, {met, row}) : 0;
+    const Ticks elapsed = call.enter - std::exchange(resumed, call.enter + call.duration);
+    const Ticks time = std::max<Ticks>(0, elapsed - preempted);
     Ticks work = time;
     for (; point != points.end() && point->position < barrier.enter; ++point) {
       if (describe(point->sync.kind()).is_contention() && thread.row_at(point->position) > met) work -= point->wait;
@@ -45,7 +56,8 @@ Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, con
            std::max(all.most_work, work),
            all.all_work + work,
            all.members + 1,
-           all.has_mpi || has_mpi};
+           all.has_mpi || has_mpi,
+           all.members == 0 ? elapsed + call.duration - preempted : all.master_length};
   }
   return by_barrier;
 }
@@ -66,10 +78,11 @@ Slice<TeamLosses::AtBarrier> losses_at_barriers(const Thread& master, const Thre
     const TeamInterval& all = intervals[barrier.instance];
     const std::uint32_t row = master.row_at(barrier.enter);
     const bool runs_tasks = row != master.row_at(barrier.leave);
-    Ticks runtime = runs_tasks ? 0 : std::max<Ticks>(0, master.call_of(row).leave - all.last_enter);
-    while (member <= barrier.membership) runtime += management_of(threading, master, records.memberships[member++]);
-    losses.push_back(
-        {row, all.has_mpi || runs_tasks ? 0 : all.most_work - all.mean_work(), all.longest - all.most_work, runtime});
+    const Ticks in_barrier = runs_tasks ? 0 : std::max<Ticks>(0, master.call_of(row).leave - all.last_enter);
+    Ticks management = 0;
+    while (member <= barrier.membership) management += management_of(threading, master, records.memberships[member++]);
+    losses.push_back({row, all.has_mpi || runs_tasks ? 0 : all.most_work - all.mean_work(), all.longest - all.most_work,
+                      management + in_barrier, management + (runs_tasks ? 0 : all.master_length - all.longest)});
   }
   return losses.cut();
 }
@@ -103,10 +116,13 @@ TeamLosses find_team_losses(const TracedProcess& process, const Threading& threa
       if (member.region != absent && member.begin >= overview.window_begin() && member.begin <= overview.window_end())
         at(member.region).management += management_of(threading, thread, member);
     }
+    for (const TeamLosses::AtBarrier& loss : i == 0 ? losses.at_barriers.rows() : std::span<TeamLosses::AtBarrier>())
+      by_path[thread.calls[loss.row].path].delays += loss.to_delays;
     for (LocalPath path = 0; path < by_path.size(); ++path) {
       const TeamLosses::InPath& sums = by_path[path];
-      if (sums.lateness > 0 || sums.management > 0)
-        losses.in_paths.push_back({thread.location, path, sums.lateness, sums.net_lateness, sums.management});
+      if (sums.lateness > 0 || sums.management > 0 || sums.delays != 0)
+        losses.in_paths.push_back(
+            {thread.location, path, sums.lateness, sums.net_lateness, sums.management, sums.delays});
     }
     losses.has_locks |= !records.locks.empty();
   }

@@ -16,6 +16,7 @@ struct TeamLosses {
     Compact to_uneven_work;  ///< since the team last met
     Compact to_locks;
     Compact to_runtime;  ///< in the barrier, and in starting and ending the parallel regions up to it
+    Compact to_delays;   ///< all but the longest time that a thread ran, and what the master itself was preempted
   };
   /// The sums of one thread in one call path.
   struct InPath {
@@ -24,6 +25,7 @@ struct TeamLosses {
     Ticks lateness = 0;      ///< at a barrier, whenever it has worked longer than the mean of its team
     Ticks net_lateness = 0;  ///< the same, less the time by which it has worked shorter
     Ticks management = 0;    ///< of a parallel region, between MPI_Init and MPI_Finalize
+    Ticks delays = 0;        ///< at a barrier of the master: its `to_delays`
   };
 
   Slice<AtBarrier> at_barriers;

@@ -1,8 +1,5 @@
 #include "analyzer/diagnose/evidence.hpp"
 
-#include <boost/algorithm/string/predicate.hpp>
-
-#include "insight/names.hpp"
 #include "insight/sums.hpp"
 #include "model/sort.hpp"
 
@@ -41,10 +38,15 @@ class Collector {
 
   /// The bytes of a call that completes a receive count twice, if they are many. They only tell small from large.
   void add_counts(const Values& values) {
+    std::vector<bool> is_counted;
+    for (PathId path{0}; const Purpose& purpose : evidence_.purposes) {
+      is_counted.push_back(is_mpi(purpose.category) || evidence_.region_of(path).role == "file io");
+      ++path;
+    }
     const auto count = [&](Quantity quantity, std::initializer_list<Metric> metrics) {
       for (const Metric metric : metrics) {
         for (const Cell& cell : values[index(metric)]) {
-          if (is_mpi(evidence_.purposes[cell.path].category)) add(quantity, cell.path, std::llrint(cell.value));
+          if (is_counted[cell.path]) add(quantity, cell.path, std::llrint(cell.value));
         }
       }
     };
@@ -52,7 +54,11 @@ class Collector {
     count(Quantity::calls, {visits});
     count(Quantity::messages, {comms_send, comms_recv});
     count(Quantity::exchanges, {comms_cxch});
-    count(Quantity::bytes, {bytes_sent, bytes_rcvd, bytes_cout, bytes_put, bytes_get});
+    count(Quantity::bytes, {bytes_sent, bytes_rcvd, bytes_cout, bytes_put, bytes_get, io_bytes_read, io_bytes_written});
+    for (const Cell& cell : values[index(off_cpu_preempted)]) {
+      if (evidence_.purposes[cell.path].category != Category::startup)
+        add(Quantity::preempted, cell.path, std::llrint(cell.value * run_.context.definitions.ticks_per_second));
+    }
   }
 
   void finish() {
@@ -90,7 +96,8 @@ class Collector {
     const double share_of_workers = 1 - 1 / run_.team_size(process.rank);
     for (LocalPath path = 0; path < paths_; ++path) {
       own(Quantity::activity, path) = times_[path];
-      if (master.paths[path].is_computation && !evidence_.is_parallel[master.paths[path].path])
+      const PathInfo& info = master.paths[path];
+      if (info.is_computation && !evidence_.is_parallel[info.path] && !is_system_time(evidence_.region_of(info.path)))
         own(Quantity::serial_saving, path) = std::llrint(share_of_workers * static_cast<double>(times_[path]));
     }
     evidence_.times[process.rank] = times_.cut();
@@ -130,6 +137,7 @@ class Collector {
     for (const TeamLosses::InPath& sums : run_.team_losses(thread.location)) {
       own(Quantity::lateness, sums.path) = sums.lateness;
       own(Quantity::net_lateness, sums.path) = sums.net_lateness;
+      own(Quantity::team_delays, sums.path) = sums.delays;
       if (is_master) own(Quantity::management, sums.path) = sums.management;
     }
     if (!has_locks) return;
@@ -147,36 +155,6 @@ class Collector {
   boost::unordered_flat_map<std::pair<std::uint8_t, PathId>, Tally> tallies_;
 };
 
-bool is_named_for_io(const Region& function) {
-  constexpr std::array words{"writ", "output", "dump", "save", "checkpoint", "snapshot", "restart"};
-  return std::ranges::any_of(words,
-                             [&](const char* word) { return boost::icontains(short_name(function.name), word); });
-}
-
-/// Formatting and compression lie in the function that makes the file call. That may do other work too, so either its
-/// name must say what it is for, or only the ranks that use the file must do that work.
-void add_preparation_of_files(Evidence& evidence) {
-  const CallPaths& paths = *evidence.run.trace.paths;
-  std::vector<std::uint64_t> file_users(paths.tree.size());  // of a path, or of its nearest caller that has any
-  std::vector<bool> is_for_io(paths.tree.size());
-  for (const auto& [quantity, path, calls] : evidence.of(Quantity::calls)) {
-    const PathId caller = paths.tree[path].parent;
-    if (!moves_file_data(evidence.purposes[path]) || !caller.valid() || !paths.tree[caller].parent.valid()) continue;
-    file_users[caller] = std::max(file_users[caller], calls.count);
-    is_for_io[caller] = is_named_for_io(paths.region_of(evidence.run.context.definitions, caller));
-  }
-  for (PathId path{0}; path < paths.tree.size(); ++path) {
-    if (const PathId parent = paths.tree[path].parent; parent.valid() && file_users[path] == 0) {
-      file_users[path] = file_users[parent];
-      is_for_io[path] = is_for_io[parent];
-    }
-    if (file_users[path] == 0 || evidence.purposes[path].category != Category::computation) continue;
-    const bool is_theirs = static_cast<double>(file_users[path]) < evidence.ranks &&
-                           evidence.at(Quantity::activity, path).count <= file_users[path];
-    if (is_for_io[path] || is_theirs) evidence.purposes[path].category = Category::file_io;
-  }
-}
-
 }  // namespace
 
 Evidence::Evidence(const RecordedRun& run, const Values& values)
@@ -188,8 +166,7 @@ Evidence::Evidence(const RecordedRun& run, const Values& values)
       times(run.context.by_rank<Slice<Ticks>>()) {
   const Definitions& definitions = run.context.definitions;
   const CallTree& tree = run.trace.paths->tree;
-  const auto region_of = [&](PathId path) -> const Region& { return run.trace.paths->region_of(definitions, path); };
-  purposes = scout::purposes(tree, region_of);
+  purposes = scout::purposes(tree, [&](PathId path) -> const Region& { return region_of(path); });
   for (PathId path{0}; path < tree.size(); ++path) {
     const auto [parent, region] = tree[path];
     const bool starts_threads = region_of(path).kind == RegionKind::parallel_region;
@@ -203,7 +180,13 @@ Evidence::Evidence(const RecordedRun& run, const Values& values)
   for (const TracedProcess& process : run.trace.processes) collector.add(process);
   collector.add_counts(values);
   collector.finish();
-  add_preparation_of_files(*this);
+  find_file_work(*this);
+}
+
+PathId Evidence::function_at(PathId path) const {
+  const CallTree& tree = run.trace.paths->tree;
+  while (is_detail(region_of(path)) && tree[path].parent.valid()) path = tree[path].parent;
+  return path;
 }
 
 PathId Evidence::representative(std::vector<double> weights) const {
@@ -214,7 +197,7 @@ PathId Evidence::representative(std::vector<double> weights) const {
   for (PathId path{0}; path < tree.size(); ++path) {
     if (inclusive[path] >= most && most > 0 && !synchronises[path] && tree[path].parent.valid()) found = path;
   }
-  return found;
+  return function_at(found);
 }
 
 }  // namespace scout

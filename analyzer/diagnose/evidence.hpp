@@ -19,14 +19,15 @@ enum class Quantity : std::uint8_t {
   management,
   lateness,  ///< of all threads, as in `TeamLosses`
   net_lateness,
-  // Of MPI calls, in the whole run:
+  team_delays,
+  // Of all threads, in the whole run:
+  preempted,
+  // Likewise, of calls of MPI and on files:
   calls,
   messages,
   exchanges,  ///< collectives in which each member sends to all
   bytes,
 };
-
-inline bool moves_file_data(const Purpose& purpose) { return purpose.time.starts_with("mpi_io_"); }
 
 struct Evidence {
   struct Entry {
@@ -46,6 +47,11 @@ struct Evidence {
     return found.empty() ? Tally() : found.front().tally;
   }
 
+  [[nodiscard]] const Region& region_of(PathId path) const {
+    return run.trace.paths->region_of(run.context.definitions, path);
+  }
+  /// The path itself, or the function that it is a detail of.
+  [[nodiscard]] PathId function_at(PathId path) const;
   /// The path to name for some weights by path: the innermost that holds most of them, or else the heaviest.
   [[nodiscard]] PathId representative(std::vector<double> weights) const;
 
@@ -62,5 +68,10 @@ struct Evidence {
   Ticks least_waiting = 0;         ///< of any master
   std::vector<Entry> entries;
 };
+
+/// In file_work.cpp: gives POSIX's file calls, and the work that feeds any file call, the category of file I/O.
+void find_file_work(Evidence& evidence);
+/// Of the paths in that category: the function that reads or writes, or else its call.
+PathId place_of_file_work(const Evidence& evidence, std::span<const PathId> paths);
 
 }  // namespace scout

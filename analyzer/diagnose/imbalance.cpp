@@ -234,7 +234,7 @@ void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& gr
   double negligible = 0;
   for (PathId path{0}; path < tree.size(); ++path) {
     if (size_of(path) == 0) continue;
-    by_function[tree[path].region] += times[path];
+    by_function[tree[evidence.function_at(path)].region] += times[path];
     if (groups.of_path[path] != group) continue;
     fault.paths.push_back(path);
     negligible += 0.01 * size_of(path);

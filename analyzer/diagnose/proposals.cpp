@@ -2,6 +2,7 @@
 #include <map>
 
 #include "analyzer/diagnose/parts.hpp"
+#include "insight/sums.hpp"
 #include "patterns/waiting.hpp"
 
 namespace scout {
@@ -10,6 +11,32 @@ namespace {
 class Proposer {
  public:
   Proposer(const Evidence& evidence, Proposals& proposals) : evidence_(evidence), proposals_(proposals) {}
+
+  /// Comes first: what is slow for want of a core has no other fault.
+  void for_shared_cores() {
+    const auto is_any = [](PathId) { return true; };
+    Proposal proposal = gather(FindingKind::slow_ranks, threshold::blemish, Quantity::preempted, is_any);
+    if (!is_promising(proposal)) return;
+    std::vector<double> preempted(tree_.size());
+    for (const PathId path : proposal.fault.paths) preempted[path] = evidence_.at(Quantity::preempted, path).sum();
+    const std::vector<double> within = with_callees(preempted, tree_);
+    // The time within a call is not known for each visit. So a call loses all of its own time, if that is most of it.
+    std::vector<PathId>& paths = proposal.fault.paths;
+    std::erase_if(paths, [&](PathId path) {
+      return region_of(path).kind != RegionKind::parallel_region &&
+             (region_of(path).region_class == RegionClass::openmp ||
+              preempted[path] < evidence_.at(Quantity::activity, path).sum() / 2);
+    });
+    for (const auto& [quantity, barrier, delays] : evidence_.of(Quantity::team_delays)) {
+      PathId region = barrier;
+      while (tree_[region].parent.valid() && region_of(region).kind != RegionKind::parallel_region)
+        region = tree_[region].parent;
+      if (within[region] >= delays.sum() / 2) paths.push_back(barrier);
+    }
+    std::ranges::sort(paths);
+    for (const PathId path : paths) is_preempted_[path] = true;
+    add(std::move(proposal));
+  }
 
   void for_mpi_calls() {
     const auto is_of = [&](Call kind) { return [this, kind](PathId path) { return call_at(path) == kind; }; };
@@ -24,11 +51,7 @@ class Proposer {
     double all = 0;
     for (const PathId path : files.fault.paths) all += evidence_.at(Quantity::activity, path).sum();
     files.estimate = std::min(all, files.estimate + evidence_.waiting.mean());
-    // Work that prepares data is named by the call that it feeds.
-    if (files.fault.place.valid() && !evidence_.purposes[files.fault.place].time.starts_with("mpi")) {
-      const auto is_access = [&](PathId path) { return moves_file_data(evidence_.purposes[path]); };
-      files.fault.place = gather(FindingKind::file_io, 0, Quantity::calls, is_access).fault.place;
-    }
+    if (!files.fault.paths.empty()) files.fault.place = place_of_file_work(evidence_, files.fault.paths);
     add(std::move(files));
   }
 
@@ -108,8 +131,9 @@ class Proposer {
 
     Proposal overhead =
         gather(FindingKind::thread_overhead, threshold::overhead, Quantity::management, [](PathId) { return true; });
-    const Proposal barriers = gather(FindingKind::thread_overhead, 0, Quantity::activity,
-                                     [&](PathId path) { return is_team_barrier(region_of(path).kind); });
+    const Proposal barriers = gather(FindingKind::thread_overhead, 0, Quantity::activity, [&](PathId path) {
+      return is_team_barrier(region_of(path).kind) || evidence_.purposes[path].time == "omp_runtime";
+    });
     concatenate(overhead.fault.paths, barriers.fault.paths);
     if (barriers.estimate > overhead.estimate) overhead.fault.place = barriers.fault.place;
     overhead.estimate += barriers.estimate;
@@ -137,9 +161,7 @@ class Proposer {
  private:
   enum class Call : std::uint8_t { other, small, large, file };
 
-  [[nodiscard]] const Region& region_of(PathId path) const {
-    return evidence_.run.trace.paths->region_of(evidence_.run.context.definitions, path);
-  }
+  [[nodiscard]] const Region& region_of(PathId path) const { return evidence_.region_of(path); }
 
   [[nodiscard]] bool is_barrier(PathId path) const { return evidence_.purposes[path].time == "mpi_sync_collective"; }
 
@@ -147,6 +169,7 @@ class Proposer {
     constexpr double small_bytes = 4096;
     constexpr double long_latency = 200e-6;  // seconds; a call that takes longer has other troubles than its number
     const Purpose& purpose = evidence_.purposes[path];
+    if (is_preempted_[path]) return Call::other;
     if (purpose.category != Category::mpi) return purpose.category == Category::file_io ? Call::file : Call::other;
     // A run of polls holds the short work between them too, which no network takes away.
     if (is_poll(region_of(path).kind) || is_barrier(path)) return Call::other;
@@ -189,12 +212,14 @@ class Proposer {
   const Evidence& evidence_;
   Proposals& proposals_;
   const CallTree& tree_ = evidence_.run.trace.paths->tree;
+  std::vector<bool> is_preempted_ = std::vector<bool>(tree_.size());
 };
 
 }  // namespace
 
 void propose_others(const Evidence& evidence, Proposals& proposals) {
   Proposer proposer(evidence, proposals);
+  proposer.for_shared_cores();
   proposer.for_mpi_calls();
   proposer.for_dependencies();
   proposer.for_chain();

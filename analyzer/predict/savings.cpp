@@ -1,9 +1,13 @@
 #include "analyzer/predict/savings.hpp"
 
+#include "model/purpose.hpp"
+
 namespace scout {
 
 RemedyTables::RemedyTables(const RecordedRun& run, std::span<const Remedy> remedies)
     : remedies(remedies), paths(run.trace.path_count()) {
+  const CallPaths& all = *run.trace.paths;
+  const auto region_of = [&](PathId path) -> const Region& { return all.region_of(run.context.definitions, path); };
   for (std::size_t i = 0; i < remedies.size(); ++i) {
     const auto bit = static_cast<std::uint8_t>(i + 1);
     const RemedySet set = set_of(i);
@@ -34,7 +38,20 @@ RemedyTables::RemedyTables(const RecordedRun& run, std::span<const Remedy> remed
         this->late_threads = bit;
         for (const PathId path : remedies[i].fault.paths) paths[path].is_balanced_barrier = true;
         continue;
-      case FindingKind::thread_overhead: this->thread_overhead = bit; continue;
+      case FindingKind::thread_overhead:
+        this->thread_overhead = bit;
+        for (const PathId path : remedies[i].fault.paths) {
+          if (is_estimate(region_of(path))) paths[path].changed_by = bit;  // which samples found in the runtime
+        }
+        continue;
+      case FindingKind::slow_ranks:
+        preemption = bit;
+        removing_calls |= set;
+        for (const PathId path : remedies[i].fault.paths) {
+          if (is_team_barrier(region_of(path).kind)) paths[path].is_preempted_barrier = true;
+          if (region_of(path).region_class != RegionClass::openmp) paths[path].changed_by = bit;
+        }
+        continue;
       default: break;
     }
     mark_paths(&Path::changed_by);
@@ -42,7 +59,6 @@ RemedyTables::RemedyTables(const RecordedRun& run, std::span<const Remedy> remed
   }
 
   // A master waits in a barrier for work like its own, and the less, the less there is of that.
-  const CallPaths& all = *run.trace.paths;
   std::vector<std::uint8_t> moved_below(paths.size());
   for (std::size_t path = paths.size(); path-- > 0;) {
     if (moved_below[path] == 0) moved_below[path] = paths[path].moved_by;
@@ -51,8 +67,7 @@ RemedyTables::RemedyTables(const RecordedRun& run, std::span<const Remedy> remed
   }
   for (PathId path{0}; path < paths.size(); ++path) {
     const PathId parent = all.tree[path].parent;
-    if (parent.valid() && is_team_barrier(all.region_of(run.context.definitions, path).kind))
-      paths[path].moved_by = moved_below[parent];
+    if (parent.valid() && is_team_barrier(region_of(path).kind)) paths[path].moved_by = moved_below[parent];
   }
 }
 
@@ -72,7 +87,7 @@ Savings::Savings(const RecordedRun& run, const RemedyTables& tables, const Phase
     if (info.is_computation && path.changed_by == 0 && path.moved_by != tables.slow_ranks)
       path.changed_by = tables.slow_ranks;
   }
-  if (is_master_ && (tables.late_threads | tables.thread_overhead | tables.locks) != 0)
+  if (is_master_ && (tables.late_threads | tables.thread_overhead | tables.locks | tables.preemption) != 0)
     of_teams_ = run.waits.team_losses[rank_].at_barriers.rows();
   const Thread& master = run.trace.processes[rank_].master();
   const CallRow* last = thread.calls.begin() + thread.last_row();
@@ -112,10 +127,12 @@ void Savings::add_teams() {
   for (; !of_teams_.empty() && of_teams_.front().row < row_; of_teams_ = of_teams_.subspan(1)) {
     if (!is_in_window()) continue;
     const TeamLosses::AtBarrier& loss = of_teams_.front();
-    if (paths_[thread_.calls[loss.row].path].is_balanced_barrier)
-      owed_[tables_.late_threads] += static_cast<double>(loss.to_uneven_work);
+    const RemedyTables::Path& barrier = paths_[thread_.calls[loss.row].path];
+    if (barrier.is_balanced_barrier) owed_[tables_.late_threads] += static_cast<double>(loss.to_uneven_work);
     owed_[tables_.locks] += static_cast<double>(loss.to_locks);
-    owed_[tables_.thread_overhead] += static_cast<double>(loss.to_runtime);
+    // The runtime is slow there only because its threads have no core.
+    barrier.is_preempted_barrier ? owed_[tables_.preemption] += static_cast<double>(loss.to_delays)
+                                 : owed_[tables_.thread_overhead] += static_cast<double>(loss.to_runtime);
   }
 }
 

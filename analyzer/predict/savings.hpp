@@ -16,6 +16,7 @@ struct RemedyTables {
     Bit changed_by = 0;        ///< any other that takes time from it
     RemedySet ignored_by = 0;  ///< those that drop what its calls depend on
     bool is_balanced_barrier = false;
+    bool is_preempted_barrier = false;
   };
 
   RemedyTables(const RecordedRun& run, std::span<const Remedy> remedies);
@@ -25,6 +26,7 @@ struct RemedyTables {
   std::array<RemedySet, most_wait_kinds> ignoring_wait = {};
   RemedySet removing_calls = 0;
   Bit slow_ranks = 0;
+  Bit preemption = 0;
   Bit small_messages = 0;
   Bit serial_code = 0;
   Bit late_threads = 0;

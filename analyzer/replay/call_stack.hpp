@@ -113,7 +113,7 @@ class CallStack {
   [[gnu::noinline]] void add_inclusive_counters(LocalPath path, const std::vector<double>& readings, int sign);
   std::vector<double>& readings() { return readings_; }
 
-  /// Counts, for MPI calls only, and only in the focus.
+  /// Counts, but only in the focus.
   void count(LocalPath path, Metric metric, double amount) {
     if (weight_ != 0) counts_[counts_of(path) + index(metric) - first_count] += amount;
   }
@@ -146,7 +146,7 @@ class CallStack {
 
  private:
   static constexpr std::size_t first_count = index(Metric::syncs_send);
-  static constexpr std::size_t count_metrics = index(Metric::bytes_get) + 1 - first_count;
+  static constexpr std::size_t count_metrics = index(Metric::off_cpu_preempted) + 1 - first_count;
 
   /// An Enter or a Leave: the time since the last goes to the innermost call.
   void pass(Ticks now) {

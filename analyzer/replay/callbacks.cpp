@@ -101,7 +101,10 @@ struct Callbacks {
     const auto note = [](auto, auto, auto, void* data, auto...) {
       return otf2::Guard::run([&] { static_cast<Replay*>(data)->note_file_request(); });
     };
-    OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback(c, note);
+    OTF2_EvtReaderCallbacks_SetIoOperationCompleteCallback(
+        c, [](auto, auto, auto, void* data, auto, Id, Size bytes, auto) {
+          return otf2::Guard::run([&] { static_cast<Replay*>(data)->complete_file_access(bytes); });
+        });
     OTF2_EvtReaderCallbacks_SetIoOperationTestCallback(c, note);
     const auto use = [](auto, auto, auto, void* data, auto, Id handle, auto...) {
       return otf2::Guard::run([&] { static_cast<Replay*>(data)->mpi_.use_file(handle, 0); });
@@ -109,8 +112,14 @@ struct Callbacks {
     OTF2_EvtReaderCallbacks_SetIoCreateHandleCallback(c, use);
     OTF2_EvtReaderCallbacks_SetIoDestroyHandleCallback(c, use);
     OTF2_EvtReaderCallbacks_SetIoOperationBeginCallback(
-        c, [](auto, auto, auto, void* data, auto, Id handle, auto, auto, Size bytes, auto) {
-          return otf2::Guard::run([&] { static_cast<Replay*>(data)->mpi_.use_file(handle, bytes); });
+        c, [](auto, auto, auto, void* data, auto, Id handle, auto mode, auto, Size bytes, auto) {
+          Replay& replay = *static_cast<Replay*>(data);
+          replay.is_reading_file_ = mode == OTF2_IO_OPERATION_MODE_READ;
+          return otf2::Guard::run([&] { replay.mpi_.use_file(handle, bytes); });
+        });
+    OTF2_EvtReaderCallbacks_SetParameterUnsignedIntCallback(
+        c, [](auto, auto, auto, void* data, auto, Id parameter, Size value) {
+          return otf2::Guard::run([&] { static_cast<Replay*>(data)->add_amount(parameter, value); });
         });
   }
 

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "io/otf2/amounts.hpp"
 #include "model/limits.hpp"
 #include "patterns/waiting.hpp"
 
@@ -89,6 +90,21 @@ void LocationReplay::note_file_request() {
   if (!is_wait(kind) && kind != RegionKind::test) return;
   has_file_request_ = true;
   stack_.top().is_plain = false;
+}
+
+void LocationReplay::complete_file_access(std::uint64_t bytes) {
+  note_file_request();
+  const LocalPath path = stack_.enclosing_path();
+  if (path == 0 || stack_.node(path).is_mpi || bytes == OTF2_UNDEFINED_UINT64) return;
+  stack_.count(path, is_reading_file_ ? Metric::io_bytes_read : Metric::io_bytes_written, static_cast<double>(bytes));
+}
+
+void LocationReplay::add_amount(std::uint32_t parameter, std::uint64_t value) {
+  constexpr std::array metrics{Metric::off_cpu_sleeping, Metric::off_cpu_blocked, Metric::off_cpu_preempted};
+  const LocalPath path = stack_.enclosing_path();
+  if (!context_.definitions.is_from_recorder || path == 0) return;
+  if (parameter < metrics.size()) stack_.count(path, metrics.at(parameter), static_cast<double>(value));
+  if (parameter == static_cast<std::uint32_t>(otf2::Amount::calls)) stack_.node(path).visits += stack_.weight() * value;
 }
 
 // The same call path may also wait for messages, so the time goes to a callee. With both in one call, messages count.

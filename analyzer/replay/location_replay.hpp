@@ -64,6 +64,8 @@ class LocationReplay {
   [[gnu::noinline]] void leaving_special(Ticks now, const CallStack::Node& node);
   bool prepare_to_leave(Ticks now);
   void note_file_request();
+  void complete_file_access(std::uint64_t bytes);
+  void add_amount(std::uint32_t parameter, std::uint64_t value);
   [[gnu::noinline]] void charge_file_request(Ticks now);
   void close_calls(Ticks now);
 
@@ -97,6 +99,7 @@ class LocationReplay {
   bool has_program_root_ = false;
   bool is_measurement_off_ = false;
   bool has_file_request_ = false;  ///< whether the innermost call has completed or tested one
+  bool is_reading_file_ = false;
   std::vector<HeldFlush> held_flushes_;
   std::uint32_t open_frames_ = 0;  ///< of calling contexts
   std::vector<RegionId> new_frames_;

@@ -14,13 +14,13 @@ enum class FindingKind : std::uint8_t {
   late_ranks,            ///< some functions take longer on the same ranks throughout
   uneven_decomposition,  ///< most functions do, by about one factor
   moving_load,           ///< the late rank changes as the run goes
-  slow_ranks,            ///< all work takes longer on some nodes
+  slow_ranks,            ///< all work takes longer on some nodes, or for want of a core
   needless_sync,         ///< the imbalances on both sides of a barrier cancel
   serial_chain,          ///< ranks work one after the other
   no_progress,           ///< messages wait for a partner to return into MPI
   small_messages,        ///< the latency of many calls
   communication,         ///< other time in MPI that is not known to be waiting
-  file_io,               ///< time in MPI's file calls
+  file_io,               ///< time in file calls, and in the work that feeds them
   late_threads,          ///< work on some threads makes their team wait
   serial_code,           ///< work on the master leaves the other threads idle
   thread_overhead,       ///< starting, synchronising and ending OpenMP teams

@@ -11,6 +11,7 @@ namespace scout {
 namespace {
 
 constexpr const char* program_name = "(program)";
+constexpr double recorders_period = 0.004;  // seconds
 
 /// The region that stands for an executable: a root of Score-P's, or one that `scout run` defines.
 bool is_program_region(const Region& region, bool is_root) {
@@ -70,7 +71,7 @@ class LoadCollector {
     loads_.has_waits = run_.has_waits;
     loads_.has_hidden_waits = run_.has_hidden_waits;
     loads_.has_causes = run_.has_causes;
-    loads_.sampling_period = samples_.period;
+    loads_.sampling_period = std::max(loads_.sampling_period, samples_.period);
     loads_.focus = run_.summary.focus;
     loads_.focus.ignores_switch = !run_.summary.is_switched();
     loads_.efficiency = run_.efficiency;
@@ -107,6 +108,8 @@ class LoadCollector {
       Path details;
       details.source = short_source(region);
       details.needs_caller = needs_caller(region);
+      details.is_sampled = is_estimate(region);
+      if (details.is_sampled) loads_.sampling_period = recorders_period;
       of_report_.push_back(
           add_path(is_top ? PathId() : of_report_[caller], is_program ? program_name : region.name, details));
       details_[of_report_.back()].seconds += sums_.times[path].sum;
@@ -294,7 +297,9 @@ std::vector<std::string> names_below_program(const Dimensions& dimensions, PathI
 }
 
 bool needs_caller(const Region& region) {
-  return purpose_of(region).category != Category::computation && region.name.find('@') == std::string::npos;
+  const bool is_of_others =
+      purpose_of(region).category != Category::computation || is_detail(region) || is_system_time(region);
+  return is_of_others && region.name.find('@') == std::string::npos;
 }
 
 bool is_needed_for_loads(const MetricDefinition& metric) {

@@ -213,7 +213,9 @@ void parse_system(Node root, Anchor& anchor) {
                                 static_cast<std::uint32_t>(members.size())});
     for (std::uint32_t thread = 0; const Ranked& member : members) {
       const string_view type = member.node.child_value("type");
-      system.locations.push_back({text_of(member.node, "name"), rank, thread++, !type.empty() && type != "thread"});
+      system.locations.push_back(
+          {text_of(member.node, "name"), rank, thread++, !type.empty() && type != "thread",
+           printable(member.node.find_child_by_attribute("attr", "key", "cpus").attribute("value").value())});
       columns.push_back(number_in(member.node, "Id"));
     }
   }

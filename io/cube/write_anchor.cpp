@@ -77,8 +77,10 @@ void write_process(std::string& xml, const System& system, Rank rank) {
          escaped(process.name));
   for (std::uint32_t id = process.first_location; id < process.first_location + process.location_count; ++id) {
     const Location& location = system.locations[id];
-    append(xml, "<location Id=\"{}\">\n<name>{}</name>\n<rank>{}</rank>\n<type>{}</type>\n</location>\n", id,
-           escaped(location.name), location.thread, location.is_accelerator ? "gpu" : "thread");
+    append(xml, "<location Id=\"{}\">\n<name>{}</name>\n<rank>{}</rank>\n<type>{}</type>\n", id, escaped(location.name),
+           location.thread, location.is_accelerator ? "gpu" : "thread");
+    if (!location.cpus.empty()) append(xml, "<attr key=\"cpus\" value=\"{}\"/>\n", escaped(location.cpus));
+    xml += "</location>\n";
   }
   xml += "</locationgroup>\n";
 }

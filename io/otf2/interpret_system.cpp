@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "io/otf2/amounts.hpp"
 #include "io/otf2/raw_definitions.hpp"
 
 namespace scout::otf2 {
@@ -80,6 +81,13 @@ void add_process(Raw& raw, Raw::Ref id, const Definitions::ByOtf2Id<std::uint32_
   system.processes.push_back({std::move(name), NodeId{number}, LocationId{system.locations.size()}, 0});
 }
 
+std::string cpus_of(Raw& raw, std::uint64_t location) {
+  for (auto [property, end] = raw.location_properties.equal_range(location); property != end; ++property) {
+    if (raw.text(property->second.first) == cpus_property) return raw.text(property->second.second);
+  }
+  return {};
+}
+
 LocationIds add_locations(Raw& raw, Definitions& definitions) {
   System& system = definitions.system;
   const auto node_ids = add_nodes(raw, system);
@@ -93,7 +101,7 @@ LocationIds add_locations(Raw& raw, Definitions& definitions) {
     const std::string& name = raw.text(location.name);
     location_ids.emplace(each.id, system.locations.size());
     system.locations.push_back({name.empty() ? fmt::format("CPU thread {}", thread) : name,
-                                Rank{system.processes.size() - 1}, thread, each.is_accelerator});
+                                Rank{system.processes.size() - 1}, thread, each.is_accelerator, cpus_of(raw, each.id)});
     definitions.streams.push_back({each.id, location.events > 0});
   }
   std::vector<Rank> ranks;

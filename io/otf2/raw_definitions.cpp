@@ -36,6 +36,10 @@ void register_callbacks(OTF2_GlobalDefReaderCallbacks* c) {
     define(raw, raw.locations, "location", id, {fields...});
     limits::locations.check(raw.locations.size());
   });
+  set(c, OTF2_GlobalDefReaderCallbacks_SetLocationPropertyCallback,
+      [](Raw& raw, std::uint64_t location, Ref name, OTF2_Type type, OTF2_AttributeValue value) {
+        if (type == OTF2_TYPE_STRING) raw.location_properties.emplace(location, std::pair(name, value.stringRef));
+      });
   set(c, OTF2_GlobalDefReaderCallbacks_SetCartDimensionCallback,
       [](Raw& raw, Ref id, auto... fields) { define(raw, raw.dimensions, "dimension", id, {fields...}); });
   set(c, OTF2_GlobalDefReaderCallbacks_SetCartTopologyCallback,

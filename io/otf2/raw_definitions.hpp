@@ -82,6 +82,7 @@ struct RawDefinitions {
   std::map<Ref, Node> nodes;
   std::map<Ref, LocationGroup> location_groups;
   std::map<std::uint64_t, Location> locations;
+  std::multimap<std::uint64_t, std::pair<Ref, Ref>> location_properties;  ///< names and texts
   std::map<Ref, Region> regions;
   std::map<Ref, Frame> call_paths;
   std::map<Ref, Frame> contexts;

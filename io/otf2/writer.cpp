@@ -1,6 +1,9 @@
 #include "io/otf2/writer.hpp"
 
+#include <otf2/OTF2_Pthread_Locks.h>
+
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <utility>
 
@@ -20,7 +23,7 @@ constexpr OTF2_MemoryCallbacks one_chunk{
     },
     [](void*, OTF2_FileType, OTF2_LocationRef, void** chunk, bool) { std::free(std::exchange(*chunk, nullptr)); }};
 
-thread_local bool has_failed_to_write = false;
+std::atomic<bool> has_failed_to_write = false;
 
 /// Closing writes again, which is not safe after a failure.
 void abandon(OTF2_Archive* archive) {
@@ -167,6 +170,7 @@ ArchiveWriter::ArchiveWriter(const std::filesystem::path& directory, const Globa
   check_written(OTF2_Archive_SetFlushCallbacks(archive_.get(), &silent_flush, nullptr));
   check_written(OTF2_Archive_SetMemoryCallbacks(archive_.get(), &one_chunk, nullptr));
   check_written(OTF2_Archive_SetSerialCollectiveCallbacks(archive_.get()));
+  check_written(OTF2_Pthread_Archive_SetLockingCallbacks(archive_.get(), nullptr));
   check_written(OTF2_Archive_SetCreator(archive_.get(), creator.c_str()));
   check_written(OTF2_Archive_OpenEvtFiles(archive_.get()));
   check_written(OTF2_Archive_OpenDefFiles(archive_.get()));
@@ -180,6 +184,7 @@ EventWriter ArchiveWriter::open(OTF2_LocationRef location) {
 }
 
 void ArchiveWriter::close(const EventWriter& events) {
+  const std::lock_guard lock(mutex_);
   check_written(OTF2_EvtWriter_GetNumberOfEvents(events.writer_, &event_counts_[events.location_]));
   check_written(OTF2_Archive_CloseEvtWriter(archive_.get(), events.writer_));
   last_time_ = std::max(last_time_, events.last_time_);

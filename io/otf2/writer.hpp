@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <type_traits>
@@ -140,6 +141,7 @@ class ArchiveWriter {
   ArchiveWriter(const std::filesystem::path& directory, const GlobalDefinitions& definitions,
                 const std::string& creator, std::uint64_t event_chunk, std::uint64_t definition_chunk);
 
+  /// Threads may each open, write and close locations of their own.
   EventWriter open(OTF2_LocationRef location);
   void close(const EventWriter& events);
   void set_property(const std::string& name, const std::string& value);
@@ -150,6 +152,7 @@ class ArchiveWriter {
  private:
   const GlobalDefinitions& definitions_;
   std::unique_ptr<OTF2_Archive, void (*)(OTF2_Archive*)> archive_;
+  std::mutex mutex_;
   GlobalDefinitions::EventCounts event_counts_;
   OTF2_TimeStamp last_time_ = 0;
 };

@@ -9,7 +9,9 @@
 namespace scout {
 
 /// The screen that ends an analysis, in lines of at most 100 columns unless a name is longer.
-std::string terminal_screen(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment);
+/// `functions` is how many of the hottest to list.
+std::string terminal_screen(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment,
+                            std::optional<std::size_t> functions = {});
 /// scout.json: the same results, for scripts.
 std::string result_json(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment);
 /// trace.stat: the distribution and the worst instances of each pattern, in the format that Cube reads.

@@ -91,6 +91,7 @@ Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& fin
     json["cause"] = place_json(dimensions, finding.cause);
     json["cause"]["source"] = null_or(finding.source);
     json["cause"]["path_count"] = std::max<std::size_t>(1, finding.paths.size());
+    json["cause"]["is_estimate"] = !finding.sampled.empty() || is_estimate(dimensions.region_of(finding.cause.path));
     if (!finding.sampled.empty()) {
       json["cause"]["gap"] = dimensions.names_of(finding.cause.path);
       json["cause"]["call_path"] = finding.sampled[0].call_path;
@@ -102,6 +103,16 @@ Json findings_json(const Dimensions& dimensions, const std::vector<Finding>& fin
     json["symptoms"] = waits_json(dimensions, finding.symptoms);
     json["chain"] = waits_json(dimensions, finding.chain);
     return json;
+  });
+}
+
+Json functions_json(const Dimensions& dimensions, std::span<const FunctionTime> functions) {
+  constexpr std::size_t most = 20;
+  return array_of(functions.first(std::min(most, functions.size())), [&](const FunctionTime& function) {
+    return Json{{"call_path", dimensions.names_of(function.path)},
+                {"source", null_or(function.source)},
+                {"seconds", function.seconds},
+                {"is_estimate", function.is_estimate}};
   });
 }
 
@@ -148,6 +159,7 @@ std::string result_json(const Dimensions& dimensions, const Summary& summary, co
   json["correction"] = null_or(summary.correction, correction_json);
   json["findings"] = findings_json(dimensions, assessment.findings);
   json["minor_findings"] = findings_json(dimensions, assessment.minor_findings);
+  json["functions"] = functions_json(dimensions, assessment.functions);
   json["waits"] = waits_json(dimensions, assessment.waits);
 
   // Indenting takes four lines for each range of ranks, and nobody reads thousands of those by eye.

@@ -23,7 +23,7 @@ class Screen {
     }
   }
 
-  std::string write() && {
+  std::string write(std::optional<std::size_t> functions) && {
     write_heading();
     write_findings();
     text_ += '\n';
@@ -31,6 +31,7 @@ class Screen {
     write_time();
     write_efficiency();
     write_waits();
+    write_functions(functions);
     write_caveats();
     write_defects();
     return std::move(text_);
@@ -201,6 +202,25 @@ class Screen {
     }
   }
 
+  /// Unless asked, only for a run that has nothing to fix, and only those that matter.
+  void write_functions(std::optional<std::size_t> wanted) {
+    const std::span all(assessment_.functions);
+    bool has_estimates = false;
+    const std::size_t count = std::min(all.size(), wanted.value_or(assessment_.findings.empty() ? items_shown : 0));
+    for (std::size_t i = 0; const FunctionTime& function : all.first(count)) {
+      if (!wanted && function.seconds < 0.02 * assessment_.allocation) break;
+      has_estimates |= function.is_estimate;
+      amount(i++ == 0 ? "Hottest" : "", function.seconds,
+             fmt::format("{:>4}  {}{}", share(function.seconds), function.name,
+                         function.source.empty() ? "" : " (" + function.source + ")"));
+    }
+    const auto is_sampled = [&](const Finding& finding) {
+      return is_estimate(dimensions_.region_of(finding.cause.path));
+    };
+    if (has_estimates || std::ranges::any_of(assessment_.findings, is_sampled))
+      entry("Note", "The times of the program's functions are estimates from samples.");
+  }
+
   void write_caveats() {
     if (const std::optional<Correction>& correction = summary_.correction) {
       entry("Clocks",
@@ -248,8 +268,9 @@ class Screen {
 
 }  // namespace
 
-std::string terminal_screen(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment) {
-  return Screen(dimensions, summary, assessment).write();
+std::string terminal_screen(const Dimensions& dimensions, const Summary& summary, const Assessment& assessment,
+                            std::optional<std::size_t> functions) {
+  return Screen(dimensions, summary, assessment).write(functions);
 }
 
 }  // namespace scout

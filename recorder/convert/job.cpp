@@ -4,17 +4,15 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
+#include <deque>
 #include <optional>
-#include <utility>
 
-#include "io/text/formats.hpp"
-#include "last_states.hpp"
-#include "names.hpp"
-#include "operations.hpp"
-#include "sample_counter.hpp"
+#include "in_parallel.hpp"
+#include "model/limits.hpp"
+#include "recording.hpp"
 #include "scout/text.hpp"
 #include "scout/version.hpp"
+#include "thread.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -34,29 +32,6 @@ Clock measured_clock(const LogHeader& header) {
   }
   return {first, last};
 }
-
-struct Job {
-  Job(const std::filesystem::path& folder, JobSummary& summary)
-      : facts(summary.facts),
-        definitions(paths, summary.ranks),
-        archive(folder, definitions, fmt::format("scout {}", version()), OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
-                OTF2_CHUNK_SIZE_MIN) {}
-
-  otf2::EventWriter open(const JobDefinitions::Location& location, const Clock& clock) {
-    otf2::EventWriter events = archive.open(definitions.add_location(definitions.location_count(), location));
-    for (const auto& [time, offset, error] : {clock.first, clock.last}) {
-      if (time != 0) events.clock_offsets[static_cast<OTF2_TimeStamp>(time)] = {offset, static_cast<double>(error)};
-    }
-    return events;
-  }
-
-  RunFacts& facts;
-  CallPaths paths;
-  SampleCounter samples;
-  std::map<std::string, Symbols> files;
-  JobDefinitions definitions;
-  otf2::ArchiveWriter archive;
-};
 
 /// What the logs of a job say about its end.
 struct JobEnding {
@@ -82,318 +57,211 @@ struct JobEnding {
   }
 };
 
-/// Turns the calls of one log into Enters and Leaves of their callers, of the gaps between them, and of themselves.
-class ThreadConverter {
- public:
-  ThreadConverter(Job& job, OperationWriter& operations, LastStates& last_states, otf2::EventWriter& events, Rank rank)
-      : job_(job),
-        operations_(operations),
-        last_states_(last_states),
-        events_(events),
-        rank_(rank),
-        addresses_(job.paths, job.files) {}
+/// One log on its way through the conversion.
+struct Thread {
+  const LogFile& log;
+  std::optional<Survey> survey = {};
+  bool has_location = false;
+  ThreadSummary summary = {};
+};
 
-  /// `end_of_run` is for a log that went on as long as its process: what it was doing lasted until then.
-  /// `is_finalized` says that an earlier log of the process reached the end of MPI_Finalize.
-  void convert(const LogFile& log, std::optional<Nanoseconds> end_of_run, bool is_finalized) {
-    LogReader reader(log);
-    for (RawRecord record = reader.next(); record.kind != Kind::end; record = reader.next()) read(record);
-    write_polls();
-    // A call that has logged what it did was about to return.
-    if (end_of_run && !is_finalized && details_.empty()) cut_short_ = &log.header;
-    if (is_in_call_) {
-      write_last_state();
-      leave_call(end_of_run.value_or(time_));
-    } else if (end_of_run && log.header.thread == 0 && call_.valid() && !has_finalized) {
-      const PathId outermost = job_.paths[pass_gap(PathId(), *end_of_run).gap].parent;
-      if (outermost.valid()) leave(outermost);
-      call_ = {};
-    } else if (call_.valid() && !has_finalized) {
-      write_switches(log.header.last_seen);
-      write_last_state();
+struct Process {
+  std::span<const LogFile> logs;
+  std::span<Thread> threads;
+  std::vector<Survey*> surveys = {};
+  std::optional<ProcessContext> context = {};
+};
+
+OTF2_LocationRef location_id(std::uint32_t rank, std::uint32_t thread) { return OTF2_LocationRef{thread} << 32 | rank; }
+
+class JobConverter {
+ public:
+  JobConverter(std::span<const LogFile> logs, const std::filesystem::path& folder, const RunFacts& facts, bool uses_mpi)
+      : logs_(logs),
+        uses_mpi_(uses_mpi),
+        summary_{.ranks = logs.front().header.ranks, .facts = facts},
+        definitions_(summary_.ranks),
+        archive_(folder, definitions_, fmt::format("scout {}", version()), OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
+                 OTF2_CHUNK_SIZE_MIN) {
+    for (const LogFile& log : logs) {
+      if (log.header.offsets[0].time != 0) clocks_[log.header.clock] = measured_clock(log.header);
+      ending_.error = std::max(ending_.error, log.header.error);
     }
-    end_thread();
-    if (log.header.thread == 0 && calls > 0) {
-      job_.definitions.programs.insert(addresses_.program());
-      job_.facts.programs.insert(command_.empty()
-                                     ? addresses_.program()
-                                     : program_name({command_.data(), command_.size()}, addresses_.executable()));
-    }
+    for (const LogFile& log : logs) end_ = std::max(end_, log.header.last_seen + clocks_[log.header.clock].last.offset);
+    begin_ = end_;
   }
 
-  std::uint64_t calls = 0;
-  Nanoseconds first_enter = 0;
-  Nanoseconds first_leave = 0;
-  bool has_finalized = false;
-  std::uint64_t leaves = 0;
-  std::vector<std::uint64_t> leaves_by_log;  ///< as the process counted them at its end
-  std::string abort;                         ///< a clause, if it called MPI_Abort
+  /// Takes a few ranks for each core at a time, so that the memory does not grow with the job.
+  JobSummary convert() && {
+    for (std::span rest = logs_; !rest.empty();) {
+      std::size_t count = std::min(rest.size(), 4 * usable_cores());
+      while (count < rest.size() && rest[count].header.rank == rest[count - 1].header.rank) ++count;
+      convert(rest.first(count));
+      rest = rest.subspan(count);
+    }
+    add_lost_ranks(summary_.ranks);
+    ending_.add_to(summary_.facts);
+    for (const auto& [name, value] : summary_.facts.properties()) archive_.set_property(name, value);
+    definitions_.complete(begin_);
+    archive_.finish(end_);
+    return summary_;
+  }
 
  private:
-  struct Site {
-    PathId path;
-    Function function;
-    bool is_script;
-  };
+  void convert(std::span<const LogFile> logs) {
+    std::vector<Thread> threads;
+    threads.reserve(logs.size());
+    for (const LogFile& log : logs) threads.push_back({log});
+    in_parallel(threads.size(), [&](std::size_t i) { threads[i].survey.emplace(logs[i], symbols_); });
 
-  /// The polls from one site in a run, or the gap before the one that ends it.
-  struct Polls {
-    PathId previous;
-    PathId path;
-    record::SplitPolls times;
-    std::vector<RawRecord> samples;
-    std::vector<RawRecord> details;
-    bool is_last;
-  };
-
-  void read(const RawRecord& raw) {
-    switch (raw.kind) {
-      case Kind::module: return addresses_.define(raw.as<record::Module>(), raw.text<record::Module>());
-      case Kind::script_function:
-        return addresses_.define(raw.as<record::ScriptFunction>(), raw.text<record::ScriptFunction>(),
-                                 raw.text<record::ScriptFunction>(1));
-      case Kind::site: {
-        const auto site = raw.as<record::Site>();
-        return sites_.push_back(
-            {addresses_.site(site, raw.tail<record::Site, Address>()), site.function, site.is_script != 0});
-      }
-      case Kind::sample: return samples_.push_back(raw);
-      case Kind::enter: return enter_call(raw.as<record::Enter>().site, raw.as<record::Enter>().time);
-      case Kind::leave: ++leaves; return leave_call(raw.as<record::Leave>().time);
-      case Kind::polls: {
-        const auto polls = raw.as<record::Polls>();
-        enter_call(polls.site, time_ + polls.before);
-        return leave_call(time_ + polls.inside);
-      }
-      case Kind::split_polls: return add_polls(raw.as<record::SplitPolls>(), false);
-      case Kind::last_poll: last_poll_ = raw.as<record::LastPoll>(); return;
-      case Kind::measurement_switch: return switches_.push_back(raw.as<record::Switch>());
-      case Kind::awaited:
-      case Kind::awaited_requests: return;
-      case Kind::thread_end: write_polls(); return end_thread();
-      case Kind::command: command_ = raw.tail<record::Command, char>(); return;
-      case Kind::unknown:
-        if (is_in_call_) job_.facts.unknown_calls.insert(job_.paths.region(call_).name);
-        return;
-      case Kind::abort: abort += fmt::format(" with code {}", std::int32_t{raw.as<record::Abort>().code}); return;
-      case Kind::process_end: leaves_by_log = raw.tail<record::ProcessEnd, std::uint64_t>(); return;
-      default: return details_.push_back(raw);
-    }
-  }
-
-  void enter_call(std::uint32_t site, Nanoseconds time) {
-    if (site >= sites_.size() || is_in_call_) throw Error("a call is out of place");
-    const bool ends_run = last_poll_.has_value();
-    if (const auto last = std::exchange(last_poll_, std::nullopt)) {
-      const Nanoseconds gap = time - time_ - polled_time_;
-      const Nanoseconds idle = last->follows_idle_time != 0 ? gap : 0;
-      add_polls({site, gap - idle, idle, 0}, true);
-    }
-    write_polls();
-    if (calls++ == 0) first_enter = time;
-    has_finalized = sites_[site].function == Function::Finalize;
-    if (sites_[site].function == Function::Abort) abort = fmt::format("rank {} called MPI_Abort", rank_.index());
-    if (!ends_run) enter_callers(pass_gap(sites_[site].path, time));
-    enter(call_);
-    is_sampled_ = !sites_[site].is_script;
-    is_in_call_ = true;
-  }
-
-  void leave_call(Nanoseconds time) {
-    if (!is_in_call_) throw Error("a return is out of place");
-    if (calls == 1) first_leave = time;
-    const OTF2_TimeStamp entered = timestamp();
-    time_ = std::max(time_, time);
-    operations_.write(events_, details_, entered, timestamp());
-    details_.clear();
-    leave(call_);
-    is_in_call_ = false;
-  }
-
-  void add_polls(const record::SplitPolls& times, bool is_last) {
-    if (times.site >= sites_.size() || is_in_call_ || !call_.valid()) throw Error("a poll is out of place");
-    polled_time_ += times.work + times.idle + times.inside;
-    polls_.push_back({polls_.empty() ? call_ : polls_.back().path, sites_[times.site].path, times,
-                      std::exchange(samples_, {}), std::exchange(details_, {}), is_last});
-  }
-
-  /// The work of a run comes first. Its polls and its idle time then follow each other, and so make one wait.
-  void write_polls() {
-    if (polls_.empty()) return;
-    std::vector<RawRecord> later_samples = std::exchange(samples_, {});
-    for (Polls& polls : polls_) {
-      if (polls.times.work <= 0) continue;
-      move_to(polls.previous);
-      samples_ = std::move(polls.samples);
-      enter_callers(pass_gap(polls.path, time_ + polls.times.work));
-    }
-    for (Polls& polls : polls_) {
-      if (polls.is_last) continue;
-      move_to(polls.path);
-      enter(call_);
-      ++calls;
-      is_in_call_ = true;
-      details_ = std::move(polls.details);
-      leave_call(time_ + polls.times.inside);
-    }
-    for (const Polls& polls : polls_) {
-      if (polls.times.idle <= 0) continue;
-      move_to(polls.previous);
-      const CallPaths::Transition& transition = leave_callers(polls.path);
-      const PathId gap = job_.paths.idle(transition.gap);
-      enter(gap);
-      time_ += polls.times.idle;
-      leave(gap);
-      enter_callers(transition);
-    }
-    move_to(polls_.back().path);
-    samples_ = std::move(later_samples);
-    polls_.clear();
-    polled_time_ = 0;
-  }
-
-  /// Takes no time, and passes no gap.
-  void move_to(PathId next) {
-    if (next != call_) enter_callers(leave_callers(next));
-  }
-
-  const CallPaths::Transition& leave_callers(PathId next) {
-    const CallPaths::Transition& transition = job_.paths.transition(call_, next);
-    for (const PathId path : transition.left) leave(path);
-    return transition;
-  }
-
-  void enter_callers(const CallPaths::Transition& transition) {
-    call_ = transition.entered.back();
-    for (const PathId path : std::span(transition.entered).first(transition.entered.size() - 1)) enter(path);
-  }
-
-  const CallPaths::Transition& pass_gap(PathId next, Nanoseconds until) {
-    const CallPaths::Transition& transition = leave_callers(next);
-    const PathId gap = transition.gap;
-    const Nanoseconds length = until - time_;
-    if (gap.valid()) enter(gap);
-    write_switches(until);
-    write_last_state();
-    time_ = std::max(time_, until);
-    if (gap.valid()) {
-      leave(gap);
-      if (is_sampled_) job_.samples.count_visit(gap, length);
-      for (const RawRecord& sample : samples_) {
-        const PathId function = addresses_.sample(sample.tail<record::Sample, Address>(), job_.paths[gap].parent);
-        job_.samples.count_sample(gap, function, sample.as<record::Sample>().periods, length);
+    std::deque<Process> processes;
+    std::vector<std::pair<Process*, Thread*>> tasks;  // without a thread, all that call MPI
+    for (std::size_t first = 0, last = 0; first < logs.size(); first = last) {
+      while (last < logs.size() && logs[last].header.rank == logs[first].header.rank) ++last;
+      Process& process = processes.emplace_back(
+          Process{logs.subspan(first, last - first), std::span(threads).subspan(first, last - first)});
+      define(process);
+      tasks.emplace_back(&process, nullptr);
+      for (Thread& thread : process.threads) {
+        if (thread.has_location && !thread.survey->calls_mpi) tasks.emplace_back(&process, &thread);
       }
     }
-    samples_.clear();
-    return transition;
+    in_parallel(tasks.size(), [&](std::size_t i) {
+      const auto [process, only] = tasks[i];
+      for (Thread& thread : process->threads) {
+        if (only != nullptr ? only == &thread : thread.survey->calls_mpi) write(*process, thread);
+      }
+    });
+    for (const Process& process : processes) sum_up(process);
   }
 
-  void write_switches(Nanoseconds until) {
-    auto next = switches_.begin();
-    for (; next != switches_.end() && next->time <= until; ++next) {
-      time_ = std::max(time_, Nanoseconds{next->time});
-      events_.write(OTF2_EvtWriter_MeasurementOnOff, timestamp(),
-                    next->is_on != 0 ? OTF2_MEASUREMENT_ON : OTF2_MEASUREMENT_OFF);
+  /// Gives those before `rank` that have no first log a location without events.
+  void add_lost_ranks(std::uint32_t rank) {
+    for (; next_rank_ < rank; ++next_rank_, ++ending_.lost_ranks) {
+      definitions_.location(next_rank_, {next_rank_, 0, "unknown"}, "");
+      archive_.close(archive_.open(next_rank_));
     }
-    switches_.erase(switches_.begin(), next);
   }
 
-  /// Does nothing until the log has been read, and only once after that.
-  void write_last_state() {
-    const LogHeader* header = std::exchange(cut_short_, nullptr);
-    if (header == nullptr) return;
-    time_ = std::max(time_, header->last_seen);
-    last_states_.write(events_, header->thread, timestamp());
+  /// Libraries start threads that next to never run. Those would only lower the efficiencies.
+  static bool matters(const Survey& log, Nanoseconds longest_sampled) {
+    return log.log.header.thread == 0 || log.calls_mpi || !log.teams.empty() ||
+           log.sampled_time > std::max(longest_sampled / 20, 2 * sampling_period);
   }
 
-  void end_thread() {
-    write_switches(std::numeric_limits<Nanoseconds>::max());
-    if (!call_.valid()) return;
-    for (PathId path = job_.paths[call_].parent; path.valid(); path = job_.paths[path].parent) leave(path);
-    call_ = {};
+  void define(Process& process) {
+    const LogHeader& first = process.logs.front().header;
+    add_lost_ranks(first.thread == 0 ? first.rank : first.rank + 1);
+    next_rank_ = first.rank + 1;
+    Nanoseconds longest_sampled = 0;
+    for (Thread& thread : process.threads) longest_sampled = std::max(longest_sampled, thread.survey->sampled_time);
+
+    std::vector<std::uint64_t> indices;
+    for (Thread& thread : process.threads) {
+      const LogHeader& header = thread.log.header;
+      limits::locations.check(header.thread);
+      process.surveys.resize(header.thread + 1);
+      indices.resize(header.thread + 1);
+      process.surveys.back() = &*thread.survey;
+      thread.has_location = matters(*thread.survey, longest_sampled);
+      if (thread.has_location) {
+        indices.back() = definitions_.location(location_id(header.rank, header.thread),
+                                               {header.rank, header.thread, header.host}, thread.survey->cpus);
+      }
+    }
+    const std::vector<std::vector<std::uint32_t>> sets = form_teams(process.surveys);
+    const bool has_ended = !uses_mpi_ || !process.threads.front().survey->milestones_by_log.empty();
+    ProcessContext& context = process.context.emplace(
+        ProcessContext{definitions_, process.surveys, std::vector(sets.size(), OTF2_UNDEFINED_COMM),
+                       std::vector<std::uint32_t>(sets.size()), OperationWriter(definitions_),
+                       LastStates(process.logs, definitions_, summary_.facts.has_failed()),
+                       end_ - clocks_[first.clock].last.offset, has_ended});
+    for (const Thread& thread : process.threads) {
+      for (const Survey::Fork& fork : thread.survey->forks) {
+        if (context.teams[fork.members] != OTF2_UNDEFINED_COMM) continue;
+        std::vector<std::uint64_t> members;
+        for (const std::uint32_t member : sets[fork.members]) members.push_back(indices[member]);
+        context.team_sizes[fork.members] = static_cast<std::uint32_t>(members.size());
+        context.teams[fork.members] = definitions_.team(std::move(members));
+      }
+    }
   }
 
-  [[nodiscard]] OTF2_TimeStamp timestamp() const { return static_cast<OTF2_TimeStamp>(time_); }
-  void enter(PathId path) { events_.write(OTF2_EvtWriter_Enter, timestamp(), job_.definitions.region(path)); }
-  void leave(PathId path) { events_.write(OTF2_EvtWriter_Leave, timestamp(), job_.definitions.region(path)); }
+  void write(Process& process, Thread& thread) {
+    const LogHeader& header = thread.log.header;
+    const Clock& clock = clocks_.at(header.clock);
+    otf2::EventWriter events = archive_.open(location_id(header.rank, header.thread));
+    for (const auto& [time, offset, error] : {clock.first, clock.last}) {
+      if (time != 0) events.clock_offsets[static_cast<OTF2_TimeStamp>(time)] = {offset, static_cast<double>(error)};
+    }
+    thread.summary = convert_thread(*process.context, *thread.survey, events);
+    archive_.close(events);
+  }
 
-  Job& job_;
-  OperationWriter& operations_;
-  LastStates& last_states_;
-  otf2::EventWriter& events_;
-  Rank rank_;
-  AddressSpace addresses_;
-  std::vector<char> command_;
-  std::vector<Site> sites_;
-  std::vector<RawRecord> samples_;        ///< of the current gap
-  std::vector<record::Switch> switches_;  ///< likewise
-  std::vector<RawRecord> details_;        ///< of the current call
-  PathId call_;                           ///< the current one, or the last
-  std::vector<Polls> polls_;              ///< of the current run, after its first
-  Nanoseconds polled_time_ = 0;           ///< their sum
-  std::optional<record::LastPoll> last_poll_;
-  const LogHeader* cut_short_ = nullptr;  ///< of a log whose last state is yet to be written
-  bool is_in_call_ = false;
-  bool is_sampled_ = false;  ///< the gap after that call
-  Nanoseconds time_ = 0;
+  /// Whether all its logs reach as far as the process has counted. The first release did not count.
+  [[nodiscard]] static bool is_whole(const Process& process) {
+    if (process.logs.front().header.version == LogHeader::first_version)
+      return std::ranges::any_of(process.threads, [](const Thread& thread) { return thread.summary.has_finalized; });
+    const auto reaches = [](const Survey* log, std::uint64_t milestones) {
+      return log != nullptr && log->milestones >= milestones;
+    };
+    return std::ranges::any_of(process.threads, [&](const Thread& thread) {
+      return std::ranges::equal(process.surveys, thread.survey->milestones_by_log, reaches);
+    });
+  }
+
+  void sum_up(const Process& process) {
+    if (uses_mpi_ && !is_whole(process)) ++ending_.unfinished_ranks;
+    for (const auto& [log, survey, has_location, own] : process.threads) {
+      summary_.calls += own.calls;
+      summary_.parallel_regions += own.forks;
+      summary_.overhead = std::max(summary_.overhead, own.overhead);
+      summary_.facts.unknown_calls.insert(own.unknown_calls.begin(), own.unknown_calls.end());
+      if (ending_.abort.empty()) ending_.abort = own.abort;
+      if (own.begin == 0) continue;
+      const Nanoseconds offset = clocks_.at(log.header.clock).first.offset;
+      begin_ = std::min(begin_, own.begin + offset);
+      if (log.header.thread != 0) continue;
+      summary_.duration = std::max(summary_.duration, end_ - own.started - offset);
+      definitions_.programs.insert(survey->executable);
+      summary_.facts.programs.insert(survey->program);
+    }
+  }
+
+  std::span<const LogFile> logs_;
+  bool uses_mpi_;
+  JobSummary summary_;
+  JobEnding ending_;
+  std::map<std::uint64_t, Clock> clocks_;
+  Nanoseconds begin_ = 0;
+  Nanoseconds end_ = 0;
+  std::uint32_t next_rank_ = 0;
+  SymbolFiles symbols_;
+  JobDefinitions definitions_;
+  otf2::ArchiveWriter archive_;
 };
 
 }  // namespace
 
 JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::path& folder, const RunFacts& facts) {
-  JobSummary summary{.ranks = logs.front().header.ranks, .facts = facts};
-  JobEnding ending;
-  std::map<std::uint64_t, Clock> clocks;
+  return JobConverter(logs, folder, facts, uses_mpi(logs.front())).convert();
+}
+
+bool uses_mpi(const LogFile& log) {
+  return !log.path.parent_path().filename().native().starts_with(recording::without_mpi);
+}
+
+bool has_content(std::span<const LogFile> logs) {
+  constexpr int enough_samples = 10;
+  int samples = 0;
   for (const LogFile& log : logs) {
-    if (log.header.offsets[0].time != 0) clocks[log.header.clock] = measured_clock(log.header);
-    ending.error = std::max(ending.error, log.header.error);
-    summary.overhead = std::max(summary.overhead, log.header.overhead);
-  }
-  Nanoseconds end = 0;
-  for (const LogFile& log : logs) end = std::max(end, log.header.last_seen + clocks[log.header.clock].last.offset);
-  Nanoseconds begin = end;
-
-  Job job(folder, summary);
-  auto log = logs.begin();
-  for (std::uint32_t rank = 0; rank < summary.ranks; ++rank) {
-    if (log == logs.end() || log->header.rank != rank || log->header.thread != 0) {
-      job.archive.close(job.open({rank, 0, "unknown"}, {}));
-      ++ending.lost_ranks;
+    LogReader reader(log);
+    for (RawRecord raw = reader.next(); raw.kind != Kind::end; raw = reader.next()) {
+      samples += raw.kind == Kind::sample || raw.kind == Kind::script_sample || raw.kind == Kind::file_sample ? 1 : 0;
+      if (raw.kind == Kind::fork || samples == enough_samples) return true;
     }
-    OperationWriter operations(job.definitions);
-    const auto of_others = std::find_if(log, logs.end(), [&](const LogFile& next) { return next.header.rank != rank; });
-    LastStates last_states({log, of_others}, job.paths, job.definitions, facts.has_failed());
-    std::vector<std::uint64_t> leaves;
-    std::vector<std::uint64_t> expected_leaves;
-    for (; log != of_others; ++log) {
-      const LogHeader& header = log->header;
-      const Clock& clock = clocks[header.clock];
-      otf2::EventWriter events = job.open({rank, header.thread, header.host}, clock);
-      ThreadConverter thread(job, operations, last_states, events, Rank(rank));
-      thread.convert(*log, header.error == 0 ? std::optional(end - clock.last.offset) : std::nullopt,
-                     !expected_leaves.empty());
-      job.archive.close(events);
-
-      summary.calls += thread.calls;
-      leaves.push_back(thread.leaves);
-      if (header.thread == 0) expected_leaves = thread.leaves_by_log;
-      if (header.version == LogHeader::first_version && (thread.has_finalized || !expected_leaves.empty())) {
-        expected_leaves = leaves;
-      }
-      if (ending.abort.empty()) ending.abort = thread.abort;
-      if (thread.calls == 0) continue;
-      begin = std::min(begin, thread.first_enter + clock.first.offset);
-      summary.duration = std::max(summary.duration, end - thread.first_leave - clock.first.offset);
-    }
-    job.samples.end_rank(Rank(rank));
-    if (leaves != expected_leaves) ++ending.unfinished_ranks;
   }
-  ending.add_to(summary.facts);
-  for (const auto& [name, value] : summary.facts.properties()) job.archive.set_property(name, value);
-  job.definitions.complete(begin);
-  job.archive.finish(end);
-  write_samples(folder, std::move(job.samples).finish(job.paths));
-  return summary;
+  return false;
 }
 
 }  // namespace scout::recorder

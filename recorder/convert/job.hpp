@@ -1,4 +1,4 @@
-// Converts the logs of one MPI job.
+// Converts the logs of one job: of an MPI program, or of a single process that never started MPI.
 #pragma once
 
 #include <filesystem>
@@ -11,14 +11,19 @@ namespace scout::recorder {
 
 struct JobSummary {
   std::uint32_t ranks = 0;
-  std::uint64_t calls = 0;   ///< a run of polls counts once
+  std::uint64_t calls = 0;  ///< a run of polls counts once
+  std::uint64_t parallel_regions = 0;
   Nanoseconds overhead = 0;  ///< of the thread that had most
   Nanoseconds duration = 0;  ///< from the end of MPI_Init
   RunFacts facts;
 };
 
-/// Writes the trace and the samples into an existing folder. There is at least one log. `facts` are the
+/// Writes the trace into an existing folder. There is at least one log. `facts` are the
 /// command's, to which the job adds its own.
 JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::path& folder, const RunFacts& facts);
+
+bool uses_mpi(const LogFile& log);
+/// Whether a process without MPI ran long enough to tell anything.
+bool has_content(std::span<const LogFile> logs);
 
 }  // namespace scout::recorder

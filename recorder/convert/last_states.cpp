@@ -59,7 +59,7 @@ void LastStates::read(const RawRecord& raw, Thread& thread) {
     case Kind::site: return thread.sites.push_back(Function{raw.as<record::Site>().function});
     case Kind::enter:
       thread.function = function_at(raw.as<record::Enter>().site);
-      thread.is_in_call = true;
+      thread.is_in_call = !is_construct(thread.function);
       thread.polled = 0;
       thread.tests_requests = false;
       thread.needs.clear();
@@ -125,7 +125,7 @@ void LastStates::write(otf2::EventWriter& events, std::uint32_t thread_number, O
     OTF2_AttributeList_AddUint8(attributes.get(), definitions_.attribute(names::failed, OTF2_TYPE_UINT8), 1);
   const char* state = thread.is_in_call ? names::in_call : thread.is_polling ? names::polling : names::computing;
   events.write(attributes.get(), OTF2_EvtWriter_ParameterString, time, definitions_.parameter(names::state),
-               definitions_.string(state));
+               definitions_.text(state));
 }
 
 void LastStates::write(otf2::EventWriter& events, OTF2_TimeStamp time, const record::Need& need, bool is_awaited,
@@ -145,11 +145,11 @@ void LastStates::write(otf2::EventWriter& events, OTF2_TimeStamp time, const rec
   if (is_awaited) add(OTF2_AttributeList_AddUint8, names::awaited, OTF2_TYPE_UINT8, std::uint8_t{1});
   if (started_by) {
     add(OTF2_AttributeList_AddRegionRef, names::started_by, OTF2_TYPE_REGION,
-        definitions_.region(paths_.call(PathId(), *started_by)));
+        definitions_.region(regions::of_call(*started_by)));
   }
   const char* operation = names::operations.at(static_cast<std::size_t>(std::min(Type{need.type}, Type::collective)));
   events.write(attributes.get(), OTF2_EvtWriter_ParameterString, time, definitions_.parameter(names::pending),
-               definitions_.string(operation));
+               definitions_.text(operation));
 }
 
 }  // namespace scout::recorder

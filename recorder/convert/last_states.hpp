@@ -14,8 +14,8 @@ namespace scout::recorder {
 /// Threads may complete each other's requests, so it reads all logs of the process, and only if it is asked.
 class LastStates {
  public:
-  LastStates(std::span<const LogFile> logs, CallPaths& paths, JobDefinitions& definitions, bool has_run_failed)
-      : logs_(logs), paths_(paths), definitions_(definitions), has_run_failed_(has_run_failed) {}
+  LastStates(std::span<const LogFile> logs, JobDefinitions& definitions, bool has_run_failed)
+      : logs_(logs), definitions_(definitions), has_run_failed_(has_run_failed) {}
 
   /// Writes the records of io/otf2/last_state.hpp for a thread that had not ended.
   void write(otf2::EventWriter& events, std::uint32_t thread, OTF2_TimeStamp time);
@@ -27,10 +27,10 @@ class LastStates {
   };
   struct Thread {
     std::vector<Function> sites;
-    Function function{};  ///< of the last call
-    bool is_in_call = false;
-    Nanoseconds time = 0;    ///< of the end of the last call
-    Nanoseconds polled = 0;  ///< by how much the polls since then outweigh the work between them
+    Function function{};      ///< of the last call
+    bool is_in_call = false;  ///< of MPI
+    Nanoseconds time = 0;     ///< of the end of the last call
+    Nanoseconds polled = 0;   ///< by how much the polls since then outweigh the work between them
     bool tests_requests = false;
     bool is_polling = false;
     std::vector<record::Need> needs;
@@ -45,7 +45,6 @@ class LastStates {
              std::optional<Function> started_by);
 
   std::span<const LogFile> logs_;
-  CallPaths& paths_;
   JobDefinitions& definitions_;
   bool has_run_failed_;
   std::map<std::uint32_t, Thread> threads_;

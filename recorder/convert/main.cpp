@@ -24,7 +24,13 @@ struct LoggedJob {
   std::uint64_t bytes = 0;
 };
 
-/// The largest that has a trace comes last.
+bool has_unrecorded_job(const fs::path& logs) {
+  std::error_code missing;
+  return exists(logs / recording::other_mpi_file) || exists(logs / recording::unanswered_file) ||
+         (file_size(logs / recording::ranks_file, missing) > 0 && !missing);
+}
+
+/// The largest that has a trace comes last. Processes without MPI count only if none of the command tried to start it.
 std::vector<LoggedJob> find_jobs(const fs::path& logs) {
   std::vector<LoggedJob> jobs;
   for (const auto& entry : fs::directory_iterator(logs)) {
@@ -32,13 +38,15 @@ std::vector<LoggedJob> find_jobs(const fs::path& logs) {
     const bool is_score_p = name.starts_with(recording::score_p_folder);
     if (!entry.is_directory() || !(is_score_p || recording::is_number(name))) continue;
     LoggedJob job{entry, is_score_p ? std::vector<LogFile>() : find_logs(entry)};
-    if (!is_score_p && job.logs.empty()) continue;
+    if (!is_score_p && (job.logs.empty() || (!uses_mpi(job.logs.front()) && !has_content(job.logs)))) continue;
     job.has_trace = !is_score_p || exists(job.folder / anchor);
     for (const auto& file : fs::recursive_directory_iterator(entry)) {
       if (file.is_regular_file()) job.bytes += file.file_size();
     }
     jobs.push_back(std::move(job));
   }
+  const auto lacks_mpi = [](const LoggedJob& job) { return !job.logs.empty() && !uses_mpi(job.logs.front()); };
+  if (!std::ranges::all_of(jobs, lacks_mpi) || has_unrecorded_job(logs)) std::erase_if(jobs, lacks_mpi);
   std::ranges::sort(jobs, {}, [](const LoggedJob& job) {
     return std::tuple(job.has_trace, job.bytes, job.folder.native().size(), job.folder);
   });
@@ -61,9 +69,11 @@ void move_contents(const fs::path& from, const fs::path& to) {
 
 void report(const JobSummary& summary) {
   const auto overhead = static_cast<double>(summary.overhead);
-  fmt::print(stderr, "scout: recorded {} on {}, at an estimated overhead of {} ({})\n",
-             format_count(summary.calls, "MPI call"), format_count(summary.ranks, "rank"),
-             format_seconds(overhead * 1e-9),
+  std::string what = summary.calls > 0 ? fmt::format("{} on {}", format_count(summary.calls, "MPI call"),
+                                                     format_count(summary.ranks, "rank"))
+                                       : "a program without MPI";
+  if (summary.parallel_regions > 0) what += ", with " + format_count(summary.parallel_regions, "parallel region");
+  fmt::print(stderr, "scout: recorded {}, at an estimated overhead of {} ({})\n", what, format_seconds(overhead * 1e-9),
              format_percent(overhead / std::max(static_cast<double>(summary.duration), 1.0)));
   for (const std::string& call : summary.facts.unknown_calls) {
     fmt::print(stderr, "scout: the trace has the time of {}, but not what it communicated\n", call);

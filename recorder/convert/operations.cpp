@@ -15,6 +15,12 @@ void OperationWriter::write(otf2::EventWriter& events, std::span<const RawRecord
   for (const RawRecord& record : records) write(record);
 }
 
+OTF2_CommRef OperationWriter::communicator(Identity identity) {
+  const auto [known, is_new] = communicators_.try_emplace(identity);
+  if (is_new) known->second = definitions_.communicator(identity);
+  return known->second;
+}
+
 void OperationWriter::write(const RawRecord& raw) {
   switch (raw.kind) {
     case Kind::communicator:
@@ -34,7 +40,7 @@ void OperationWriter::write(const RawRecord& raw) {
 
 void OperationWriter::write(const record::Message& message) {
   const auto [direction, peer, tag, identity, bytes, request] = message;
-  const OTF2_CommRef comm = definitions_.communicator(identity);
+  const OTF2_CommRef comm = communicator(identity);
   if (direction == Direction::send) {
     request == 0 ? starts(OTF2_EvtWriter_MpiSend, peer, comm, tag, bytes)
                  : starts(OTF2_EvtWriter_MpiIsend, peer, comm, tag, bytes, request);
@@ -67,7 +73,7 @@ void OperationWriter::write(const record::Request& request) {
 void OperationWriter::write(const record::Collective& collective) {
   const auto [op, root, identity, sent, received, request] = collective;
   const auto operation = static_cast<OTF2_CollectiveOp>(op);
-  const OTF2_CommRef comm = definitions_.communicator(identity);
+  const OTF2_CommRef comm = communicator(identity);
   if (request != 0) {
     return ends(OTF2_EvtWriter_NonBlockingCollectiveComplete, operation, comm, root, sent, received, request);
   }
@@ -115,7 +121,7 @@ void OperationWriter::write(const record::Transfer& transfer) {
 }
 
 void OperationWriter::write(const record::FileCollective& collective) {
-  const OTF2_IoHandleRef file = definitions_.file(definitions_.communicator(collective.communicator));
+  const OTF2_IoHandleRef file = definitions_.file(communicator(collective.communicator));
   const auto open = [&](OTF2_IoAccessMode mode) {
     ends(OTF2_EvtWriter_IoCreateHandle, file, mode, OTF2_IO_CREATION_FLAG_NONE, OTF2_IO_STATUS_FLAG_NONE);
   };

@@ -27,6 +27,8 @@ class OperationWriter {
   void write(const record::Transfer& transfer);
   void write(const record::FileCollective& collective);
 
+  OTF2_CommRef communicator(Identity identity);
+
   template <class... Arguments>
   void starts(otf2::RecordWriter<Arguments...> record, std::type_identity_t<Arguments>... arguments) {
     events_->write(record, time_, arguments...);
@@ -41,7 +43,8 @@ class OperationWriter {
   otf2::EventWriter* events_ = nullptr;
   OTF2_TimeStamp time_ = 0;
   OTF2_TimeStamp leave_ = 0;
-  std::uint64_t transfers_ = 0;  ///< on windows and files
+  std::uint64_t transfers_ = 0;                                      ///< on windows and files
+  boost::unordered_flat_map<Identity, OTF2_CommRef> communicators_;  ///< that need no lock
   std::map<std::pair<OTF2_RmaWinRef, Epoch>, OTF2_GroupRef> epoch_groups_;
 };
 

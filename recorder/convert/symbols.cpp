@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <string_view>
 
@@ -15,11 +16,21 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-bool is_runtime_library(std::string_view name) {
-  return starts_with_any(
-      name, {"libscout-", "libmpi.", "libmpi_",     "libmpich", "libmpifort", "libopen-pal", "mca_",       "libc.",
-             "libc-",     "libm.",   "libm-",       "libmvec",  "libpthread", "ld-",         "linux-vdso", "libgcc_s",
-             "libstdc++", "libc++",  "libgfortran", "libgomp",  "libomp.",    "libiomp"});
+Owner owner_of(std::string_view file) {
+  if (starts_with_any(file, {"libgomp", "libomp.", "libomp-", "libiomp"})) return Owner::openmp;
+  if (starts_with_any(file, {"libcuda.", "libcudart", "libamdhip", "libhsa-runtime", "libOpenCL", "libnvidia-opencl",
+                             "libze_", "libomptarget", "libaccdevice"}))
+    return Owner::device_runtime;
+  const bool is_library =
+      starts_with_any(file, {"libscout-",  "libmpi.",  "libmpi_",   "libmpich", "libmpifort",  "libopen-pal", "mca_",
+                             "libc.",      "libc-",    "libm.",     "libm-",    "libmvec",     "libpthread",  "ld-",
+                             "linux-vdso", "libgcc_s", "libstdc++", "libc++",   "libgfortran", "libunwind"});
+  return is_library ? Owner::library : Owner::program;
+}
+
+bool is_outlined(std::string_view symbol) {
+  return std::ranges::any_of(std::array{"._omp_fn.", "omp_outlined", "omp_task_entry"},
+                             [&](const char* mark) { return symbol.find(mark) != symbol.npos; });
 }
 
 bool is_standard_library(const Frame& frame) {
@@ -44,6 +55,7 @@ Frame frame_of(Dwarf_Die& function) {
     if (!frame.name.starts_with("operator"))
       frame.name.resize(std::min(frame.name.find_first_of("<."), frame.name.size()));
   }
+  frame.is_outlined = plain != nullptr && is_outlined(plain);
   if (const char* file = dwarf_decl_file(&function)) frame.file = file;
   if (int line = 0; dwarf_decl_line(&function, &line) == 0) frame.line = static_cast<std::uint32_t>(line);
   return frame;
@@ -72,23 +84,44 @@ const Dwfl_Callbacks local_files{dwfl_build_id_find_elf, dwfl_standard_find_debu
 }  // namespace
 
 Symbols::Symbols(const std::string& path)
-    : name_(std::filesystem::path(path).filename()),
-      is_runtime_(is_runtime_library(name_)),
-      session_(dwfl_begin(&local_files), dwfl_end) {
-  module_ = dwfl_report_elf(session_.get(), name_.c_str(), path.c_str(), -1, 0, true);
+    : path_(path),
+      name_(std::filesystem::path(path).filename()),
+      owner_(owner_of(name_)),
+      session_(nullptr, dwfl_end) {}
+
+// Most libraries of a process are never asked about.
+void Symbols::open() {
+  if (session_) return;
+  session_.reset(dwfl_begin(&local_files));
+  module_ = dwfl_report_elf(session_.get(), name_.c_str(), path_.c_str(), -1, 0, true);
   dwfl_report_end(session_.get(), nullptr, nullptr);
+  if (module_ != nullptr) read_symbol_table();
+}
+
+std::uint32_t Symbols::line_at(Address address) {
+  const std::lock_guard lock(mutex_);
+  open();
+  int number = 0;
+  if (Dwfl_Line* line = module_ != nullptr ? dwfl_module_getsrc(module_, address) : nullptr)
+    dwfl_lineinfo(line, nullptr, &number, nullptr, nullptr, nullptr);
+  return static_cast<std::uint32_t>(number);
 }
 
 const std::vector<Frame>& Symbols::frames_at(Address address) {
-  if (frames_.empty() && module_ != nullptr) read_symbol_table();
+  const std::lock_guard lock(mutex_);
   std::vector<Frame>& frames = frames_[address];
   if (!frames.empty()) return frames;
-  if (module_ != nullptr && !is_runtime_) frames = frames_from_debug_information(address);
+  open();
+  if (module_ != nullptr && owner_ == Owner::program) frames = frames_from_debug_information(address);
   const Frame by_symbol = frame_from_symbol(address);
   if (frames.empty()) frames.push_back(by_symbol);
   // A C++ function that is local to its file has its full name only in the symbol table.
   if (frames[0].name.empty() || by_symbol.name.ends_with("::" + frames[0].name)) frames[0].name = by_symbol.name;
-  for (Frame& frame : frames) frame.is_own = !is_runtime_ && !frame.name.empty() && !is_standard_library(frame);
+  frames[0].is_outlined = by_symbol.is_outlined;
+  for (Frame& frame : frames) {
+    const bool is_foreign = !frame.is_outlined && (frame.name.empty() || is_standard_library(frame));
+    frame.owner = is_foreign ? Owner::library : owner_;
+  }
   return frames;
 }
 
@@ -110,6 +143,7 @@ Frame Symbols::frame_from_symbol(Address address) const {
   const Symbol* symbol = range_at(symbols_, address);
   Frame frame;
   frame.is_named = symbol != nullptr;
+  frame.is_outlined = frame.is_named && is_outlined(symbol->name);
   frame.name = frame.is_named ? function_name(symbol->name, has_fortran_) : '[' + name_ + ']';
   return frame;
 }

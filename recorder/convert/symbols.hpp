@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -13,20 +14,29 @@
 
 namespace scout::recorder {
 
+/// Whose code it is. A language's runtime, the C library and MPI count as `library`.
+enum class Owner : std::uint8_t { program, library, openmp, device_runtime };
+
 struct Frame {
   std::string name;
   std::string file;  ///< where it is defined, if the module has debug information
   std::uint32_t line = 0;
   bool is_named = true;  ///< otherwise it has the name of its module
-  bool is_own = true;    ///< not a part of MPI, the recorder or a language's runtime
+  Owner owner = Owner::program;
+  bool is_outlined = false;  ///< the body of a parallel region or a task
+
+  [[nodiscard]] bool is_own() const { return owner == Owner::program; }
 };
 
+/// Any thread may ask.
 class Symbols {
  public:
   explicit Symbols(const std::string& path);
 
   /// The function at an address of the file, then those that are inlined into it there. Never empty.
   const std::vector<Frame>& frames_at(Address address);
+  /// The line of that address itself; 0 if it is not known.
+  std::uint32_t line_at(Address address);
 
  private:
   struct Range {
@@ -38,19 +48,35 @@ class Symbols {
     const char* name = nullptr;
   };
 
+  void open();
   void read_symbol_table();
   [[nodiscard]] Frame frame_from_symbol(Address address) const;
   std::vector<Frame> frames_from_debug_information(Address address);
   const std::map<Address, Range>& functions_of(Dwarf_Die& unit);
 
+  std::string path_;
   std::string name_;
-  bool is_runtime_;
+  Owner owner_;
+  std::mutex mutex_;
   bool has_fortran_ = false;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_ = nullptr;  ///< null if the file cannot be read
   std::map<Address, Symbol> symbols_;
   std::unordered_map<Dwarf_Off, std::map<Address, Range>> units_;
   std::unordered_map<Address, std::vector<Frame>> frames_;
+};
+
+/// Those of all files of a job, by path.
+class SymbolFiles {
+ public:
+  Symbols& operator[](const std::string& path) {
+    const std::lock_guard lock(mutex_);
+    return files_.try_emplace(path, path).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Symbols> files_;
 };
 
 }  // namespace scout::recorder

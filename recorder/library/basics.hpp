@@ -1,6 +1,9 @@
-// The recorder's clock and its hash.
+// The system's clocks, a hash, and what code needs that runs in the middle of the program's.
 #pragma once
 
+#include <pthread.h>
+
+#include <cerrno>
 #include <cstdint>
 #include <ctime>
 
@@ -20,5 +23,21 @@ inline std::uint64_t mix(std::uint64_t hash, std::uint64_t value) {
   hash = (hash ^ (hash >> 32) ^ value) * 0xd6e8'feb8'6659'fd93;
   return hash ^ (hash >> 29);
 }
+
+/// Around system calls: they neither change the program's errno, nor act on a request to cancel its thread.
+class Unnoticed {
+ public:
+  Unnoticed() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
+  Unnoticed(const Unnoticed&) = delete;
+  Unnoticed& operator=(const Unnoticed&) = delete;
+  ~Unnoticed() {
+    pthread_setcancelstate(cancel_state_, nullptr);
+    errno = errno_;
+  }
+
+ private:
+  int errno_ = errno;
+  int cancel_state_ = 0;
+};
 
 }  // namespace scout::recorder

@@ -62,16 +62,15 @@ void Log::sync() const {
   close(file);
 }
 
+void Log::remove() const { unlink(path_.c_str()); }
+
 bool Log::grow(std::size_t bytes) {
   if (failed()) return false;
-  const int programs_errno = errno;
-  const Nanoseconds start = now();
+  const Unnoticed unnoticed;
   // No descriptor stays open, since the program may close it and get its number for a file of its own.
   const int file = ::open(path_.c_str(), O_RDWR | O_CLOEXEC);
   header_->error = file < 0 ? errno : close_after(file, map_window(file, bytes));
   if (failed()) limit_ = next_;
-  header_->overhead += now() - start;
-  errno = programs_errno;
   return !failed();
 }
 

@@ -22,6 +22,7 @@ class Log {
   void open(std::string path, const LogHeader& header);
   /// Lets other nodes see all of it. If that fails, they see that it lacks its end.
   void sync() const;
+  void remove() const;
   [[nodiscard]] bool failed() const { return header_->error != 0; }
   [[nodiscard]] LogHeader& header() const { return *header_; }
   /// Changes whenever the addresses of earlier records become invalid.

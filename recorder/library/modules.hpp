@@ -4,10 +4,11 @@
 #include <link.h>
 
 #include <algorithm>
+#include <array>
 #include <span>
 #include <string_view>
 
-#include "log_format.hpp"
+#include "log.hpp"
 
 namespace scout::recorder {
 
@@ -37,5 +38,24 @@ void for_each_module(Visit visit) {
       [](dl_phdr_info* module, std::size_t, void* data) { return (*static_cast<Visit*>(data))(*module) ? 0 : 1; },
       &visit);
 }
+
+/// Defines them in the log of one thread. It allocates nothing, so it is safe wherever an unwinder is.
+class Modules {
+ public:
+  void update(Log& log);
+  /// Changes when addresses come to mean something else.
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
+
+ private:
+  struct Known {
+    Address begin = 0;
+    std::size_t name_hash = 0;
+  };
+
+  std::array<Known, 1024> known_;
+  std::size_t count_ = 0;
+  std::uint64_t changes_ = 0;
+  std::uint64_t generation_ = 0;
+};
 
 }  // namespace scout::recorder

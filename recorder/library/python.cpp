@@ -2,7 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <cerrno>
 #include <string>
+
+#include "basics.hpp"
 
 namespace scout::recorder {
 namespace {
@@ -28,6 +31,8 @@ class Interpreter {
   Object (*top_frame)(void*) = find<Object(void*)>("PyThreadState_GetFrame");
   Object (*caller_of)(Object) = find<Object(Object)>("PyFrame_GetBack");
   Object (*code_of)(Object) = find<Object(Object)>("PyFrame_GetCode");
+  int (*line_of)(Object) = find<int(Object)>("PyFrame_GetLineNumber");
+  int (*call_at_pause)(int (*)(void*), void*) = find<int(int (*)(void*), void*)>("Py_AddPendingCall");
   Object (*attribute)(Object, const char*) = find<Object(Object, const char*)>("PyObject_GetAttrString");
   const char* (*as_text)(Object) = find<const char*(Object)>("PyUnicode_AsUTF8");
   long (*as_number)(Object) = find<long(Object)>("PyLong_AsLong");
@@ -62,11 +67,32 @@ void define(Object code, Log& log) {
 
 }  // namespace
 
-bool PythonStack::is_present() {
-  return python.is_complete && python.is_initialized() != 0 && python.thread_state() != nullptr;
+const bool PythonStack::is_loaded = python.is_complete;
+
+bool PythonStack::knows_thread() { return python.is_initialized() != 0 && python.thread_state() != nullptr; }
+
+void PythonStack::allow_samples(int (*take_sample)(void*)) {
+  take_sample_ = take_sample;
+  is_in_script_ = is_loaded && std::string_view(program_invocation_short_name).starts_with("python");
 }
 
-std::size_t PythonStack::walk(std::span<Address> functions, Log& log) {
+bool PythonStack::takes_samples() const { return take_sample_ != nullptr && is_in_script_ && knows_thread(); }
+
+void PythonStack::note_sample(std::uint32_t periods) {
+  // Just after a pause, this thread holds the lock of the interpreter's queue.
+  constexpr Nanoseconds safe_distance = 100'000;
+  periods_ += periods;
+  is_noted_ = true;
+  if (awaits_pause_ || now(CLOCK_THREAD_CPUTIME_ID) - paused_at_ < safe_distance) return;
+  awaits_pause_ = python.call_at_pause(take_sample_, nullptr) == 0;
+}
+
+void PythonStack::end_pause() {
+  paused_at_ = now(CLOCK_THREAD_CPUTIME_ID);
+  awaits_pause_ = false;
+}
+
+std::span<Address> PythonStack::walk(std::span<Address> functions, Log& log) {
   constexpr std::size_t most_defined = 1 << 16;
   const int held = python.lock();  // mpi4py lets go of it around MPI calls
   if (defined_.size() > most_defined) {
@@ -75,6 +101,7 @@ std::size_t PythonStack::walk(std::span<Address> functions, Log& log) {
   }
   std::size_t depth = 0;
   Object frame = python.top_frame(python.thread_state());
+  const int line = frame != nullptr && is_noted_ ? python.line_of(frame) : 0;
   while (frame != nullptr && depth < functions.size()) {
     Object code = python.code_of(frame);
     functions[depth++] = reinterpret_cast<Address>(code);
@@ -86,7 +113,12 @@ std::size_t PythonStack::walk(std::span<Address> functions, Log& log) {
   }
   python.release(frame);
   python.unlock(held);
-  return depth;
+  is_in_script_ = depth > 0;
+  if (is_noted_.exchange(false)) {
+    log.append(record::ScriptSample{periods_.exchange(0), static_cast<std::uint32_t>(std::max(line, 0))},
+               std::span<const Address>(functions.first(depth)));
+  }
+  return functions.first(depth);
 }
 
 }  // namespace scout::recorder

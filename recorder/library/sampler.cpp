@@ -5,12 +5,10 @@
 #include <libunwind.h>
 #include <pthread.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
-#include <cerrno>
+#include <cstring>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -37,6 +35,19 @@ Interruption interruption_of(const ucontext_t& context) {
 #endif
 }
 
+bool is_in(const std::vector<Extent>& extents, Address address) {
+  return std::ranges::any_of(extents, [&](const Extent& extent) { return extent.contains(address); });
+}
+
+std::vector<Extent> find_own_code() {
+  std::vector<Extent> extents;
+  for_each_module([&](const dl_phdr_info& module) {
+    if (std::strstr(module.dlpi_name, "/libscout-") != nullptr) extents.push_back(extent_of(module));
+    return true;
+  });
+  return extents;
+}
+
 /// No unwinder is safe in a signal handler while the thread may hold a lock of the loader, the allocator or an
 /// unwinder. That is assumed in their libraries, except where the program itself calls one of a few simple
 /// functions that it may spend much time in.
@@ -59,10 +70,6 @@ class UnsafeCode {
   }
 
  private:
-  static bool is_in(const std::vector<Extent>& extents, Address address) {
-    return std::ranges::any_of(extents, [&](const Extent& extent) { return extent.contains(address); });
-  }
-
   static Address address_of(const char* name) { return reinterpret_cast<Address>(dlsym(RTLD_DEFAULT, name)); }
 
   void add_library(Address inside) {
@@ -81,6 +88,7 @@ struct Sampling {
   Sampler::Handler* handler;
   pid_t process = getpid();
   UnsafeCode unsafe_code{};
+  std::vector<Extent> own_code = find_own_code();
   std::recursive_mutex mutex{};  ///< the sampler's own calls of sigaction come back to it
   /// The last is tried first. Its default is to be ignored, which makes it the safest.
   std::vector<int> free_signals{SIGRTMAX - 3, SIGURG};
@@ -120,12 +128,6 @@ bool is_sampling() { return sampling != nullptr && sampling.load()->process == g
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] void scout_yield_signals(const sigset_t* signals) {
-  const int programs_errno = errno;
-  Sampler::yield(*signals);
-  errno = programs_errno;
-}
-
 void Sampler::install(Handler* handler) {
   sampling = new Sampling{handler};
   take_free_signal(SamplingLock().blocked());
@@ -159,24 +161,17 @@ void Sampler::yield(const sigset_t& signals) {
   for (Sampler* sampler : shared.samplers) sampler->create_timer();
 }
 
-void Sampler::take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal, void* context) {
+std::pair<Address, bool> Sampler::interruption(void* context) {
   const Interruption at = interruption_of(*static_cast<const ucontext_t*>(context));
-  if (signal.si_code != SI_TIMER || at.instruction == 0) return;
-  std::span<const Address> stack(&at.instruction, 1);
-  std::array<Address, deepest_stack> room;
-  if (const std::unique_lock lock(unwinding, std::try_to_lock); lock && !sampling.load()->unsafe_code.contains(at)) {
-    const std::span frames = unwinder.unwind(room);
-    // Before it come the frames of the handler.
-    if (const auto first = std::ranges::find(frames, at.instruction); first != frames.end())
-      stack = {first, frames.end()};
-  }
-  log.append(record::Sample{1 + static_cast<std::uint32_t>(signal.si_overrun)}, stack);
+  return {at.instruction, !sampling.load()->unsafe_code.contains(at)};
 }
 
-void Sampler::start() {
+bool Sampler::is_own_code(Address instruction) { return is_in(sampling.load()->own_code, instruction); }
+
+void Sampler::start(pid_t thread, void* owner) {
   const SamplingLock lock;
-  thread_ = static_cast<pid_t>(syscall(SYS_gettid));
-  pthread_getcpuclockid(pthread_self(), &clock_);
+  thread_ = thread;
+  owner_ = owner;
   lock.shared.samplers.push_back(this);
   create_timer();
 }
@@ -193,8 +188,11 @@ void Sampler::create_timer() {
   event.sigev_notify = SIGEV_THREAD_ID;
   event.sigev_signo = sampling.load()->signal;
   event._sigev_un._tid = thread_;
+  event.sigev_value.sival_ptr = owner_;
+  // How Linux names the CPU clock of a thread. pthread_getcpuclockid would need the thread's pthread_t.
+  const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(thread_) << 3 | 6);
   timer_t timer{};
-  if (event.sigev_signo == 0 || timer_create(clock_, &event, &timer) != 0) return;
+  if (event.sigev_signo == 0 || timer_create(clock, &event, &timer) != 0) return;
   timer_ = timer;
   const itimerspec period{.it_interval = {0, sampling_period}, .it_value = {0, sampling_period}};
   timer_settime(timer, 0, &period, nullptr);

@@ -1,4 +1,4 @@
-// Interrupts a thread at intervals of its CPU time, to see what it computes between MPI calls.
+// Interrupts a thread at intervals of its CPU time, to see what it computes.
 #pragma once
 
 #include <sys/types.h>
@@ -6,9 +6,9 @@
 #include <csignal>
 #include <ctime>
 #include <optional>
+#include <utility>
 
-#include "log.hpp"
-#include "unwind.hpp"
+#include "log_format.hpp"
 
 namespace scout::recorder {
 
@@ -21,11 +21,14 @@ class Sampler {
   static void install(Handler* handler);
   /// The program is about to use these signals. Samples go on with another, if one is left.
   static void yield(const sigset_t& signals);
-  /// For the handler, with its arguments.
-  static void take_sample(Log& log, Unwinder& unwinder, const siginfo_t& signal, void* context);
+  /// For the handler: the instruction that the signal has interrupted, or 0, and whether it is safe to unwind from
+  /// there.
+  static std::pair<Address, bool> interruption(void* context);
+  /// Whether that is in the recorder, or in the preloaded library.
+  static bool is_own_code(Address instruction);
 
-  /// For the calling thread.
-  void start();
+  /// For any thread of the process. The handler gets `owner` as the signal's value.
+  void start(pid_t thread, void* owner);
   void stop();
 
  private:
@@ -34,7 +37,7 @@ class Sampler {
   void delete_timer();
 
   pid_t thread_ = 0;
-  clockid_t clock_ = 0;
+  void* owner_ = nullptr;
   std::optional<timer_t> timer_;
 };
 

@@ -1,12 +1,9 @@
 #include "sites.hpp"
 
-#include <link.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <climits>
+#include <utility>
 
 #include "basics.hpp"
 #include "modules.hpp"
@@ -16,11 +13,6 @@ namespace {
 
 /// The tables start afresh at this size, so that a program with ever new stacks does not fill the memory.
 constexpr std::size_t largest_table = 1 << 17;
-
-std::string absolute_path(const char* module) {
-  std::array<char, PATH_MAX> path{};
-  return realpath(*module == '\0' ? "/proc/self/exe" : module, path.data()) != nullptr ? path.data() : module;
-}
 
 }  // namespace
 
@@ -65,9 +57,12 @@ void KnownStacks::clear() { nodes_.assign(buckets, {}); }
 
 std::uint32_t Sites::current(Function function) {
   std::array<Address, deepest_stack> callers;
-  const std::size_t script_depth = PythonStack::is_present() ? python_.walk(callers, log_) : 0;
-  is_in_script_ = script_depth > 0;
-  if (is_in_script_) return find(function, true, {callers.data(), script_depth}).site;
+  // The regions of a library that Python has called are the library's.
+  if (PythonStack::is_present() && !is_construct(function)) {
+    const std::span functions = python_.walk(callers, log_);
+    if (!functions.empty()) return find(function, true, functions).site;
+  }
+  if (std::exchange(modules_generation_, modules_.generation()) != modules_.generation()) forget();
 
   // Each function has its own wrapper, so the stack implies the function.
   const void* frame = __builtin_frame_address(0);
@@ -87,27 +82,9 @@ Sites::Known& Sites::find(Function function, bool is_script, std::span<const Add
   if (const auto known = by_hash_.find(hash); known != by_hash_.end()) return known->second;
 
   if (by_hash_.size() > largest_table) by_hash_.clear();
-  update_modules();
+  modules_.update(log_);
   log_.append(record::Site{function, is_script}, callers);
   return by_hash_[hash] = {.site = count_++};
-}
-
-void Sites::update_modules() {
-  std::uint64_t changes = 0;
-  for_each_module([&](const dl_phdr_info& module) {
-    changes = module.dlpi_adds + module.dlpi_subs;
-    if (changes == module_changes_) return false;
-    const auto [begin, end] = extent_of(module);
-    const std::uint64_t name = name_hash_of(module);
-    const auto [known, is_new] = modules_.try_emplace(begin, name);
-    if (!is_new && known->second == name) return true;
-    if (!is_new) forget();  // its addresses mean something else now
-    known->second = name;
-    const std::string path = absolute_path(module.dlpi_name);
-    log_.append(record::Module{module.dlpi_addr, begin, end}, std::span(path));
-    return true;
-  });
-  module_changes_ = changes;
 }
 
 void Sites::forget() {

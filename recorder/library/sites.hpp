@@ -1,4 +1,4 @@
-// Finds out where a thread calls MPI from.
+// Finds out where a thread calls MPI or OpenMP from.
 #pragma once
 
 #include <cstdint>
@@ -45,14 +45,11 @@ class KnownStacks {
 /// Numbers the sites of one thread, and defines them in its log.
 class Sites {
  public:
-  Sites(Log& log, Unwinder& unwinder) : log_(log), unwinder_(unwinder) {}
+  Sites(Log& log, Unwinder& unwinder, Modules& modules, PythonStack& python)
+      : log_(log), unwinder_(unwinder), modules_(modules), python_(python) {}
 
   std::uint32_t current(Function function);
-  /// Defines the executable and its libraries in the log, if they have changed.
-  void update_modules();
   void forget();
-  /// Whether the last call came from Python.
-  [[nodiscard]] bool is_in_script() const { return is_in_script_; }
 
  private:
   struct Known {
@@ -63,13 +60,12 @@ class Sites {
 
   Log& log_;
   Unwinder& unwinder_;
+  Modules& modules_;
+  PythonStack& python_;
   KnownStacks stacks_;
-  PythonStack python_;
   std::unordered_map<std::uint64_t, Known> by_hash_;
   std::uint32_t count_ = 0;
-  bool is_in_script_ = false;
-  std::uint64_t module_changes_ = 0;
-  std::unordered_map<Address, std::uint64_t> modules_;  ///< by first address, a hash of the path
+  std::uint64_t modules_generation_ = 0;
 };
 
 }  // namespace scout::recorder

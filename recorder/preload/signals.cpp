@@ -1,5 +1,5 @@
 // The calls with which a program takes a signal for its own use. The sampler gives it up first.
-#include <cstdint>
+#include <dlfcn.h>
 
 #include "preload.hpp"
 
@@ -7,7 +7,7 @@ namespace scout::recorder {
 namespace {
 
 void claim(const sigset_t* signals) {
-  if (const auto yield = yield_signals.load(); yield != nullptr && signals != nullptr) yield(signals);
+  if (Hooks* hooks = recorder(); hooks != nullptr && signals != nullptr) hooks->yield_signals(*signals);
 }
 
 void claim(int signal) {
@@ -20,15 +20,12 @@ void claim(int signal) {
 
 }  // namespace
 
-// Arguments and results are passed on as machine words. The next function is found when this library is loaded, as a
-// signal handler could not, unless another library's constructor calls it earlier.
-#define SCOUT_CLAIMS(name, First, Second, claimed)                                                               \
-  std::atomic<void*> next_##name = find_next(#name);                                                             \
-  [[gnu::visibility("default")]] std::uintptr_t claim_by_##name(First, Second, void*) asm(#name);                \
-  std::uintptr_t claim_by_##name(First first, Second second, void* third) {                                      \
-    claim(claimed);                                                                                              \
-    if (next_##name == nullptr) next_##name = find_next(#name);                                                  \
-    return reinterpret_cast<std::uintptr_t (*)(First, Second, void*)>(next_##name.load())(first, second, third); \
+#define SCOUT_CLAIMS(name, First, Second, claimed)                                      \
+  SCOUT_NEXT(name);                                                                     \
+  [[gnu::visibility("default")]] Word claim_by_##name(First, Second, void*) asm(#name); \
+  Word claim_by_##name(First first, Second second, void* third) {                       \
+    claim(claimed);                                                                     \
+    return call_next(next_##name, #name, first, second, third);                         \
   }
 SCOUT_CLAIMS(sigaction, int, void*, first)
 SCOUT_CLAIMS(signal, int, void*, first)

@@ -24,7 +24,7 @@ LookUp real_dlsym() {
   return reinterpret_cast<LookUp>(real.load());
 }
 
-bool is_in_this_library(const void* address) { return library_of(address) == library_of(&yield_signals); }
+bool is_in_this_library(const void* address) { return library_of(address) == library_of(&loaded_recorder); }
 
 /// This library's function, if it would pass the call on to the one that the program asks for.
 [[gnu::noinline]] void* find_wrapper(void* handle, const char* name) {

@@ -11,7 +11,7 @@
 #include <cerrno>
 #include <set>
 
-#include "basics.hpp"
+#include "library/basics.hpp"
 #include "status_files.hpp"
 
 namespace scout::recorder {

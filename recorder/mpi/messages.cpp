@@ -115,7 +115,7 @@ void post_exchange(Call& call, const Envelope& out, const Envelope& in, const MP
 }
 
 bool probe(Call& call, const Partner& from, const int* flag) {
-  await(call, Type::probe, from);
+  if (flag == nullptr || call.is_timed()) await(call, Type::probe, from);
   return call.poll(flag);
 }
 

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "agreement.hpp"
-#include "basics.hpp"
 #include "handles.hpp"
+#include "library/basics.hpp"
 #include "status_files.hpp"
 
 namespace scout::recorder {
@@ -18,9 +18,7 @@ class Clocks {
   /// Equal for processes that share a kernel and its time namespace.
   static std::uint64_t identify(const char* host) {
     std::array<char, 128> text{};
-    const int file = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    const bool has_boot_id = file >= 0 && read(file, text.data(), text.size() / 2) > 0;
-    if (file >= 0) close(file);
+    const bool has_boot_id = !read_file("/proc/sys/kernel/random/boot_id", std::span(text).first(64)).empty();
     [[maybe_unused]] const auto length = readlink("/proc/self/ns/time", &text[text.size() / 2], text.size() / 2);
     const std::hash<std::string_view> hash;
     return mix(hash({text.data(), text.size()}), has_boot_id ? 0 : hash(host));
@@ -104,9 +102,7 @@ void initialize(Call& call) {
   if (!folder) return;
 
   define_builtin_communicators();
-  Thread::start_recording(*folder, header);
-  std::array<char, 4096> room{};
-  call.log(record::Command{}, std::span(read_command_line(room)));
+  Process::start_recording(*folder, header);
   call.enter();
   auto* clocks = new Clocks(call.header());
   clocks->measure(call.header().offsets[0]);
@@ -118,13 +114,13 @@ void finalize(Call& call) {
   release_freed_receives(call);
   call.forward();
   call.leave();
-  Thread::stop_recording();
+  Process::stop_recording();
 }
 
 void abort_job(Call& call, int code) {
   call.enter();
   call.log(record::Abort{code});
-  call.thread().sync();
+  call.thread().log.sync();
   call.forward();
 }
 

@@ -19,7 +19,7 @@ template <class... Arguments>
 struct Wrapper<int(Arguments...)> {
   template <Function function, class Handler>
   static int run(int (*next)(Arguments...), Arguments... arguments) {
-    Thread* thread = Thread::for_call(function);
+    Thread* thread = Call::thread_for(function);
     if (thread == nullptr) return next(arguments...);
     auto forward = [&] { return next(arguments...); };
     Call call(*thread, function, forward);

@@ -134,16 +134,17 @@ record::Need need_of(const Operation& operation) {
 }
 
 /// A call overwrites the handles that it completes, and Open MPI may start a request under a new one.
-std::vector<MPI_Request>& copy_handles(Call& call, int count, const MPI_Request* requests) {
-  call.thread().handles.assign(requests, requests + (requests != nullptr && count > 0 ? count : 0));
-  return call.thread().handles;
+std::span<MPI_Request> copy_handles(Call& call, int count, const MPI_Request* requests) {
+  const std::span handles = room_for<MPI_Request>(call.thread().handles, requests != nullptr ? count : 0);
+  for (std::size_t i = 0; i < handles.size(); ++i) handles[i] = requests[i];
+  return handles;
 }
 
 /// Makes a call that may complete requests, and logs those that `list_completed` passes to its argument as an index
 /// and a status.
 template <class ListCompleted>
 void complete(Call& call, int count, const MPI_Request* requests, const int* flag, ListCompleted list_completed) {
-  std::vector<MPI_Request>& handles = copy_handles(call, count, requests);
+  const std::span handles = copy_handles(call, count, requests);
   if (active_requests.has_files()) call.mark_file_test(active_requests.file_request(handles, call.thread().number()));
   call.await(handles);
   const bool succeeded = call.poll(flag);
@@ -204,7 +205,7 @@ void post(Call& call, NewRequest started, const Operation& operation) {
 }
 
 void start(Call& call, int count, const MPI_Request* requests) {
-  const std::vector<MPI_Request>& handles = copy_handles(call, count, requests);
+  const std::span handles = copy_handles(call, count, requests);
   if (!call.proceed()) return;
   for (std::size_t i = 0; i < handles.size(); ++i) {
     const bool moved = requests[i] != handles[i];

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "basics.hpp"
 #include "handles.hpp"
+#include "library/basics.hpp"
 
 namespace scout::recorder {
 namespace {

@@ -86,9 +86,7 @@ void log_receive(Call& call, Identity communicator, const MPI_Status& status, st
 /// Wildcard receives need their status, whether or not the program wants it.
 inline void ensure_statuses(Call& call, MPI_Status*& statuses, const MPI_Status* ignored, int count) {
   if (statuses != ignored || count <= 0) return;
-  std::vector<MPI_Status>& spare = call.thread().statuses;
-  if (std::ssize(spare) < count) spare.resize(static_cast<std::size_t>(count));
-  statuses = spare.data();
+  statuses = room_for<MPI_Status>(call.thread().statuses, count).data();
 }
 inline void ensure_status(Call& call, MPI_Status*& status) { ensure_statuses(call, status, MPI_STATUS_IGNORE, 1); }
 

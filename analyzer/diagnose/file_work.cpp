@@ -1,0 +1,151 @@
+// Output costs more than its calls: formatting and compression feed them. Input is the same the other way round.
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "analyzer/diagnose/evidence.hpp"
+#include "insight/names.hpp"
+#include "insight/sums.hpp"
+
+namespace scout {
+namespace {
+
+bool has_word(const Region& function, std::initializer_list<const char*> words) {
+  const std::string name = short_name(function.name);
+  return std::ranges::any_of(words, [&](const char* word) { return boost::icontains(name, word); });
+}
+
+bool is_named_for_io(const Region& function) {
+  return has_word(function, {"writ", "output", "dump", "save", "checkpoint", "snapshot", "restart"});
+}
+
+bool encodes(const Region& function) {
+  constexpr std::array starts{"[formatting]", "[libz.",  "[libzstd", "[liblz4", "[libbz2", "[liblzma", "deflate",
+                              "inflate",      "gzwrite", "gzread",   "ZSTD_",   "LZ4_",    "BZ2_",     "lzma_"};
+  return std::ranges::any_of(starts, [&](const char* start) { return function.name.starts_with(start); });
+}
+
+bool is_mpi_access(const Purpose& purpose) { return purpose.time.starts_with("mpi_io_"); }
+
+class FileWork {
+ public:
+  explicit FileWork(Evidence& evidence)
+      : evidence_(evidence),
+        time_(inclusive(Quantity::activity, [](PathId) { return true; })),
+        bytes_(inclusive(Quantity::bytes, [&](PathId path) { return is_posix_call(path); })) {}
+
+  /// The function that makes a file call may do other work too. So either its name must say what it is for, or only the
+  /// ranks that use the file must do that work.
+  void add_direct_callers() {
+    std::vector<std::uint64_t> users(tree_.size());  // of a path, or of its nearest caller that has any
+    std::vector<bool> is_for_io(tree_.size());
+    for (const auto& [quantity, path, calls] : evidence_.of(Quantity::calls)) {
+      const PathId caller = tree_[path].parent;
+      if (!caller.valid() || !tree_[caller].parent.valid()) continue;
+      if (!is_mpi_access(evidence_.purposes[path]) && !(is_posix_call(path) && is_fed(caller, formatting))) continue;
+      users[caller] = std::max(users[caller], calls.count);
+      is_for_io[caller] = is_named_for_io(evidence_.region_of(caller));
+    }
+    for (PathId path{0}; path < tree_.size(); ++path) {
+      if (const PathId parent = tree_[path].parent; parent.valid() && users[path] == 0) {
+        users[path] = users[parent];
+        is_for_io[path] = is_for_io[parent];
+      }
+      const bool is_theirs = users[path] > 0 && static_cast<double>(users[path]) < evidence_.ranks &&
+                             evidence_.at(Quantity::activity, path).count <= users[path];
+      if (is_for_io[path] || is_theirs) mark(path);
+    }
+  }
+
+  /// POSIX's calls lie deep in libraries. Above them, a function is all file work if its name says so, or if the calls
+  /// and the encoding are most of its time.
+  void add_posix_work() {
+    double all_bytes = 0;
+    for (PathId path{0}; path < tree_.size(); ++path) all_bytes += tree_[path].parent.valid() ? 0 : bytes_[path];
+    std::vector<bool> is_plain_io(tree_.size());
+    for (PathId path{0}; path < tree_.size(); ++path) {
+      const PathId parent = tree_[path].parent;
+      const bool is_encoding =
+          all_bytes > 0 && encodes(evidence_.region_of(path)) && seconds(path) <= formatting * all_bytes;
+      is_plain_io[path] = is_posix_call(path) || is_encoding || (parent.valid() && is_plain_io[parent]);
+    }
+    const std::vector<double> plain =
+        inclusive(Quantity::activity, [&](PathId path) { return bool{is_plain_io[path]}; });
+    std::vector<bool> is_within(tree_.size());
+    for (PathId path{0}; path < tree_.size(); ++path) {
+      if (const PathId parent = tree_[path].parent; parent.valid()) {
+        const bool is_mostly_io =
+            bytes_[path] > 0 && !evidence_.synchronises[path] && plain[path] >= 0.75 * time_[path];
+        is_within[path] = is_within[parent] || is_mostly_io ||
+                          (is_fed(path, reporting) && is_named_for_io(evidence_.region_of(path)));
+      }
+      if (is_within[path] || is_plain_io[path]) mark(path);
+    }
+  }
+
+ private:
+  // In seconds for each byte. What takes longer computes, and only tells of its progress.
+  static constexpr double formatting = 1e-6;
+  static constexpr double reporting = 20e-6;
+
+  [[nodiscard]] bool is_posix_call(PathId path) const {
+    return evidence_.region_of(path).role.starts_with("file io") && !is_mpi(original_[path].category);
+  }
+  [[nodiscard]] double seconds(PathId path) const {
+    return time_[path] / evidence_.run.context.definitions.ticks_per_second;
+  }
+  [[nodiscard]] bool is_fed(PathId path, double pace) const {
+    return bytes_[path] > 0 && seconds(path) <= pace * bytes_[path];
+  }
+
+  template <class Test>
+  [[nodiscard]] std::vector<double> inclusive(Quantity quantity, Test includes) const {
+    std::vector<double> sums(tree_.size());
+    for (const Evidence::Entry& entry : evidence_.of(quantity))
+      sums[entry.path] = includes(entry.path) ? entry.tally.sum() : 0;
+    return with_callees(std::move(sums), tree_);
+  }
+
+  void mark(PathId path) {
+    if (original_[path].category == Category::computation) evidence_.purposes[path].category = Category::file_io;
+  }
+
+  Evidence& evidence_;
+  const CallTree& tree_ = evidence_.run.trace.paths->tree;
+  const std::vector<Purpose> original_ = evidence_.purposes;
+  std::vector<double> time_;   ///< with the callees
+  std::vector<double> bytes_;  ///< likewise, of POSIX's calls
+};
+
+}  // namespace
+
+void find_file_work(Evidence& evidence) {
+  FileWork work(evidence);
+  work.add_direct_callers();
+  work.add_posix_work();
+}
+
+PathId place_of_file_work(const Evidence& evidence, std::span<const PathId> paths) {
+  const CallTree& tree = evidence.run.trace.paths->tree;
+  const auto is_file_work = [&](PathId path) {
+    return path.valid() && evidence.purposes[path].category == Category::file_io;
+  };
+  std::vector<double> by_outermost(tree.size());
+  for (PathId path : paths) {
+    const double time = evidence.at(Quantity::activity, path).sum();
+    while (is_file_work(tree[path].parent)) path = tree[path].parent;
+    by_outermost[path] += time;
+  }
+  const PathId place = evidence.function_at(PathId{std::ranges::max_element(by_outermost) - by_outermost.begin()});
+  // MPI's call says more than the work that feeds it.
+  PathId call;
+  const PathId scope =
+      is_mpi_access(evidence.purposes[place]) || !tree[place].parent.valid() ? place : tree[place].parent;
+  for (double most = 0; const auto& [quantity, path, calls] : evidence.of(Quantity::calls)) {
+    PathId above = path;
+    while (above.valid() && above != scope) above = tree[above].parent;
+    if (!above.valid() || !is_mpi_access(evidence.purposes[path]) || calls.sum() <= most) continue;
+    std::tie(call, most) = std::pair(path, calls.sum());
+  }
+  return call.valid() && !evidence.purposes[place].time.starts_with("mpi") ? call : place;
+}
+
+}  // namespace scout

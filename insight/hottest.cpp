@@ -1,0 +1,33 @@
+// Where the program's own time goes, whether or not anything is wrong with it.
+#include <map>
+
+#include "insight/findings.hpp"
+
+namespace scout {
+
+std::vector<FunctionTime> hottest_functions(const Accounting& run) {
+  const Dimensions& dimensions = run.dimensions;
+  std::map<std::pair<RegionId, RegionId>, FunctionTime> by_function;
+  for (PathId path{0}; path < run.activity.size(); ++path) {
+    if (run.purposes[path].category != Category::computation || !(run.activity[path] > 0)) continue;
+    const auto [caller, id] = dimensions.tree[path];
+    const Region& region = dimensions.regions[id];
+    const bool has_caller = caller.valid() && (is_detail(region) || is_system_time(region));
+    const auto [entry, is_new] =
+        by_function.try_emplace({id, has_caller ? dimensions.tree[caller].region : RegionId()});
+    FunctionTime& function = entry->second;
+    if (is_new) {
+      function = {quoted_name(region.name), path, short_source(region), 0, is_estimate(region)};
+      if (has_caller) function.name += " in " + quoted_name(dimensions.region_of(caller).name);
+    }
+    function.seconds += run.activity[path];
+    if (run.activity[path] > run.activity[function.path]) function.path = path;
+  }
+  std::vector<FunctionTime> functions;
+  functions.reserve(by_function.size());
+  for (auto& [key, function] : by_function) functions.push_back(std::move(function));
+  std::ranges::stable_sort(functions, std::greater(), &FunctionTime::seconds);
+  return functions;
+}
+
+}  // namespace scout

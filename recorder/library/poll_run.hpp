@@ -1,0 +1,80 @@
+// A run of tests or probes that find nothing. It has one record for each call site, which grows in place.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "basics.hpp"
+#include "log.hpp"
+
+namespace scout::recorder {
+
+/// Tells whether a thread worked between two polls. Reading the CPU clock is a system call, so it is done at most once
+/// in the time of the shortest sleep.
+class PollGaps {
+ public:
+  /// At the end of a poll that found nothing.
+  void begin(Nanoseconds time) {
+    if (time - read_at_ > shortest_sleep) read_cpu_clock(time);
+  }
+  /// Whether the gap that began last was too short for work, or the thread slept in it.
+  bool is_idle(Nanoseconds begin, Nanoseconds end);
+
+ private:
+  static constexpr Nanoseconds shortest_sleep = 50'000;  ///< Linux's default timer slack
+
+  void read_cpu_clock(Nanoseconds time) {
+    read_at_ = time;
+    cpu_ = now(CLOCK_THREAD_CPUTIME_ID);
+  }
+
+  Nanoseconds read_at_ = 0;
+  Nanoseconds cpu_ = 0;
+};
+
+/// A program may poll after every few nanoseconds of work, and then even a reading of the clock is too dear. So of
+/// polls that come quickly, most are only counted, and taken to last as long as those before.
+class PollRun {
+ public:
+  explicit PollRun(Log& log) : log_(log) {}
+
+  [[nodiscard]] bool is_open() const { return is_open_; }
+  /// After the first poll, which is an ordinary call.
+  void open(Nanoseconds time);
+  void close() {
+    is_open_ = false;
+    planned_ = to_skip_ = 0;
+  }
+  /// The polls that follow get records of their own, so that a sample lies before the right one.
+  void cut() { records_.clear(); }
+
+  /// Whether the next poll need not be timed.
+  [[nodiscard]] bool skips() const { return to_skip_ > 0; }
+  void count_skipped() { --to_skip_; }
+  /// At the next call that is timed, of any kind.
+  void add_skipped(Nanoseconds time);
+
+  /// For the gap before a poll that was timed.
+  bool follows_idle_time(Nanoseconds enter) { return gaps_.is_idle(last_leave_, enter); }
+  [[nodiscard]] bool has_record(std::uint32_t site) { return find(site) != nullptr; }
+  void add(std::uint32_t site, Nanoseconds enter, Nanoseconds leave, bool follows_idle_time, bool may_skip);
+
+  std::optional<record::Need> probed;  ///< as last logged
+
+ private:
+  record::SplitPolls* find(std::uint32_t site);
+  void add(const record::SplitPolls& times);
+
+  Log& log_;
+  bool is_open_ = false;
+  std::uint32_t to_skip_ = 0;
+  std::uint32_t planned_ = 0;  ///< what `to_skip_` started from
+  Nanoseconds cycle_ = 0;      ///< from one poll to the next
+  std::uint32_t site_ = 0;     ///< of the last that was timed
+  Nanoseconds last_leave_ = 0;
+  std::uint64_t generation_ = 0;  ///< of the log, when it got the records
+  std::vector<record::SplitPolls*> records_;
+  PollGaps gaps_;
+};
+
+}  // namespace scout::recorder

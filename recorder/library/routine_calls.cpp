@@ -1,0 +1,119 @@
+#include "routine_calls.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <climits>
+
+#include "thread.hpp"
+
+namespace scout::recorder {
+namespace {
+
+bool can_fold(Routine routine) { return action_of(routine) == Action::reads || action_of(routine) == Action::writes; }
+
+/// A handler runs with its own signal blocked. It may have interrupted the loader, and then must not unwind.
+bool may_be_in_handler() {
+  sigset_t blocked;
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (sigismember(&blocked, signal) == 1) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+RoutineCalls::Fold* RoutineCalls::find(const RoutineCall& call) {
+  for (Fold& fold : std::span(folds_).first(count_)) {
+    if (fold.caller == call.caller && fold.descriptor == call.descriptor) return &fold;
+  }
+  return nullptr;
+}
+
+void RoutineCalls::add_fold(const RoutineCall& call, bool is_file) {
+  if (!can_fold(call.routine)) return;
+  if (count_ == folds_.size()) end_folds();
+  folds_[count_++] = {call.caller, call.descriptor, is_file, {logged_, 0, 0}};
+}
+
+void RoutineCalls::end_folds() {
+  for (const Fold& fold : std::span(folds_).first(std::exchange(count_, 0))) {
+    if (fold.sums.calls > 0) thread_.log.append(fold.sums);
+  }
+}
+
+bool RoutineCalls::before(RoutineCall& call) {
+  const Action action = action_of(call.routine);
+  if (action == Action::sleeps && thread_.polls.is_open()) return false;  // it is a part of the polling
+  thread_.set_state(Thread::State::recorder);
+  if (thread_.take_sampled() || action == Action::opens || action == Action::closes) end_folds();
+  Fold* fold = find(call);
+  bool is_recorded = fold == nullptr || fold->is_file;
+  if (fold == nullptr && uses_a_file(call.routine) && action != Action::opens) {
+    is_recorded = log_file(call.descriptor);
+    if (!is_recorded) add_fold(call, false);
+  }
+  current_ = is_recorded ? fold : nullptr;
+  if (is_recorded && fold == nullptr) thread_.polls.add_skipped(call.enter = thread_.stamp());
+  thread_.set_state(is_recorded ? Thread::State::routine : Thread::State::program);
+  return is_recorded;
+}
+
+void RoutineCalls::after(const RoutineCall& call) {
+  constexpr std::uint64_t large = 64 << 10;  // bytes; the next such call is worth timing
+  thread_.set_state(Thread::State::recorder);
+  const auto bytes = static_cast<std::uint64_t>(std::max<std::int64_t>(call.bytes, 0));
+  if (call.enter != 0) {
+    if (action_of(call.routine) != Action::opens || log_file(call.descriptor)) {
+      if (bytes < large) add_fold(call, true);
+      log(call);
+    }
+  } else if (Fold* fold = find(call)) {
+    fold->sums = {fold->sums.like, fold->sums.calls + 1, fold->sums.bytes + bytes};
+    if (bytes >= large) end_folds();
+  }
+  current_ = nullptr;
+  thread_.set_state(Thread::State::program);
+}
+
+// Sockets, pipes and the kernel's own files are none, but the standard output is one whatever it leads to.
+bool RoutineCalls::log_file(int descriptor) {
+  if (descriptor < 0) return false;
+  const Unnoticed unnoticed;
+  std::array<char, PATH_MAX> room;
+  std::string_view path = descriptor == STDOUT_FILENO ? "stdout" : "stderr";
+  if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) {
+    struct stat status {};
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    std::array<char, 32> link{"/proc/self/fd/"};
+    std::to_chars(link.data() + std::strlen(link.data()), &link.back(), descriptor);
+    path = {room.data(),
+            static_cast<std::size_t>(std::max<ssize_t>(0, readlink(link.data(), room.data(), room.size())))};
+    if (path.starts_with("/proc/") || path.starts_with("/sys/")) return false;
+  }
+  thread_.log.append(record::FileName{}, std::span(path));
+  return true;
+}
+
+void RoutineCalls::log(const RoutineCall& call) {
+  const Nanoseconds leave = thread_.stamp();
+  const Unnoticed unnoticed;
+  std::array<Address, deepest_stack> room;
+  std::span<const Address> callers(&call.caller, 1);
+  if (thread_.python.takes_samples()) {
+    callers = {};
+    thread_.python.note_sample(0);
+  } else if (const std::span stack = may_be_in_handler() ? std::span<Address>() : thread_.try_unwind(room);
+             !stack.empty()) {
+    callers = stack;
+  }
+  thread_.polls.close();
+  thread_.log.append(record::Routine{call.routine, call.enter, leave,
+                                     static_cast<std::uint64_t>(std::max<std::int64_t>(call.bytes, 0))},
+                     callers);
+  ++logged_;
+}
+
+}  // namespace scout::recorder
