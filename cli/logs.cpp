@@ -37,10 +37,14 @@ std::vector<fs::path> log_files(const fs::path& logs) {
   return files;
 }
 
-/// Gives processes that are just ending a moment. On a file system without locks, it succeeds.
-bool lock(int descriptor, int kind) {
+/// On a file system without locks, it succeeds.
+bool lock(int descriptor, int kind) { return flock(descriptor, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+/// Gives processes that are just ending a moment.
+template <class Test>
+bool holds_soon(Test test) {
   for (int attempt = 0; attempt < 300; ++attempt, usleep(10'000)) {
-    if (flock(descriptor, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
+    if (test()) return true;
   }
   return false;
 }
@@ -80,16 +84,20 @@ fs::path separate_place(const fs::path& experiment) {
 Logs::Logs(fs::path folder)
     : folder_(std::move(folder)), lock_(open((folder_ / recording::ranks_file).c_str(), O_RDWR | O_CREAT, 0666)) {
   if (lock_ < 0) throw_system_error("cannot write to " + folder_.parent_path().string());
-  if (lock(lock_, LOCK_EX)) return;
+  if (holds_soon([&] { return lock(lock_, LOCK_EX); })) return;
   close(lock_);
   throw still_recorded(folder_);
 }
 
 Logs::~Logs() { close(lock_); }
 
+bool Logs::are_being_written() const { return std::ranges::any_of(log_files(folder_), is_being_written); }
+
 std::optional<Logs::Converted> Logs::convert(std::vector<std::string> command) {
   const std::vector<fs::path> logs = log_files(folder_);
-  if (std::ranges::any_of(logs, is_being_written)) throw still_recorded(folder_);
+  for (const fs::path& log : logs) {
+    if (!holds_soon([&] { return !is_being_written(log); })) throw still_recorded(folder_);
+  }
   // A log that was begun is kept, even if this node sees nothing in it yet.
   if (std::ranges::any_of(logs, [](const fs::path& log) { return !fs::is_empty(log); })) command.clear();
   const fs::path experiment = folder_.parent_path();

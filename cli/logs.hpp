@@ -19,6 +19,8 @@ class Logs {
   ~Logs();
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  /// Whether a recorded process still runs, as far as the file system's locks reach.
+  [[nodiscard]] bool are_being_written() const;
 
   struct Converted {
     std::filesystem::path experiment;  ///< the directory that has the trace

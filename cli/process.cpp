@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "cli/launcher_watch.hpp"
 #include "scout/error.hpp"
 
 namespace scout::cli {
@@ -33,20 +34,34 @@ std::vector<std::string> environment_with(const Environment& variables) {
 bool asks_to_end(int signal) {
   struct sigaction action {};
   sigaction(signal, nullptr, &action);
-  return signal != SIGUSR1 && signal != SIGUSR2 && action.sa_handler != SIG_IGN;
+  return signal != SIGCHLD && signal != SIGUSR1 && signal != SIGUSR2 && action.sa_handler != SIG_IGN;
 }
 
-Ending wait_for(pid_t child, const sigset_t& signals) {
+/// What comes from the terminal reaches all its processes, but for a hangup, which only the session's leader gets.
+bool has_reached_children(const siginfo_t& signal) {
+  return signal.si_code == SI_KERNEL && (signal.si_signo != SIGHUP || getsid(0) != getpid());
+}
+
+Ending wait_for(pid_t child, const sigset_t& signals, const std::function<bool()>& has_ranks) {
   constexpr timespec timeout{.tv_sec = 0, .tv_nsec = 200'000'000};  // another thread may get the SIGCHLD
+  LauncherWatch launchers(child, has_ranks);
   int status = 0;
   int request = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
+    if (request != 0) launchers.look();
     siginfo_t signal{};
     if (sigtimedwait(&signals, &signal, &timeout) <= 0 || signal.si_signo == SIGCHLD) continue;
     if (asks_to_end(signal.si_signo)) request = signal.si_signo;
-    if (signal.si_code == SI_USER) kill(child, signal.si_signo);  // what comes from the terminal has reached it too
+    if (!has_reached_children(signal)) kill(child, signal.si_signo);
   }
-  return WIFSIGNALED(status) ? Ending{128 + WTERMSIG(status), WTERMSIG(status)} : Ending{WEXITSTATUS(status), request};
+  // A signal to the whole group may have ended the child before it was seen here.
+  constexpr timespec at_once{};
+  for (int signal = 0; (signal = sigtimedwait(&signals, nullptr, &at_once)) > 0;) {
+    if (asks_to_end(signal)) request = signal;
+  }
+  if (launchers.has_killed()) return {128 + request, request};
+  if (WIFEXITED(status)) return {WEXITSTATUS(status), request};
+  return {128 + WTERMSIG(status), request != 0 ? request : WTERMSIG(status)};  // a launcher may crash as it ends
 }
 
 }  // namespace
@@ -60,7 +75,8 @@ std::filesystem::path recorder_folder() {
   throw Error(fmt::format("the recorder is neither in {} nor in {}", beside.string(), installed.string()));
 }
 
-Ending run_to_end(const std::vector<std::string>& command, const Environment& variables) {
+Ending run_to_end(const std::vector<std::string>& command, const Environment& variables,
+                  const std::function<bool()>& has_ranks) {
   std::vector<std::string> arguments = command;
   std::vector<std::string> environment = environment_with(variables);
   sigset_t signals;
@@ -78,7 +94,7 @@ Ending run_to_end(const std::vector<std::string>& command, const Environment& va
   const int error = posix_spawnp(&child, command[0].c_str(), nullptr, &attributes, as_pointers(arguments).data(),
                                  as_pointers(environment).data());
   posix_spawnattr_destroy(&attributes);
-  const Ending ending = error == 0 ? wait_for(child, signals) : Ending();
+  const Ending ending = error == 0 ? wait_for(child, signals, has_ranks) : Ending();
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (error != 0) throw Error(fmt::format("cannot run {}: {}", command[0], std::strerror(error)));
   return ending;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -16,10 +17,13 @@ using Environment = std::map<std::string, std::string>;
 
 struct Ending {
   int status = 0;  ///< as a shell would give it
-  int signal = 0;  ///< that ended the program, or asked it to end
+  int signal = 0;  ///< that asked the program to end, or else ended it
 };
 
-/// Runs a program with further variables, and passes on the signals that are sent to this one.
-Ending run_to_end(const std::vector<std::string>& command, const Environment& variables = {});
+/// Runs a program with further variables, and passes on the signals that are sent to this one. After one that asks it
+/// to end, a launcher in it that hangs is killed, but not while `has_ranks`.
+Ending run_to_end(
+    const std::vector<std::string>& command, const Environment& variables = {},
+    const std::function<bool()>& has_ranks = [] { return false; });
 
 }  // namespace scout::cli

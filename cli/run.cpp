@@ -113,7 +113,8 @@ ExitStatus run_command(const RunArguments& arguments) {
   Logs logs(experiment.logs());
   Ending ending;
   try {
-    ending = run_to_end(arguments.command, recording_environment(absolute(logs.folder())));
+    ending = run_to_end(arguments.command, recording_environment(absolute(logs.folder())),
+                        [&] { return logs.are_being_written(); });
   } catch (const Error&) {
     experiment.discard(logs);
     throw;

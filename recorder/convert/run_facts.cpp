@@ -64,6 +64,11 @@ RunFacts RunFacts::of_command(const fs::path& logs, std::size_t jobs) {
   return facts;
 }
 
+bool RunFacts::has_failed() const {
+  const std::set<int> crashes{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};  // of the program, or of its launcher after it
+  return signal == 0 ? exit_status != 0 && exit_status != 124 : crashes.contains(signal);
+}
+
 std::map<std::string, std::string> RunFacts::properties() const {
   std::map<std::string, std::string> all{
       {"SCOUT::INCOMPLETE", shortcomings.empty() ? "" : printable(shortcomings.front())},

@@ -14,7 +14,7 @@ struct RunFacts {
   static RunFacts of_command(const std::filesystem::path& logs, std::size_t jobs);
 
   /// Whether the command ended by a failure of its own, and was not stopped by a signal or by `timeout`.
-  [[nodiscard]] bool has_failed() const { return signal == 0 && exit_status != 0 && exit_status != 124; }
+  [[nodiscard]] bool has_failed() const;
 
   /// As properties of an OTF2 archive.
   [[nodiscard]] std::map<std::string, std::string> properties() const;

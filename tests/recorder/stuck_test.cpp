@@ -1,5 +1,8 @@
 // The finding of a run that hung: for real programs, and for the traces of other writers.
+#include <sys/stat.h>
+
 #include <csignal>
+#include <map>
 
 #include "recording.hpp"
 #include "support/trace_builder.hpp"
@@ -14,9 +17,10 @@ class Hanging : public Recording {
   // Somewhat more than what a wait needs to count.
   static constexpr double proven = 0.6;
   static constexpr double long_enough = 1.6;
+  const Words spinning{"OMPI_MCA_mpi_yield_when_idle=0"};
 
   void stop_after(double seconds, int ranks, const std::string& way) const {
-    Job job(scout_run(on_ranks(ranks, "hangs", {way})), launch({"OMPI_MCA_mpi_yield_when_idle=0"}));
+    Job job(scout_run(on_ranks(ranks, "hangs", {way})), launch(spinning));
     for (int rank = 0, tries = 0; rank < ranks && tries < 6000; ++tries) {
       exists(folder / ("ready." + std::to_string(rank))) ? ++rank : usleep(10'000);
     }
@@ -144,6 +148,59 @@ TEST_F(Hanging, NotARunThatCrashed) {
   // The other rank waits until the launcher ends it.
   EXPECT_NE(record(on_ranks(2, "hangs", {"crash"}), {"OMPI_MCA_odls_base_sigkill_timeout=1"}).status, 0);
   expect_not_stuck();
+}
+
+/// Runs scripts that stand in for launchers, and that ask `scout run` to end when they are ready for it.
+class Ending : public Hanging {
+ protected:
+  void SetUp() override {
+    fs::create_symlink("/bin/bash", folder / "mpiexec");
+    ASSERT_EQ(mkfifo((folder / "silence").c_str(), 0600), 0);
+  }
+
+  static Words script(const std::string& shell, const std::string& text) {
+    return {shell, "-c", "trap : TERM; " + text, shell};
+  }
+
+  /// Starts the job that its arguments give, and ends it once that has hung for a while.
+  static constexpr const char* end_the_job =
+      R"("$@" & until test -e ready.0 -a -e ready.1; do sleep 0.1; done; sleep 0.6
+         kill $SCOUT_PID $!; until wait; do :; done; )";
+  /// Sets SCOUT_PID for a command.
+  const Words tell_pid = {"bash", "-c", R"(SCOUT_PID=$PPID exec "$@")", "bash"};
+};
+
+TEST_F(Ending, KillsALauncherThatOutlivesItsRanks) {
+  const Words launcher = script("./mpiexec", std::string(end_the_job) + "while :; do read <> silence; done");
+  const Outcome outcome = record(
+      tell_pid + script("bash", R"("$@"; echo saved)") + launcher + on_ranks(2, "hangs", {"receives"}), spinning);
+  EXPECT_EQ(outcome.status, 128 + SIGTERM) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("mpiexec still ran 5 s after its last rank had ended, and was killed"));
+  EXPECT_THAT(outcome.out, HasSubstr("saved\n"));
+  EXPECT_EQ(property("INCOMPLETE"), "the run was ended by SIGTERM");
+  EXPECT_THAT(finding("[[0, 1]]", "MPI_Recv"), HasSubstr("Deadlock"));
+}
+
+TEST_F(Ending, IsNotBlamedOnALauncherThatCrashesMeanwhile) {
+  const Words launcher = script("./mpiexec", std::string(end_the_job) + "ulimit -c 0; kill -SEGV $$");
+  const Outcome outcome = record(tell_pid + launcher + on_ranks(2, "hangs", {"receives"}), spinning);
+  EXPECT_EQ(property("INCOMPLETE"), "the run was ended by SIGTERM") << outcome;
+  EXPECT_THAT(finding("[[0, 1]]", "MPI_Recv"), HasSubstr("Deadlock"));
+}
+
+TEST_F(Ending, WaitsForAllThatMayStillWork) {
+  const std::string far_rank = R"(mkfifo ended; ( ("$@"; echo > ended) & ); until test -e ready.0; do sleep 0.1; done
+                                  kill $PPID; until read < ended; do :; done; echo saved)";
+  const std::map<std::string, Words> commands{
+      {"a child of the launcher", script("./mpiexec", "trap '' TERM; kill $PPID; sleep 6.5; echo saved")},
+      {"a rank on another node", script("./mpiexec", far_rank) + on_ranks(1, "hangs", {"linger"})},
+      {"no launcher", script("bash", "trap '' TERM; kill $PPID; read -t 6.5 <> silence; echo saved")}};
+  std::map<std::string, Job> jobs;
+  for (const auto& [name, command] : commands) {
+    experiment = folder / name;
+    jobs.try_emplace(name, scout_run(command), launch());
+  }
+  for (auto& [name, job] : jobs) EXPECT_THAT(job.wait().out, HasSubstr("saved\n")) << name;
 }
 
 /// A trace whose records simply stop, as those of other writers do.

@@ -100,6 +100,11 @@ void healthy(void) {
   MPI_Barrier(WORLD);
 }
 
+/// For longer than a launcher may outlive its ranks.
+void linger(void) {
+  for (int tenth = 0; tenth < 65; ++tenth) usleep(100000);
+}
+
 void crash(void) {
   if (rank == 1) raise(SIGSEGV);
   MPI_Barrier(WORLD);
@@ -130,6 +135,7 @@ int main(int argc, char** argv) {
   OFFER(endless);
   OFFER(asleep);
   OFFER(healthy);
+  OFFER(linger);
   OFFER(crash);
   MPI_Finalize();
   return 0;
