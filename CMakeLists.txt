@@ -16,8 +16,8 @@ target_link_options(scout INTERFACE LINKER:--as-needed)
 configure_file(cmake/version.cpp.in version.cpp)
 target_sources(scout PRIVATE ${PROJECT_BINARY_DIR}/version.cpp)
 
-add_layer(model PUBLIC_HEADERS call_tree column defects error fault focus ids metrics region report summary
-          system text version)
+add_layer(model PUBLIC_HEADERS call_tree column defects error fault focus ids metrics provenance region report
+          summary system text version)
 add_layer(patterns USES model LIBRARIES OTF2::OTF2)
 add_layer(insight USES patterns)
 add_layer(io USES insight PUBLIC_HEADERS cube_reader

@@ -101,6 +101,8 @@ Summary summarise(const Context& context, const Overview& overview, const Focuse
   const Definitions& definitions = context.definitions;
   Summary summary;
   summary.program = definitions.program;
+  summary.provenance = definitions.provenance;
+  if (exchange.is_first()) summary.provenance.hosts = host_list(definitions.system);
   summary.fingerprint =
       exchange.reduce(fingerprint(context.anchor, definitions, exchange.self(), exchange.size()), add_up);
   summary.events = overview.events;

@@ -5,6 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/measurement.hpp"
+#include "insight/regression/circumstances.hpp"
+#include "io/text/layout.hpp"
 
 namespace scout::cli {
 
@@ -32,6 +34,8 @@ ExitStatus baseline_command(const BaselineArguments& arguments) {
   }
   tell("Run time", baseline.run_time);
   tell("Waiting", baseline.waiting);
+  for (const std::string& note : differing_circumstances_of(loads))
+    fmt::print("{}", layout::wrapped("Note      ", note));
   fmt::print("\nWrote {} from {}.{}\n", printable(arguments.output.string()), format_count(baseline.runs, "run"),
              baseline.runs < 5 ? " It takes five to learn the noise well." : "");
   return ExitStatus::success;

@@ -1,6 +1,6 @@
 // `scout run`: records a program, and analyses its trace.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +10,7 @@
 #include "cli/commands.hpp"
 #include "cli/logs.hpp"
 #include "cli/process.hpp"
+#include "io/text/command_line.hpp"
 #include "recorder/recording.hpp"
 #include "scout/text.hpp"
 
@@ -89,6 +90,14 @@ Environment recording_environment(const fs::path& logs) {
   return variables;
 }
 
+/// Before the run, since scout may be killed with it.
+void note_command(const fs::path& logs, const std::vector<std::string>& command) {
+  std::vector<std::string> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
+  std::ofstream(logs / recording::command_file)
+      << fmt::format("{:%FT%TZ}\n{}\n", fmt::gmtime(std::time(nullptr)), public_command_line(command, environment));
+}
+
 ExitStatus conclude(const fs::path& experiment, const RunArguments& arguments) {
   if (arguments.only_record) {
     fmt::print(stderr, "scout: the experiment is {}\n", printable(experiment.string()));
@@ -111,6 +120,7 @@ ExitStatus conclude(const fs::path& experiment, const RunArguments& arguments) {
 ExitStatus run_command(const RunArguments& arguments) {
   const NewExperiment experiment(arguments.output);
   Logs logs(experiment.logs());
+  note_command(logs.folder(), arguments.command);
   Ending ending;
   try {
     ending = run_to_end(arguments.command, recording_environment(absolute(logs.folder())),

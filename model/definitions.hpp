@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "scout/defects.hpp"
+#include "scout/provenance.hpp"
 #include "scout/report.hpp"
 
 namespace scout {
@@ -62,6 +63,7 @@ struct Definitions {
   std::uint64_t trace_id = 0;
   std::string program;            ///< what `scout run` ran; empty for other traces
   bool is_from_recorder = false;  ///< whether scout's own recorder wrote it
+  Provenance provenance;          ///< without the hosts
 
   double ticks_per_second = 1;
   std::uint64_t global_offset = 0;

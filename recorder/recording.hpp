@@ -37,6 +37,10 @@ inline constexpr const char* other_mpi_file = "other-mpi";
 inline constexpr const char* failure_file = "failure";
 /// Exists once the logs have taken their share of a disk quota. In a job's folder, starts the names of its checks.
 inline constexpr const char* quota_file = "quota";
+/// Holds two lines: the date of the command's start, and the command without its secrets.
+inline constexpr const char* command_file = "command";
+/// Holds a line with the name and the version of the program's MPI.
+inline constexpr const char* mpi_file = "mpi";
 /// Holds the command's exit status, and the number of the signal that ended it or 0.
 inline constexpr const char* ending_file = "ending";
 /// Starts the name of a file for each program that has Score-P in it, which holds its command line.
@@ -58,7 +62,7 @@ constexpr bool is_status_file(std::string_view name) {
   const std::string_view stem = name.substr(0, name.find('.'));
   if (stem != name && !is_number(name.substr(name.size() - 1))) return false;
   return stem == ranks_file || stem == unanswered_file || stem == other_mpi_file || stem == failure_file ||
-         stem == quota_file || stem == ending_file || stem == score_p_file;
+         stem == quota_file || stem == ending_file || stem == score_p_file || stem == command_file || stem == mpi_file;
 }
 
 }  // namespace scout::recording

@@ -11,6 +11,7 @@
 #include "scout/focus.hpp"
 #include "scout/ids.hpp"
 #include "scout/metrics.hpp"
+#include "scout/provenance.hpp"
 #include "scout/text.hpp"
 
 namespace scout {
@@ -113,6 +114,7 @@ struct Summary {
   EfficiencyTimes efficiency_times;
   std::vector<CauseLink> cause_links;
   std::string program = {};  ///< what `scout run` ran; empty for other traces
+  Provenance provenance = {};
   /// In the order in which to fix them. Profiles, and reports of Scalasca and of release 1.0, have no such list.
   std::optional<std::vector<Fault>> faults = {};
   std::uint64_t fingerprint = 0;  ///< of the trace (archive.hpp); 0 if unknown

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "insight/regression/checks.hpp"
+#include "insight/regression/circumstances.hpp"
 #include "scout/error.hpp"
 
 namespace scout {
@@ -30,7 +31,8 @@ Baseline average(std::span<const RunLoads> runs) {
                     .has_hidden_waits = runs[0].has_hidden_waits,
                     .run_time = over_runs(runs, &RunLoads::run_time),
                     .waiting = over_runs(runs, &RunLoads::waiting),
-                    .focus = runs[0].focus};
+                    .focus = runs[0].focus,
+                    .provenance = runs[0].provenance};
   std::map<std::string_view, std::vector<Load>> loads;
   for (std::size_t run = 0; run < runs.size(); ++run) {
     for (PathId path{0}; path < runs[run].tree.size(); ++path) {
@@ -187,6 +189,10 @@ std::vector<Check> check_baseline(const Measurement& run, const Baseline& baseli
   for (Check& check : checks) {
     if (!check.has_passed) explain(check, loads, baseline, excess);
   }
+  const std::string day = baseline.provenance.date.substr(0, baseline.provenance.date.find('T'));
+  checks.back().notes =
+      differing_circumstances({{{baseline.provenance, day.empty() ? "the baseline" : "the baseline of " + day},
+                                {loads.provenance, "this run"}}});
   return checks;
 }
 

@@ -24,6 +24,7 @@ struct Baseline {
   Noisy<double> waiting;
   std::map<std::string, Noisy<Load>> functions = {};  ///< the heaviest
   Focus focus = {.ignores_switch = true};             ///< it follows the switch only if the runs had one
+  Provenance provenance = {};                         ///< of the first run
 };
 
 /// A bound on a metric.
@@ -45,10 +46,11 @@ struct Check {
   std::string group;  ///< "baseline" or "rules"
   std::string name;   ///< the same in every run
   bool has_passed = false;
-  std::string result = {};          ///< the value and its limit
-  std::vector<Change> causes = {};  ///< of a failure
-  std::vector<Change> waits = {};   ///< where a failure shows
-  NameTree tree = {};               ///< of their call paths
+  std::string result = {};              ///< the value and its limit
+  std::vector<Change> causes = {};      ///< of a failure
+  std::vector<Change> waits = {};       ///< where a failure shows
+  NameTree tree = {};                   ///< of their call paths
+  std::vector<std::string> notes = {};  ///< how the run was made otherwise than the baseline's
 };
 
 /// Throws unless the run is whole and fully analysed.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "insight/regression/circumstances.hpp"
+
 namespace scout {
 namespace {
 
@@ -200,6 +202,7 @@ class Series {
       notes.insert(notes.begin(), fmt::format("{} is PARTIAL: {}.", name, digest.why_partial));
       result_.is_partial = true;
     }
+    std::ranges::move(differing_circumstances_of(result_.runs), std::back_inserter(notes));
   }
 
   Comparison result_;

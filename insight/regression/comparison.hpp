@@ -67,7 +67,7 @@ struct Comparison {
   std::optional<ScalingLimit> limit;       ///< from the smallest run to the largest
   std::optional<Realisation> realisation;  ///< by the last run, of what the first one predicted
   bool is_partial = false;                 ///< whether any run is
-  std::vector<std::string> notes;          ///< on what could not be compared
+  std::vector<std::string> notes;          ///< on what could not be compared, or was run otherwise
 
   // From the first run to the last, largest first, and no more than 100 of each. With different sizes, the first is
   // scaled ideally to that of the last; and of more than two such runs, only what grows is listed.

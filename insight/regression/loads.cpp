@@ -63,6 +63,7 @@ class LoadCollector {
   RunLoads loads() && {
     loads_.executables = executables_of(dimensions_);
     loads_.program = run_.summary.program.empty() ? loads_.executables : run_.summary.program;
+    loads_.provenance = run_.summary.provenance;
     loads_.ranks = dimensions_.system.processes.size();
     loads_.threads = static_cast<std::size_t>(threads_);
     loads_.run_time = sums_.longest_master;

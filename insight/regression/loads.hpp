@@ -37,6 +37,7 @@ struct RunFigures {
   std::string name;
   std::string executables;  ///< their names; empty if the trace does not tell
   std::string program;      ///< what `scout run` ran, or else the executables
+  Provenance provenance;
   std::size_t ranks = 0;
   std::size_t threads = 0;  ///< in all ranks
   double run_time = 0;      ///< of the longest rank, without MPI_Init and MPI_Finalize

@@ -153,6 +153,9 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   store_defects(summary.defects, dimensions);
   attributes["scout.run"] = joined(fields_of_run(summary));
   if (!summary.program.empty()) attributes["scout.program"] = summary.program;
+  for (const auto& [key, part] : provenance_parts) {
+    if (!(summary.provenance.*part).empty()) attributes[fmt::format("scout.{}", key)] = summary.provenance.*part;
+  }
   attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
   attributes["scout.usage"] = joined(fields_of_times(summary.efficiency_times));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
@@ -194,6 +197,9 @@ Summary stored_summary(const Dimensions& dimensions) {
   summary.defects = stored_defects(dimensions);
   read("scout.run", fields_of_run(summary));
   summary.program = text_of("scout.program");
+  for (const auto& [key, part] : provenance_parts)
+    summary.provenance.*part = printable(text_of(fmt::format("scout.{}", key).c_str()));
+  summary.provenance.hosts = host_list(dimensions.system);  // any report has them
   read("scout.fingerprint", std::tie(summary.fingerprint));
   read("scout.usage", fields_of_times(summary.efficiency_times));
   if (!text_of("scout.correction").empty())

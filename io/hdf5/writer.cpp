@@ -249,14 +249,15 @@ void Hdf5File::finish(const Dimensions& dimensions, const Summary& summary) {
   for (std::vector<Handle>& table : state_->columns) std::ranges::for_each(table, &Handle::close);
   write_definitions(file, dimensions);
   const std::int32_t is_partial = summary.is_partial() ? 1 : 0;
-  const std::string release(version());
-  const char* release_text = release.c_str();
+  const auto write_text = [&](std::string_view name, const std::string& text) {
+    const char* letters = text.c_str();
+    write_attribute(file, std::string(name).c_str(), text_type(), &letters);
+  };
   write_attribute(file, "format_version", H5T_NATIVE_INT32, &hdf5_format_version);
-  write_attribute(file, "scout_version", text_type(), &release_text);
+  write_text("scout_version", std::string(version()));
   write_attribute(file, "partial", H5T_NATIVE_INT32, &is_partial);
-  const std::string part = part_name(summary.focus, summary.is_switched());
-  const char* part_text = part.c_str();
-  write_attribute(file, "focus", text_type(), &part_text);
+  write_text("focus", part_name(summary.focus, summary.is_switched()));
+  for (const auto& [key, part] : provenance_parts) write_text(key, summary.provenance.*part);
   file.close();
 }
 

@@ -74,6 +74,8 @@ void otf2::read_properties(const std::filesystem::path& anchor, Definitions& def
 
   DefectLog& defects = definitions.defects;
   definitions.program = properties["SCOUT::PROGRAM"];
+  definitions.provenance = {
+      .command = properties["SCOUT::COMMAND"], .date = properties["SCOUT::DATE"], .mpi = properties["SCOUT::MPI"]};
   definitions.is_from_recorder = is_from_recorder(reader.get());
   if (properties.contains("SCOUT::INCOMPLETE"))
     defects.note(DefectKind::incomplete_run, properties["SCOUT::INCOMPLETE"]);

@@ -16,14 +16,15 @@ Json scalability_json(const Scalability& of) {
 }
 
 Json run_json(const ComparedRun& run) {
-  return {{"name", run.name},
-          {"program", null_or(run.program)},
-          {"ranks", run.ranks},
-          {"threads", run.threads},
-          {"run_time", run.run_time},
-          {"waiting", run.has_waits ? Json(run.waiting) : Json()},
-          {"efficiency", null_or(run.efficiency, overall_json)},
-          {"scalability", null_or(run.scalability, scalability_json)}};
+  const Json figures{{"name", run.name},
+                     {"program", null_or(run.program)},
+                     {"ranks", run.ranks},
+                     {"threads", run.threads},
+                     {"run_time", run.run_time},
+                     {"waiting", run.has_waits ? Json(run.waiting) : Json()},
+                     {"efficiency", null_or(run.efficiency, overall_json)},
+                     {"scalability", null_or(run.scalability, scalability_json)}};
+  return with_provenance(figures, run.provenance);
 }
 
 Json limit_json(const ScalingLimit& limit) {

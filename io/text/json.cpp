@@ -138,6 +138,7 @@ std::string result_json(const Dimensions& dimensions, const Summary& summary, co
                  {"duration", assessment.duration},
                  {"allocation", assessment.allocation},
                  {"waiting", assessment.has_waits ? Json(assessment.waiting) : Json()}};
+  json["run"] = with_provenance(json["run"], summary.provenance);
   json["verdict"] = assessment.verdict;
   json["time"] = Json::object();
   for (const TimeShare& share : assessment.time) json["time"][share.name] = share.seconds;

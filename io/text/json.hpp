@@ -27,6 +27,11 @@ inline std::string text_of(const Json& json, int indent = 2) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+inline Json with_provenance(Json json, const Provenance& provenance) {
+  for (const auto& [key, part] : provenance_parts) json[std::string(key)] = null_or(provenance.*part);
+  return json;
+}
+
 inline Json factors_json(const Efficiency::Factors& factors) {
   return {
       {"parallel", factors.parallel}, {"load_balance", factors.load_balance}, {"communication", factors.communication}};

@@ -28,18 +28,21 @@ std::string causes_text(std::span<const Change> causes, const NameTree& tree, st
 }
 
 /// A label, and beside it the first few items.
-std::string labelled(std::string_view label, const auto& items, auto describe) {
+std::string labelled(std::string_view label, const auto& items, auto describe, std::size_t most = changes_shown) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(items.size(), changes_shown); ++i) {
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) {
     text += layout::wrapped(fmt::format("{:10}", i == 0 ? label : ""), std::invoke(describe, items[i]));
   }
-  return items.size() > changes_shown ? text + fmt::format("{:10}and more\n", "") : text;
+  return items.size() > most ? text + fmt::format("{:10}and more\n", "") : text;
 }
 
 std::string comparison_table(const Comparison& comparison) {
   const ComparedRun& before = comparison.before();
   const ComparedRun& after = comparison.after();
-  std::string text = fmt::format("A: {}\nB: {}\n\n{:28}{:>10}{:>10}\n", before.name, after.name, "", "A", "B");
+  const auto dated = [](const ComparedRun& run) {
+    return run.provenance.date.empty() ? run.name : run.name + ", recorded " + run.provenance.date;
+  };
+  std::string text = fmt::format("A: {}\nB: {}\n\n{:28}{:>10}{:>10}\n", dated(before), dated(after), "", "A", "B");
   const auto row = [&](std::string_view label, const auto& first, const auto& second, const std::string& more = "") {
     text += fmt::format("{:28}{:>10}{:>10}{}\n", label, first, second, more);
   };
@@ -157,7 +160,7 @@ std::string comparison_screen(const Comparison& comparison) {
   };
   const std::string lists = labelled("Waiting", comparison.waits, wait) + labelled("New", comparison.added, branch) +
                             labelled("Vanished", comparison.vanished, branch) +
-                            labelled("Note", comparison.notes, std::identity());
+                            labelled("Note", comparison.notes, std::identity(), comparison.notes.size());
   return lists.empty() ? text : text + '\n' + lists;
 }
 
@@ -172,6 +175,9 @@ std::string checks_screen(std::span<const Check> checks) {
     std::istringstream lines(explanations[i]);
     for (std::string line; std::getline(lines, line);) text += fmt::format("      {}\n", line);
   }
+  for (const Check& check : checks) {
+    for (const std::string& note : check.notes) text += layout::wrapped("note  ", note);
+  }
   const auto failures = std::ranges::count(checks, false, &Check::has_passed);
   return text + (failures == 0 ? fmt::format("\n{} passed.\n", format_count(checks.size(), "check"))
                                : fmt::format("\n{} of {} failed.\n", failures, format_count(checks.size(), "check")));
@@ -184,6 +190,7 @@ std::string checks_junit(const std::string& run, std::span<const Check> checks) 
     cases.push_back({check.group, check.name, check.has_passed ? "system-out" : "failure",
                      check.result + '\n' + explanations[cases.size()],
                      check.causes.empty() ? check.result : check.causes[0].title});
+    for (const std::string& note : check.notes) cases.back().text += note + '\n';
   }
   return junit_suite(run, cases);
 }

@@ -160,6 +160,16 @@ std::string toml_focus(const Focus& focus) {
   return lines.empty() ? "" : "\n# The part of the runs that counts.\n" + lines;
 }
 
+std::string toml_provenance(const Provenance& provenance) {
+  std::string lines;
+  for (const auto& [key, part] : provenance_parts) {
+    if (!(provenance.*part).empty()) lines += fmt::format("{} = {}\n", key, toml_string(provenance.*part));
+  }
+  return lines.empty()
+             ? ""
+             : "\n# How the first run was made. A check notes what differs, but does not fail for it.\n" + lines;
+}
+
 std::string toml_pair(double mean, double deviation) { return fmt::format("[{:.6g}, {:.2g}]", mean, deviation); }
 
 }  // namespace
@@ -184,7 +194,7 @@ waiting = {}
 [functions]
 )",
       baseline_version, toml_string(baseline.program), baseline.ranks, baseline.threads, baseline.runs,
-      baseline.has_hidden_waits, toml_focus(baseline.focus),
+      baseline.has_hidden_waits, toml_focus(baseline.focus) + toml_provenance(baseline.provenance),
       toml_pair(baseline.run_time.mean, baseline.run_time.deviation),
       toml_pair(baseline.waiting.mean, baseline.waiting.deviation));
   for (const auto& [name, load] : baseline.functions) {
@@ -205,8 +215,9 @@ Baseline read_baseline(const fs::path& file) {
                 ExitStatus::usage);
   }
   require_known_version(table, baseline_version);
-  const Fields fields(table, {"format", "format_version", "program", "ranks", "threads", "runs", "hidden_waits", "from",
-                              "to", "within", "measurement_switch", "run_time", "waiting", "functions"});
+  const Fields fields(
+      table, {"format", "format_version", "program", "ranks", "threads", "runs", "hidden_waits", "from", "to", "within",
+              "measurement_switch", "command", "date", "hosts", "mpi", "run_time", "waiting", "functions"});
   Baseline baseline{.program = fields.text("program", true),
                     .ranks = fields.count("ranks"),
                     .threads = fields.count("threads"),
@@ -216,6 +227,9 @@ Baseline read_baseline(const fs::path& file) {
                     .waiting = fields.noisy("waiting"),
                     .focus = read_focus(fields)};
   baseline.focus.ignores_switch = !fields.flag("measurement_switch");
+  for (const auto& [key, part] : provenance_parts) {
+    if (fields.find(key) != nullptr) baseline.provenance.*part = fields.text(key, true);
+  }
   const toml::table* functions = fields.at("functions").as_table();
   if (functions == nullptr || functions->empty()) fields.refuse("functions", "a table of at least one function");
   for (const auto& [name, node] : *functions) {

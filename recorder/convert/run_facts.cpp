@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <csignal>
 #include <fstream>
+#include <iterator>
+#include <sstream>
 
 #include "io/output.hpp"
 #include "names.hpp"
@@ -31,6 +33,16 @@ std::string content_of(const fs::path& file) {
   return {std::istreambuf_iterator<char>(stream), {}};
 }
 
+/// Such as "Open MPI v4.1.4". MPICH pads its "MPICH Version: 4.0.2" with spaces.
+std::string mpi_name(const fs::path& logs) {
+  std::string line;
+  std::getline(std::ifstream(logs / recording::mpi_file), line);
+  std::istringstream stream(line);
+  std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
+  std::erase(words, "Version:");
+  return fmt::to_string(fmt::join(words, " "));
+}
+
 /// An executable that names no loader.
 bool is_static(const std::string& file) {
   if (std::error_code ignored; !fs::is_regular_file(file, ignored) || access(file.c_str(), X_OK) != 0) return false;
@@ -51,6 +63,9 @@ bool is_static(const std::string& file) {
 RunFacts RunFacts::of_command(const fs::path& logs, std::size_t jobs) {
   RunFacts facts;
   std::ifstream(logs / recording::ending_file) >> facts.exit_status >> facts.signal;
+  std::ifstream command(logs / recording::command_file);
+  std::getline(std::getline(command, facts.provenance.date), facts.provenance.command);
+  facts.provenance.mpi = mpi_name(logs);
   if (facts.signal != 0) facts.shortcomings.push_back("the run was ended by " + signal_name(facts.signal));
   if (jobs > 1) facts.shortcomings.push_back(fmt::format("this is only one of the command's {} MPI jobs", jobs));
   if (exists(logs / recording::other_mpi_file)) {
@@ -74,6 +89,9 @@ std::map<std::string, std::string> RunFacts::properties() const {
       {"SCOUT::INCOMPLETE", shortcomings.empty() ? "" : printable(shortcomings.front())},
       {"SCOUT::EXIT_STATUS", exit_status == 0 ? "" : std::to_string(exit_status)},
       {"SCOUT::PROGRAM", printable(fmt::to_string(fmt::join(programs, ", ")))},
+      {"SCOUT::COMMAND", printable(provenance.command)},
+      {"SCOUT::DATE", printable(provenance.date)},
+      {"SCOUT::MPI", printable(provenance.mpi)},
       {"SCOUT::UNKNOWN_CALLS", fmt::to_string(fmt::join(unknown_calls, ","))}};
   std::erase_if(all, [](const auto& property) { return property.second.empty(); });
   return all;

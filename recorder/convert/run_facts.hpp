@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "scout/provenance.hpp"
+
 namespace scout::recorder {
 
 struct RunFacts {
@@ -22,7 +24,8 @@ struct RunFacts {
   /// Why the trace is not the whole of a run that reached its end, as clauses. The first explains most.
   std::vector<std::string> shortcomings;
   int exit_status = 0;
-  int signal = 0;  ///< that ended the command
+  int signal = 0;         ///< that ended the command
+  Provenance provenance;  ///< without the hosts
   std::set<std::string> programs;
   std::set<std::string> unknown_calls;
 };

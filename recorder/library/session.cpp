@@ -7,6 +7,7 @@
 #include "agreement.hpp"
 #include "basics.hpp"
 #include "handles.hpp"
+#include "mpi_name.hpp"
 #include "status_files.hpp"
 
 namespace scout::recorder {
@@ -102,6 +103,7 @@ void initialize(Call& call) {
   header.ranks = static_cast<std::uint32_t>(ranks);
   const std::optional<std::string> folder = agreement.agree(rank, ranks);
   if (!folder) return;
+  if (rank == 0) write_mpi_name();
 
   define_builtin_communicators();
   Thread::start_recording(*folder, header);

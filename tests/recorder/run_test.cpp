@@ -234,7 +234,9 @@ TEST_F(Recording, LeavesTheRecordingToScoreP) {
   EXPECT_THAT(outcome.err, HasSubstr("has Score-P in it"));
   EXPECT_THAT(outcome.out, HasSubstr("`assemble` on rank 0"));
   EXPECT_THAT(list_directory(experiment), Not(Contains("scout.logs")));
-  EXPECT_EQ(read_text(experiment / "scout.run"), "SCOUT::PROGRAM=with-score-p\n");
+  EXPECT_THAT(
+      read_text(experiment / "scout.run"),
+      testing::MatchesRegex("SCOUT::COMMAND=[^\n]*with-score-p'?\nSCOUT::DATE=[^\n]*\nSCOUT::PROGRAM=with-score-p\n"));
 }
 
 }  // namespace

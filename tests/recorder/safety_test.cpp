@@ -124,9 +124,9 @@ TEST_F(Recording, KeepsEachJobOfAScript) {
 TEST_F(Recording, KeepsEachJobThatScorePTraced) {
   const Outcome outcome = record({"sh", "-c", R"("$0" && "$0" && "$0"; exit 5)", recorded_programs / "with-score-p"});
   EXPECT_EQ(outcome.status, 5) << outcome;
-  EXPECT_EQ(read_text(experiment / "scout.run"),
-            "SCOUT::EXIT_STATUS=5\nSCOUT::INCOMPLETE=this is only one of the command's 3 MPI jobs\n"
-            "SCOUT::PROGRAM=with-score-p\n");
+  EXPECT_THAT(read_text(experiment / "scout.run"),
+              testing::EndsWith("SCOUT::EXIT_STATUS=5\nSCOUT::INCOMPLETE=this is only one of the command's 3 MPI jobs\n"
+                                "SCOUT::PROGRAM=with-score-p\n"));
   const Words others = list_directory(experiment / "other-jobs");
   ASSERT_EQ(others.size(), 2);
   for (const std::string& job : others) EXPECT_TRUE(exists(experiment / "other-jobs" / job / "traces.otf2"));
