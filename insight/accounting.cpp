@@ -50,7 +50,7 @@ void add_threads(ReportSums& sums, const Dimensions& dimensions, const Values& v
       all += time;
       if (category == Category::startup) startup += time;
       if (dimensions.region_of(PathId{path}).kind == RegionKind::finalize) finalize += time;
-      if (category == Category::computation) useful += time;
+      if (is_useful(purpose[path])) useful += time;
       if (!is_mpi(category)) outside_mpi += time;
     });
     if (finalize > rounding) sums.shortest_finalize = std::min(sums.shortest_finalize, finalize);

@@ -3,7 +3,8 @@
 //   waiting     the values of the patterns in the registry, and idle time
 //   idle        the time by which an OpenMP worker thread falls short of its master
 //   activity    the time in a call path that is not waiting, and not OpenMP's management of teams
-//   useful      activity outside MPI, the runtimes of threads and accelerators, and the measurement
+//   useful      activity outside MPI, the runtimes of threads and accelerators, and the measurement, that is neither
+//               blocked nor preempted
 //   transfer    activity in MPI, other than file I/O and the start and end of MPI
 //   allocation  the time of all CPU threads, idle time included
 //

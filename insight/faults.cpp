@@ -19,10 +19,10 @@ void charge_delays(Candidate& candidate, const Accounting& run, std::vector<Metr
   add_caused_waiting(candidate, run);
 }
 
-/// The replay does not tell which function is late, but the delay costs do. Returns false if they are missing.
-bool blame_function(Candidate& candidate, const Accounting& run, std::span<const Metric> costs, auto is_suspect) {
+/// The replay does not tell which function is late. It is the one with the largest weight. Returns false if none has
+/// any.
+bool blame_function(Candidate& candidate, const Accounting& run, std::vector<double> by_path, auto is_suspect) {
   const CallTree& tree = run.dimensions.tree;
-  std::vector<double> by_path = sum_by_path(run, costs);
   std::vector<double> by_region(run.dimensions.regions.size());
   std::vector<PathId> functions;  // of which the paths are details
   for (PathId path{0}; path < tree.size(); ++path) {
@@ -38,6 +38,24 @@ bool blame_function(Candidate& candidate, const Accounting& run, std::span<const
     if (tree[functions[path]].region == function && by_path[path] > 0) candidate.paths.push_back(path);
   }
   candidate.place = functions[std::ranges::max(candidate.paths, {}, [&](PathId path) { return by_path[path]; })];
+  return true;
+}
+
+/// A thread that waits in a barrier while another runs a task there has no delay to blame. Returns false unless that is
+/// most of the loss.
+bool blame_tasks(Candidate& candidate, const Accounting& run) {
+  const CallTree& tree = run.dimensions.tree;
+  const std::vector<PathId>& barriers = candidate.fault->paths;
+  double waiting = 0;
+  for (const PathId barrier : barriers)
+    waiting += run.at(Metric::omp_ibarrier_wait, barrier) + run.at(Metric::omp_ebarrier_wait, barrier);
+  const double idling = sum_over(barriers, run.activity);
+  const auto is_in_barrier = [&](PathId path) {
+    while (path.valid() && !std::ranges::binary_search(barriers, path)) path = tree[path].parent;
+    return path.valid();
+  };
+  if (idling <= waiting || !blame_function(candidate, run, run.activity, is_in_barrier)) return false;
+  candidate.seconds = idling + waiting;
   return true;
 }
 
@@ -79,7 +97,7 @@ Candidate explain_fault(const Accounting& run, const Fault& fault) {
     case serial_chain:
       if (!is_in_work) break;
       [[fallthrough]];
-    case moving_load: blame_function(candidate, run, delays.of_ranks, is_own); [[fallthrough]];
+    case moving_load: blame_function(candidate, run, sum_by_path(run, delays.of_ranks), is_own); [[fallthrough]];
     case late_ranks:
     case uneven_decomposition: charge_delays(candidate, run, delays.of_ranks); return candidate;
     case slow_ranks:
@@ -87,7 +105,8 @@ Candidate explain_fault(const Accounting& run, const Fault& fault) {
       return candidate;
     case serial_code: charge_delays(candidate, run, delays.of_idle_time); return candidate;
     case late_threads:
-      if (!blame_function(candidate, run, delays.of_threads, is_any)) break;
+      if (blame_tasks(candidate, run)) return candidate;
+      if (!blame_function(candidate, run, sum_by_path(run, delays.of_threads), is_any)) break;
       charge_delays(candidate, run, delays.of_threads);
       return candidate;
     case no_progress: charge_waits(candidate, run, &Pattern::is_for_progress); return candidate;

@@ -130,7 +130,7 @@ class WorkWords {
                                                                          : "{} on {} keeps the other ranks waiting"),
                     subject_, ranks_),
         comparison(is_all ? "It takes" : "With the work that goes with it, it takes", "rank"),
-        activity == "sleep"     ? "Remove the sleep, or wait for the event itself."
+        activity == "sleep"     ? "Remove the sleep, or wait for the event itself. That gains more than to share it."
         : activity == "blocked" ? "The rank waits there, for another thread or in the kernel. Shorten what it waits "
                                   "for, or share that among the ranks."
         : is_alone              ? "Share this work among the ranks, or give the others work to do meanwhile."
@@ -315,6 +315,25 @@ class CallWords {
                   sum({Metric::bytes_cout, Metric::bytes_put, Metric::bytes_get});
 };
 
+/// For a function, the line or the library that has most of its time. For a blocked thread, the hottest function of the
+/// POSIX threads. Not valid if there is none.
+PathId what_lies_behind(const Accounting& run, PathId place) {
+  const CallTree& tree = run.dimensions.tree;
+  const bool is_blocked = run.purposes[place].time == "blocked";
+  std::vector<bool> is_in_threads(tree.size());
+  PathId found;
+  double all = run.activity[place];
+  for (PathId path{0}; path < tree.size(); ++path) {
+    const auto [parent, region] = tree[path];
+    is_in_threads[path] = parent.valid() ? is_in_threads[parent] : run.dimensions.regions[region].name == "THREADS";
+    const bool is_part = parent == place && is_detail(run.dimensions.regions[region]);
+    if (is_blocked ? !is_in_threads[path] || !is_useful(run.purposes[path]) : !is_part) continue;
+    all += is_part ? run.activity[path] : 0;
+    if (!found.valid() || run.activity[path] > run.activity[found]) found = path;
+  }
+  return found.valid() && run.activity[found] > all / (is_blocked ? 4 : 2) ? found : PathId();
+}
+
 /// Whether the analysis has left out records that might have shown a fault.
 bool has_ignored_records(const Summary& summary) {
   using enum DefectKind;
@@ -340,6 +359,12 @@ void put_in_words(Finding& finding, const Accounting& run) {
                                                               thread_overhead, waiting},
                                                    finding.kind) == 0;
   is_in_work ? word_work(finding, run.dimensions) : apply(CallWords(finding, run).words(), finding);
+  if (const PathId inner = is_in_work ? what_lies_behind(run, finding.cause.path) : PathId(); inner.valid()) {
+    finding.detail +=
+        fmt::format("{}{} {}.", finding.detail.empty() ? "" : " ",
+                    is_detail(run.dimensions.region_of(inner)) ? "Most of it is in" : "Other threads run mostly",
+                    quoted_name(run.dimensions.region_of(inner).name));
+  }
 }
 
 void word_gains(std::span<Finding> findings, double run_time) {

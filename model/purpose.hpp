@@ -20,6 +20,11 @@ struct Purpose {
   std::string_view visits = {};    ///< the one that counts the calls, if any
 };
 
+/// For the efficiencies. Time in which a thread is blocked can make a rank late like any work, but achieves nothing.
+constexpr bool is_useful(const Purpose& purpose) {
+  return purpose.category == Category::computation && purpose.time != "blocked";
+}
+
 Purpose purpose_of(const Region& region);
 
 // Of a trace of `scout run`:

@@ -39,6 +39,7 @@ struct PathInfo {
   bool is_synchronous_send = false;
   bool is_computation = false;
   bool is_preempted = false;
+  bool is_useful = false;
 };
 
 /// A call that holds records. If it also holds other calls, each run of records between them has a row of its own.

@@ -1,19 +1,31 @@
 #include "analyzer/detect/detect.hpp"
+#include "patterns/threads.hpp"
 
 namespace scout {
 namespace {
 
-/// How long the threads of a team have worked between two meetings. Waiting for locks, or for a core, is no work.
+/// How long the threads of a team have worked between two meetings, in the tasks that they ran in the barrier too.
+/// Waiting for locks, or for a core, is no work.
 struct TeamInterval {
-  [[nodiscard]] Ticks mean_work() const { return all_work / members; }
+  struct Times {
+    void add(Ticks time) { *this = {std::max(most, time), all + time}; }
 
-  Ticks last_enter;
-  Ticks longest;  ///< with the waiting for locks
-  Ticks most_work;
-  Ticks all_work;
-  std::uint32_t members;
-  bool has_mpi;         ///< then others wait for more than work
+    Ticks most;
+    Ticks all;
+  };
+
+  [[nodiscard]] Ticks mean_work() const { return work.all / members; }
+  /// No even split gets the team through a lock any sooner.
+  [[nodiscard]] Ticks unevenness() const {
+    return has_mpi ? 0 : std::min(work.most - mean_work(), with_locks.most - with_locks.all / members);
+  }
+
+  Ticks last_busy;  ///< when the last thread entered the barrier, or ended a task in it
+  Times work;
+  Times with_locks;
   Ticks master_length;  ///< up to the end of the barrier, without the time that the master was preempted
+  std::uint32_t members;
+  bool has_mpi;  ///< then others wait for more than work
 };
 
 Ticks preempted_in(const Thread& thread, Stretch stretch) {
@@ -28,6 +40,7 @@ Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, con
                          const Column<TeamInterval>& intervals) {
   Column<Compact> by_barrier;
   const SyncPoint* point = records.locks.empty() ? points.end() : points.begin();
+  std::span<TaskRun> runs = records.task_runs.rows();
   std::uint32_t met = 0;  // the row of the last barrier, or of the parallel region
   Ticks resumed = thread.calls[0].enter;
   const bool is_ever_preempted = std::ranges::any_of(thread.paths, &PathInfo::is_preempted);
@@ -39,25 +52,31 @@ Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, con
     }
     const std::uint32_t row = thread.row_at(barrier.enter);
     const CallRow& call = thread.calls[row];
-    const Ticks preempted = is_ever_preempted && met < row ? preempted_in(thread, {met, row}) : 0;
-    const Ticks elapsed = call.enter - std::exchange(resumed, call.enter + call.duration);
-    const Ticks time = std::max<Ticks>(0, elapsed - preempted);
+    const std::uint32_t last_row = thread.row_at(barrier.leave);
+    const Ticks preempted = is_ever_preempted && met < last_row ? preempted_in(thread, {met, last_row}) : 0;
+    const Ticks elapsed = call.enter - std::exchange(resumed, call.enter + call.duration) - preempted;
+    Ticks in_tasks = 0;
+    Ticks busy_until = call.enter;
+    take_while(runs, [&](const TaskRun& run) { return run.begin < call.enter; });
+    for (const TaskRun& run : take_while(runs, [&](const TaskRun& each) { return each.begin < resumed; })) {
+      in_tasks += run.end - run.begin;
+      busy_until = run.end;
+    }
+    const Ticks time = std::max<Ticks>(0, elapsed + in_tasks);
     Ticks work = time;
-    for (; point != points.end() && point->position < barrier.enter; ++point) {
+    for (; point != points.end() && point->position < barrier.leave; ++point) {
       if (describe(point->sync.kind()).is_contention() && thread.row_at(point->position) > met) work -= point->wait;
     }
     bool has_mpi = false;
-    while (met < row) has_mpi |= thread.paths[thread.calls[++met].path].is_mpi;
+    while (met < last_row) has_mpi |= thread.paths[thread.calls[++met].path].is_mpi;
     by_barrier.push_back(work);
     if (barrier.instance == absent) continue;
     TeamInterval& all = intervals[barrier.instance];
-    all = {all.members == 0 ? Ticks{call.enter} : std::max<Ticks>(all.last_enter, call.enter),
-           std::max(all.longest, time),
-           std::max(all.most_work, work),
-           all.all_work + work,
-           all.members + 1,
-           all.has_mpi || has_mpi,
-           all.members == 0 ? elapsed + call.duration - preempted : all.master_length};
+    if (all.members++ == 0) std::tie(all.last_busy, all.master_length) = std::pair(busy_until, elapsed + call.duration);
+    all.last_busy = std::max(all.last_busy, busy_until);
+    all.work.add(work);
+    all.with_locks.add(time);
+    all.has_mpi |= has_mpi;
   }
   return by_barrier;
 }
@@ -77,12 +96,11 @@ Slice<TeamLosses::AtBarrier> losses_at_barriers(const Thread& master, const Thre
     if (barrier.instance == absent) continue;
     const TeamInterval& all = intervals[barrier.instance];
     const std::uint32_t row = master.row_at(barrier.enter);
-    const bool runs_tasks = row != master.row_at(barrier.leave);
-    const Ticks in_barrier = runs_tasks ? 0 : std::max<Ticks>(0, master.call_of(row).leave - all.last_enter);
+    const Ticks in_barrier = std::max<Ticks>(0, master.call_of(row).leave - all.last_busy);
     Ticks management = 0;
     while (member <= barrier.membership) management += management_of(threading, master, records.memberships[member++]);
-    losses.push_back({row, all.has_mpi || runs_tasks ? 0 : all.most_work - all.mean_work(), all.longest - all.most_work,
-                      management + in_barrier, management + (runs_tasks ? 0 : all.master_length - all.longest)});
+    losses.push_back({row, all.unevenness(), all.with_locks.most - all.work.most, management + in_barrier,
+                      management + all.master_length - all.with_locks.most});
   }
   return losses.cut();
 }

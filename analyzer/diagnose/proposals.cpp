@@ -15,7 +15,7 @@ class Proposer {
   /// Comes first: what is slow for want of a core has no other fault.
   void for_shared_cores() {
     const auto is_any = [](PathId) { return true; };
-    Proposal proposal = gather(FindingKind::slow_ranks, threshold::blemish, Quantity::preempted, is_any);
+    Proposal proposal = gather(FindingKind::slow_ranks, threshold::overhead, Quantity::preempted, is_any);
     if (!is_promising(proposal)) return;
     std::vector<double> preempted(tree_.size());
     for (const PathId path : proposal.fault.paths) preempted[path] = evidence_.at(Quantity::preempted, path).sum();

@@ -14,10 +14,7 @@ class IdealTimeline {
  public:
   IdealTimeline(const Thread& thread, Ticks begin, Ticks end) : thread_(thread), begin_(begin), end_(end) {
     for (LocalPath path = 0; const PathInfo& info : thread.paths) {
-      uses_.push_back(info.is_file_access   ? file_access
-                      : info.is_mpi         ? mpi
-                      : info.is_computation ? computation
-                                            : other);
+      uses_.push_back(info.is_file_access ? file_access : info.is_mpi ? mpi : info.is_useful ? computation : other);
       masks_.push_back(uses_.back() == mpi ? 0 : -1);
       within_[uses_.back()] += thread.totals[path++];
     }

@@ -157,6 +157,12 @@ void ThreadReplay::entering(RegionId region) {
 }
 
 void ThreadReplay::switch_task(Ticks now, std::uint32_t creator, std::uint32_t generation) {
+  // The tasks of `scout run` are never suspended, so they stay calls of whatever runs them.
+  if (context_.definitions.is_from_recorder) {
+    if (generation == 0 && open_barriers_ > 0) columns_.task_runs.push_back({task_begin_, now});
+    task_begin_ = now;
+    return;
+  }
   stack_.switch_at(now);
   end_run(now, levels_.back());
   if (generation != 0) start_run(now, levels_.back(), std::uint64_t{creator} << 32 | generation);

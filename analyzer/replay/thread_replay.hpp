@@ -73,6 +73,7 @@ class ThreadReplay {
   std::optional<Fork> pending_fork_;
   std::vector<std::uint32_t> unjoined_;
   std::uint32_t open_barriers_ = 0;
+  Ticks task_begin_ = 0;
   bool needs_stub_ = false;
 };
 

@@ -116,14 +116,16 @@ class Placement {
   std::vector<Node> pending_;
 };
 
-PathInfo info_of(PathId path, const Region& region, Category category) {
+PathInfo info_of(PathId path, const Region& region, const Purpose& purpose) {
+  const Category category = purpose.category;
   return {.path = path,
           .kind = region.kind,
           .is_mpi = region.region_class == RegionClass::mpi,
           .is_file_access = category == Category::file_io,
           .is_synchronous_send = region.is_synchronous_send,
           .is_computation = category == Category::computation,
-          .is_preempted = category == Category::preempted};
+          .is_preempted = category == Category::preempted,
+          .is_useful = is_useful(purpose)};
 }
 
 }  // namespace
@@ -156,8 +158,7 @@ std::shared_ptr<const CallPaths> unify_paths(const Context& context, LocalTrace&
   const auto region_of = [&](PathId path) -> const Region& { return paths->region_of(definitions, path); };
   const std::vector<Purpose> by_path = purposes(paths->tree, region_of);
   std::vector<PathInfo> by_own_path;
-  for (const PathId path : global.add(own_paths))
-    by_own_path.push_back(info_of(path, region_of(path), by_path[path].category));
+  for (const PathId path : global.add(own_paths)) by_own_path.push_back(info_of(path, region_of(path), by_path[path]));
   for (const Thread& thread : trace.threads) {
     for (PathInfo& info : thread.paths) info = info.path.valid() ? by_own_path[info.path] : PathInfo();
   }

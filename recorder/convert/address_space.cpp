@@ -156,7 +156,7 @@ PathId AddressSpace::construct(Construct construct, std::span<const Address> cal
     if (!frames[0].is_own()) continue;
     if (host == &none) line = line_at(caller - 1);
     host = &*std::find_if(frames.rbegin(), frames.rend(), std::mem_fn(&Frame::is_own));
-    if (host->is_named && !host->name.empty()) break;
+    if (host->is_named || is_in_team) break;  // only the master has the callers of a team
   }
   return paths_.child(native(callers, false).path, regions::of_construct(construct, *host, line));
 }

@@ -22,7 +22,10 @@ Named row_of(std::span<const Named> table, Id id) {
 }
 
 Region in_host(Named construct, const Frame& host, std::uint32_t line) {
-  const std::string place = host.name.empty() ? "" : " @" + host.name;
+  // Clang does not name a body for its function.
+  const std::string name =
+      host.name.empty() || host.name.starts_with('.') ? host.file.substr(host.file.rfind('/') + 1) : host.name;
+  const std::string place = name.empty() ? "" : " @" + name;
   return {construct.name + place, OTF2_PARADIGM_OPENMP, construct.role, host.file, host.file.empty() ? 0 : line};
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <filesystem>
 #include <string_view>
+#include <utility>
 
 #include "names.hpp"
 
@@ -43,6 +44,14 @@ const char* text_attribute(Dwarf_Die& entry, unsigned name) {
   return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
 }
 
+/// dwarf_decl_file takes the number 0 for none, though DWARF 5 gives it to the unit's own file.
+const char* file_of(Dwarf_Die& function) {
+  if (const char* file = dwarf_decl_file(&function)) return file;
+  Dwarf_Die unit;
+  const bool has_file = dwarf_hasattr_integrate(&function, DW_AT_decl_file) != 0;
+  return has_file && dwarf_diecu(&function, &unit, nullptr, nullptr) != nullptr ? dwarf_diename(&unit) : nullptr;
+}
+
 Frame frame_of(Dwarf_Die& function) {
   // Only a C++ symbol says more than the name: its classes and namespaces.
   const char* symbol = text_attribute(function, DW_AT_linkage_name);
@@ -56,7 +65,7 @@ Frame frame_of(Dwarf_Die& function) {
       frame.name.resize(std::min(frame.name.find_first_of("<."), frame.name.size()));
   }
   frame.is_outlined = plain != nullptr && is_outlined(plain);
-  if (const char* file = dwarf_decl_file(&function)) frame.file = file;
+  if (const char* file = file_of(function)) frame.file = file;
   if (int line = 0; dwarf_decl_line(&function, &line) == 0) frame.line = static_cast<std::uint32_t>(line);
   return frame;
 }
@@ -102,8 +111,10 @@ std::uint32_t Symbols::line_at(Address address) {
   const std::lock_guard lock(mutex_);
   open();
   int number = 0;
-  if (Dwfl_Line* line = module_ != nullptr ? dwfl_module_getsrc(module_, address) : nullptr)
-    dwfl_lineinfo(line, nullptr, &number, nullptr, nullptr, nullptr);
+  const Range* unit = module_ != nullptr ? unit_at(address) : nullptr;
+  if (unit == nullptr) return 0;
+  Dwarf_Die entry = unit->entry;
+  if (Dwarf_Line* line = dwarf_getsrc_die(&entry, address - bias_)) dwarf_lineno(line, &number);
   return static_cast<std::uint32_t>(number);
 }
 
@@ -148,31 +159,39 @@ Frame Symbols::frame_from_symbol(Address address) const {
   return frame;
 }
 
+// libdw's own search needs an index that Clang does not write.
+const Symbols::Range* Symbols::unit_at(Address address) {
+  if (!std::exchange(has_read_units_, true)) {
+    for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module_, unit, &bias_)) != nullptr;)
+      add_ranges(unit, &unit_ranges_);
+  }
+  return range_at(unit_ranges_, address - bias_);
+}
+
+int Symbols::add_ranges(Dwarf_Die* entry, void* ranges) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr begin = 0;
+  Dwarf_Addr end = 0;
+  for (std::ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &begin, &end)) > 0;)
+    (*static_cast<std::map<Address, Range>*>(ranges))[begin] = {end, *entry};
+  return DWARF_CB_OK;
+}
+
 std::vector<Frame> Symbols::frames_from_debug_information(Address address) {
-  Dwarf_Addr bias = 0;
-  Dwarf_Die* unit = dwfl_module_addrdie(module_, address, &bias);
-  const Range* range = unit != nullptr ? range_at(functions_of(*unit), address - bias) : nullptr;
+  const Range* unit = unit_at(address);
+  const Range* range = unit != nullptr ? range_at(functions_of(unit->entry), address - bias_) : nullptr;
   if (range == nullptr) return {};
-  Dwarf_Die scope = range->function;
+  Dwarf_Die scope = range->entry;
   std::vector<Frame> frames{frame_of(scope)};
-  while (descend(scope, address - bias)) {
+  while (descend(scope, address - bias_)) {
     if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) frames.push_back(frame_of(scope));
   }
   return frames;
 }
 
-const std::map<Address, Symbols::Range>& Symbols::functions_of(Dwarf_Die& unit) {
-  const auto add = [](Dwarf_Die* function, void* ranges) -> int {
-    Dwarf_Addr base = 0;
-    Dwarf_Addr begin = 0;
-    Dwarf_Addr end = 0;
-    for (std::ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &begin, &end)) > 0;) {
-      (*static_cast<std::map<Address, Range>*>(ranges))[begin] = {end, *function};
-    }
-    return DWARF_CB_OK;
-  };
+const std::map<Address, Symbols::Range>& Symbols::functions_of(Dwarf_Die unit) {
   const auto [known, is_new] = units_.try_emplace(dwarf_dieoffset(&unit));
-  if (is_new) dwarf_getfuncs(&unit, add, &known->second, 0);
+  if (is_new) dwarf_getfuncs(&unit, add_ranges, &known->second, 0);
   return known->second;
 }
 

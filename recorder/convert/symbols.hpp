@@ -41,7 +41,7 @@ class Symbols {
  private:
   struct Range {
     Address end = 0;
-    Dwarf_Die function{};
+    Dwarf_Die entry{};  ///< a function or a unit
   };
   struct Symbol {
     Address end = 0;
@@ -52,7 +52,9 @@ class Symbols {
   void read_symbol_table();
   [[nodiscard]] Frame frame_from_symbol(Address address) const;
   std::vector<Frame> frames_from_debug_information(Address address);
-  const std::map<Address, Range>& functions_of(Dwarf_Die& unit);
+  const std::map<Address, Range>& functions_of(Dwarf_Die unit);
+  const Range* unit_at(Address address);
+  static int add_ranges(Dwarf_Die* entry, void* ranges);
 
   std::string path_;
   std::string name_;
@@ -62,6 +64,9 @@ class Symbols {
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_ = nullptr;  ///< null if the file cannot be read
   std::map<Address, Symbol> symbols_;
+  bool has_read_units_ = false;
+  Dwarf_Addr bias_ = 0;
+  std::map<Address, Range> unit_ranges_;
   std::unordered_map<Dwarf_Off, std::map<Address, Range>> units_;
   std::unordered_map<Address, std::vector<Frame>> frames_;
 };
