@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterable, Sequence
 
 KINDS = """late_ranks uneven_decomposition moving_load slow_ranks needless_sync serial_chain no_progress small_messages
-    communication file_io late_threads serial_code thread_overhead stuck""".split()
+    communication file_io late_threads serial_code thread_overhead waiting shared_cores stuck""".split()
 
 
 class BenchmarkError(Exception):
@@ -18,7 +18,7 @@ class BenchmarkError(Exception):
 class Fault:
     """What the finding for a planted fault must have."""
 
-    kind: str
+    kinds: frozenset[str]  # one of them
     path: re.Pattern[str]
     culprits: frozenset[int]  # empty: any will do
 
@@ -48,14 +48,19 @@ def ranks_in(ranges: Iterable[Sequence[int]]) -> frozenset[int]:
     return frozenset(rank for ends in ranges for rank in range(ends[0], ends[-1] + 1))
 
 
+def ranks_text(ranges: Iterable[Sequence[int]]) -> str:
+    return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in ranges)
+
+
 def read_ranks(text: str) -> frozenset[int]:
     return ranks_in([int(end) for end in part.split("-")] for part in text.split(",") if part)
 
 
 def read_fault(kind: str, path: str, culprits: str) -> Fault:
-    if kind not in KINDS:
-        raise ValueError(f"there is no kind named {kind!r}")
-    return Fault(kind, re.compile(path), read_ranks(culprits))
+    kinds = frozenset(kind.split("|"))
+    if unknown := kinds.difference(KINDS):
+        raise ValueError(f"there is no kind named {min(unknown)!r}")
+    return Fault(kinds, re.compile(path), read_ranks(culprits))
 
 
 def read_program(source: Path) -> Program:

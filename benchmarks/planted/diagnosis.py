@@ -1,36 +1,26 @@
 """Scores scout's findings and predicted gains on programs with planted faults."""
 
 import argparse
-import json
 import os
-import shutil
 import sys
 import tempfile
-from fnmatch import fnmatch
 from pathlib import Path
 
-from cases import BenchmarkError, Case, Program, read_cases
-from recordings import record_once, run
-from scoring import Json, Outcome, Prediction, Score, judge, scores
+from cases import BenchmarkError, Case, Program, ranks_text, read_cases
+from harness import BUILD, analyse, executable, exit_status, print_scores, select
+from recordings import record_once
+from scoring import Json, Outcome, Prediction, judge, scores
 
 HERE = Path(__file__).resolve().parent
-BUILD = HERE.parents[1] / "build"
 ROW = "{:<26} {:<21} {:<24} {:<12} {:<5} {:>7} {:>9} {:>8} {:>7} {:<4} {:>4}  {}"
 HEADINGS = "Program,Finding,Function,Ranks,Right,Time/s,Predicted,Measured,Error,,More,Left when fixed".split(",")
-PARTIAL = 4
-
-
-def analyse(scout: Path, experiment: Path) -> Json:
-    with tempfile.TemporaryDirectory() as results:
-        run(scout, experiment, "--quiet", "--output", results, statuses=[0, PARTIAL])
-        return json.loads(Path(results, "scout.json").read_text())
 
 
 def finding_cells(finding: Json | None) -> list[str]:
     if finding is None:
         return ["none", "", ""]
     cause = finding["cause"]
-    ranks = ",".join(str(first) if first == last else f"{first}-{last}" for first, last in cause["ranks"])
+    ranks = ranks_text(cause["ranks"])
     return [finding["kind"], "".join(cause["call_path"][-1:])[:24], ranks if len(ranks) <= 12 else ranks[:9] + "..."]
 
 
@@ -49,23 +39,6 @@ def print_rows(name: str, outcome: Outcome, left_when_fixed: str) -> None:
         cells = [*finding_cells(answer.finding), "yes" if answer.is_right else "NO", seconds]
         print(ROW.format(name, *cells, *prediction_cells(answer.prediction), *last_cells).rstrip(), flush=True)
         name, seconds, last_cells = "", "", ["", ""]
-
-
-def print_score(score: Score) -> None:
-    passed, count = sum(score.results), len(score.results)
-    verdict = f"{'met' if score.is_met else 'MISSED'}: the goal is {score.percent_needed}%"
-    print(f"{score.name:<46} {passed:>3} of {count:<3} {passed / count:>4.0%}  {verdict}")
-
-
-def select(cases: list[Case], patterns: list[str]) -> list[Case]:
-    for pattern in patterns:
-        if not any(fnmatch(case.name, pattern) for case in cases):
-            raise BenchmarkError(f"no program is named {pattern}")
-    return [case for case in cases if any(fnmatch(case.name, pattern) for pattern in patterns or ["*"])]
-
-
-def executable(name: str) -> Path:
-    return Path(shutil.which(name) or name).absolute()
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -101,22 +74,8 @@ def benchmark(arguments: argparse.Namespace) -> bool:
     outcomes = [outcome for case in cases if (outcome := try_case(case, arguments))]
     if not outcomes:
         raise BenchmarkError("every program was skipped")
-    print()
-    totals = [score for score in scores(outcomes) if score.results]
-    for score in totals:
-        print_score(score)
-    return all(score.is_met for score in totals)
-
-
-def main() -> int:
-    try:
-        return 0 if benchmark(parse_arguments()) else 1
-    except (BenchmarkError, OSError) as error:
-        print(f"benchmark-diagnosis: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+    return print_scores(scores(outcomes))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(exit_status("benchmark-diagnosis", lambda: benchmark(parse_arguments())))

@@ -8,7 +8,7 @@ import tempfile
 from itertools import combinations
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
-from typing import Iterable, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
 from cases import BenchmarkError, Case, Program, Simulation
 
@@ -30,10 +30,15 @@ def fixing(faults: Iterable[int]) -> str:
     return " ".join(["fixed", *map(str, sorted(faults))])
 
 
-def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,)) -> str:
+class Streams(NamedTuple):
+    output: str
+    errors: str
+
+
+def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,)) -> Streams:
     words = [str(word) for word in command]
     environment = OVERSUBSCRIBE | os.environ
-    with Popen(words, cwd=cwd, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True) as process:
+    with Popen(words, cwd=cwd, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, errors="replace") as process:
         try:
             output, errors = process.communicate()
         except KeyboardInterrupt:
@@ -42,14 +47,14 @@ def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,
             raise
     if process.returncode not in statuses:
         raise BenchmarkError(f"{' '.join(words)} ended with status {process.returncode}\n{errors}")
-    return output
+    return Streams(output, errors)
 
 
 def record_program(program: Program, scout: Path, folder: Path) -> Times:
     def launch(variant: str, experiment: str, seconds: float = SECONDS_AT_MOST, status: int = 0) -> str:
         recorder = ["timeout", "--signal=INT", seconds, scout, "run", "--no-analysis", "--output", experiment]
         job = ["mpiexec", "-np", program.ranks, folder / "program", variant]
-        return run(*recorder, "--", *job, cwd=folder, statuses=[status])
+        return run(*recorder, "--", *job, cwd=folder, statuses=[status]).output
 
     def measure(variant: str, experiment: str) -> float:
         seconds = re.findall(r"rank \d+ took (\S+) s", launch(variant, experiment))
@@ -67,7 +72,7 @@ def record_program(program: Program, scout: Path, folder: Path) -> Times:
 
     run("mpicc", *FLAGS, program.source, "-o", folder / "program", "-lm")
     times: Times = {}
-    if any(fault.kind == "stuck" for fault in program.faults):
+    if any("stuck" in fault.kinds for fault in program.faults):
         launch("faulty", "faulty", SECONDS_IN_DEADLOCK, TIMED_OUT)
     else:
         times[fixing([])] = median("faulty")
@@ -79,7 +84,7 @@ def record_program(program: Program, scout: Path, folder: Path) -> Times:
 def simulate(simulation: Simulation, generator: Path, folder: Path) -> Times:
     def generate(fixed: Sequence[int], *experiment: Path) -> str:
         faults = [f"--fault={plant}{' --fixed' * (number in fixed)}" for number, plant in enumerate(simulation.plants)]
-        return run(generator, *simulation.options, *faults, *experiment)
+        return run(generator, *simulation.options, *faults, *experiment).output
 
     faults = range(len(simulation.faults))
     generate([], folder / "faulty")

@@ -61,7 +61,7 @@ class Score:
 
 
 def names(finding: Json | None, fault: Fault) -> bool:
-    if finding is None or finding["kind"] != fault.kind:
+    if finding is None or finding["kind"] not in fault.kinds:
         return False
     cause = finding["cause"]
     has_culprits = not fault.culprits or ranks_in(cause["ranks"]) == fault.culprits
@@ -92,7 +92,7 @@ def judge(faults: list[Fault], times: Times, report: Json) -> Outcome:
         gain = finding.get("gain") if finding else None
         predicted = seconds - gain["cumulative_seconds" if answers else "seconds"] if gain else None
         is_bound = is_bound or bool(gain and gain["is_bound"])  # so is any sum that it is part of
-        prediction = None if fault.kind == "stuck" else Prediction(predicted, measured, seconds, is_bound)
+        prediction = None if "stuck" in fault.kinds else Prediction(predicted, measured, seconds, is_bound)
         answers.append(Answer(finding, names(finding, fault), prediction))
     return Outcome(False, seconds, answers, further)
 

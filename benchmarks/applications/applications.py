@@ -1,0 +1,99 @@
+"""Reads what the script of an application says about it, and runs it with and without recording."""
+
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from cases import BenchmarkError, Fault, read_fault
+from recordings import run
+
+HERE = Path(__file__).resolve().parent
+SECONDS_AT_MOST = 120
+LAUNCHERS = {"env", "taskset", "mpiexec"}
+# Open MPI otherwise spends most of MPI_Init looking for a network, and then settles on this.
+SHARED_MEMORY = "OMPI_MCA_pml=ob1"
+# Hard links keep the logs, which `scout run` removes.
+KEEP_LOGS = '"$@" && mkdir logs && LD_PRELOAD= cp -al "$SCOUT_LOGS" logs/'
+SECONDS_PER_UNIT = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1.0}
+
+
+@dataclass(frozen=True)
+class Application:
+    name: str
+    script: Path
+    packages: list[str]
+    description: str  # of the fault
+    fault: Fault
+    result: str  # a shell command that prints what a run has computed; may be empty
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    result: str
+    stated_overhead: float | None  # in seconds
+
+
+def read_application(script: Path) -> Application:
+    header = dict(re.findall(r"^# (\w+): *(.*)", script.read_text().partition("\nset ")[0], re.MULTILINE))
+    try:
+        fault = read_fault(header["kind"], header["cause"], header["rank"])
+        packages = header["packages"].split()
+        return Application(script.stem, script.resolve(), packages, header["fault"], fault, header.get("result", ""))
+    except KeyError as key:
+        raise BenchmarkError(f"{script} lacks {key}") from key
+    except (ValueError, re.error) as error:
+        raise BenchmarkError(f"{script}: {error}") from error
+
+
+def read_applications(folder: Path) -> list[Application]:
+    if scripts := sorted(folder.glob("*.sh")):
+        return [read_application(script) for script in scripts]
+    raise BenchmarkError(f"{folder} has no scripts")
+
+
+def require_packages(applications: list[Application]) -> None:
+    wanted = {package for application in applications for package in application.packages}
+    if wanted and shutil.which("dpkg-query"):
+        known = run("dpkg-query", "-W", "-f", "${Package} ${db:Status-Status}\n", *wanted, statuses=[0, 1]).output
+        if missing := wanted.difference(re.findall(r"^(\S+) installed$", known, re.MULTILINE)):
+            raise BenchmarkError(f"first run: apt-get install --no-install-recommends {' '.join(sorted(missing))}")
+
+
+def with_stopwatch(command: list[str], folder: Path) -> list[str]:
+    """Puts it between the launcher and the program, which is the first executable that is no launcher."""
+    for place, word in enumerate(command):
+        if word not in LAUNCHERS and shutil.which(str(folder / word) if "/" in word else word):
+            return [*command[:place], str(HERE / "stopwatch"), *command[place:]]
+    raise BenchmarkError(f"there is no program in: {shlex.join(command)}")
+
+
+def stated_overhead(message: str) -> float | None:
+    stated = re.search(r"^scout: recorded .*overhead of ([\d.]+) (ns|µs|ms|s)\b", message, re.MULTILINE)
+    return float(stated[1]) * SECONDS_PER_UNIT[stated[2]] if stated else None
+
+
+class Setup:
+    """The input of an application, faulty or fixed. Each run gets a fresh copy."""
+
+    def __init__(self, application: Application, variant: str, folder: Path) -> None:
+        self.application = application
+        self.folder = folder
+        folder.mkdir(parents=True)
+        command = run(application.script, variant, cwd=folder).output.splitlines()[-1]
+        self.command = with_stopwatch(shlex.split(command), folder)
+
+    def run(self, folder: Path, scout: Path | None = None, keeps_logs: bool = False) -> Run:
+        """With `scout`, leaves `experiment` in the folder, and perhaps a copy of it before its conversion, `logs`."""
+        shutil.rmtree(folder, ignore_errors=True)
+        shutil.copytree(self.folder, folder, symlinks=True)
+        run("sync", "--file-system", folder)  # or this run would pay for what the last one wrote
+        recorder = [scout, "run", "--no-analysis", "--output", "experiment", "--"] if scout else []
+        keeper = ["sh", "-c", KEEP_LOGS, "sh"] if keeps_logs else []
+        streams = run("timeout", SECONDS_AT_MOST, "env", SHARED_MEMORY, *recorder, *keeper, *self.command, cwd=folder)
+        (folder / "output.txt").write_text(streams.output)
+        times = [float(word) for word in (folder / "stopwatch.txt").read_text().split()]
+        result = run("bash", "-c", self.application.result, cwd=folder).output
+        return Run(max(times) - min(times), result, stated_overhead(streams.errors))
