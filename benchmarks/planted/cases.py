@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterable, Sequence
 
@@ -28,8 +28,11 @@ class Program:
     name: str
     faults: list[Fault]
     source: Path
-    ranks: int
+    ranks: int  # 0: it has no MPI
+    threads: int  # 0: it has no OpenMP
     cores: int
+    options: dict[str, list[str]]  # of mpiexec, for "faulty" and "fixed"
+    compiler: str = ""  # empty: the MPI's own
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,19 @@ def read_fault(kind: str, path: str, culprits: str) -> Fault:
     return Fault(kinds, re.compile(path), read_ranks(culprits))
 
 
-def read_program(source: Path) -> Program:
+def read_programs(source: Path) -> list[Program]:
+    """With OpenMP, it is one program for GCC's runtime and one for LLVM's."""
     header = dict(re.findall(r"^// (\w+): *(.*)", source.read_text().partition("#include")[0], re.MULTILINE))
     is_healthy = header["Kind"] == "none"
     faults = [] if is_healthy else [read_fault(header["Kind"], header["Path"], header["Culprits"])]
-    return Program(source.stem, faults, source, int(header["Ranks"]), int(header.get("Cores", header["Ranks"])))
+    ranks, threads = int(header["Ranks"]), int(header.get("Threads", 0))
+    cores = int(header.get("Cores", max(ranks, 1) * max(threads, 1)))
+    options = header.get("Options", "--bind-to none" if threads else "")
+    by_variant = {"faulty": options.split(), "fixed": header.get("Instead", options).split()}
+    program = Program(source.stem, faults, source, ranks, threads, cores, by_variant)
+    if not threads:
+        return [program]
+    return [replace(program, compiler="gcc"), replace(program, name=f"{program.name}.llvm", compiler="clang")]
 
 
 def read_simulation(source: Path) -> Simulation:
@@ -84,7 +95,10 @@ def read_cases(folder: Path) -> list[Case]:
     cases: list[Case] = []
     for file in sorted([*folder.glob("*.c"), *folder.glob("*.toml")]):
         try:
-            cases.append(read_program(file) if file.suffix == ".c" else read_simulation(file))
+            if file.suffix == ".c":
+                cases.extend(read_programs(file))
+            else:
+                cases.append(read_simulation(file))
         except KeyError as key:
             raise BenchmarkError(f"{file} lacks {key}") from key
         except (ValueError, re.error) as error:

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -12,7 +13,7 @@ from recordings import record_once
 from scoring import Json, Outcome, Prediction, judge, scores
 
 HERE = Path(__file__).resolve().parent
-ROW = "{:<26} {:<21} {:<24} {:<12} {:<5} {:>7} {:>9} {:>8} {:>7} {:<4} {:>4}  {}"
+ROW = "{:<28} {:<21} {:<24} {:<12} {:<5} {:>7} {:>9} {:>8} {:>7} {:<4} {:>4}  {}"
 HEADINGS = "Program,Finding,Function,Ranks,Right,Time/s,Predicted,Measured,Error,,More,Left when fixed".split(",")
 
 
@@ -52,11 +53,19 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
+def unmet_need(case: Case) -> str:
+    if not isinstance(case, Program):
+        return ""
+    if case.cores > len(os.sched_getaffinity(0)):
+        return f"{case.cores} cores"
+    return case.compiler if case.compiler and not shutil.which(case.compiler) else ""
+
+
 def try_case(case: Case, arguments: argparse.Namespace) -> Outcome | None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(arguments.keep or scratch, case.source.resolve().parent.name, case.name).resolve()
-        if isinstance(case, Program) and case.cores > len(os.sched_getaffinity(0)) and not folder.exists():
-            print(f"{case.name:<26} skipped: it needs {case.cores} cores")
+        if not folder.exists() and (need := unmet_need(case)):
+            print(f"{case.name:<28} skipped: it needs {need}")
             return None
         times = record_once(case, arguments.scout, arguments.generator, folder)
         outcome = judge(case.faults, times, analyse(arguments.scout, folder / "faulty"))

@@ -14,6 +14,7 @@ from cases import BenchmarkError, Case, Program, Simulation
 
 # Every function keeps its frame and its name.
 FLAGS = ["-O1", "-g", "-fno-inline", "-fno-optimize-sibling-calls", f"-I{Path(__file__).resolve().parent}"]
+LIBRARIES = ["-Wl,--as-needed", "-lm", "-lz"]
 # For Open MPI 4 and 5, which otherwise refuse more ranks than cores.
 OVERSUBSCRIBE = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
 SECONDS_IN_DEADLOCK = 1.5
@@ -50,15 +51,27 @@ def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,
     return Streams(output, errors)
 
 
+def build(program: Program, executable: Path) -> None:
+    chosen = [f"{variable}={program.compiler}" for variable in ("OMPI_CC", "MPICH_CC") if program.compiler]
+    compiler = ["env", *chosen, "mpicc"] if program.ranks else [program.compiler, "-DWITHOUT_MPI"]
+    openmp = ["-fopenmp"] if program.threads else []
+    run(*compiler, "-D_GNU_SOURCE", *FLAGS, *openmp, program.source, "-o", executable, *LIBRARIES)
+
+
+def launcher(program: Program, variant: str) -> list[object]:
+    threads = ["env", f"OMP_NUM_THREADS={program.threads}"] if program.threads else []
+    return [*threads, *(["mpiexec", "-np", program.ranks, *program.options[variant]] if program.ranks else [])]
+
+
 def record_program(program: Program, scout: Path, folder: Path) -> Times:
     def launch(variant: str, experiment: str, seconds: float = SECONDS_AT_MOST, status: int = 0) -> str:
         recorder = ["timeout", "--signal=INT", seconds, scout, "run", "--no-analysis", "--output", experiment]
-        job = ["mpiexec", "-np", program.ranks, folder / "program", variant]
+        job = [*launcher(program, variant), folder / "program", variant]
         return run(*recorder, "--", *job, cwd=folder, statuses=[status]).output
 
     def measure(variant: str, experiment: str) -> float:
         seconds = re.findall(r"rank \d+ took (\S+) s", launch(variant, experiment))
-        if len(seconds) != program.ranks:
+        if len(seconds) != max(program.ranks, 1):
             raise BenchmarkError(f"not every rank of {program.name} called finish()")
         return max(map(float, seconds))
 
@@ -70,7 +83,7 @@ def record_program(program: Program, scout: Path, folder: Path) -> Times:
             shutil.rmtree(other)
         return seconds
 
-    run("mpicc", *FLAGS, program.source, "-o", folder / "program", "-lm")
+    build(program, folder / "program")
     times: Times = {}
     if any("stuck" in fault.kinds for fault in program.faults):
         launch("faulty", "faulty", SECONDS_IN_DEADLOCK, TIMED_OUT)
