@@ -49,7 +49,7 @@ def diagnosis_cells(application: Application, diagnosis: Diagnosis) -> list[str]
     predicted, error = "none", ""
     if prediction.predicted is not None:
         predicted = f"{'at most ' * prediction.is_bound}{1 - prediction.predicted / prediction.faulty:.0%}"
-        error = f"{prediction.error:+.0%}" if diagnosis.is_accurate else f"**{prediction.error:+.0%}**"
+        error = f"{prediction.error:+.1%}" if diagnosis.is_accurate else f"**{prediction.error:+.1%}**"
     return [application.description, finding_text(diagnosis.finding), "yes" if diagnosis.is_right else "**no**",
             "**yes**" if diagnosis.remains else "no", f"{prediction.faulty:.2f} s", predicted,
             f"{1 - prediction.measured / prediction.faulty:.0%}", error]
