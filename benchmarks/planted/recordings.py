@@ -8,12 +8,13 @@ import tempfile
 from itertools import combinations
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
-from typing import Iterable, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
 from cases import BenchmarkError, Case, Program, Simulation
 
 # Every function keeps its frame and its name.
 FLAGS = ["-O1", "-g", "-fno-inline", "-fno-optimize-sibling-calls", f"-I{Path(__file__).resolve().parent}"]
+LIBRARIES = ["-Wl,--as-needed", "-lm", "-lz"]
 # For Open MPI 4 and 5, which otherwise refuse more ranks than cores.
 OVERSUBSCRIBE = {"OMPI_MCA_rmaps_base_oversubscribe": "1", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
 SECONDS_IN_DEADLOCK = 1.5
@@ -30,10 +31,15 @@ def fixing(faults: Iterable[int]) -> str:
     return " ".join(["fixed", *map(str, sorted(faults))])
 
 
-def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,)) -> str:
+class Streams(NamedTuple):
+    output: str
+    errors: str
+
+
+def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,)) -> Streams:
     words = [str(word) for word in command]
     environment = OVERSUBSCRIBE | os.environ
-    with Popen(words, cwd=cwd, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, text=True) as process:
+    with Popen(words, cwd=cwd, env=environment, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, errors="replace") as process:
         try:
             output, errors = process.communicate()
         except KeyboardInterrupt:
@@ -42,18 +48,30 @@ def run(*command: object, cwd: Path | None = None, statuses: Iterable[int] = (0,
             raise
     if process.returncode not in statuses:
         raise BenchmarkError(f"{' '.join(words)} ended with status {process.returncode}\n{errors}")
-    return output
+    return Streams(output, errors)
+
+
+def build(program: Program, executable: Path) -> None:
+    chosen = [f"{variable}={program.compiler}" for variable in ("OMPI_CC", "MPICH_CC") if program.compiler]
+    compiler = ["env", *chosen, "mpicc"] if program.ranks else [program.compiler, "-DWITHOUT_MPI"]
+    openmp = ["-fopenmp"] if program.threads else []
+    run(*compiler, "-D_GNU_SOURCE", *FLAGS, *openmp, program.source, "-o", executable, *LIBRARIES)
+
+
+def launcher(program: Program, variant: str) -> list[object]:
+    threads = ["env", f"OMP_NUM_THREADS={program.threads}"] if program.threads else []
+    return [*threads, *(["mpiexec", "-np", program.ranks, *program.options[variant]] if program.ranks else [])]
 
 
 def record_program(program: Program, scout: Path, folder: Path) -> Times:
     def launch(variant: str, experiment: str, seconds: float = SECONDS_AT_MOST, status: int = 0) -> str:
         recorder = ["timeout", "--signal=INT", seconds, scout, "run", "--no-analysis", "--output", experiment]
-        job = ["mpiexec", "-np", program.ranks, folder / "program", variant]
-        return run(*recorder, "--", *job, cwd=folder, statuses=[status])
+        job = [*launcher(program, variant), folder / "program", variant]
+        return run(*recorder, "--", *job, cwd=folder, statuses=[status]).output
 
     def measure(variant: str, experiment: str) -> float:
         seconds = re.findall(r"rank \d+ took (\S+) s", launch(variant, experiment))
-        if len(seconds) != program.ranks:
+        if len(seconds) != max(program.ranks, 1):
             raise BenchmarkError(f"not every rank of {program.name} called finish()")
         return max(map(float, seconds))
 
@@ -65,9 +83,9 @@ def record_program(program: Program, scout: Path, folder: Path) -> Times:
             shutil.rmtree(other)
         return seconds
 
-    run("mpicc", *FLAGS, program.source, "-o", folder / "program", "-lm")
+    build(program, folder / "program")
     times: Times = {}
-    if any(fault.kind == "stuck" for fault in program.faults):
+    if any("stuck" in fault.kinds for fault in program.faults):
         launch("faulty", "faulty", SECONDS_IN_DEADLOCK, TIMED_OUT)
     else:
         times[fixing([])] = median("faulty")
@@ -79,7 +97,7 @@ def record_program(program: Program, scout: Path, folder: Path) -> Times:
 def simulate(simulation: Simulation, generator: Path, folder: Path) -> Times:
     def generate(fixed: Sequence[int], *experiment: Path) -> str:
         faults = [f"--fault={plant}{' --fixed' * (number in fixed)}" for number, plant in enumerate(simulation.plants)]
-        return run(generator, *simulation.options, *faults, *experiment)
+        return run(generator, *simulation.options, *faults, *experiment).output
 
     faults = range(len(simulation.faults))
     generate([], folder / "faulty")
