@@ -2,7 +2,7 @@
 # packages: elk-lapw
 # fault: Each of the two ranks starts a thread for every core, so four threads share two cores.
 # fix: Give each rank one thread.
-# kind: shared_cores
+# kind: slow_ranks
 # cause:
 # rank:
 # result: cut -c1-12 TOTENERGY.OUT

@@ -2,7 +2,7 @@
 # packages: gerris
 # fault: The launcher is given a set of one core, so both ranks run on it while the other is idle.
 # fix: Give it both cores.
-# kind: shared_cores
+# kind: slow_ranks
 # cause:
 # rank:
 # result: cat speed.txt

@@ -2,7 +2,7 @@
 # packages: gromacs
 # fault: The launcher binds the only rank to one core, so its two OpenMP threads take turns on it.
 # fix: Give the threads a core each, with --bind-to none.
-# kind: shared_cores
+# kind: slow_ranks
 # cause:
 # rank: 0
 # result: grep -A6 ' Energies (kJ/mol)' md.log

@@ -2,7 +2,7 @@
 // Fix:      Pin it to the core with its number.
 // Ranks:    2
 // Options:  --bind-to none
-// Kind:     shared_cores
+// Kind:     slow_ranks
 // Path:
 // Culprits: 0-1
 #include <sched.h>

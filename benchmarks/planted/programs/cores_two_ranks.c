@@ -3,7 +3,7 @@
 // Ranks:    2
 // Options:  --cpu-set 0 --oversubscribe --bind-to core:overload-allowed
 // Instead:  --bind-to core
-// Kind:     shared_cores
+// Kind:     slow_ranks
 // Path:
 // Culprits: 0-1
 #include "planted.h"

@@ -4,7 +4,7 @@
 // Threads:  2
 // Options:  --bind-to core
 // Instead:  --bind-to none
-// Kind:     shared_cores
+// Kind:     slow_ranks
 // Path:
 // Culprits: 0
 #include "planted.h"
