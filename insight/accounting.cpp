@@ -248,6 +248,11 @@ Accounting::Accounting(const Dimensions& dimensions, const ReportSums& sums, con
                (id_of(Metric::delay_latesender) && std::ranges::none_of(traced_patterns(), occurs));
   split_allocation(*this);
   efficiency = efficiency_of(*this);
+  run_time = summary.efficiency_times.window;
+  for (PathId path{0}; path < activity.size(); ++path) {
+    if (purposes[path].category == Category::measurement && is_estimate(dimensions.region_of(path)))
+      run_time -= activity[path] / ranks;
+  }
 }
 
 std::span<const PathValue> Accounting::by_path(Metric metric) const {

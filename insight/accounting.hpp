@@ -107,6 +107,8 @@ struct TimeShare {
 struct TimeSplit {
   double duration = 0;  ///< of the longest thread
   double allocation = 0;
+  /// What gains are shares of: the window of the efficiencies, without the time of scout's own recorder.
+  double run_time = 0;
   double waiting = 0;
   bool has_waits = false;         ///< whether the report measures waiting, which a profile does not
   bool has_hidden_waits = false;  ///< whether those count too, which they do not in a classic report

@@ -150,9 +150,8 @@ Finding finding_of(const Candidate& candidate, std::span<const Candidate> all, c
   if (!candidate.caused.empty()) add_symptoms(finding, candidate, causing, values);
   finding.share = finding.seconds / run.allocation;
   if (const Fault* fault = candidate.fault) {
-    finding.gain = {.seconds = fault->gain,
-                    .share = fault->gain / run.summary.efficiency_times.window,
-                    .cumulative_seconds = fault->cumulative_gain};
+    finding.gain = {
+        .seconds = fault->gain, .share = fault->gain / run.run_time, .cumulative_seconds = fault->cumulative_gain};
     finding.has_namesake =
         std::ranges::count(all, run.dimensions.tree[candidate.place].region,
                            [&](const Candidate& each) { return run.dimensions.tree[each.place].region; }) > 1;
@@ -220,8 +219,8 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
       add_loss(assessment, run, finding, is_needed || (!summary.faults && is_worth_fixing(finding, run)));
     }
   }
-  word_gains(assessment.findings, summary.efficiency_times.window);
-  for (Finding& minor : assessment.minor_findings) word_gains({&minor, 1}, summary.efficiency_times.window);
+  word_gains(assessment.findings, run.run_time);
+  for (Finding& minor : assessment.minor_findings) word_gains({&minor, 1}, run.run_time);
   if (const auto hang = stuck_finding(run)) assessment.findings.insert(assessment.findings.begin(), *hang);
   const bool hides_losses = !loses_much(run) && efficiency && efficiency->overall.parallel < 1 - inefficient;
   assessment.verdict = verdict_on(run, !assessment.findings.empty(), needs_a_finding,

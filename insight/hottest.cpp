@@ -10,7 +10,8 @@ std::vector<FunctionTime> hottest_functions(const Accounting& run) {
   std::map<std::pair<RegionId, RegionId>, FunctionTime> by_function;
   for (PathId path{0}; path < run.activity.size(); ++path) {
     if (run.purposes[path].category != Category::computation || !(run.activity[path] > 0)) continue;
-    const auto [caller, id] = dimensions.tree[path];
+    const RegionId id = dimensions.tree[path].region;
+    const PathId caller = named_caller(dimensions, path);
     const Region& region = dimensions.regions[id];
     const bool has_caller = caller.valid() && (is_detail(region) || is_system_time(region));
     const auto [entry, is_new] =

@@ -7,6 +7,8 @@
 
 #include "model/symbols.hpp"
 
+#include "model/purpose.hpp"
+
 namespace scout {
 namespace {
 
@@ -168,6 +170,13 @@ std::string NameTree::format(PathId path, std::span<const PathId> rivals) const 
 PathId NameTree::find(PathId parent, const std::string& name) const {
   const auto known = ids_.find({parent, name});
   return known == ids_.end() ? PathId() : known->second;
+}
+
+PathId named_caller(const Dimensions& dimensions, PathId path) {
+  const CallTree& tree = dimensions.tree;
+  PathId caller = tree[path].parent;
+  while (caller.valid() && is_unnamed(dimensions.region_of(caller))) caller = tree[caller].parent;
+  return caller.valid() && tree[caller].parent.valid() ? caller : tree[path].parent;
 }
 
 }  // namespace scout

@@ -62,4 +62,7 @@ class NameTree {
   std::map<std::pair<PathId, std::string>, PathId> ids_;
 };
 
+/// The nearest that has a name, unless that is only the root of a program without symbols. Not valid for a root.
+PathId named_caller(const Dimensions& dimensions, PathId path);
+
 }  // namespace scout

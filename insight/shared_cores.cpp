@@ -1,28 +1,14 @@
 // Says why threads had no core, going by where each was allowed to run.
 #include <fmt/core.h>
 
-#include <boost/dynamic_bitset.hpp>
 #include <map>
 #include <set>
-#include <sstream>
 
 #include "insight/candidates.hpp"
+#include "model/binding.hpp"
 
 namespace scout::insight {
 namespace {
-
-using Cpus = boost::dynamic_bitset<>;
-
-Cpus parse_cpus(const std::string& list) {
-  Cpus cpus(1 << 13);
-  std::istringstream text(list);
-  for (std::size_t first = 0; text >> first; text.ignore()) {
-    std::size_t last = first;
-    if (text.peek() == '-') text.ignore() >> last;
-    if (first <= last && last < cpus.size()) cpus.set(first, last - first + 1, true);
-  }
-  return cpus;
-}
 
 /// The threads of a node that may run only on some of its CPUs.
 struct Crowd {
@@ -32,6 +18,7 @@ struct Crowd {
 
   std::string cpus;
   std::size_t cores = 0;
+  bool has_whole_node = false;
   std::size_t threads = 0;
   std::set<Rank> ranks = {};
 };
@@ -39,22 +26,45 @@ struct Crowd {
 /// The densest that a thread of the rank is in.
 Crowd crowd_around(const System& system, Rank rank) {
   const Process& process = system.processes[rank];
-  std::map<std::string, Crowd> crowds;
-  for (const Location& own : std::span(system.locations).subspan(process.first_location, process.location_count)) {
-    if (!own.cpus.empty()) crowds.try_emplace(own.cpus, Crowd{own.cpus, parse_cpus(own.cpus).count()});
+  std::vector<std::pair<Rank, Binding>> on_node;
+  std::map<std::string, Binding> own;
+  for (const Location& location : system.locations) {
+    if (location.cpus.empty() || system.processes[location.rank].node != process.node) continue;
+    on_node.emplace_back(location.rank, Binding(location));
+    if (location.rank == rank) own.emplace(location.cpus, location);
   }
   Crowd densest;
-  for (auto& [list, crowd] : crowds) {
-    const Cpus cpus = parse_cpus(list);
-    for (const Location& other : system.locations) {
-      if (system.processes[other.rank].node != process.node || other.cpus.empty()) continue;
-      if (!parse_cpus(other.cpus).is_subset_of(cpus)) continue;
+  for (const auto& [text, binding] : own) {
+    Crowd crowd{binding.list, binding.cpus.count(), binding.cpus.count() == binding.cpus_of_node};
+    for (const auto& [other_rank, other] : on_node) {
+      if ((other.cpus & ~binding.cpus).any()) continue;
       ++crowd.threads;
-      crowd.ranks.insert(other.rank);
+      crowd.ranks.insert(other_rank);
     }
     if (crowd.density() > densest.density()) densest = crowd;
   }
   return densest;
+}
+
+std::string advice_for(const Crowd& crowd) {
+  const std::size_t ranks = crowd.ranks.size();
+  const std::size_t fitting = std::max<std::size_t>(1, crowd.cores / ranks);
+  if (crowd.has_whole_node && crowd.threads == ranks)
+    return fmt::format(
+        "Start at most {} on a node: `mpiexec -np`, without `--oversubscribe`, or `srun --ntasks-per-node`.",
+        format_count(crowd.cores, "rank"));
+  if (crowd.has_whole_node)
+    return fmt::format(
+        "Start no more threads than there are cores: OMP_NUM_THREADS={}, and the like for libraries such as OpenBLAS.",
+        fitting);
+  if (crowd.threads == ranks)
+    return "Give each rank a core of its own: `mpiexec --bind-to core`, with no `--cpu-set` or `taskset`, or `srun "
+           "--cpu-bind=cores`.";
+  return fmt::format(
+      "Give each thread a core: `mpiexec --bind-to none`, Open MPI's `--map-by slot:PE={0}`, or `srun "
+      "--cpus-per-task={0}`. "
+      "Check OMP_PLACES too. If the job has no more cores, set OMP_NUM_THREADS={1}.",
+      (crowd.threads + ranks - 1) / ranks, fitting);
 }
 
 }  // namespace
@@ -64,7 +74,6 @@ void word_shared_cores(Finding& finding, const Accounting& run) {
   const Crowd crowd = crowd_around(run.dimensions.system, rank);
   const std::string ranks = format_ranks(run.dimensions, finding.cause);
   const std::string cores = crowd.cores == 1 ? "one core" : format_count(crowd.cores, "core");
-  const std::string cpus = fmt::format("CPU{} {}", crowd.cores == 1 ? "" : "s", crowd.cpus);
   finding.detail =
       fmt::format("For {} in all, a thread could have run but had no core.", format_seconds(finding.seconds));
   if (crowd.density() <= 1) {
@@ -73,24 +82,21 @@ void word_shared_cores(Finding& finding, const Accounting& run) {
     finding.advice =
         "Look for other programs on the node, or for a limit on its CPU time. If there are none, bind the ranks: "
         "`mpiexec --bind-to core`, or `srun --cpu-bind=cores`.";
-  } else if (crowd.ranks.size() == 1) {
-    finding.title = fmt::format("The {} threads of rank {} share {}", crowd.threads, rank.index(), cores);
-    finding.detail += fmt::format(" They may run only on {}.", cpus);
-    finding.advice = fmt::format(
-        "Give the rank a core for each thread: `mpiexec --bind-to none`, Open MPI's `--map-by slot:PE={0}`, or `srun "
-        "--cpus-per-task={0}`. Check OMP_PLACES too. If there are no more cores, set OMP_NUM_THREADS={1}.",
-        crowd.threads, crowd.cores);
   } else {
     const bool has_threads = crowd.threads > crowd.ranks.size();
-    finding.title = fmt::format("{} ranks{} share {}", crowd.ranks.size(),
-                                has_threads ? fmt::format(" with {} threads", crowd.threads) : "", cores);
-    finding.detail += fmt::format(" On the node of rank {}, they may run only on {}.", rank.index(), cpus);
-    finding.advice = fmt::format(
-        "Start no more {} than there are cores{}, and give each rank its own: `mpiexec --bind-to core`, or `srun "
-        "--cpu-bind=cores`.",
-        has_threads ? "threads" : "ranks", has_threads ? " (OMP_NUM_THREADS, and the like for libraries)" : "");
+    finding.title = crowd.ranks.size() == 1
+                        ? fmt::format("The {} threads of rank {} share {}", crowd.threads, rank.index(), cores)
+                        : fmt::format("{} ranks{} share {}", crowd.ranks.size(),
+                                      has_threads ? fmt::format(" with {} threads", crowd.threads) : "", cores);
+    finding.detail += crowd.has_whole_node
+                          ? " The node has no more."
+                          : fmt::format(" They may run only on CPU{} {}.", crowd.cores == 1 ? "" : "s", crowd.cpus);
+    finding.advice = advice_for(crowd);
   }
-  if (finding.gain) finding.gain->condition = "each thread had a core of its own";
+  if (!finding.gain) return;
+  finding.gain->condition = threads_per_cpu(run.dimensions.system) > 1
+                                ? "the work ran on no more threads than there are cores"
+                                : "each thread had a core of its own";
 }
 
 }  // namespace scout::insight

@@ -25,13 +25,13 @@ std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
   constexpr int most_wrappers = 4;
   if (!finding.sampled.empty()) return quoted_name(finding.sampled.front().call_path.back());
   const Region& region = dimensions.region_of(finding.cause.path);
-  PathId caller = dimensions.tree[finding.cause.path].parent;
-  const bool names_its_place = !is_system_time(region) &&
+  PathId caller = named_caller(dimensions, finding.cause.path);
+  const bool names_its_place = !is_system_time(region) && !is_unnamed(region) &&
                                (region.region_class == RegionClass::user || region.name.find('@') != std::string::npos);
   if ((names_its_place && !finding.has_namesake) || !caller.valid()) return quoted_name(region.name);
   for (int i = 0; i < most_wrappers && dimensions.tree[caller].parent.valid() && is_wrapper(dimensions.tree, caller);
        ++i)
-    caller = dimensions.tree[caller].parent;
+    caller = named_caller(dimensions, caller);
   return fmt::format("{} in {}", quoted_name(region.name), quoted_name(dimensions.region_of(caller).name));
 }
 
@@ -180,7 +180,7 @@ class CallWords {
       case needless_sync: return for_barrier();
       case serial_chain:
         return {fmt::format("The ranks work one after the other, and wait for their turn in {}", subject_),
-                "Even the busiest rank waits for much of the run.",
+                "Even the busiest rank waits for much of the run." + awaited_work(),
                 "Pipeline the chain: pass results on in smaller pieces, or post the messages before the work.",
                 "no rank had to wait for its turn", true};
       case small_messages:
@@ -219,6 +219,22 @@ class CallWords {
                        format_bytes(bytes_ / operations), format_seconds(finding_.seconds / operations));
   }
 
+  /// Names the function that causes most of the waiting among ranks, if there is one.
+  [[nodiscard]] std::string awaited_work() const {
+    const std::vector<double> costs = sum_by_path(run_, DelayCosts(run_).of_ranks);
+    std::vector<double> by_region(run_.dimensions.regions.size());
+    double all = 0;
+    for (PathId path{0}; path < costs.size(); ++path) {
+      all += costs[path];
+      if (run_.purposes[path].category == Category::computation)
+        by_region[run_.dimensions.tree[path].region] += costs[path];
+    }
+    const auto worst = std::ranges::max_element(by_region);
+    if (!(*worst > all / 3)) return {};
+    return fmt::format(" The ranks wait above all for each other's {}.",
+                       quoted_name(run_.dimensions.regions[static_cast<std::size_t>(worst - by_region.begin())].name));
+  }
+
   [[nodiscard]] Words for_barrier() const {
     const bool is_costly = run_.activity[finding_.cause.path] > finding_.seconds / 2;
     return {is_costly ? fmt::format("{} is called {}", subject_, count_of(calls_, "time"))
@@ -255,7 +271,8 @@ class CallWords {
       return run_.at(Metric::io_bytes_read, path) + run_.at(Metric::io_bytes_written, path);
     };
     const auto is_call = [&](PathId path) {
-      return run_.dimensions.region_of(path).role.starts_with("file io") || is_mpi(run_.purposes[path].category);
+      return run_.dimensions.region_of(path).role.starts_with("file io") ||
+             run_.purposes[path].category == Category::file_io;
     };
     const bool names_call = is_call(call);
     double calls = 0;
@@ -275,7 +292,7 @@ class CallWords {
                                                   ranks, format_seconds(each_call))
                                     : fmt::format("It makes {} on {}, above all {}.", count_of(calls, "file call"),
                                                   ranks, quoted_name(run_.dimensions.region_of(call).name));
-    if (read + written > 0)
+    if (bytes_at(call) > 0)
       detail +=
           fmt::format(" The run {} {}.", written >= read ? "writes" : "reads", format_bytes(std::max(read, written)));
     const bool prepares = preparing > finding_.seconds / 10;
@@ -351,7 +368,8 @@ void word_work(Finding& finding, const Dimensions& dimensions) {
 void put_in_words(Finding& finding, const Accounting& run) {
   using enum FindingKind;
   finding.source = source_of(run.dimensions, finding.cause.path);
-  if (finding.kind == slow_ranks && finding.work.late == 0) return word_shared_cores(finding, run);
+  if (finding.kind == slow_ranks && (finding.work.late == 0 || finding.cause.ranks.empty()))
+    return word_shared_cores(finding, run);
   const bool computes = run.purposes[finding.cause.path].category == Category::computation;
   const bool is_in_work = finding.kind == serial_chain
                               ? computes

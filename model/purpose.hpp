@@ -28,10 +28,13 @@ constexpr bool is_useful(const Purpose& purpose) {
 Purpose purpose_of(const Region& region);
 
 // Of a trace of `scout run`:
+inline constexpr double sample_seconds = 0.004;  ///< the CPU time that a sample stands for
 /// Whether its time is an estimate from samples, and its visits mean nothing.
 bool is_estimate(const Region& region);
 /// Whether it is a part of its caller's own work, and no place to change: a line, or code in a library.
 bool is_detail(const Region& region);
+/// Whether it is code without a symbol, such as "[solver+0x1a20]".
+bool is_unnamed(const Region& region);
 /// Whether it is a routine of the C library, or time off the CPU.
 bool is_system_time(const Region& region);
 

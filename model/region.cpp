@@ -199,6 +199,7 @@ void classify(std::span<Region> regions) {
 
 bool is_estimate(const Region& region) { return region.description.starts_with("Its time is an estimate"); }
 bool is_detail(const Region& region) { return region.paradigm == "sampling" && region.role == "wrapper"; }
+bool is_unnamed(const Region& region) { return region.paradigm == "sampling" && region.name.starts_with('['); }
 bool is_system_time(const Region& region) { return region.paradigm == "none" && region.file == "SYSTEM"; }
 
 Purpose purpose_of(const Region& region) {

@@ -78,7 +78,8 @@ target_link_libraries(scout-convert PRIVATE OTF2::OTF2 ${DW_LIBRARY} ${ELF_LIBRA
 set_target_properties(scout-convert PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_executable(call-cost EXCLUDE_FROM_ALL benchmark/call_cost.c)
-target_link_libraries(call-cost PRIVATE MPI::MPI_C)
+target_link_libraries(call-cost PRIVATE MPI::MPI_C -fopenmp)
+target_compile_options(call-cost PRIVATE -fopenmp)
 
 set(parts scout-recorder scout-plain-recorder scout-preload scout-agent scout-convert)
 add_dependencies(scout-cli ${parts})

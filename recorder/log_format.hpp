@@ -373,6 +373,7 @@ struct ProcessEnd {
 /// The tail is the bytes of the thread's cpu_set_t.
 struct Binding {
   static constexpr Kind kind = Kind::binding;
+  std::uint32_t cpus_of_node;
 };
 
 /// How long the thread was off the CPU since the last such record. Any long spell ended just before `time`.

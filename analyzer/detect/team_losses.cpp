@@ -20,7 +20,6 @@ struct TeamInterval {
     return has_mpi ? 0 : std::min(work.most - mean_work(), with_locks.most - with_locks.all / members);
   }
 
-  Ticks last_busy;  ///< when the last thread entered the barrier, or ended a task in it
   Times work;
   Times with_locks;
   Ticks master_length;  ///< up to the end of the barrier, without the time that the master was preempted
@@ -56,12 +55,9 @@ Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, con
     const Ticks preempted = is_ever_preempted && met < last_row ? preempted_in(thread, {met, last_row}) : 0;
     const Ticks elapsed = call.enter - std::exchange(resumed, call.enter + call.duration) - preempted;
     Ticks in_tasks = 0;
-    Ticks busy_until = call.enter;
     take_while(runs, [&](const TaskRun& run) { return run.begin < call.enter; });
-    for (const TaskRun& run : take_while(runs, [&](const TaskRun& each) { return each.begin < resumed; })) {
+    for (const TaskRun& run : take_while(runs, [&](const TaskRun& each) { return each.begin < resumed; }))
       in_tasks += run.end - run.begin;
-      busy_until = run.end;
-    }
     const Ticks time = std::max<Ticks>(0, elapsed + in_tasks);
     Ticks work = time;
     for (; point != points.end() && point->position < barrier.leave; ++point) {
@@ -72,8 +68,7 @@ Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, con
     by_barrier.push_back(work);
     if (barrier.instance == absent) continue;
     TeamInterval& all = intervals[barrier.instance];
-    if (all.members++ == 0) std::tie(all.last_busy, all.master_length) = std::pair(busy_until, elapsed + call.duration);
-    all.last_busy = std::max(all.last_busy, busy_until);
+    if (all.members++ == 0) all.master_length = elapsed + call.duration;
     all.work.add(work);
     all.with_locks.add(time);
     all.has_mpi |= has_mpi;
@@ -96,10 +91,9 @@ Slice<TeamLosses::AtBarrier> losses_at_barriers(const Thread& master, const Thre
     if (barrier.instance == absent) continue;
     const TeamInterval& all = intervals[barrier.instance];
     const std::uint32_t row = master.row_at(barrier.enter);
-    const Ticks in_barrier = std::max<Ticks>(0, master.call_of(row).leave - all.last_busy);
     Ticks management = 0;
     while (member <= barrier.membership) management += management_of(threading, master, records.memberships[member++]);
-    losses.push_back({row, all.unevenness(), all.with_locks.most - all.work.most, management + in_barrier,
+    losses.push_back({row, all.unevenness(), all.with_locks.most - all.work.most,
                       management + all.master_length - all.with_locks.most});
   }
   return losses.cut();

@@ -15,8 +15,9 @@ struct TeamLosses {
     std::uint32_t row;
     Compact to_uneven_work;  ///< since the team last met
     Compact to_locks;
-    Compact to_runtime;  ///< in the barrier, and in starting and ending the parallel regions up to it
-    Compact to_delays;   ///< all but the longest time that a thread ran, and what the master itself was preempted
+    /// To the runtime, and to other threads that had no core: all that goes beyond the longest time that a thread ran,
+    /// less what the master itself was preempted.
+    Compact to_delays;
   };
   /// The sums of one thread in one call path.
   struct InPath {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "insight/sums.hpp"
+#include "model/binding.hpp"
 
 namespace scout {
 namespace {
@@ -34,13 +35,22 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Predict
   for (Proposal& each : proposals_) remedies.push_back({each.fault, std::move(each.reliefs), each.moves_work});
   prediction_ = std::make_unique<Prediction>(run, phases, remedies, release);
   const bool is_beside = prediction_->can_run_beside();
-  faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside] {
+  const bool is_preempted = std::ranges::any_of(
+      proposals_, [](const Proposal& each) { return each.fault.kind == FindingKind::slow_ranks && !each.moves_work; });
+  const double crowding = is_preempted ? threads_per_cpu(run.context.definitions.system) : 0;
+  faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside, crowding] {
     // It fills the gaps in which workers wait for each other, above all during the backward sweep.
     if (is_beside) [[maybe_unused]]
       const int priority = nice(19);
-    std::vector<Fault> faults = rank_faults(
-        proposals_, [&](std::span<const RemedySet> sets) { return prediction_->gains(sets); },
-        Prediction::sets_in_a_sweep, prediction_->times);
+    const auto replay = [&](std::span<const RemedySet> sets) {
+      std::vector<double> gains = prediction_->gains(sets);
+      // The replay gives each thread a core. A node that has too few still needs them for all the useful work.
+      const EfficiencyTimes& times = prediction_->times;
+      for (std::size_t i = 0; i < gains.size() && crowding > 1; ++i)
+        gains[i] = std::min(gains[i], std::max(0.0, times.window - crowding * times.mean_useful));
+      return gains;
+    };
+    std::vector<Fault> faults = rank_faults(proposals_, replay, Prediction::sets_in_a_sweep, prediction_->times);
     prediction_->release_graph();
     return faults;
   });

@@ -197,7 +197,15 @@ PathId Evidence::representative(std::vector<double> weights) const {
   for (PathId path{0}; path < tree.size(); ++path) {
     if (inclusive[path] >= most && most > 0 && !synchronises[path] && tree[path].parent.valid()) found = path;
   }
-  return function_at(found);
+  // A function without a name is better known by one that it calls.
+  PathId named;
+  for (PathId path{0}; path < tree.size() && is_unnamed(region_of(found)); ++path) {
+    PathId caller = tree[path].parent;
+    while (caller.valid() && caller != found && is_unnamed(region_of(caller))) caller = tree[caller].parent;
+    if (caller != found || is_unnamed(region_of(path)) || inclusive[path] < inclusive[found] / 3) continue;
+    if (!named.valid() || inclusive[path] > inclusive[named]) named = path;
+  }
+  return function_at(named.valid() ? named : found);
 }
 
 }  // namespace scout

@@ -51,7 +51,7 @@ class FileWork {
       }
       const bool is_theirs = users[path] > 0 && static_cast<double>(users[path]) < evidence_.ranks &&
                              evidence_.at(Quantity::activity, path).count <= users[path];
-      if (is_for_io[path] || is_theirs) mark(path);
+      if (is_for_io[path] || is_theirs) mark(path, is_for_io[path]);
     }
   }
 
@@ -77,7 +77,7 @@ class FileWork {
         is_within[path] = is_within[parent] || is_mostly_io ||
                           (is_fed(path, reporting) && is_named_for_io(evidence_.region_of(path)));
       }
-      if (is_within[path] || is_plain_io[path]) mark(path);
+      if (is_within[path] || is_plain_io[path]) mark(path, is_within[path]);
     }
   }
 
@@ -104,8 +104,11 @@ class FileWork {
     return with_callees(std::move(sums), tree_);
   }
 
-  void mark(PathId path) {
-    if (original_[path].category == Category::computation) evidence_.purposes[path].category = Category::file_io;
+  /// In a function that does nothing else, the calls that gather the data count too.
+  void mark(PathId path, bool with_mpi) {
+    const Category category = original_[path].category;
+    if (category == Category::computation || (with_mpi && category == Category::mpi))
+      evidence_.purposes[path].category = Category::file_io;
   }
 
   Evidence& evidence_;

@@ -136,7 +136,8 @@ class Proposer {
     });
     concatenate(overhead.fault.paths, barriers.fault.paths);
     if (barriers.estimate > overhead.estimate) overhead.fault.place = barriers.fault.place;
-    overhead.estimate += barriers.estimate;
+    const Proposal delays = gather(FindingKind::thread_overhead, 0, Quantity::team_delays, [](PathId) { return true; });
+    overhead.estimate = std::max(overhead.estimate + barriers.estimate, delays.estimate);
     add(std::move(overhead));
   }
 

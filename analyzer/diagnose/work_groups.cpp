@@ -1,4 +1,5 @@
 // One fault can slow down any number of functions. What they have in common is the ranks on which they are late.
+#include <cmath>
 #include <numeric>
 
 #include "analyzer/diagnose/parts.hpp"
@@ -61,6 +62,11 @@ void add_group(const Evidence& evidence, WorkGroups& groups, RegionId function) 
   const auto is_function = [&](PathId path) { return is_free(path) && tree[path].region == function; };
   const LateRanks late(time_by_rank(evidence, is_function));
   if (!late.are_beyond_noise()) return;
+  // Samples count by chance. The more ranks there are, the further the largest count strays.
+  const Definitions& definitions = evidence.run.context.definitions;
+  const double deviation = std::sqrt((late.time + late.others_time) * sample_seconds * definitions.ticks_per_second);
+  const bool is_sampled = function < definitions.regions.size() && definitions.regions[function].paradigm == "sampling";
+  if (is_sampled && late.time - late.others_time < deviation * (1 + std::sqrt(2 * std::log(evidence.ranks)))) return;
 
   const std::vector<LateAndOthers> times = compare_ranks(evidence, late);
   const auto is_of_others = [&](PathId path) { return is_free(path) && times[path].late == 0; };

@@ -83,6 +83,8 @@ Savings::Savings(const RecordedRun& run, const RemedyTables& tables, const Phase
       time_(run.begin()) {
   for (const PathInfo& info : thread.paths) {
     RemedyTables::Path& path = paths_.emplace_back(info.path.valid() ? tables.paths[info.path] : RemedyTables::Path());
+    if (info.kind == RegionKind::probe || info.kind == RegionKind::nonblocking_probe)
+      path.ignored_by_next = path.ignored_by;
     // A slow node is slow in the work of other faults too.
     if (info.is_computation && path.changed_by == 0 && path.moved_by != tables.slow_ranks)
       path.changed_by = tables.slow_ranks;
@@ -131,8 +133,9 @@ void Savings::add_teams() {
     if (barrier.is_balanced_barrier) owed_[tables_.late_threads] += static_cast<double>(loss.to_uneven_work);
     owed_[tables_.locks] += static_cast<double>(loss.to_locks);
     // The runtime is slow there only because its threads have no core.
-    barrier.is_preempted_barrier ? owed_[tables_.preemption] += static_cast<double>(loss.to_delays)
-                                 : owed_[tables_.thread_overhead] += static_cast<double>(loss.to_runtime);
+    barrier.is_preempted_barrier
+        ? owed_[tables_.preemption] += static_cast<double>(loss.to_delays)
+        : owed_[tables_.thread_overhead] += static_cast<double>(std::max<Ticks>(0, loss.to_delays));
   }
 }
 

@@ -15,6 +15,7 @@ struct RemedyTables {
     Bit moved_by = 0;          ///< the remedy that moves its work between ranks
     Bit changed_by = 0;        ///< any other that takes time from it
     RemedySet ignored_by = 0;  ///< those that drop what its calls depend on
+    RemedySet ignored_by_next = 0;
     bool is_balanced_barrier = false;
     bool is_preempted_barrier = false;
   };
@@ -107,7 +108,10 @@ class Savings {
   }
 
   [[nodiscard]] RemedySet ignored_by(Dependency dependency) const {
-    const RemedySet here = paths_[thread_.calls[row_].path].ignored_by;
+    // A probe waits in place of the receive that follows.
+    const LocalPath before = thread_.calls[row_ - std::min(row_, 1U)].path;
+    const auto here =
+        static_cast<RemedySet>(paths_[thread_.calls[row_].path].ignored_by | paths_[before].ignored_by_next);
     switch (dependency.kind) {
       using enum Dependency::Kind;
       case message:

@@ -113,7 +113,7 @@ std::optional<RunFindings> findings_of(const Measurement& run) {
   RunFindings result{.ranks = dimensions.system.processes.size(),
                      .threads = static_cast<std::size_t>(
                          std::ranges::count(dimensions.system.locations, false, &Location::is_accelerator)),
-                     .run_time = run.summary.efficiency_times.window,
+                     .run_time = assessment.run_time,
                      .has_hidden_waits = assessment.has_hidden_waits,
                      .findings = {}};
   for (const Finding& finding : assessment.findings) result.findings.push_back(named(finding, dimensions, false));

@@ -11,7 +11,6 @@ namespace scout {
 namespace {
 
 constexpr const char* program_name = "(program)";
-constexpr double recorders_period = 0.004;  // seconds
 
 /// The region that stands for an executable: a root of Score-P's, or one that `scout run` defines.
 bool is_program_region(const Region& region, bool is_root) {
@@ -110,7 +109,7 @@ class LoadCollector {
       details.source = short_source(region);
       details.needs_caller = needs_caller(region);
       details.is_sampled = is_estimate(region);
-      if (details.is_sampled) loads_.sampling_period = recorders_period;
+      if (details.is_sampled) loads_.sampling_period = sample_seconds;
       of_report_.push_back(
           add_path(is_top ? PathId() : of_report_[caller], is_program ? program_name : region.name, details));
       details_[of_report_.back()].seconds += sums_.times[path].sum;

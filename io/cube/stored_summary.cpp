@@ -135,8 +135,7 @@ std::vector<Fault> parse_faults(const std::string& text, const Dimensions& dimen
       const RankRange range = fault.ranks.emplace_back(RankRange{Rank{next_below(ranks)}, Rank{next_below(ranks)}});
       if (range.last < range.first) throw_damaged("scout.faults");
     }
-    const bool needs_ranks = *kind == FindingKind::uneven_decomposition || *kind == FindingKind::slow_ranks;
-    if (needs_ranks && fault.ranks.empty()) throw_damaged("scout.faults");
+    if (*kind == FindingKind::uneven_decomposition && fault.ranks.empty()) throw_damaged("scout.faults");
   }
   return faults;
 }

@@ -126,7 +126,7 @@ class Screen {
   [[nodiscard]] std::string worth_of(std::size_t i) const {
     const Finding& finding = assessment_.findings[i];
     if (!finding.gain) return format_seconds(finding.seconds);
-    const double added = added_gain(assessment_.findings, i) / summary_.efficiency_times.window;
+    const double added = added_gain(assessment_.findings, i) / assessment_.run_time;
     const bool is_hidden = added > finding.gain->share + 0.01;
     return fmt::format("gains {}{}{}", finding.gain->is_bound ? "at most " : "",
                        format_percent(is_hidden ? added : std::max(finding.gain->share, 0.0)),

@@ -1,5 +1,5 @@
-// Prints how long cheap MPI calls take from deep in a call stack. Run it with and without `scout run`: the difference
-// is what recording a call costs.
+// Prints how long cheap MPI calls, parallel regions and file calls take from deep in a call stack. Run it with and
+// without `scout run`: the difference is what recording a call costs.
 #include <mpi.h>
 #include <stdio.h>
 
@@ -24,6 +24,14 @@ static void idle_poll(void) {
 
 static volatile int frames_left;
 
+static void region(void) {
+#pragma omp parallel num_threads(2)
+  __asm__ volatile("");
+}
+
+static FILE* file;
+static void print(void) { fputs("1\n", file); }
+
 __attribute__((noinline)) static void measure(int frames, const char* name, void (*step)(void), int calls) {
   if (frames > 0) {
     measure(frames - 1, name, step, calls);
@@ -40,6 +48,9 @@ int main(int argc, char** argv) {
   measure(depth, "Barrier", barrier, 1);
   measure(depth, "Irecv, Isend and Waitall", message, 3);
   measure(depth, "Iprobe that finds nothing", idle_poll, 1);
+  measure(depth, "parallel region", region, 1);
+  file = tmpfile();
+  measure(depth, "fputs", print, 1);
   MPI_Finalize();
   return 0;
 }

@@ -82,7 +82,7 @@ Gaps::Split Gaps::split_by_pool(const Gap& gap) {
   const PathId holder = holder_of(gap, samples);
   if (samples.empty()) {
     // A name of its own tells a construct's time no better, and is not worth its records for microseconds.
-    const bool is_bare = gap.construct.valid() || (holder.valid() && std::get<int>(key_of(gap)) == 0);
+    const bool is_bare = gap.construct.valid() || (holder.valid() && !gap.is_among_polls && gap.length < 32'768);
     return {holder, {{is_bare ? holder : own_region(gap, holder, OTF2_REGION_ROLE_CODE), 1}}};
   }
   for (Sample& sample : samples) {

@@ -36,7 +36,7 @@ Region off_cpu(const char* name, const char* description) {
 }  // namespace
 
 Region of_function(const Frame& frame) {
-  if (!frame.is_named) return of_detail(frame.name);
+  if (!frame.is_named && frame.name.find("+0x") == std::string::npos) return of_detail(frame.name);
   return {frame.name, OTF2_PARADIGM_SAMPLING, OTF2_REGION_ROLE_FUNCTION, frame.file, frame.line, estimate};
 }
 

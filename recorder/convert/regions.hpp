@@ -14,7 +14,7 @@ using Region = otf2::RegionDefinition;
 
 namespace regions {
 
-/// One without a name is a detail of its caller.
+/// One that is known only by its library is a detail of its caller.
 Region of_function(const Frame& frame);
 /// A part of its caller's own time: a line, or a library that it calls.
 Region of_detail(std::string name);

@@ -50,7 +50,10 @@ class Surveyor {
       case Kind::team_begin: return begin_team(raw.as<record::TeamBegin>().team);
       case Kind::join: return join(raw.as<record::Join>().time);
       case Kind::task_begin: return survey_.tasks.push_back(addresses_.task(raw.as<record::TaskBegin>().function));
-      case Kind::binding: survey_.cpus = cpu_list(raw.tail<record::Binding, unsigned char>()); return;
+      case Kind::binding:
+        survey_.cpus = fmt::format("{} of {}", cpu_list(raw.tail<record::Binding, unsigned char>()),
+                                   std::uint32_t{raw.as<record::Binding>().cpus_of_node});
+        return;
       case Kind::command: command_ = raw.tail<record::Command, char>(); return;
       case Kind::process_end: survey_.milestones_by_log = raw.tail<record::ProcessEnd, std::uint64_t>(); return;
       default: return;

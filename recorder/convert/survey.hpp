@@ -44,7 +44,7 @@ struct Survey {
   bool calls_mpi = false;
   bool is_worker = false;
   Nanoseconds sampled_time = 0;
-  std::string cpus;        ///< its last binding, such as "0-3,8"
+  std::string cpus;        ///< its last binding, such as "0-3,8 of 64"
   std::string executable;  ///< its file name, or that of the script
   std::string program;     ///< as people call it
   std::uint64_t milestones = 0;

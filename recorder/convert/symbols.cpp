@@ -1,10 +1,13 @@
 #include "symbols.hpp"
 
 #include <dwarf.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <filesystem>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -104,7 +107,9 @@ void Symbols::open() {
   session_.reset(dwfl_begin(&local_files));
   module_ = dwfl_report_elf(session_.get(), name_.c_str(), path_.c_str(), -1, 0, true);
   dwfl_report_end(session_.get(), nullptr, nullptr);
-  if (module_ != nullptr) read_symbol_table();
+  if (module_ == nullptr) return;
+  read_symbol_table();
+  read_function_starts();
 }
 
 std::uint32_t Symbols::line_at(Address address) {
@@ -150,12 +155,37 @@ void Symbols::read_symbol_table() {
   }
 }
 
+// The index of the unwinding tables has the start of every function, as pairs of offsets from itself.
+void Symbols::read_function_starts() {
+  constexpr std::array<unsigned char, 4> usual_encoding{1, 0x1b, 0x03, 0x3b};
+  GElf_Addr bias = 0;
+  Elf* elf = dwfl_module_getelf(module_, &bias);
+  bool is_executable = false;
+  GElf_Phdr segment;
+  for (int i = 0; elf != nullptr && gelf_getphdr(elf, i, &segment) != nullptr; ++i) {
+    is_executable |= segment.p_type == PT_INTERP;  // it comes first
+    if (segment.p_type != PT_GNU_EH_FRAME || !is_executable || owner_ != Owner::program) continue;
+    const Elf_Data* data =
+        elf_getdata_rawchunk(elf, static_cast<std::int64_t>(segment.p_offset), segment.p_filesz, ELF_T_BYTE);
+    if (data == nullptr || data->d_size < 12 || std::memcmp(data->d_buf, usual_encoding.data(), 4) != 0) return;
+    const std::span words(static_cast<const std::int32_t*>(data->d_buf), data->d_size / 4);
+    for (std::size_t word = 3; word < words.size(); word += 2)
+      starts_.push_back(segment.p_vaddr + static_cast<Address>(words[word]));
+  }
+}
+
+// A stripped program would be a single function otherwise. A library is known by what it exports.
+std::string Symbols::name_without_symbol(Address address) const {
+  const auto next = std::ranges::upper_bound(starts_, address);
+  return next == starts_.begin() ? '[' + name_ + ']' : fmt::format("[{}+{:#x}]", name_, next[-1]);
+}
+
 Frame Symbols::frame_from_symbol(Address address) const {
   const Symbol* symbol = range_at(symbols_, address);
   Frame frame;
   frame.is_named = symbol != nullptr;
   frame.is_outlined = frame.is_named && is_outlined(symbol->name);
-  frame.name = frame.is_named ? function_name(symbol->name, has_fortran_) : '[' + name_ + ']';
+  frame.name = frame.is_named ? function_name(symbol->name, has_fortran_) : name_without_symbol(address);
   return frame;
 }
 

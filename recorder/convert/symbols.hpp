@@ -50,6 +50,8 @@ class Symbols {
 
   void open();
   void read_symbol_table();
+  void read_function_starts();
+  [[nodiscard]] std::string name_without_symbol(Address address) const;
   [[nodiscard]] Frame frame_from_symbol(Address address) const;
   std::vector<Frame> frames_from_debug_information(Address address);
   const std::map<Address, Range>& functions_of(Dwarf_Die unit);
@@ -64,6 +66,7 @@ class Symbols {
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_ = nullptr;  ///< null if the file cannot be read
   std::map<Address, Symbol> symbols_;
+  std::vector<Address> starts_;  ///< of all functions of an executable
   bool has_read_units_ = false;
   Dwarf_Addr bias_ = 0;
   std::map<Address, Range> unit_ranges_;

@@ -10,10 +10,16 @@ void Clock::choose_source() {
 }
 
 Nanoseconds Clock::synchronise() {
-  constexpr std::uint64_t longest_reading = 2000;  // ticks; if it takes longer, the thread was interrupted
-  const std::uint64_t before = counter();
-  const Nanoseconds time = now();
-  const std::uint64_t length = counter() - before;
+  // The time lies somewhere between the two readings of the counter. They are further apart with cold caches.
+  constexpr std::uint64_t longest_reading = 250;
+  std::uint64_t before = 0;
+  std::uint64_t length = UINT64_MAX;
+  Nanoseconds time = 0;
+  for (int tries = 0; tries < 3 && length > longest_reading; ++tries) {
+    before = counter();
+    time = now();
+    length = counter() - before;
+  }
   ticks_in_interval_ = 0;
   if (length > longest_reading) return time;
   base_ = {before + length / 2, time};

@@ -38,17 +38,24 @@ void RoutineCalls::add_fold(const RoutineCall& call, bool is_file) {
   folds_[count_++] = {call.caller, call.descriptor, is_file, {logged_, 0, 0}};
 }
 
-void RoutineCalls::end_folds() {
-  for (const Fold& fold : std::span(folds_).first(std::exchange(count_, 0))) {
-    if (fold.sums.calls > 0) thread_.log.append(fold.sums);
+void RoutineCalls::log_sums() {
+  has_folded_ = false;
+  for (Fold& fold : std::span(folds_).first(count_)) {
+    if (fold.sums.calls > 0) thread_.log.append(std::exchange(fold.sums, {fold.sums.like, 0, 0}));
   }
+}
+
+void RoutineCalls::end_folds() {
+  log_folded();
+  count_ = 0;
+  are_stale_ = false;
 }
 
 bool RoutineCalls::before(RoutineCall& call) {
   const Action action = action_of(call.routine);
   if (action == Action::sleeps && thread_.polls.is_open()) return false;  // it is a part of the polling
   thread_.set_state(Thread::State::recorder);
-  if (thread_.take_sampled() || action == Action::opens || action == Action::closes) end_folds();
+  if (are_stale_ || action == Action::opens || action == Action::closes) end_folds();
   Fold* fold = find(call);
   bool is_recorded = fold == nullptr || fold->is_file;
   if (fold == nullptr && uses_a_file(call.routine) && action != Action::opens) {
@@ -56,7 +63,7 @@ bool RoutineCalls::before(RoutineCall& call) {
     if (!is_recorded) add_fold(call, false);
   }
   current_ = is_recorded ? fold : nullptr;
-  if (is_recorded && fold == nullptr) thread_.polls.add_skipped(call.enter = thread_.stamp());
+  if (is_recorded && fold == nullptr) call.enter = thread_.begin_call();
   thread_.set_state(is_recorded ? Thread::State::routine : Thread::State::program);
   return is_recorded;
 }
@@ -72,6 +79,7 @@ void RoutineCalls::after(const RoutineCall& call) {
     }
   } else if (Fold* fold = find(call)) {
     fold->sums = {fold->sums.like, fold->sums.calls + 1, fold->sums.bytes + bytes};
+    has_folded_ = true;
     if (bytes >= large) end_folds();
   }
   current_ = nullptr;

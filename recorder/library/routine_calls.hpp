@@ -12,7 +12,7 @@ class Thread;
 
 /// A call is logged with its time, its file and its callers, which takes microseconds. Further small calls from that
 /// place on that file are *folded*: they are only counted, and samples tell their time. A fold lasts until the next
-/// sample or the next call of MPI or OpenMP.
+/// sample.
 ///
 /// Programs write in signal handlers, so nothing here allocates or waits for a lock.
 class RoutineCalls {
@@ -22,8 +22,12 @@ class RoutineCalls {
   bool before(RoutineCall& call);
   void after(const RoutineCall& call);
 
-  [[nodiscard]] bool has_folds() const { return count_ > 0; }
-  void end_folds();
+  /// Before any other record.
+  void log_folded() {
+    if (has_folded_) log_sums();
+  }
+  /// For the signal handler.
+  void end_folds_soon() { are_stale_ = true; }
   /// For the signal handler: the logged call that the current one is like, if it is folded.
   [[nodiscard]] std::optional<std::uint32_t> folded_like() const {
     return current_ != nullptr ? std::optional(std::uint32_t{current_->sums.like}) : std::nullopt;
@@ -37,6 +41,8 @@ class RoutineCalls {
     record::FoldedCalls sums{};
   };
 
+  void log_sums();
+  void end_folds();
   Fold* find(const RoutineCall& call);
   void add_fold(const RoutineCall& call, bool is_file);
   bool log_file(int descriptor);
@@ -45,6 +51,8 @@ class RoutineCalls {
   Thread& thread_;
   std::array<Fold, 16> folds_;
   std::size_t count_ = 0;
+  bool has_folded_ = false;
+  volatile bool are_stale_ = false;
   Fold* volatile current_ = nullptr;
   std::uint32_t logged_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "scheduling.hpp"
 
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -11,6 +12,8 @@
 
 namespace scout::recorder {
 namespace {
+
+const auto cpus_of_node = static_cast<std::uint32_t>(sysconf(_SC_NPROCESSORS_ONLN));
 
 long count_yields() {
   rusage usage{};
@@ -51,7 +54,7 @@ void Scheduling::read_scheduler(Log& log, Nanoseconds time) {
   cpu_set_t cpus{};
   if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_EQUAL(&cpus, &cpus_)) return;
   cpus_ = cpus;
-  log.append(record::Binding{}, std::span<const cpu_set_t>(&cpus, 1));
+  log.append(record::Binding{cpus_of_node}, std::span<const cpu_set_t>(&cpus, 1));
 }
 
 }  // namespace scout::recorder

@@ -22,19 +22,30 @@ std::uint32_t KnownStacks::child_of(std::uint32_t parent, Address key) const {
   return child;
 }
 
-std::optional<std::uint32_t> KnownStacks::recognise(const void* frame) const {
+std::optional<std::uint32_t> KnownStacks::recognise(const void* frame) {
+  std::uint32_t& expected = stacks_[last_].successor;
+  const auto holds = [](Slot slot) { return *slot.place == slot.content; };
+  if (const Stack& stack = stacks_[expected];
+      stack.frame == frame && std::all_of(stack.slots.begin(), stack.slots.end(), holds)) {
+    last_ = expected;
+    return stack.site;
+  }
   std::uint32_t node = child_of(bucket_of(frame), reinterpret_cast<Address>(frame));
   while (node != 0 && nodes_[node].next != nullptr) node = child_of(node, *nodes_[node].next);
-  return node != 0 ? std::optional(nodes_[node].site) : std::nullopt;
+  if (node == 0) return std::nullopt;
+  last_ = expected = nodes_[node].stack;
+  return stacks_[last_].site;
 }
 
 void KnownStacks::learn(const void* frame, std::uint32_t site) {
   std::vector<const Address*> slots = locate_return_addresses();
   std::erase_if(slots, [&](const void* slot) { return slot <= frame; });
   if (slots.empty()) return;
+  if (nodes_.size() > largest_table || stacks_.size() > largest_table / 16) clear();
+  Stack& stack = stacks_.emplace_back(Stack{.frame = frame, .site = site});
+  for (const Address* slot : slots) stack.slots.push_back({slot, *slot});
   slots.push_back(nullptr);
 
-  if (nodes_.size() > largest_table) clear();
   std::uint32_t node = bucket_of(frame);
   auto key = reinterpret_cast<Address>(frame);
   for (const Address* slot : slots) {
@@ -50,10 +61,14 @@ void KnownStacks::learn(const void* frame, std::uint32_t site) {
     node = child;
     if (slot != nullptr) key = *slot;
   }
-  nodes_[node].site = site;
+  nodes_[node].stack = static_cast<std::uint32_t>(stacks_.size() - 1);
 }
 
-void KnownStacks::clear() { nodes_.assign(buckets, {}); }
+void KnownStacks::clear() {
+  nodes_.assign(buckets, {});
+  stacks_.assign(1, {});
+  last_ = 0;
+}
 
 std::uint32_t Sites::current(Function function) {
   std::array<Address, deepest_stack> callers;

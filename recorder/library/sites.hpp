@@ -16,11 +16,12 @@ namespace scout::recorder {
 /// Recognises a stack that it has learnt, ten times faster than it can be unwound.
 ///
 /// Given the stack pointer, the return addresses found so far determine where the next one lies. So the learnt stacks
-/// form a tree, and recognising one takes a load per frame.
+/// form a tree, and recognising one takes a load per frame. Those loads wait for each other. But programs repeat
+/// themselves, so it first tries the stack that followed the last one before, whose loads are all known.
 class KnownStacks {
  public:
   /// `frame` is the address of the innermost frame.
-  [[nodiscard]] std::optional<std::uint32_t> recognise(const void* frame) const;
+  [[nodiscard]] std::optional<std::uint32_t> recognise(const void* frame);
   /// Learns the stack of the calling thread from `frame` outward.
   void learn(const void* frame, std::uint32_t site);
   void clear();
@@ -31,7 +32,17 @@ class KnownStacks {
     const Address* next = nullptr;  ///< where the next return address lies; null at the end of the stack
     std::uint32_t child = 0;
     std::uint32_t sibling = 0;
+    std::uint32_t stack = 0;
+  };
+  struct Slot {
+    const Address* place;
+    Address content;
+  };
+  struct Stack {
+    const void* frame = nullptr;
+    std::vector<Slot> slots = {};
     std::uint32_t site = 0;
+    std::uint32_t successor = 0;
   };
   static constexpr std::size_t buckets = 256;
 
@@ -40,6 +51,8 @@ class KnownStacks {
   [[nodiscard]] std::uint32_t child_of(std::uint32_t parent, Address key) const;
 
   std::vector<Node> nodes_{buckets};
+  std::vector<Stack> stacks_{1};  ///< the first is none
+  std::uint32_t last_ = 0;
 };
 
 /// Numbers the sites of one thread, and defines them in its log.

@@ -7,7 +7,7 @@ Nanoseconds Thread::catch_up() {
   scheduling_.update(log, time);
   if (overhead_.load(std::memory_order_relaxed) > 0) log.append(record::Overhead{overhead_.exchange(0)});
   if (was_sampled_) polls.cut();
-  if (!routines.has_folds()) was_sampled_ = false;
+  was_sampled_ = false;
   return time;
 }
 
@@ -33,6 +33,7 @@ void Thread::take_sample(std::uint32_t periods, void* context) {
   const Unnoticed unnoticed;
   set_state(State::recorder);
   was_sampled_ = true;
+  routines.end_folds_soon();
   if (like) {
     log.append(record::FileSample{periods, *like});
   } else if (python.takes_samples()) {

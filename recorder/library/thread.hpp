@@ -36,10 +36,10 @@ class Thread {
     const Nanoseconds time = clock_.read();
     return time != 0 ? time : catch_up();
   }
-  /// Enters that state, ends the folds of file calls, and returns the time.
+  /// Enters that state, logs what was only counted, and returns the time.
   Nanoseconds begin_call() {
     set_state(State::recorder);
-    if (routines.has_folds()) routines.end_folds();
+    routines.log_folded();
     const Nanoseconds time = stamp();
     if (polls.is_open()) polls.add_skipped(time);
     return time;
@@ -55,8 +55,6 @@ class Thread {
   std::span<Address> try_unwind(std::span<Address> room);
   /// For the signal handler.
   void take_sample(std::uint32_t periods, void* context);
-  /// Whether there was one since it was last asked.
-  bool take_sampled() { return was_sampled_ && (was_sampled_ = false, true); }
 
   /// At the start, on the thread itself: logs the libraries and the binding.
   void describe();

@@ -3,14 +3,30 @@
 
 #include <mpi.h>
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <mutex>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 #include "handlers.hpp"
 
 namespace scout::recorder {
+
+/// Locks only if threads may call MPI at the same time.
+class MpiMutex {
+ public:
+  static inline bool is_needed = true;
+
+  void lock() {
+    if (is_needed) mutex_.lock();
+  }
+  void unlock() {
+    if (is_needed) mutex_.unlock();
+  }
+
+ private:
+  std::mutex mutex_;
+};
 
 /// MPI may give a handle out again as soon as it is freed. So take it out before the call that frees it.
 template <class Handle, class Value>
@@ -28,13 +44,16 @@ class HandleTable {
   std::optional<Value> take(const Handle* handle) {
     if (handle == nullptr) return std::nullopt;
     const std::lock_guard lock(mutex_);
-    const auto node = values_.extract(*handle);
-    return node.empty() ? std::nullopt : std::optional(node.mapped());
+    const auto found = values_.find(*handle);
+    if (found == values_.end()) return std::nullopt;
+    const Value value = found->second;
+    values_.erase(found);
+    return value;
   }
 
  private:
-  std::mutex mutex_;
-  std::unordered_map<Handle, Value> values_;
+  MpiMutex mutex_;
+  boost::unordered_flat_map<Handle, Value> values_;
 };
 
 struct Communicator {

@@ -26,7 +26,14 @@ class ActiveRequests {
  public:
   void add(MPI_Request handle, std::uint32_t thread, const Active& active) {
     const std::lock_guard lock(mutex_);
-    active_.emplace(Key(handle, thread, active.request), active);
+    if (spare_.empty()) {
+      active_.emplace(Key(handle, thread, active.request), active);
+    } else {
+      spare_.back().key() = {handle, thread, active.request};
+      spare_.back().mapped() = active;
+      active_.insert(std::move(spare_.back()));
+      spare_.pop_back();
+    }
     if (active.operation.is_on_file()) ++files_;
   }
 
@@ -35,7 +42,7 @@ class ActiveRequests {
     const auto found = find(handle, thread);
     if (found == active_.end()) return std::nullopt;
     if (found->second.operation.is_on_file()) --files_;
-    return active_.extract(found).mapped();
+    return spare_.emplace_back(active_.extract(found)).mapped();
   }
 
   /// The request of one of these handles if all that are active are on files, or else 0.
@@ -65,7 +72,9 @@ class ActiveRequests {
  private:
   using Key = std::tuple<MPI_Request, std::uint32_t, std::uint64_t>;
 
-  std::map<Key, Active>::iterator find(MPI_Request handle, std::uint32_t thread) {
+  using Table = std::map<Key, Active>;
+
+  Table::iterator find(MPI_Request handle, std::uint32_t thread) {
     for (const std::uint32_t first_thread : {thread, 0U}) {
       const auto found = active_.lower_bound({handle, first_thread, 0});
       if (found != active_.end() && std::get<0>(found->first) == handle) return found;
@@ -73,8 +82,9 @@ class ActiveRequests {
     return active_.end();
   }
 
-  std::mutex mutex_;
-  std::map<Key, Active> active_;
+  MpiMutex mutex_;
+  Table active_;
+  std::vector<Table::node_type> spare_;  ///< cheaper than the allocator
   std::atomic<int> files_ = 0;
 };
 

@@ -103,6 +103,9 @@ void initialize(Call& call) {
   if (!folder) return;
   if (rank == 0) write_mpi_name();
 
+  int threading = 0;
+  PMPI_Query_thread(&threading);
+  MpiMutex::is_needed = threading == MPI_THREAD_MULTIPLE;
   define_builtin_communicators();
   Process::start_recording(*folder, header);
   call.enter();
