@@ -3,7 +3,8 @@
 //   waiting     the values of the patterns in the registry, and idle time
 //   idle        the time by which an OpenMP worker thread falls short of its master
 //   activity    the time in a call path that is not waiting, and not OpenMP's management of teams
-//   useful      activity outside MPI, the runtimes of threads and accelerators, and the measurement
+//   useful      activity outside MPI, the runtimes of threads and accelerators, and the measurement, that is neither
+//               blocked nor preempted
 //   transfer    activity in MPI, other than file I/O and the start and end of MPI
 //   allocation  the time of all CPU threads, idle time included
 //
@@ -106,6 +107,8 @@ struct TimeShare {
 struct TimeSplit {
   double duration = 0;  ///< of the longest thread
   double allocation = 0;
+  /// What gains are shares of: the window of the efficiencies, without the time of scout's own recorder.
+  double run_time = 0;
   double waiting = 0;
   bool has_waits = false;         ///< whether the report measures waiting, which a profile does not
   bool has_hidden_waits = false;  ///< whether those count too, which they do not in a classic report

@@ -22,7 +22,8 @@ std::vector<PathId> compared_paths(const CallTree& tree, const Candidate& candid
   if (candidate.fault != nullptr && candidate.kind != FindingKind::late_threads) return candidate.paths;
   std::vector<PathId> paths;
   for (PathId path{0}; path < tree.size(); ++path) {
-    if (tree[path].region == tree[candidate.place].region) paths.push_back(path);
+    if (tree[path].region == tree[candidate.place].region || std::ranges::count(candidate.paths, path) > 0)
+      paths.push_back(path);
   }
   return paths;
 }
@@ -151,9 +152,8 @@ Finding finding_of(const Candidate& candidate, std::span<const Candidate> all, c
   if (!candidate.caused.empty()) add_symptoms(finding, candidate, causing, values);
   finding.share = finding.seconds / run.allocation;
   if (const Fault* fault = candidate.fault) {
-    finding.gain = {.seconds = fault->gain,
-                    .share = fault->gain / run.summary.efficiency_times.window,
-                    .cumulative_seconds = fault->cumulative_gain};
+    finding.gain = {
+        .seconds = fault->gain, .share = fault->gain / run.run_time, .cumulative_seconds = fault->cumulative_gain};
     finding.has_namesake =
         std::ranges::count(all, run.dimensions.tree[candidate.place].region,
                            [&](const Candidate& each) { return run.dimensions.tree[each.place].region; }) > 1;
@@ -197,6 +197,7 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   for (std::size_t id = 0; id < dimensions.metrics.size(); ++id) assessment.metric_totals.push_back(sums.total(id));
   assessment.warnings = warnings_of(run);
   assessment.waits = worst_waits(run);
+  assessment.functions = hottest_functions(run);
 
   // An inefficient run is not healthy just because its losses are scattered, or of a kind that no replay removes.
   // Work before MPI_Init can hide them in the run's time, but not in its efficiency.
@@ -220,8 +221,8 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
       add_loss(assessment, run, finding, is_needed || (!summary.faults && is_worth_fixing(finding, run)));
     }
   }
-  word_gains(assessment.findings, summary.efficiency_times.window);
-  for (Finding& minor : assessment.minor_findings) word_gains({&minor, 1}, summary.efficiency_times.window);
+  word_gains(assessment.findings, run.run_time);
+  for (Finding& minor : assessment.minor_findings) word_gains({&minor, 1}, run.run_time);
   if (const auto hang = stuck_finding(run)) assessment.findings.insert(assessment.findings.begin(), *hang);
   const bool hides_losses = !loses_much(run) && efficiency && efficiency->overall.parallel < 1 - inefficient;
   assessment.verdict = verdict_on(run, !assessment.findings.empty(), needs_a_finding,

@@ -1,27 +1,48 @@
 #include "analyzer/detect/detect.hpp"
+#include "patterns/threads.hpp"
 
 namespace scout {
 namespace {
 
-/// How long the threads of a team have worked between two meetings. Waiting for locks is no work.
+/// How long the threads of a team have worked between two meetings, in the tasks that they ran in the barrier too.
+/// Waiting for locks, or for a core, is no work.
 struct TeamInterval {
-  [[nodiscard]] Ticks mean_work() const { return all_work / members; }
+  struct Times {
+    void add(Ticks time) { *this = {std::max(most, time), all + time}; }
 
-  Ticks last_enter;
-  Ticks longest;  ///< with the waiting for locks
-  Ticks most_work;
-  Ticks all_work;
+    Ticks most;
+    Ticks all;
+  };
+
+  [[nodiscard]] Ticks mean_work() const { return work.all / members; }
+  /// No even split gets the team through a lock any sooner.
+  [[nodiscard]] Ticks unevenness() const {
+    return has_mpi ? 0 : std::min(work.most - mean_work(), with_locks.most - with_locks.all / members);
+  }
+
+  Times work;
+  Times with_locks;
+  Ticks master_length;  ///< up to the end of the barrier, without the time that the master was preempted
   std::uint32_t members;
   bool has_mpi;  ///< then others wait for more than work
 };
+
+Ticks preempted_in(const Thread& thread, Stretch stretch) {
+  Ticks sum = 0;
+  thread.for_each_term(stretch,
+                       [&](LocalPath path, Ticks ticks) { sum += thread.paths[path].is_preempted ? ticks : 0; });
+  return sum;
+}
 
 /// Returns the thread's work before each of its barriers.
 Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, const Slice<SyncPoint>& points,
                          const Column<TeamInterval>& intervals) {
   Column<Compact> by_barrier;
   const SyncPoint* point = records.locks.empty() ? points.end() : points.begin();
+  std::span<TaskRun> runs = records.task_runs.rows();
   std::uint32_t met = 0;  // the row of the last barrier, or of the parallel region
   Ticks resumed = thread.calls[0].enter;
+  const bool is_ever_preempted = std::ranges::any_of(thread.paths, &PathInfo::is_preempted);
   for (const Barrier& barrier : records.barriers) {
     const Position region = records.memberships[barrier.membership].region;
     if (const std::uint32_t row = region == absent ? 0 : thread.row_at(region); row > met) {
@@ -30,22 +51,27 @@ Column<Compact> add_work(const Thread& thread, const ThreadRecords& records, con
     }
     const std::uint32_t row = thread.row_at(barrier.enter);
     const CallRow& call = thread.calls[row];
-    const Ticks time = std::max<Ticks>(0, call.enter - std::exchange(resumed, call.enter + call.duration));
+    const std::uint32_t last_row = thread.row_at(barrier.leave);
+    const Ticks preempted = is_ever_preempted && met < last_row ? preempted_in(thread, {met, last_row}) : 0;
+    const Ticks elapsed = call.enter - std::exchange(resumed, call.enter + call.duration) - preempted;
+    Ticks in_tasks = 0;
+    take_while(runs, [&](const TaskRun& run) { return run.begin < call.enter; });
+    for (const TaskRun& run : take_while(runs, [&](const TaskRun& each) { return each.begin < resumed; }))
+      in_tasks += run.end - run.begin;
+    const Ticks time = std::max<Ticks>(0, elapsed + in_tasks);
     Ticks work = time;
-    for (; point != points.end() && point->position < barrier.enter; ++point) {
+    for (; point != points.end() && point->position < barrier.leave; ++point) {
       if (describe(point->sync.kind()).is_contention() && thread.row_at(point->position) > met) work -= point->wait;
     }
     bool has_mpi = false;
-    while (met < row) has_mpi |= thread.paths[thread.calls[++met].path].is_mpi;
+    while (met < last_row) has_mpi |= thread.paths[thread.calls[++met].path].is_mpi;
     by_barrier.push_back(work);
     if (barrier.instance == absent) continue;
     TeamInterval& all = intervals[barrier.instance];
-    all = {all.members == 0 ? Ticks{call.enter} : std::max<Ticks>(all.last_enter, call.enter),
-           std::max(all.longest, time),
-           std::max(all.most_work, work),
-           all.all_work + work,
-           all.members + 1,
-           all.has_mpi || has_mpi};
+    if (all.members++ == 0) all.master_length = elapsed + call.duration;
+    all.work.add(work);
+    all.with_locks.add(time);
+    all.has_mpi |= has_mpi;
   }
   return by_barrier;
 }
@@ -65,11 +91,10 @@ Slice<TeamLosses::AtBarrier> losses_at_barriers(const Thread& master, const Thre
     if (barrier.instance == absent) continue;
     const TeamInterval& all = intervals[barrier.instance];
     const std::uint32_t row = master.row_at(barrier.enter);
-    const bool runs_tasks = row != master.row_at(barrier.leave);
-    Ticks runtime = runs_tasks ? 0 : std::max<Ticks>(0, master.call_of(row).leave - all.last_enter);
-    while (member <= barrier.membership) runtime += management_of(threading, master, records.memberships[member++]);
-    losses.push_back(
-        {row, all.has_mpi || runs_tasks ? 0 : all.most_work - all.mean_work(), all.longest - all.most_work, runtime});
+    Ticks management = 0;
+    while (member <= barrier.membership) management += management_of(threading, master, records.memberships[member++]);
+    losses.push_back({row, all.unevenness(), all.with_locks.most - all.work.most,
+                      management + all.master_length - all.with_locks.most});
   }
   return losses.cut();
 }
@@ -103,10 +128,13 @@ TeamLosses find_team_losses(const TracedProcess& process, const Threading& threa
       if (member.region != absent && member.begin >= overview.window_begin() && member.begin <= overview.window_end())
         at(member.region).management += management_of(threading, thread, member);
     }
+    for (const TeamLosses::AtBarrier& loss : i == 0 ? losses.at_barriers.rows() : std::span<TeamLosses::AtBarrier>())
+      by_path[thread.calls[loss.row].path].delays += loss.to_delays;
     for (LocalPath path = 0; path < by_path.size(); ++path) {
       const TeamLosses::InPath& sums = by_path[path];
-      if (sums.lateness > 0 || sums.management > 0)
-        losses.in_paths.push_back({thread.location, path, sums.lateness, sums.net_lateness, sums.management});
+      if (sums.lateness > 0 || sums.management > 0 || sums.delays != 0)
+        losses.in_paths.push_back(
+            {thread.location, path, sums.lateness, sums.net_lateness, sums.management, sums.delays});
     }
     losses.has_locks |= !records.locks.empty();
   }

@@ -15,7 +15,9 @@ struct RemedyTables {
     Bit moved_by = 0;          ///< the remedy that moves its work between ranks
     Bit changed_by = 0;        ///< any other that takes time from it
     RemedySet ignored_by = 0;  ///< those that drop what its calls depend on
+    RemedySet ignored_by_next = 0;
     bool is_balanced_barrier = false;
+    bool is_preempted_barrier = false;
   };
 
   RemedyTables(const RecordedRun& run, std::span<const Remedy> remedies);
@@ -25,6 +27,7 @@ struct RemedyTables {
   std::array<RemedySet, most_wait_kinds> ignoring_wait = {};
   RemedySet removing_calls = 0;
   Bit slow_ranks = 0;
+  Bit preemption = 0;
   Bit small_messages = 0;
   Bit serial_code = 0;
   Bit late_threads = 0;
@@ -105,7 +108,10 @@ class Savings {
   }
 
   [[nodiscard]] RemedySet ignored_by(Dependency dependency) const {
-    const RemedySet here = paths_[thread_.calls[row_].path].ignored_by;
+    // A probe waits in place of the receive that follows.
+    const LocalPath before = thread_.calls[row_ - std::min(row_, 1U)].path;
+    const auto here =
+        static_cast<RemedySet>(paths_[thread_.calls[row_].path].ignored_by | paths_[before].ignored_by_next);
     switch (dependency.kind) {
       using enum Dependency::Kind;
       case message:

@@ -135,8 +135,7 @@ std::vector<Fault> parse_faults(const std::string& text, const Dimensions& dimen
       const RankRange range = fault.ranks.emplace_back(RankRange{Rank{next_below(ranks)}, Rank{next_below(ranks)}});
       if (range.last < range.first) throw_damaged("scout.faults");
     }
-    const bool needs_ranks = *kind == FindingKind::uneven_decomposition || *kind == FindingKind::slow_ranks;
-    if (needs_ranks && fault.ranks.empty()) throw_damaged("scout.faults");
+    if (*kind == FindingKind::uneven_decomposition && fault.ranks.empty()) throw_damaged("scout.faults");
   }
   return faults;
 }
@@ -153,6 +152,9 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   store_defects(summary.defects, dimensions);
   attributes["scout.run"] = joined(fields_of_run(summary));
   if (!summary.program.empty()) attributes["scout.program"] = summary.program;
+  for (const auto& [key, part] : provenance_parts) {
+    if (!(summary.provenance.*part).empty()) attributes[fmt::format("scout.{}", key)] = summary.provenance.*part;
+  }
   attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
   attributes["scout.usage"] = joined(fields_of_times(summary.efficiency_times));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
@@ -194,6 +196,9 @@ Summary stored_summary(const Dimensions& dimensions) {
   summary.defects = stored_defects(dimensions);
   read("scout.run", fields_of_run(summary));
   summary.program = text_of("scout.program");
+  for (const auto& [key, part] : provenance_parts)
+    summary.provenance.*part = printable(text_of(fmt::format("scout.{}", key).c_str()));
+  summary.provenance.hosts = host_list(dimensions.system);  // any report has them
   read("scout.fingerprint", std::tie(summary.fingerprint));
   read("scout.usage", fields_of_times(summary.efficiency_times));
   if (!text_of("scout.correction").empty())

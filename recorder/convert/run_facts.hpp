@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "scout/provenance.hpp"
+
 namespace scout::recorder {
 
 struct RunFacts {
@@ -14,7 +16,7 @@ struct RunFacts {
   static RunFacts of_command(const std::filesystem::path& logs, std::size_t jobs);
 
   /// Whether the command ended by a failure of its own, and was not stopped by a signal or by `timeout`.
-  [[nodiscard]] bool has_failed() const { return signal == 0 && exit_status != 0 && exit_status != 124; }
+  [[nodiscard]] bool has_failed() const;
 
   /// As properties of an OTF2 archive.
   [[nodiscard]] std::map<std::string, std::string> properties() const;
@@ -22,7 +24,8 @@ struct RunFacts {
   /// Why the trace is not the whole of a run that reached its end, as clauses. The first explains most.
   std::vector<std::string> shortcomings;
   int exit_status = 0;
-  int signal = 0;  ///< that ended the command
+  int signal = 0;         ///< that ended the command
+  Provenance provenance;  ///< without the hosts
   std::set<std::string> programs;
   std::set<std::string> unknown_calls;
 };

@@ -1,10 +1,15 @@
 #include "symbols.hpp"
 
 #include <dwarf.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 #include <filesystem>
+#include <span>
 #include <string_view>
+#include <utility>
 
 #include "names.hpp"
 
@@ -15,11 +20,21 @@ bool starts_with_any(std::string_view text, std::initializer_list<std::string_vi
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
 }
 
-bool is_runtime_library(std::string_view name) {
-  return starts_with_any(
-      name, {"libscout-", "libmpi.", "libmpi_",     "libmpich", "libmpifort", "libopen-pal", "mca_",       "libc.",
-             "libc-",     "libm.",   "libm-",       "libmvec",  "libpthread", "ld-",         "linux-vdso", "libgcc_s",
-             "libstdc++", "libc++",  "libgfortran", "libgomp",  "libomp.",    "libiomp"});
+Owner owner_of(std::string_view file) {
+  if (starts_with_any(file, {"libgomp", "libomp.", "libomp-", "libiomp"})) return Owner::openmp;
+  if (starts_with_any(file, {"libcuda.", "libcudart", "libamdhip", "libhsa-runtime", "libOpenCL", "libnvidia-opencl",
+                             "libze_", "libomptarget", "libaccdevice"}))
+    return Owner::device_runtime;
+  const bool is_library =
+      starts_with_any(file, {"libscout-",  "libmpi.",  "libmpi_",   "libmpich", "libmpifort",  "libopen-pal", "mca_",
+                             "libc.",      "libc-",    "libm.",     "libm-",    "libmvec",     "libpthread",  "ld-",
+                             "linux-vdso", "libgcc_s", "libstdc++", "libc++",   "libgfortran", "libunwind"});
+  return is_library ? Owner::library : Owner::program;
+}
+
+bool is_outlined(std::string_view symbol) {
+  return std::ranges::any_of(std::array{"._omp_fn.", "omp_outlined", "omp_task_entry"},
+                             [&](const char* mark) { return symbol.find(mark) != symbol.npos; });
 }
 
 bool is_standard_library(const Frame& frame) {
@@ -30,6 +45,14 @@ bool is_standard_library(const Frame& frame) {
 const char* text_attribute(Dwarf_Die& entry, unsigned name) {
   Dwarf_Attribute attribute;
   return dwarf_formstring(dwarf_attr_integrate(&entry, name, &attribute));
+}
+
+/// dwarf_decl_file takes the number 0 for none, though DWARF 5 gives it to the unit's own file.
+const char* file_of(Dwarf_Die& function) {
+  if (const char* file = dwarf_decl_file(&function)) return file;
+  Dwarf_Die unit;
+  const bool has_file = dwarf_hasattr_integrate(&function, DW_AT_decl_file) != 0;
+  return has_file && dwarf_diecu(&function, &unit, nullptr, nullptr) != nullptr ? dwarf_diename(&unit) : nullptr;
 }
 
 Frame frame_of(Dwarf_Die& function) {
@@ -44,7 +67,8 @@ Frame frame_of(Dwarf_Die& function) {
     if (!frame.name.starts_with("operator"))
       frame.name.resize(std::min(frame.name.find_first_of("<."), frame.name.size()));
   }
-  if (const char* file = dwarf_decl_file(&function)) frame.file = file;
+  frame.is_outlined = plain != nullptr && is_outlined(plain);
+  if (const char* file = file_of(function)) frame.file = file;
   if (int line = 0; dwarf_decl_line(&function, &line) == 0) frame.line = static_cast<std::uint32_t>(line);
   return frame;
 }
@@ -72,23 +96,48 @@ const Dwfl_Callbacks local_files{dwfl_build_id_find_elf, dwfl_standard_find_debu
 }  // namespace
 
 Symbols::Symbols(const std::string& path)
-    : name_(std::filesystem::path(path).filename()),
-      is_runtime_(is_runtime_library(name_)),
-      session_(dwfl_begin(&local_files), dwfl_end) {
-  module_ = dwfl_report_elf(session_.get(), name_.c_str(), path.c_str(), -1, 0, true);
+    : path_(path),
+      name_(std::filesystem::path(path).filename()),
+      owner_(owner_of(name_)),
+      session_(nullptr, dwfl_end) {}
+
+// Most libraries of a process are never asked about.
+void Symbols::open() {
+  if (session_) return;
+  session_.reset(dwfl_begin(&local_files));
+  module_ = dwfl_report_elf(session_.get(), name_.c_str(), path_.c_str(), -1, 0, true);
   dwfl_report_end(session_.get(), nullptr, nullptr);
+  if (module_ == nullptr) return;
+  read_symbol_table();
+  read_function_starts();
+}
+
+std::uint32_t Symbols::line_at(Address address) {
+  const std::lock_guard lock(mutex_);
+  open();
+  int number = 0;
+  const Range* unit = module_ != nullptr ? unit_at(address) : nullptr;
+  if (unit == nullptr) return 0;
+  Dwarf_Die entry = unit->entry;
+  if (Dwarf_Line* line = dwarf_getsrc_die(&entry, address - bias_)) dwarf_lineno(line, &number);
+  return static_cast<std::uint32_t>(number);
 }
 
 const std::vector<Frame>& Symbols::frames_at(Address address) {
-  if (frames_.empty() && module_ != nullptr) read_symbol_table();
+  const std::lock_guard lock(mutex_);
   std::vector<Frame>& frames = frames_[address];
   if (!frames.empty()) return frames;
-  if (module_ != nullptr && !is_runtime_) frames = frames_from_debug_information(address);
+  open();
+  if (module_ != nullptr && owner_ == Owner::program) frames = frames_from_debug_information(address);
   const Frame by_symbol = frame_from_symbol(address);
   if (frames.empty()) frames.push_back(by_symbol);
   // A C++ function that is local to its file has its full name only in the symbol table.
   if (frames[0].name.empty() || by_symbol.name.ends_with("::" + frames[0].name)) frames[0].name = by_symbol.name;
-  for (Frame& frame : frames) frame.is_own = !is_runtime_ && !frame.name.empty() && !is_standard_library(frame);
+  frames[0].is_outlined = by_symbol.is_outlined;
+  for (Frame& frame : frames) {
+    const bool is_foreign = !frame.is_outlined && (frame.name.empty() || is_standard_library(frame));
+    frame.owner = is_foreign ? Owner::library : owner_;
+  }
   return frames;
 }
 
@@ -106,39 +155,73 @@ void Symbols::read_symbol_table() {
   }
 }
 
+// The index of the unwinding tables has the start of every function, as pairs of offsets from itself.
+void Symbols::read_function_starts() {
+  constexpr std::array<unsigned char, 4> usual_encoding{1, 0x1b, 0x03, 0x3b};
+  GElf_Addr bias = 0;
+  Elf* elf = dwfl_module_getelf(module_, &bias);
+  bool is_executable = false;
+  GElf_Phdr segment;
+  for (int i = 0; elf != nullptr && gelf_getphdr(elf, i, &segment) != nullptr; ++i) {
+    is_executable |= segment.p_type == PT_INTERP;  // it comes first
+    if (segment.p_type != PT_GNU_EH_FRAME || !is_executable || owner_ != Owner::program) continue;
+    const Elf_Data* data =
+        elf_getdata_rawchunk(elf, static_cast<std::int64_t>(segment.p_offset), segment.p_filesz, ELF_T_BYTE);
+    if (data == nullptr || data->d_size < 12 || std::memcmp(data->d_buf, usual_encoding.data(), 4) != 0) return;
+    const std::span words(static_cast<const std::int32_t*>(data->d_buf), data->d_size / 4);
+    for (std::size_t word = 3; word < words.size(); word += 2)
+      starts_.push_back(segment.p_vaddr + static_cast<Address>(words[word]));
+  }
+}
+
+// A stripped program would be a single function otherwise. A library is known by what it exports.
+std::string Symbols::name_without_symbol(Address address) const {
+  const auto next = std::ranges::upper_bound(starts_, address);
+  return next == starts_.begin() ? '[' + name_ + ']' : fmt::format("[{}+{:#x}]", name_, next[-1]);
+}
+
 Frame Symbols::frame_from_symbol(Address address) const {
   const Symbol* symbol = range_at(symbols_, address);
   Frame frame;
   frame.is_named = symbol != nullptr;
-  frame.name = frame.is_named ? function_name(symbol->name, has_fortran_) : '[' + name_ + ']';
+  frame.is_outlined = frame.is_named && is_outlined(symbol->name);
+  frame.name = frame.is_named ? function_name(symbol->name, has_fortran_) : name_without_symbol(address);
   return frame;
 }
 
+// libdw's own search needs an index that Clang does not write.
+const Symbols::Range* Symbols::unit_at(Address address) {
+  if (!std::exchange(has_read_units_, true)) {
+    for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module_, unit, &bias_)) != nullptr;)
+      add_ranges(unit, &unit_ranges_);
+  }
+  return range_at(unit_ranges_, address - bias_);
+}
+
+int Symbols::add_ranges(Dwarf_Die* entry, void* ranges) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr begin = 0;
+  Dwarf_Addr end = 0;
+  for (std::ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &begin, &end)) > 0;)
+    (*static_cast<std::map<Address, Range>*>(ranges))[begin] = {end, *entry};
+  return DWARF_CB_OK;
+}
+
 std::vector<Frame> Symbols::frames_from_debug_information(Address address) {
-  Dwarf_Addr bias = 0;
-  Dwarf_Die* unit = dwfl_module_addrdie(module_, address, &bias);
-  const Range* range = unit != nullptr ? range_at(functions_of(*unit), address - bias) : nullptr;
+  const Range* unit = unit_at(address);
+  const Range* range = unit != nullptr ? range_at(functions_of(unit->entry), address - bias_) : nullptr;
   if (range == nullptr) return {};
-  Dwarf_Die scope = range->function;
+  Dwarf_Die scope = range->entry;
   std::vector<Frame> frames{frame_of(scope)};
-  while (descend(scope, address - bias)) {
+  while (descend(scope, address - bias_)) {
     if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine) frames.push_back(frame_of(scope));
   }
   return frames;
 }
 
-const std::map<Address, Symbols::Range>& Symbols::functions_of(Dwarf_Die& unit) {
-  const auto add = [](Dwarf_Die* function, void* ranges) -> int {
-    Dwarf_Addr base = 0;
-    Dwarf_Addr begin = 0;
-    Dwarf_Addr end = 0;
-    for (std::ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &begin, &end)) > 0;) {
-      (*static_cast<std::map<Address, Range>*>(ranges))[begin] = {end, *function};
-    }
-    return DWARF_CB_OK;
-  };
+const std::map<Address, Symbols::Range>& Symbols::functions_of(Dwarf_Die unit) {
   const auto [known, is_new] = units_.try_emplace(dwarf_dieoffset(&unit));
-  if (is_new) dwarf_getfuncs(&unit, add, &known->second, 0);
+  if (is_new) dwarf_getfuncs(&unit, add_ranges, &known->second, 0);
   return known->second;
 }
 

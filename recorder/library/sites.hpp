@@ -1,4 +1,4 @@
-// Finds out where a thread calls MPI from.
+// Finds out where a thread calls MPI or OpenMP from.
 #pragma once
 
 #include <cstdint>
@@ -16,11 +16,12 @@ namespace scout::recorder {
 /// Recognises a stack that it has learnt, ten times faster than it can be unwound.
 ///
 /// Given the stack pointer, the return addresses found so far determine where the next one lies. So the learnt stacks
-/// form a tree, and recognising one takes a load per frame.
+/// form a tree, and recognising one takes a load per frame. Those loads wait for each other. But programs repeat
+/// themselves, so it first tries the stack that followed the last one before, whose loads are all known.
 class KnownStacks {
  public:
   /// `frame` is the address of the innermost frame.
-  [[nodiscard]] std::optional<std::uint32_t> recognise(const void* frame) const;
+  [[nodiscard]] std::optional<std::uint32_t> recognise(const void* frame);
   /// Learns the stack of the calling thread from `frame` outward.
   void learn(const void* frame, std::uint32_t site);
   void clear();
@@ -31,7 +32,17 @@ class KnownStacks {
     const Address* next = nullptr;  ///< where the next return address lies; null at the end of the stack
     std::uint32_t child = 0;
     std::uint32_t sibling = 0;
+    std::uint32_t stack = 0;
+  };
+  struct Slot {
+    const Address* place;
+    Address content;
+  };
+  struct Stack {
+    const void* frame = nullptr;
+    std::vector<Slot> slots = {};
     std::uint32_t site = 0;
+    std::uint32_t successor = 0;
   };
   static constexpr std::size_t buckets = 256;
 
@@ -40,19 +51,18 @@ class KnownStacks {
   [[nodiscard]] std::uint32_t child_of(std::uint32_t parent, Address key) const;
 
   std::vector<Node> nodes_{buckets};
+  std::vector<Stack> stacks_{1};  ///< the first is none
+  std::uint32_t last_ = 0;
 };
 
 /// Numbers the sites of one thread, and defines them in its log.
 class Sites {
  public:
-  Sites(Log& log, Unwinder& unwinder) : log_(log), unwinder_(unwinder) {}
+  Sites(Log& log, Unwinder& unwinder, Modules& modules, PythonStack& python)
+      : log_(log), unwinder_(unwinder), modules_(modules), python_(python) {}
 
   std::uint32_t current(Function function);
-  /// Defines the executable and its libraries in the log, if they have changed.
-  void update_modules();
   void forget();
-  /// Whether the last call came from Python.
-  [[nodiscard]] bool is_in_script() const { return is_in_script_; }
 
  private:
   struct Known {
@@ -63,13 +73,12 @@ class Sites {
 
   Log& log_;
   Unwinder& unwinder_;
+  Modules& modules_;
+  PythonStack& python_;
   KnownStacks stacks_;
-  PythonStack python_;
   std::unordered_map<std::uint64_t, Known> by_hash_;
   std::uint32_t count_ = 0;
-  bool is_in_script_ = false;
-  std::uint64_t module_changes_ = 0;
-  std::unordered_map<Address, std::uint64_t> modules_;  ///< by first address, a hash of the path
+  std::uint64_t modules_generation_ = 0;
 };
 
 }  // namespace scout::recorder
