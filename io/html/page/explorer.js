@@ -64,7 +64,7 @@ function metricTitle(metric) {
  */
 function findingNotice(index, sum) {
   const { title, seconds: lost, isBound } = allFindings()[index];
-  const figure = element("strong", {}, seconds(sum));
+  const figure = element("strong", {}, ...prose(seconds(sum)));
   const account =
     Math.abs(sum - lost) <= 1e-4 * lost
       ? ["These values make up its ", figure, "."]

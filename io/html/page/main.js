@@ -57,7 +57,7 @@ function focusBanner() {
 }
 
 function profileBanner() {
-  const text = " It has no waiting and no causes, so a loss is an estimate or a bound. A trace would show them.";
+  const text = " It does not show waiting or its causes, so the cost of uneven work is only a bound. A trace would.";
   return element("div", { class: "focus", role: "note" }, element("strong", {}, "This is a profile."), text);
 }
 
