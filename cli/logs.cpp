@@ -99,7 +99,10 @@ std::optional<Logs::Converted> Logs::convert(std::vector<std::string> command) {
     if (!holds_soon([&] { return !is_being_written(log); })) throw still_recorded(folder_);
   }
   // A log that was begun is kept, even if this node sees nothing in it yet.
-  if (std::ranges::any_of(logs, [](const fs::path& log) { return !fs::is_empty(log); })) command.clear();
+  if (std::ranges::any_of(logs, [](const fs::path& log) {
+        return !fs::is_empty(log) && !log.parent_path().filename().native().starts_with(recording::without_mpi);
+      }))
+    command.clear();
   const fs::path experiment = folder_.parent_path();
   const std::vector<fs::path> taken = entries_named(experiment, is_name_in_experiment);
   const fs::path place = taken.empty() ? experiment : separate_place(experiment);

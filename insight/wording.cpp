@@ -292,9 +292,11 @@ class CallWords {
                                                   ranks, format_seconds(each_call))
                                     : fmt::format("It makes {} on {}, above all {}.", count_of(calls, "file call"),
                                                   ranks, quoted_name(run_.dimensions.region_of(call).name));
-    if (bytes_at(call) > 0)
+    if (bytes_at(call) > 0) {
       detail +=
-          fmt::format(" The run {} {}.", written >= read ? "writes" : "reads", format_bytes(std::max(read, written)));
+          fmt::format(" In all, the run {}{}{}.", read > 0 ? "reads " + format_bytes(read) : "",
+                      read > 0 && written > 0 ? " and " : "", written > 0 ? "writes " + format_bytes(written) : "");
+    }
     const bool prepares = preparing > finding_.seconds / 10;
     if (prepares) detail += fmt::format(" Preparing the data takes {} in all.", format_seconds(preparing));
 
@@ -348,7 +350,7 @@ PathId what_lies_behind(const Accounting& run, PathId place) {
     all += is_part ? run.activity[path] : 0;
     if (!found.valid() || run.activity[path] > run.activity[found]) found = path;
   }
-  return found.valid() && run.activity[found] > all / (is_blocked ? 4 : 2) ? found : PathId();
+  return found.valid() && run.activity[found] > all / (is_blocked ? 20 : 2) ? found : PathId();
 }
 
 /// Whether the analysis has left out records that might have shown a fault.

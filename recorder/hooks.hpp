@@ -33,6 +33,7 @@ class Hooks {
   virtual void abandon() = 0;
   /// The program is about to use these signals, so the sampler gives them up.
   virtual void yield_signals(const sigset_t& signals) = 0;
+  [[nodiscard]] virtual bool is_sampling(const struct sigaction& action) const = 0;
 
   /// Whether a thread that this one starts now is the program's, and not that of MPI or of an OpenMP runtime.
   virtual bool runs_program() = 0;

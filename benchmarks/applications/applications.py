@@ -62,6 +62,12 @@ def require_packages(applications: list[Application]) -> None:
             raise BenchmarkError(f"first run: apt-get install --no-install-recommends {' '.join(sorted(missing))}")
 
 
+def elapsed(folder: Path) -> float:
+    """Of the run that was made there."""
+    times = [float(word) for word in (folder / "stopwatch.txt").read_text().split()]
+    return max(times) - min(times)
+
+
 def with_stopwatch(command: list[str], folder: Path) -> list[str]:
     """Puts it between the launcher and the program, which is the first executable that is no launcher."""
     for place, word in enumerate(command):
@@ -94,6 +100,5 @@ class Setup:
         keeper = ["sh", "-c", KEEP_LOGS, "sh"] if keeps_logs else []
         streams = run("timeout", SECONDS_AT_MOST, "env", SHARED_MEMORY, *recorder, *keeper, *self.command, cwd=folder)
         (folder / "output.txt").write_text(streams.output)
-        times = [float(word) for word in (folder / "stopwatch.txt").read_text().split()]
         result = run("bash", "-c", self.application.result, cwd=folder).output
-        return Run(max(times) - min(times), result, stated_overhead(streams.errors))
+        return Run(elapsed(folder), result, stated_overhead(streams.errors))

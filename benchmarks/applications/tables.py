@@ -11,7 +11,7 @@ from cases import BenchmarkError, ranks_text
 from harness import BUILD, analyse, executable, exit_status, print_scores, select
 from scoring import Json, Score
 from trials import (VARIANTS, Diagnosis, Overhead, convert_again, diagnosis_of, measure_overhead, median_times,
-                    record_and_time)
+                    record_and_time, time_outside)
 
 Outcome = TypeVar("Outcome")
 
@@ -65,7 +65,8 @@ def diagnosis_table(applications: list[Application], arguments: argparse.Namespa
                 for variant in VARIANTS:
                     convert_again(arguments.scout, folder / variant)
             reports = {variant: analyse(arguments.scout, folder / variant / "experiment") for variant in VARIANTS}
-            return diagnosis_of(application.fault, median_times(folder), reports)
+            outside = time_outside(folder / "faulty", reports["faulty"])
+            return diagnosis_of(application.fault, median_times(folder), reports, outside)
 
     headings = ["Fault", "First finding", "Right", "Shown when fixed", "Run time", "Predicted gain", "Measured gain"]
     diagnoses = list(rows([*headings, "Error"], applications, trial, diagnosis_cells))

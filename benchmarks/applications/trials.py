@@ -8,7 +8,7 @@ from math import sqrt
 from pathlib import Path
 from statistics import median
 
-from applications import Application, Run, Setup
+from applications import Application, Run, Setup, elapsed
 from cases import BenchmarkError, Fault
 from harness import PARTIAL
 from recordings import run
@@ -30,10 +30,11 @@ class Diagnosis:
         return None if self.prediction.error is None else abs(self.prediction.error) <= TOLERANCE
 
 
-def diagnosis_of(fault: Fault, seconds: dict[str, float], reports: dict[str, Json]) -> Diagnosis:
+def diagnosis_of(fault: Fault, seconds: dict[str, float], reports: dict[str, Json], outside: float) -> Diagnosis:
+    """`outside` is the time of the faulty run before MPI has started and after it begins to end. No gain is of that."""
     finding = next(iter(reports["faulty"]["findings"]), None)
     gain = finding["gain"] if finding else None
-    predicted = seconds["faulty"] - gain["seconds"] if gain else None
+    predicted = seconds["faulty"] - gain["share"] * (seconds["faulty"] - outside) if gain else None
     prediction = Prediction(predicted, seconds["fixed"], seconds["faulty"], bool(gain and gain["is_bound"]))
     remains = any(names(other, fault) for other in reports["fixed"]["findings"])
     return Diagnosis(finding, names(finding, fault), remains, prediction)
@@ -60,6 +61,11 @@ def convert_again(scout: Path, folder: Path) -> None:
     shutil.rmtree(folder / "experiment", ignore_errors=True)
     run("cp", "-al", folder / "logs", folder / "experiment")
     run(scout, folder / "experiment", "--quiet", statuses=[0, PARTIAL])
+
+
+def time_outside(folder: Path, report: Json) -> float:
+    window: float = report["efficiency"]["seconds"]["window"]
+    return elapsed(folder) - window
 
 
 def median_times(folder: Path) -> dict[str, float]:

@@ -18,7 +18,19 @@ void Cursor::write_move(PathId to) {
       entered_.push_back(std::exchange(to, paths_[to].parent));
     }
   }
-  for (; !entered_.empty(); entered_.pop_back()) write(OTF2_EvtWriter_Enter, reference_of(entered_.back()));
+  for (; !entered_.empty(); entered_.pop_back()) {
+    const PathId path = entered_.back();
+    write(OTF2_EvtWriter_Enter, reference_of(path));
+    if (path >= surplus_visits_.size()) surplus_visits_.resize(path + 1);
+    ++surplus_visits_[path];
+  }
+}
+
+void Cursor::count_calls(std::int64_t calls) {
+  if (events_ == nullptr) return;
+  std::int64_t& surplus = surplus_visits_[path_];
+  add(otf2::Amount::calls, calls - surplus);
+  surplus = std::max<std::int64_t>(0, surplus - calls);
 }
 
 void Cursor::write_switches(Nanoseconds until) {

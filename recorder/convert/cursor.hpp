@@ -51,6 +51,9 @@ class Cursor {
     if (value > 0)
       write(OTF2_EvtWriter_ParameterUnsignedInt, JobDefinitions::amount(amount), static_cast<std::uint64_t>(value));
   }
+  /// Of calls on a file. Slices of sampled time enter such a region too, so the Enters alone may be too few or too
+  /// many.
+  void count_calls(std::int64_t calls);
   /// It is written when its time has come.
   void add_switch(const record::Switch& change) { switches_.push_back(change); }
   void write_switches(Nanoseconds until);
@@ -66,7 +69,8 @@ class Cursor {
   PathId path_;
   std::vector<PathId> bases_;
   std::vector<PathId> entered_;
-  std::vector<OTF2_RegionRef> references_;  ///< by region
+  std::vector<OTF2_RegionRef> references_;    ///< by region
+  std::vector<std::int64_t> surplus_visits_;  ///< by path: its Enters, less its calls
   std::deque<record::Switch> switches_;
 };
 

@@ -136,7 +136,8 @@ std::string why_nothing_was_recorded(const fs::path& logs, const std::vector<std
   if (std::ranges::any_of(command, [](const std::string& word) { return word.find("LD_PRELOAD") != word.npos; })) {
     return "the command replaces LD_PRELOAD, which loads the recorder. Set that variable before `scout run`";
   }
-  return "the program never called MPI_Init, has its MPI library linked in statically, or was started without the "
+  return "the program never called MPI_Init, and ran too briefly or in a script. Or it has its MPI library linked in "
+         "statically, or was started without the "
          "LD_PRELOAD that `scout run` sets";
 }
 

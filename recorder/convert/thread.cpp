@@ -22,6 +22,8 @@ struct Lessons {
   std::int64_t timed_calls = 0;
   Nanoseconds cost_of_a_call = 0;
   std::vector<Nanoseconds> shortest_calls = {};  ///< by site
+  /// If it has mostly slept since its last MPI call, the first of those sleeps. There it was last seen to get on.
+  std::optional<std::size_t> last_sleeps = {};
 };
 
 /// What the thread is in. Each but the first starts at a call path of the one before.
@@ -249,6 +251,7 @@ class ThreadConverter {
     open_scope(path, {.kind = Scope::Kind::call, .site = call.site, .time = call.time});
     if (is_construct(function)) return;
     ++summary_.calls;
+    sleeps_ = {0, 0, call.time};
     is_running_ = !survey_.is_worker;
     summary_.has_finalized = function == Function::Finalize;
     if (function == Function::Abort) summary_.abort = fmt::format("rank {} called MPI_Abort", survey_.log.header.rank);
@@ -278,6 +281,13 @@ class ThreadConverter {
     cursor_.write(OTF2_EvtWriter_IoOperationComplete, file, bytes, 0);
   }
 
+  void note_sleep(const record::Routine& times) {
+    sleeps_ = {sleeps_.length > 0 ? sleeps_.first : next_routine_, sleeps_.length + times.leave - times.enter,
+               sleeps_.since};
+    if (lessons_.last_sleeps == next_routine_)
+      process_.last_states.write(*cursor_.events(), survey_.log.header.thread, cursor_.timestamp());
+  }
+
   void call_routine(const record::Routine& times) {
     Survey::RoutineCall& call = survey_.routines.at(next_routine_++);
     const PathId outermost = scopes_.size() > 1 ? PathId() : paths_.at_depth(paths_.parent(scopes_.back().last), 1);
@@ -285,7 +295,9 @@ class ThreadConverter {
     if (scopes_.size() == 1 && !is_running_) return;
     pass_gap(call.place.path, times.enter);
     cursor_.move_to(call.place.path);
+    if (action_of(call.routine) == Action::sleeps) note_sleep(times);
     write_transfer(call, times.bytes, times.leave);
+    cursor_.count_calls(1);
     OffCpu off = take_off_cpu(times.leave);
     if (action_of(call.routine) == Action::sleeps) cursor_.add(Amount::sleeping, std::exchange(off.blocked, 0));
     add_to_call(off);
@@ -301,7 +313,7 @@ class ThreadConverter {
       cursor_.move_to(call.place.path);
       write_transfer(call, fold.bytes, cursor_.time() + (has_most ? blocked : 0));
       cursor_.add(Amount::blocked, has_most ? blocked : 0);
-      cursor_.add(Amount::calls, fold.calls);
+      cursor_.count_calls(fold.calls);
       cursor_.move_to(holder);
     }
   }
@@ -506,7 +518,10 @@ class ThreadConverter {
       cursor_.move_to(function);
     }
     cursor_.advance(seen);
-    if (!is_rehearsal()) process_.last_states.write(*cursor_.events(), survey_.log.header.thread, cursor_.timestamp());
+    if (is_rehearsal() && !is_in_mpi() && 2 * sleeps_.length > seen - sleeps_.since)
+      lessons_.last_sleeps = sleeps_.first;
+    if (!is_rehearsal() && !lessons_.last_sleeps)
+      process_.last_states.write(*cursor_.events(), survey_.log.header.thread, cursor_.timestamp());
   }
 
   ProcessContext& process_;
@@ -527,6 +542,11 @@ class ThreadConverter {
   std::size_t next_sample_ = 0;
   std::size_t next_routine_ = 0;
   std::size_t next_task_ = 0;
+  struct {
+    std::size_t first = 0;
+    Nanoseconds length = 0;
+    Nanoseconds since = 0;
+  } sleeps_;  ///< since the last MPI call
   // Of the current gap or call:
   std::vector<Sample> samples_;
   std::vector<record::FoldedCalls> folds_;

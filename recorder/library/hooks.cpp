@@ -14,6 +14,9 @@ class Recorder final : public Hooks {
     const Unnoticed unnoticed;
     Sampler::yield(signals);
   }
+  [[nodiscard]] bool is_sampling(const struct sigaction& action) const override {
+    return Sampler::is_handler(action.sa_sigaction);
+  }
 
   bool runs_program() override {
     const Thread* thread = Process::current_thread();

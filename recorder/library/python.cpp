@@ -42,6 +42,8 @@ class Interpreter {
 };
 
 const Interpreter python;
+/// Another program may have Python in it, and run it only now and then.
+const bool is_interpreter = python.is_complete && std::string_view(program_invocation_short_name).starts_with("python");
 
 std::string text_attribute(Object code, const char* name) {
   Object value = python.attribute(code, name);
@@ -73,7 +75,7 @@ bool PythonStack::knows_thread() { return python.is_initialized() != 0 && python
 
 void PythonStack::allow_samples(int (*take_sample)(void*)) {
   take_sample_ = take_sample;
-  is_in_script_ = is_loaded && std::string_view(program_invocation_short_name).starts_with("python");
+  is_in_script_ = is_interpreter;
 }
 
 bool PythonStack::takes_samples() const { return take_sample_ != nullptr && is_in_script_ && knows_thread(); }
@@ -113,7 +115,7 @@ std::span<Address> PythonStack::walk(std::span<Address> functions, Log& log) {
   }
   python.release(frame);
   python.unlock(held);
-  is_in_script_ = depth > 0;
+  is_in_script_ = is_interpreter || depth > 0;
   if (is_noted_.exchange(false)) {
     log.append(record::ScriptSample{periods_.exchange(0), static_cast<std::uint32_t>(std::max(line, 0))},
                std::span<const Address>(functions.first(depth)));

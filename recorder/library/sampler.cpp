@@ -166,6 +166,8 @@ std::pair<Address, bool> Sampler::interruption(void* context) {
   return {at.instruction, !sampling.load()->unsafe_code.contains(at)};
 }
 
+bool Sampler::is_handler(Handler* handler) { return sampling != nullptr && sampling.load()->handler == handler; }
+
 bool Sampler::is_own_code(Address instruction) { return is_in(sampling.load()->own_code, instruction); }
 
 void Sampler::start(pid_t thread, void* owner) {

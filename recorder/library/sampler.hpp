@@ -21,6 +21,7 @@ class Sampler {
   static void install(Handler* handler);
   /// The program is about to use these signals. Samples go on with another, if one is left.
   static void yield(const sigset_t& signals);
+  static bool is_handler(Handler* handler);
   /// For the handler: the instruction that the signal has interrupted, or 0, and whether it is safe to unwind from
   /// there.
   static std::pair<Address, bool> interruption(void* context);

@@ -27,7 +27,6 @@ void claim(int signal) {
     claim(claimed);                                                                     \
     return call_next(next_##name, #name, first, second, third);                         \
   }
-SCOUT_CLAIMS(sigaction, int, void*, first)
 SCOUT_CLAIMS(signal, int, void*, first)
 SCOUT_CLAIMS(bsd_signal, int, void*, first)
 SCOUT_CLAIMS(sysv_signal, int, void*, first)
@@ -37,5 +36,16 @@ SCOUT_CLAIMS(sigwait, const sigset_t*, void*, first)
 SCOUT_CLAIMS(sigwaitinfo, const sigset_t*, void*, first)
 SCOUT_CLAIMS(sigtimedwait, const sigset_t*, void*, first)
 SCOUT_CLAIMS(signalfd, int, const sigset_t*, second)
+
+/// A question takes no signal, and its answer does not show the sampler. Python asks about every signal when it starts.
+SCOUT_NEXT(sigaction);
+[[gnu::visibility("default")]] int ask_or_claim(int, const struct sigaction*, struct sigaction*) asm("sigaction");
+int ask_or_claim(int signal, const struct sigaction* wanted, struct sigaction* before) {
+  if (wanted != nullptr) claim(signal);
+  const int result = call_next<int>(next_sigaction, "sigaction", signal, wanted, before);
+  const Hooks* hooks = recorder();
+  if (result == 0 && before != nullptr && hooks != nullptr && hooks->is_sampling(*before)) *before = {};
+  return result;
+}
 
 }  // namespace scout::recorder

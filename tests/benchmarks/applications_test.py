@@ -13,12 +13,12 @@ FAULT = read_fault("late_ranks|uneven_decomposition", "solve", "0")
 
 def finding(kind: str = "late_ranks", function: str = "solve", rank: int = 0, gain: float = 3) -> Json:
     cause = {"call_path": ["main", function], "ranks": [[rank, rank]]}
-    return {"kind": kind, "cause": cause, "gain": {"seconds": gain, "is_bound": False}}
+    return {"kind": kind, "cause": cause, "gain": {"share": gain / 8, "is_bound": False}}
 
 
 def diagnose(faulty: list[Json], fixed: list[Json]) -> Diagnosis:
     reports = {"faulty": {"findings": faulty}, "fixed": {"findings": fixed}}
-    return diagnosis_of(FAULT, {"faulty": 10, "fixed": 7}, reports)
+    return diagnosis_of(FAULT, {"faulty": 10, "fixed": 7}, reports, outside=2)
 
 
 def overhead(seconds: float, stated: float | None, result: str = "42") -> Overhead:

@@ -11,7 +11,7 @@ class FocusedRecording : public Recording {
     ASSERT_EQ(outcome.status, 0) << outcome;
   }
   void expect_first_late_rank(int rank) const {
-    EXPECT_EQ(json()["findings"][0]["cause"]["ranks"][0], nlohmann::json({rank, rank}));
+    EXPECT_EQ(first_finding()["cause"]["ranks"][0], nlohmann::json({rank, rank}));
   }
 };
 

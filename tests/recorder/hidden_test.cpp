@@ -17,7 +17,7 @@ class HiddenRecording : public Recording {
   }
 
   /// The sum over the call paths of a rank that have `part` in them.
-  [[nodiscard]] double sum(const std::string& metric, int rank, const std::string& part = "") const {
+  [[nodiscard]] double sum_on(const std::string& metric, int rank, const std::string& part = "") const {
     double total = 0;
     for (const auto& [cell, value] : result().table(metric)) {
       if (cell.ends_with('@' + std::to_string(rank)) && cell.find(part) != std::string::npos) total += value;
@@ -27,8 +27,8 @@ class HiddenRecording : public Recording {
 
   void expect_wait(const std::string& way, const std::string& metric, const std::string& call = "") const {
     const double waited = record_way(way);
-    EXPECT_NEAR(sum(metric, 0, call), waited, 0.06);
-    EXPECT_EQ(sum(metric, 1, call), 0);
+    EXPECT_NEAR(sum_on(metric, 0, call), waited, 0.06);
+    EXPECT_EQ(sum_on(metric, 1, call), 0);
   }
 
   [[nodiscard]] std::string events() const { return run({"otf2-print", experiment / "traces.otf2"}).out; }
@@ -58,8 +58,8 @@ TEST_F(HiddenRecording, KeepsWorkAndSleepInOneRunApart) { expect_wait("both", "m
 
 TEST_F(HiddenRecording, CountsNoWorkBetweenPollsAsWaiting) {
   EXPECT_GT(record_way("working"), 0.1);
-  EXPECT_GT(sum("time", 0, "between MPI_Test and MPI_Test"), 0);
-  EXPECT_LE(sum("mpi_polling_wait", 0), sum("time", 0, "/MPI_Test@") + 1e-9);
+  EXPECT_GT(sum_on("time", 0, "/work@"), 0);
+  EXPECT_LE(sum_on("mpi_polling_wait", 0), sum_on("time", 0, "/MPI_Test@") + 1e-9);
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 // What `scout run` records between MPI calls: switches of the measurement, and work that varies.
 #include <regex>
+#include <set>
 
-#include "io/text/formats.hpp"
 #include "recording.hpp"
 
 namespace scout::test {
@@ -54,21 +54,19 @@ TEST_F(PhaseRecording, FindsTheSwitchesOfAFortranProgram) {
   }
 }
 
-TEST_F(PhaseRecording, GivesTheExcessToTheFunctionThatVaries) {
+TEST_F(PhaseRecording, PutsAFunctionThatVariesInTheStepsWhereItRan) {
   record_only(on_ranks(1, "phases", {"uneven"}));
-  const Samples samples = read_samples(experiment);
-  std::map<std::string, double> counts;
-  std::map<std::string, double> excess;
-  for (const Samples::Count& count : samples.counts) {
-    for (PathId path = count.function; path.valid(); path = samples.paths[path].parent) {
-      counts[samples.paths[path].name] += static_cast<double>(count.samples);
-      excess[samples.paths[path].name] += count.excess;
-    }
-  }
-  EXPECT_NEAR(counts["steady"], counts["varying"], 0.3 * counts["varying"]);
-  // Its visits last 50 ms, and the mean is 20 ms. Without a core of its own, all take longer.
-  EXPECT_GT(excess["varying"], 0.7 * 0.03 * counts["varying"]);
-  EXPECT_LT(std::abs(excess["steady"]), 0.2 * excess["varying"]);
+  const std::string events = run({"otf2-print", experiment / "traces.otf2"}).out;
+  const std::regex entry(R"re(ENTER .*Region: "(varying|MPI_Barrier)")re");
+  int step = 0;
+  std::set<int> steps;
+  for (std::sregex_iterator found(events.begin(), events.end(), entry), end; found != end; ++found)
+    found->str(1) == "varying" ? void(steps.insert(step)) : void(++step);
+  // It runs in every fourth of 40 steps. In the others, it only reads the clock.
+  EXPECT_EQ(std::ranges::count_if(steps, [](int each) { return each % 4 == 0; }), 10);
+  ASSERT_EQ(run_scout({experiment}).status, 0);
+  EXPECT_NEAR(sum("time", "/varying@"), 0.4, 0.1);
+  EXPECT_NEAR(sum("time", "/steady@"), 0.4, 0.1);
 }
 
 }  // namespace

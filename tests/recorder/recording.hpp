@@ -66,6 +66,28 @@ class Recording : public testing::Test {
   }
   [[nodiscard]] nlohmann::json json() const { return nlohmann::json::parse(read_text(experiment / "scout.json")); }
 
+  /// On a loaded machine, the first is rightly that the program lacks cores. This is the first of the others.
+  [[nodiscard]] nlohmann::json first_finding() const {
+    const nlohmann::json findings = json()["findings"];
+    return findings.at(findings.at(0)["kind"] == "slow_ranks" ? 1 : 0);
+  }
+  [[nodiscard]] nlohmann::json finding_of_kind(const std::string& kind) const {
+    const nlohmann::json all = json();
+    for (const char* list : {"findings", "minor_findings"}) {
+      for (const nlohmann::json& finding : all[list]) {
+        if (finding["kind"] == kind) return finding;
+      }
+    }
+    throw std::runtime_error("there is no " + kind + " in " + all["findings"].dump());
+  }
+
+  /// Over the cells, named "PATH@LOCATION", that have `part` in their name.
+  [[nodiscard]] double sum(const std::string& metric, const std::string& part) const {
+    double total = 0;
+    for (const auto& [cell, value] : result().table(metric)) total += cell.find(part) != cell.npos ? value : 0;
+    return total;
+  }
+
   /// Of the trace, by its name without `SCOUT::`. Empty if it is not set.
   [[nodiscard]] std::string property(const std::string& name) const {
     std::istringstream lines(run({"otf2-print", "--show-info", experiment / "traces.otf2"}).out);
@@ -89,7 +111,7 @@ class Recording : public testing::Test {
     ASSERT_EQ(outcome.status, 0) << outcome;
     const double waited = std::stod(outcome.out.substr(outcome.out.find("waited") + 6));
     EXPECT_NEAR(result().value(metric, path, Rank{0}), waited, 0.1 * waited);
-    EXPECT_EQ(json()["findings"][0]["cause"]["ranks"], nlohmann::json::parse("[[1, 1]]")) << outcome;
+    EXPECT_EQ(first_finding()["cause"]["ranks"], nlohmann::json::parse("[[1, 1]]")) << outcome;
     expect_sound_trace();
   }
 

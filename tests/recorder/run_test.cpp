@@ -8,11 +8,11 @@ namespace {
 TEST_F(Recording, NamesTheSlowFunctionOfACProgram) {
   const Outcome outcome = record(on_ranks(2, "planted", {"20", "20000"}));
   expect_planted_wait(outcome, "mpi_wait_nxn", "main/converge/MPI_Allreduce");
-  EXPECT_THAT(outcome.out, HasSubstr("1. `refine` on rank 1"));
+  EXPECT_THAT(outcome.out, HasSubstr(". `refine` on rank 1"));
   EXPECT_THAT(outcome.err, HasSubstr("recorded 44 MPI calls on 2 ranks, at an estimated overhead of"));
-  EXPECT_THAT(json()["findings"][0]["cause"]["call_path"], ElementsAre("main", "refine"));
-  EXPECT_THAT(run_scout({experiment}).out, HasSubstr("1. `refine` on rank 1"));
-  EXPECT_THAT(run_scout({"examine", experiment}).out, HasSubstr("1. `refine` on rank 1"));
+  EXPECT_THAT(first_finding()["cause"]["call_path"], ElementsAre("main", "refine"));
+  EXPECT_THAT(run_scout({experiment}).out, HasSubstr(". `refine` on rank 1"));
+  EXPECT_THAT(run_scout({"examine", experiment}).out, HasSubstr(". `refine` on rank 1"));
 }
 
 TEST_F(Recording, NamesTheSlowFunctionOfAFortranProgram) {
@@ -20,7 +20,7 @@ TEST_F(Recording, NamesTheSlowFunctionOfAFortranProgram) {
   ASSERT_EQ(run({mpif90, "-O2", "-g", program_sources / "planted.f90", "-o", "planted"}, launch()).status, 0);
   const Outcome outcome = record(on_ranks(2, folder / "planted", {"20", "20000"}));
   expect_planted_wait(outcome, "mpi_wait_nxn", "main/planted/converge/MPI_Allreduce");
-  EXPECT_THAT(json()["findings"][0]["cause"]["call_path"], ElementsAre("main", "planted", "refine"));
+  EXPECT_THAT(first_finding()["cause"]["call_path"], ElementsAre("main", "planted", "refine"));
 }
 
 TEST_F(Recording, FindsTheCallersOfAPythonProgram) {
@@ -135,7 +135,7 @@ TEST_F(Recording, LeavesAProgramItsSignals) {
 TEST_F(Recording, GoesOnSamplingAProgramThatHandlesItsSignal) {
   const Outcome outcome = record(on_ranks(2, "planted", {"20", "20000", "handle SIGURG"}));
   ASSERT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(read_text(experiment / "samples.tsv"), HasSubstr("refine"));
+  EXPECT_GT(result().value("time", "main/refine", Rank{1}), 0.4);
 }
 
 class OpenMpiRecording : public Recording {
@@ -202,7 +202,7 @@ TEST_F(Recording, CanLeaveTheAnalysisForLater) {
       Words{recorder_build / "scout", "run", "--no-analysis", "-o", experiment} + on_ranks(1, "planted", {"1", "[1]"}),
       launch());
   ASSERT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(list_directory(experiment), ElementsAre("samples.tsv", "traces", "traces.def", "traces.otf2"));
+  EXPECT_THAT(list_directory(experiment), ElementsAre("traces", "traces.def", "traces.otf2"));
   ASSERT_EQ(run_scout({experiment}).status, 0);
   const Result report = result();
   const Region& program = *std::ranges::max_element(report.dimensions().regions, {}, &Region::description);

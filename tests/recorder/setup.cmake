@@ -22,6 +22,18 @@ add_recorded_program(unusual unusual.c MPI::MPI_C)
 add_recorded_program(hidden hidden.c MPI::MPI_C)
 add_recorded_program(phases phases.c MPI::MPI_C)
 add_recorded_program(hangs hangs.c MPI::MPI_C)
+add_recorded_program(outside outside.c MPI::MPI_C Threads::Threads)
+add_recorded_program(teams teams.c)
+add_recorded_program(hybrid teams.c MPI::MPI_C)
+add_recorded_program(unruly unruly.cpp Threads::Threads)
+add_recorded_program(unruly-with-mpi unruly.cpp MPI::MPI_C Threads::Threads)
+foreach(name teams hybrid unruly unruly-with-mpi)
+  target_compile_options(${name} PRIVATE -fopenmp)
+  target_link_options(${name} PRIVATE -fopenmp)
+endforeach()
+foreach(name hybrid unruly-with-mpi)
+  target_compile_definitions(${name} PRIVATE WITH_MPI)
+endforeach()
 add_recorded_program(opener opener.c ${CMAKE_DL_LIBS})
 get_directory_property(mpi_library DIRECTORY ${PROJECT_SOURCE_DIR}/recorder DEFINITION mpi_library)
 target_compile_definitions(opener PRIVATE MPI_LIBRARY="${mpi_library}")
@@ -47,11 +59,3 @@ string(REGEX REPLACE "mpicc([^/]*)$" "mpif90\\1" fortran_compiler "${MPI_C_COMPI
 target_compile_definitions(${target} PRIVATE SCOUT_MPIF90="${fortran_compiler}")
 target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/recorder/convert/names.cpp)
 target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
-
-# A rank that gets only a small part of a core is rightly said to be off the CPU, and no function is named. The ranks of
-# other tests spin on the same cores, so these run alone. Their properties can be set only after they are discovered.
-file(CONFIGURE OUTPUT run_alone.cmake CONTENT "set_tests_properties(Recording.NamesTheSlowFunctionOfACProgram
-  Recording.NamesTheSlowFunctionOfAFortranProgram PhaseRecording.GivesTheExcessToTheFunctionThatVaries
-  PROPERTIES RUN_SERIAL ON)\n")
-cmake_language(DEFER CALL set_property DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
-               ${CMAKE_CURRENT_BINARY_DIR}/run_alone.cmake)

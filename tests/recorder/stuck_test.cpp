@@ -35,6 +35,7 @@ class Hanging : public Recording {
     const nlohmann::json findings = json()["findings"];
     const nlohmann::json& first = findings.at(0);
     for (std::size_t i = 1; i < findings.size(); ++i) {
+      if (findings[i]["kind"] == "slow_ranks") continue;  // the machine is loaded
       const std::string place = findings[i]["cause"]["call_path"].back();
       EXPECT_THAT(place, testing::AnyOf("MPI_Win_create", "MPI_Comm_split")) << findings[i];  // they came before
     }
@@ -50,7 +51,7 @@ class Hanging : public Recording {
   void expect_not_stuck() const {
     for (const nlohmann::json& found : json().value("findings", nlohmann::json())) {
       EXPECT_NE(found["kind"], "stuck") << found;
-      EXPECT_NE(found["cause"]["call_path"].back(), "MPI_Barrier") << found;
+      EXPECT_TRUE(found["kind"] == "slow_ranks" || found["cause"]["call_path"].back() != "MPI_Barrier") << found;
     }
   }
 };
@@ -136,7 +137,12 @@ TEST_F(Hanging, AnEndlessLoop) {
 
 TEST_F(Hanging, ARankThatSleeps) {
   stop_after(long_enough + 0.5, 2, "asleep");
-  EXPECT_THAT(finding("[[1, 1]]", "code after MPI_Init"), HasSubstr("Rank 1 is dead or asleep"));
+  EXPECT_THAT(finding("[[1, 1]]", "code after fclose"), HasSubstr("Rank 1 is dead or asleep"));
+}
+
+TEST_F(Hanging, ARankThatKeepsSleeping) {
+  stop_after(long_enough + 0.5, 2, "dozing");
+  EXPECT_THAT(finding("[[1, 1]]", "usleep"), HasSubstr("Rank 1 is dead or asleep"));
 }
 
 TEST_F(Hanging, NotAHealthyRunThatIsInterrupted) {

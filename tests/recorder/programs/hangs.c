@@ -91,6 +91,10 @@ void asleep(void) {
   while (rank == 1) pause();
 }
 
+void dozing(void) {
+  while (rank == 1) usleep(10000);
+}
+
 /// Rank 0 has nothing to do, and waits for all of the run.
 void healthy(void) {
   while (rank > 0) {
@@ -134,6 +138,7 @@ int main(int argc, char** argv) {
   OFFER(fence);
   OFFER(endless);
   OFFER(asleep);
+  OFFER(dozing);
   OFFER(healthy);
   OFFER(linger);
   OFFER(crash);

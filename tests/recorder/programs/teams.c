@@ -18,7 +18,7 @@ __attribute__((noinline)) void relax(double duration) { COMPUTE(duration, 0.5) }
 __attribute__((noinline)) void prepare(double duration) { COMPUTE(duration, 0.25) }
 __attribute__((noinline)) void update(double duration) { COMPUTE(duration, 0.75) }
 
-int uneven(void) {
+__attribute__((noinline)) int uneven(void) {
   int sum = 0;
 #pragma omp parallel reduction(+ : sum)
   {
@@ -28,7 +28,13 @@ int uneven(void) {
   return sum;
 }
 
-int serial(void) {
+__attribute__((noinline)) int even(void) {
+#pragma omp parallel
+  relax(2 * unit);
+  return 1;
+}
+
+__attribute__((noinline)) int serial(void) {
   prepare(4 * unit);
   return uneven();
 }
@@ -143,8 +149,8 @@ int main(int argc, char** argv) {
   const struct {
     const char* name;
     int (*step)(void);
-  } ways[] = {{"uneven", uneven}, {"serial", serial}, {"critical", critical},
-              {"locks", locks},   {"tasks", tasks},   {"assorted", assorted}};
+  } ways[] = {{"even", even},   {"uneven", uneven}, {"serial", serial},    {"critical", critical},
+              {"locks", locks}, {"tasks", tasks},   {"assorted", assorted}};
   omp_set_num_threads(2);
   omp_set_max_active_levels(2);
 #ifdef WITH_MPI
