@@ -407,7 +407,7 @@ struct FileName {
 struct Routine {
   static constexpr Kind kind = Kind::routine_call;
   recorder::Routine routine;
-  Nanoseconds enter;
+  Nanoseconds enter;  ///< 0 if it was not timed
   Nanoseconds leave;
   std::uint64_t bytes;
 };

@@ -20,6 +20,32 @@ bool is_healthy(const Evidence& evidence, const Proposals& proposals) {
                               [&](const Proposal& each) { return each.estimate >= each.least_gain * window; });
 }
 
+/// The replay gives each thread a core. A node that has too few still needs them for all the work.
+class Crowding {
+ public:
+  Crowding(const Evidence& evidence, const Proposals& proposals) {
+    for (std::size_t i = 0; i < proposals.size(); ++i) {
+      if (proposals[i].fault.kind == FindingKind::slow_ranks && !proposals[i].moves_work) remedy_ = set_of(i);
+    }
+    if (remedy_ == 0) return;
+    const Definitions& definitions = evidence.run.context.definitions;
+    threads_per_cpu_ = threads_per_cpu(definitions.system);
+    for (const auto& [quantity, path, time] : evidence.of(Quantity::activity))
+      sleeping_ += evidence.purposes[path].time == "sleep" ? time.sum() : 0;
+    sleeping_ /= definitions.ticks_per_second * static_cast<double>(definitions.system.locations.size());
+  }
+
+  [[nodiscard]] double limit(RemedySet set, double gain, const EfficiencyTimes& times) const {
+    if ((set & remedy_) == 0 || threads_per_cpu_ <= 1) return gain;
+    return std::min(gain, times.window - threads_per_cpu_ * (times.mean_useful - sleeping_));
+  }
+
+ private:
+  RemedySet remedy_ = 0;
+  double threads_per_cpu_ = 0;
+  double sleeping_ = 0;  ///< the mean of the threads, which counts as useful
+};
+
 }  // namespace
 
 Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Prediction::Release& release) {
@@ -35,19 +61,14 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Predict
   for (Proposal& each : proposals_) remedies.push_back({each.fault, std::move(each.reliefs), each.moves_work});
   prediction_ = std::make_unique<Prediction>(run, phases, remedies, release);
   const bool is_beside = prediction_->can_run_beside();
-  const bool is_preempted = std::ranges::any_of(
-      proposals_, [](const Proposal& each) { return each.fault.kind == FindingKind::slow_ranks && !each.moves_work; });
-  const double crowding = is_preempted ? threads_per_cpu(run.context.definitions.system) : 0;
+  const Crowding crowding(evidence, proposals_);
   faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside, crowding] {
     // It fills the gaps in which workers wait for each other, above all during the backward sweep.
     if (is_beside) [[maybe_unused]]
       const int priority = nice(19);
     const auto replay = [&](std::span<const RemedySet> sets) {
       std::vector<double> gains = prediction_->gains(sets);
-      // The replay gives each thread a core. A node that has too few still needs them for all the useful work.
-      const EfficiencyTimes& times = prediction_->times;
-      for (std::size_t i = 0; i < gains.size() && crowding > 1; ++i)
-        gains[i] = std::min(gains[i], std::max(0.0, times.window - crowding * times.mean_useful));
+      for (std::size_t i = 0; i < gains.size(); ++i) gains[i] = crowding.limit(sets[i], gains[i], prediction_->times);
       return gains;
     };
     std::vector<Fault> faults = rank_faults(proposals_, replay, Prediction::sets_in_a_sweep, prediction_->times);

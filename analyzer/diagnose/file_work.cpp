@@ -23,6 +23,8 @@ bool encodes(const Region& function) {
   return std::ranges::any_of(starts, [&](const char* start) { return function.name.starts_with(start); });
 }
 
+bool is_of_libc(const Region& detail) { return !is_unnamed(detail) || detail.name.starts_with("[libc."); }
+
 bool is_mpi_access(const Purpose& purpose) { return purpose.time.starts_with("mpi_io_"); }
 
 class FileWork {
@@ -69,11 +71,15 @@ class FileWork {
     }
     const std::vector<double> plain =
         inclusive(Quantity::activity, [&](PathId path) { return bool{is_plain_io[path]}; });
+    // Samples in the C library have lost their callers, so they speak neither for nor against.
+    const std::vector<double> unknown = inclusive(Quantity::activity, [&](PathId path) {
+      return !is_plain_io[path] && is_detail(evidence_.region_of(path)) && is_of_libc(evidence_.region_of(path));
+    });
     std::vector<bool> is_within(tree_.size());
     for (PathId path{0}; path < tree_.size(); ++path) {
       if (const PathId parent = tree_[path].parent; parent.valid()) {
         const bool is_mostly_io =
-            bytes_[path] > 0 && !evidence_.synchronises[path] && plain[path] >= 0.75 * time_[path];
+            bytes_[path] > 0 && !evidence_.synchronises[path] && plain[path] >= (time_[path] - unknown[path]) * 2 / 3;
         is_within[path] = is_within[parent] || is_mostly_io ||
                           (is_fed(path, reporting) && is_named_for_io(evidence_.region_of(path)));
       }

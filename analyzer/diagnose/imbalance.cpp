@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "analyzer/diagnose/parts.hpp"
+#include "insight/sums.hpp"
 
 namespace scout {
 namespace {
@@ -224,6 +225,34 @@ bool is_steady(const Fault& fault) {
   return fault.kind == FindingKind::late_ranks || fault.kind == FindingKind::slow_ranks;
 }
 
+/// By path, the function that it counts for. Samples show every helper, so there it is the outermost that does work
+/// itself.
+std::vector<PathId> working_functions(const Evidence& evidence) {
+  const CallTree& tree = evidence.run.trace.paths->tree;
+  std::vector<double> own(tree.size());
+  for (const auto& [quantity, path, time] : evidence.of(Quantity::activity))
+    own[evidence.function_at(path)] += time.sum();
+  const std::vector<double> inclusive = with_callees(own, tree);
+  const auto works = [&](PathId path) {
+    return is_estimate(evidence.region_of(path)) && !evidence.synchronises[path] && own[path] >= 0.1 * inclusive[path];
+  };
+  std::vector<PathId> functions;
+  for (PathId path{0}; path < tree.size(); ++path) {
+    const PathId parent = tree[path].parent;
+    functions.push_back(parent.valid() && works(functions[parent]) ? functions[parent] : evidence.function_at(path));
+  }
+  return functions;
+}
+
+/// Whether the rest of the work only seems late, as the other side of a chance excess of samples in a group.
+bool is_mirror_image(const Evidence& evidence, const Fault& rest, double all_work) {
+  if (!is_steady(rest) || !is_estimate(evidence.region_of(rest.place))) return false;
+  const double others =
+      all_work / evidence.run.context.definitions.ticks_per_second - rest.late_time - rest.others_time;
+  return is_chance_of_samples(rest.late_time - rest.others_time, std::min(others, rest.late_time + rest.others_time),
+                              evidence.ranks);
+}
+
 /// Gives a fault its call paths, and its ranks if they are the same throughout.
 void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& groups, std::size_t group,
                     const LateRanks& late, std::span<const LateAndOthers> times) {
@@ -231,10 +260,11 @@ void describe_group(Fault& fault, const Evidence& evidence, const WorkGroups& gr
   const auto size_of = [&](PathId path) { return times[path].late + times[path].others; };
   std::vector<double> weights(tree.size());
   std::map<RegionId, LateAndOthers> by_function;
+  const std::vector<PathId> working = working_functions(evidence);
   double negligible = 0;
   for (PathId path{0}; path < tree.size(); ++path) {
     if (size_of(path) == 0) continue;
-    by_function[tree[evidence.function_at(path)].region] += times[path];
+    by_function[tree[working[path]].region] += times[path];
     if (groups.of_path[path] != group) continue;
     fault.paths.push_back(path);
     negligible += 0.01 * size_of(path);
@@ -282,7 +312,10 @@ Phases propose_balancing(const Evidence& evidence, Proposals& proposals) {
     Proposal proposal = work.propose(sum_of(times));
     if (group == 0 || is_steady(proposal.fault)) {
       describe_group(proposal.fault, evidence, groups, group, work.late(), times);
-      if (proposal.is_promising(evidence.run.window())) proposals.push_back(std::move(proposal));
+      const LateAndOthers all = sum_of(times);
+      const bool is_real =
+          group > 0 || groups.count == 1 || !is_mirror_image(evidence, proposal.fault, all.late + all.others);
+      if (is_real && proposal.is_promising(evidence.run.window())) proposals.push_back(std::move(proposal));
     } else {  // all work that is late on changing ranks makes one fault
       std::ranges::transform(tables[0], tables[group], tables[0].begin(), std::plus());
       std::ranges::replace(groups.of_path, group, std::uint8_t{0});

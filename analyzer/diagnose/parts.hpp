@@ -68,6 +68,10 @@ struct LateRanks {
   double others_time = 0;
 };
 
+/// Whether an excess of seconds may be the luck of sampling, if the two sides have `sampled` seconds together. The more
+/// ranks there are, the further the largest strays.
+bool is_chance_of_samples(double excess, double sampled, double ranks);
+
 /// The time of the late ranks and of the others, by computing path.
 std::vector<LateAndOthers> compare_ranks(const Evidence& evidence, const LateRanks& late);
 

@@ -135,7 +135,11 @@ class Proposer {
       return is_team_barrier(region_of(path).kind) || evidence_.purposes[path].time == "omp_runtime";
     });
     concatenate(overhead.fault.paths, barriers.fault.paths);
-    if (barriers.estimate > overhead.estimate) overhead.fault.place = barriers.fault.place;
+    // A region's own barrier says no more than the region.
+    const bool is_own = barriers.fault.place.valid() &&
+                        region_of(barriers.fault.place).kind == RegionKind::implicit_barrier &&
+                        tree_[barriers.fault.place].parent == overhead.fault.place;
+    if (barriers.estimate > overhead.estimate && !is_own) overhead.fault.place = barriers.fault.place;
     const Proposal delays = gather(FindingKind::thread_overhead, 0, Quantity::team_delays, [](PathId) { return true; });
     overhead.estimate = std::max(overhead.estimate + barriers.estimate, delays.estimate);
     add(std::move(overhead));

@@ -62,11 +62,12 @@ void add_group(const Evidence& evidence, WorkGroups& groups, RegionId function) 
   const auto is_function = [&](PathId path) { return is_free(path) && tree[path].region == function; };
   const LateRanks late(time_by_rank(evidence, is_function));
   if (!late.are_beyond_noise()) return;
-  // Samples count by chance. The more ranks there are, the further the largest count strays.
   const Definitions& definitions = evidence.run.context.definitions;
-  const double deviation = std::sqrt((late.time + late.others_time) * sample_seconds * definitions.ticks_per_second);
+  const double second = definitions.ticks_per_second;
   const bool is_sampled = function < definitions.regions.size() && definitions.regions[function].paradigm == "sampling";
-  if (is_sampled && late.time - late.others_time < deviation * (1 + std::sqrt(2 * std::log(evidence.ranks)))) return;
+  if (is_sampled && is_chance_of_samples((late.time - late.others_time) / second,
+                                         (late.time + late.others_time) / second, evidence.ranks))
+    return;
 
   const std::vector<LateAndOthers> times = compare_ranks(evidence, late);
   const auto is_of_others = [&](PathId path) { return is_free(path) && times[path].late == 0; };
@@ -109,6 +110,10 @@ LateRanks::LateRanks(std::span<const Ticks> times) {
   }
   time /= std::max(count, 1.0);
   others_time /= std::max(ranks - count, 1.0);
+}
+
+bool is_chance_of_samples(double excess, double sampled, double ranks) {
+  return excess < std::sqrt(std::max(sampled, 0.0) * sample_seconds) * (1 + std::sqrt(2 * std::log(ranks)));
 }
 
 std::vector<LateAndOthers> compare_ranks(const Evidence& evidence, const LateRanks& late) {

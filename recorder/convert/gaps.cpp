@@ -8,7 +8,11 @@
 namespace scout::recorder {
 namespace {
 
-bool has_enough_samples(const Gap& gap) { return !gap.is_among_polls && gap.samples.size() >= 25; }
+bool has_enough_samples(const Gap& gap) {
+  constexpr std::ptrdiff_t enough = 25;
+  return !gap.is_among_polls && std::ssize(gap.samples) >= enough &&
+         std::ssize(gap.samples) - std::ranges::count(gap.samples, 0U, &Sample::periods) >= enough;
+}
 
 /// Keeps the class.
 std::string_view without_namespaces(std::string_view name) {
@@ -22,7 +26,8 @@ std::string_view without_namespaces(std::string_view name) {
 // Lengths within a factor of two are alike, and so are all that are too short to tell apart.
 Gaps::Key Gaps::key_of(const Gap& gap) {
   const auto length = static_cast<std::uint64_t>(gap.length >> 12);
-  return {gap.construct, gap.from, gap.to, gap.is_among_polls ? -64 : static_cast<int>(std::bit_width(length))};
+  return {gap.construct, gap.from, gap.to, gap.is_among_polls ? -64 : static_cast<int>(std::bit_width(length)),
+          gap.sites};
 }
 
 // A sample that lacks its callers gets those that the samples on both sides of it share.
@@ -41,8 +46,15 @@ std::vector<Sample> Gaps::with_callers(std::span<const Sample> samples) {
 
 void Gaps::learn(const Gap& gap) {
   if (gap.samples.empty() || has_enough_samples(gap)) return;
-  auto& pool = pools_[key_of(gap)];
-  for (const auto& [place, periods] : with_callers(gap.samples)) pool[{place.path, place.lacks_callers}] += periods;
+  Key key = key_of(gap);
+  const std::vector<Sample> samples = with_callers(gap.samples);
+  do {
+    auto& pool = pools_[key];
+    for (const auto& [place, periods] : samples) {
+      if (periods > 0) pool[{place.path, place.lacks_callers}] += periods;
+    }
+    if (pool.empty()) pools_.erase(key);
+  } while (std::exchange(std::get<std::uint64_t>(key), 0) != 0);
 }
 
 PathId Gaps::holder_of(const Gap& gap, std::span<const Sample> samples) {
@@ -62,6 +74,7 @@ PathId Gaps::holder_of(const Gap& gap, std::span<const Sample> samples) {
 
 Gaps::Split Gaps::split_in_order(const Gap& gap, std::vector<Sample> samples) {
   Split split{holder_of(gap, samples), {}};
+  std::erase_if(samples, [](const Sample& sample) { return sample.periods == 0; });
   double sum = 0;
   for (const auto& [place, periods] : samples)
     split.parts.push_back({place.lacks_callers ? paths_.graft(split.holder, place.path) : place.path, sum += periods});
@@ -71,9 +84,12 @@ Gaps::Split Gaps::split_in_order(const Gap& gap, std::vector<Sample> samples) {
 
 Gaps::Split Gaps::split_by_pool(const Gap& gap) {
   std::vector<Sample> samples;
-  for (const int distance : {0, 1, -1, 2, -2}) {
+  // Without samples of its own, it borrows from gaps of nearly its length, and then from those at other sites.
+  for (const auto& [distance, sites] :
+       {std::pair(0, gap.sites), {1, gap.sites}, {-1, gap.sites}, {2, gap.sites}, {-2, gap.sites}, {0, 0}}) {
     Key key = key_of(gap);
     std::get<int>(key) += distance;
+    std::get<std::uint64_t>(key) = sites;
     const auto pool = pools_.find(key);
     if (pool == pools_.end()) continue;
     for (const auto& [place, periods] : pool->second) samples.push_back({{place.first, place.second}, periods});

@@ -11,7 +11,7 @@ namespace scout::recorder {
 
 struct Sample {
   Place place;
-  std::uint32_t periods;
+  std::uint32_t periods;  ///< 0 if it only tells its neighbours where the thread was
 };
 
 struct Gap {
@@ -21,6 +21,7 @@ struct Gap {
   Nanoseconds length = 0;  ///< on the CPU
   std::span<const Sample> samples = {};
   bool is_among_polls = false;  ///< then it is the sum of many
+  std::uint64_t sites = 0;      ///< tells apart the gaps between different calls in the same functions; 0 for none
 };
 
 class Gaps {
@@ -48,7 +49,7 @@ class Gaps {
     std::vector<Part> parts;
     double offset = 0;  ///< moves on with each gap, so that small parts get their turn
   };
-  using Key = std::tuple<RegionId, PathId, PathId, int>;
+  using Key = std::tuple<RegionId, PathId, PathId, int, std::uint64_t>;
 
   static Key key_of(const Gap& gap);
   std::vector<Sample> with_callers(std::span<const Sample> samples);

@@ -34,9 +34,10 @@ struct Scope {
 
   Kind kind = Kind::thread;
   RegionId construct = {};
-  PathId last = {};        ///< its latest call
-  std::uint32_t site = 0;  ///< of a call
-  Nanoseconds time = 0;    ///< when a call was entered, or when the master of another's team will join it
+  PathId last = {};             ///< its latest call
+  std::uint32_t last_site = 0;  ///< counted from 1; 0 if that call has none
+  std::uint32_t site = 0;       ///< of a call
+  Nanoseconds time = 0;         ///< when a call was entered, or when the master of another's team will join it
   OTF2_CommRef team = OTF2_UNDEFINED_COMM;
 };
 
@@ -153,7 +154,7 @@ class ThreadConverter {
   }
 
   /// Up to the call at the path `to`, or up to the end of the scope.
-  void pass_gap(PathId to, Nanoseconds until) {
+  void pass_gap(PathId to, Nanoseconds until, std::optional<std::uint32_t> site = std::nullopt) {
     if (!polls_.empty()) write_polls();
     if (summary_.begin == 0) summary_.begin = summary_.started = until;
     Scope& scope = scopes_.back();
@@ -166,12 +167,20 @@ class ThreadConverter {
     OffCpu off = off_cpu_.empty() ? OffCpu() : take_off_cpu(until);
     off.preempted = std::min(off.preempted, length);
     off.blocked = std::min(off.blocked, length - off.preempted);
-    const Gap gap{scope.construct, std::exchange(scope.last, to), to, length - off.preempted - off.blocked, samples_};
+    const std::uint32_t to_site = site ? *site + 1 : 0;
+    const std::uint64_t sites = std::uint64_t{std::exchange(scope.last_site, to_site)} << 32 | to_site;
+    const Gap gap{scope.construct,
+                  std::exchange(scope.last, to),
+                  to,
+                  length - off.preempted - off.blocked,
+                  samples_,
+                  false,
+                  sites};
     if (is_rehearsal()) {
       lessons_.gaps.learn(gap);
     } else if (length > 0 || !folds_.empty()) {
       const PathId holder = lessons_.gaps.fill(gap, cursor_);
-      if (!folds_.empty()) write_folds(holder, std::exchange(off.blocked, 0));
+      if (!folds_.empty()) write_folds(holder, off.blocked);
       if (off.blocked > 0) spend_off_cpu(paths_.child(holder, blocked_), Amount::blocked, off.blocked);
       if (off.preempted > 0) spend_off_cpu(paths_.child(holder, preempted_), Amount::preempted, off.preempted);
     }
@@ -245,7 +254,7 @@ class ThreadConverter {
       add_polls({call.site, gap - idle, idle, 0}, true);
       write_polls(call.time);
     } else {
-      pass_gap(path, call.time);
+      pass_gap(path, call.time, call.site);
       if (!is_construct(function)) spend_in_recorder(path, lessons_.cost_of(call.site));
     }
     open_scope(path, {.kind = Scope::Kind::call, .site = call.site, .time = call.time});
@@ -293,6 +302,10 @@ class ThreadConverter {
     const PathId outermost = scopes_.size() > 1 ? PathId() : paths_.at_depth(paths_.parent(scopes_.back().last), 1);
     if (call.place.lacks_callers) call.place = {paths_.graft(outermost, call.place.path)};
     if (scopes_.size() == 1 && !is_running_) return;
+    if (times.enter == 0) {
+      samples_.push_back({{paths_.parent(call.place.path)}, 0});
+      return folds_.push_back({static_cast<std::uint32_t>(next_routine_ - 1), 1, times.bytes});
+    }
     pass_gap(call.place.path, times.enter);
     cursor_.move_to(call.place.path);
     if (action_of(call.routine) == Action::sleeps) note_sleep(times);
@@ -304,15 +317,19 @@ class ThreadConverter {
     cursor_.move_to(paths_.parent(call.place.path));
   }
 
-  /// Samples have given the calls their time on the CPU. If the thread was blocked meanwhile, it was in them.
-  void write_folds(PathId holder, Nanoseconds blocked) {
+  /// Samples have given the calls their time on the CPU. They also take what they credibly can of the time that the
+  /// thread was blocked.
+  void write_folds(PathId holder, Nanoseconds& blocked) {
+    constexpr Nanoseconds for_a_call = 20'000;
+    constexpr Nanoseconds for_a_byte = 100;
     for (const record::FoldedCalls& fold : folds_) {
       const Survey::RoutineCall& call = survey_.routines.at(fold.like);
-      const bool has_most =
-          &fold == &*std::ranges::max_element(folds_, {}, [](const auto& each) { return each.bytes; });
+      const Nanoseconds taken =
+          std::min(blocked, fold.calls * for_a_call + static_cast<Nanoseconds>(fold.bytes) * for_a_byte);
+      blocked -= taken;
       cursor_.move_to(call.place.path);
-      write_transfer(call, fold.bytes, cursor_.time() + (has_most ? blocked : 0));
-      cursor_.add(Amount::blocked, has_most ? blocked : 0);
+      write_transfer(call, fold.bytes, cursor_.time() + taken);
+      cursor_.add(Amount::blocked, taken);
       cursor_.count_calls(fold.calls);
       cursor_.move_to(holder);
     }
@@ -397,7 +414,7 @@ class ThreadConverter {
     const Survey::Fork& facts = survey_.forks.at(summary_.forks++);
     const PathId path = site_at(fork.site).path;
     if (scopes_.size() == 1 && !is_running_) begin_thread(fork.time);
-    pass_gap(path, fork.time);
+    pass_gap(path, fork.time, fork.site);
     spend_in_recorder(path, lessons_.cost_of_a_call);
     cursor_.move_to(paths_.parent(path));
     cursor_.write(OTF2_EvtWriter_ThreadFork, OTF2_PARADIGM_OPENMP, process_.team_sizes[facts.members]);

@@ -35,7 +35,7 @@ RoutineCalls::Fold* RoutineCalls::find(const RoutineCall& call) {
 void RoutineCalls::add_fold(const RoutineCall& call, bool is_file) {
   if (!can_fold(call.routine)) return;
   if (count_ == folds_.size()) end_folds();
-  folds_[count_++] = {call.caller, call.descriptor, is_file, {logged_, 0, 0}};
+  folds_[count_++] = {call.caller, call.descriptor, is_file, {logged_, 0, 0}, samples_};
 }
 
 void RoutineCalls::log_sums() {
@@ -48,14 +48,13 @@ void RoutineCalls::log_sums() {
 void RoutineCalls::end_folds() {
   log_folded();
   count_ = 0;
-  are_stale_ = false;
 }
 
 bool RoutineCalls::before(RoutineCall& call) {
   const Action action = action_of(call.routine);
   if (action == Action::sleeps && thread_.polls.is_open()) return false;  // it is a part of the polling
   thread_.set_state(Thread::State::recorder);
-  if (are_stale_ || action == Action::opens || action == Action::closes) end_folds();
+  if (action == Action::opens || action == Action::closes) end_folds();
   Fold* fold = find(call);
   bool is_recorded = fold == nullptr || fold->is_file;
   if (fold == nullptr && uses_a_file(call.routine) && action != Action::opens) {
@@ -69,17 +68,27 @@ bool RoutineCalls::before(RoutineCall& call) {
 }
 
 void RoutineCalls::after(const RoutineCall& call) {
-  constexpr std::uint64_t large = 64 << 10;  // bytes; the next such call is worth timing
+  // After a call beyond these, the next is worth timing.
+  constexpr std::uint64_t large = 64 << 10;
+  constexpr Nanoseconds slow = 20'000;
   thread_.set_state(Thread::State::recorder);
   const auto bytes = static_cast<std::uint64_t>(std::max<std::int64_t>(call.bytes, 0));
   if (call.enter != 0) {
+    const Nanoseconds leave = thread_.stamp();
     if (action_of(call.routine) != Action::opens || log_file(call.descriptor)) {
-      if (bytes < large) add_fold(call, true);
-      log(call);
+      if (bytes < large && leave - call.enter < slow) add_fold(call, true);
+      thread_.polls.close();
+      log(call, leave);
     }
   } else if (Fold* fold = find(call)) {
-    fold->sums = {fold->sums.like, fold->sums.calls + 1, fold->sums.bytes + bytes};
-    has_folded_ = true;
+    if (std::exchange(fold->samples, samples_) != samples_ && log_file(call.descriptor)) {
+      log_folded();
+      fold->sums.like = logged_;
+      log(call, 0);
+    } else {
+      fold->sums = {fold->sums.like, fold->sums.calls + 1, fold->sums.bytes + bytes};
+      has_folded_ = true;
+    }
     if (bytes >= large) end_folds();
   }
   current_ = nullptr;
@@ -105,8 +114,7 @@ bool RoutineCalls::log_file(int descriptor) {
   return true;
 }
 
-void RoutineCalls::log(const RoutineCall& call) {
-  const Nanoseconds leave = thread_.stamp();
+void RoutineCalls::log(const RoutineCall& call, Nanoseconds leave) {
   const Unnoticed unnoticed;
   std::array<Address, deepest_stack> room;
   std::span<const Address> callers(&call.caller, 1);
@@ -117,7 +125,6 @@ void RoutineCalls::log(const RoutineCall& call) {
              !stack.empty()) {
     callers = stack;
   }
-  thread_.polls.close();
   thread_.log.append(record::Routine{call.routine, call.enter, leave,
                                      static_cast<std::uint64_t>(std::max<std::int64_t>(call.bytes, 0))},
                      callers);

@@ -10,9 +10,9 @@ namespace scout::recorder {
 
 class Thread;
 
-/// A call is logged with its time, its file and its callers, which takes microseconds. Further small calls from that
-/// place on that file are *folded*: they are only counted, and samples tell their time. A fold lasts until the next
-/// sample.
+/// A call is logged with its time, its file and its callers, which takes microseconds. If it was short, further calls
+/// from that place on that file are *folded*: they are only counted, and samples tell their time. After each sample,
+/// one of them logs its callers anew. It is not timed, or the gaps that end there would be those with a sample.
 ///
 /// Programs write in signal handlers, so nothing here allocates or waits for a lock.
 class RoutineCalls {
@@ -27,7 +27,7 @@ class RoutineCalls {
     if (has_folded_) log_sums();
   }
   /// For the signal handler.
-  void end_folds_soon() { are_stale_ = true; }
+  void note_sample() { samples_ = samples_ + 1; }
   /// For the signal handler: the logged call that the current one is like, if it is folded.
   [[nodiscard]] std::optional<std::uint32_t> folded_like() const {
     return current_ != nullptr ? std::optional(std::uint32_t{current_->sums.like}) : std::nullopt;
@@ -39,6 +39,7 @@ class RoutineCalls {
     int descriptor = 0;
     bool is_file = false;
     record::FoldedCalls sums{};
+    std::uint32_t samples = 0;  ///< when it logged its callers
   };
 
   void log_sums();
@@ -46,13 +47,13 @@ class RoutineCalls {
   Fold* find(const RoutineCall& call);
   void add_fold(const RoutineCall& call, bool is_file);
   bool log_file(int descriptor);
-  void log(const RoutineCall& call);
+  void log(const RoutineCall& call, Nanoseconds leave);
 
   Thread& thread_;
   std::array<Fold, 16> folds_;
   std::size_t count_ = 0;
   bool has_folded_ = false;
-  volatile bool are_stale_ = false;
+  volatile std::uint32_t samples_ = 0;
   Fold* volatile current_ = nullptr;
   std::uint32_t logged_ = 0;
 };

@@ -33,7 +33,7 @@ void Thread::take_sample(std::uint32_t periods, void* context) {
   const Unnoticed unnoticed;
   set_state(State::recorder);
   was_sampled_ = true;
-  routines.end_folds_soon();
+  routines.note_sample();
   if (like) {
     log.append(record::FileSample{periods, *like});
   } else if (python.takes_samples()) {

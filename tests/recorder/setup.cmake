@@ -59,3 +59,14 @@ string(REGEX REPLACE "mpicc([^/]*)$" "mpif90\\1" fortran_compiler "${MPI_C_COMPI
 target_compile_definitions(${target} PRIVATE SCOUT_MPIF90="${fortran_compiler}")
 target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/recorder/convert/names.cpp)
 target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
+
+# On a loaded machine, the findings are rightly about the lack of cores. The ranks of other tests spin on the same cores,
+# so the tests of other findings run alone. Their properties can be set only after they are discovered.
+file(CONFIGURE OUTPUT run_alone.cmake @ONLY CONTENT [[
+list(FILTER @target@_TESTS INCLUDE REGEX "Names?The|NameSerial|Blames|PutsWork|PutsAFunction|Focused|TakesOver|ShareACore|CountsEvery|CallersOfAPython")
+if(@target@_TESTS)
+  set_tests_properties(${@target@_TESTS} PROPERTIES RUN_SERIAL ON)
+endif()
+]])
+cmake_language(DEFER CALL set_property DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
+               ${CMAKE_CURRENT_BINARY_DIR}/run_alone.cmake)
