@@ -35,7 +35,10 @@ for (const name of readdirSync(directory)) {
 
     // This reader draws no arrows, but it tells in which calls they begin and end.
     const calls = [...Renderer.entryToNode.keys()].filter((slice) => slice.args?.sends || slice.args?.receives);
-    for (const [phase, side] of [["s", "sends"], ["f", "receives"]]) {
+    for (const [phase, side] of [
+      ["s", "sends"],
+      ["f", "receives"],
+    ]) {
       const ends = traceEvents.filter(({ ph }) => ph === phase);
       if (name !== "window") assert.equal(ends.length, metrics.comms_recv + metrics.syncs_recv);
       for (const { tid, ts } of ends) {
