@@ -56,7 +56,7 @@ void add_matrix(Json& page, Block& block, const Views& views);
 void add_timeline(Json& page, Block& block, const PageContent& content, const ShownPaths& shown, std::size_t room);
 
 /// The values of the explorer that add up to the loss of a finding.
-Json finding_cells(Block& block, const Finding& finding, const Breakdown& breakdown, const ShownPaths& shown);
+Json finding_cells(Block& block, const Finding& finding, const PageContent& content, const ShownPaths& shown);
 
 /// The sources in page/, joined by the build: what comes before the data, and after it.
 extern const std::string_view page_head;

@@ -30,6 +30,20 @@ class MetricChoice {
   std::vector<bool> is_chosen;
 };
 
+/// Threads that wait while another runs a task have no delay costs. Their loss is their time in the barrier.
+bool is_lost_in_barriers(const Finding& finding) {
+  return finding.kind == FindingKind::late_threads && finding.costs.empty() && finding.symptoms.empty();
+}
+
+std::span<const PathId> paths_of(const Finding& finding, const Summary& summary) {
+  for (const Fault& fault : summary.faults ? std::span(*summary.faults) : std::span<const Fault>()) {
+    if (is_lost_in_barriers(finding) && fault.kind == finding.kind && finding.gain &&
+        finding.gain->seconds == fault.gain)
+      return fault.paths;
+  }
+  return finding.paths.empty() ? std::span(&finding.cause.path, 1) : std::span(finding.paths);
+}
+
 std::vector<bool> metrics_of(const Finding& finding, const Breakdown& breakdown) {
   using enum FindingKind;
   MetricChoice choice(breakdown.metrics);
@@ -37,7 +51,7 @@ std::vector<bool> metrics_of(const Finding& finding, const Breakdown& breakdown)
     for (const Metric cost : finding.costs) choice.set(describe(cost).name);
   } else if (finding.kind == serial_code) {
     choice.set("omp_idle_threads");
-  } else if (finding.kind == needless_sync) {
+  } else if (finding.kind == needless_sync || is_lost_in_barriers(finding)) {
     choice.set("execution");
   } else if (!finding.symptoms.empty()) {
     choice.set_waiting(true, finding.kind == no_progress ? &Pattern::is_for_progress : &Pattern::has_metric);
@@ -59,9 +73,10 @@ Json chosen_json(Block& block, const std::vector<bool>& is_chosen) {
 
 }  // namespace
 
-Json finding_cells(Block& block, const Finding& finding, const Breakdown& breakdown, const ShownPaths& shown) {
+Json finding_cells(Block& block, const Finding& finding, const PageContent& content, const ShownPaths& shown) {
+  const Breakdown& breakdown = content.breakdown;
   std::vector<bool> paths(shown.paths.size(), finding.kind == FindingKind::no_progress);
-  for (const PathId path : finding.paths.empty() ? std::span(&finding.cause.path, 1) : std::span(finding.paths)) {
+  for (const PathId path : paths_of(finding, content.summary)) {
     if (path.valid()) paths[static_cast<std::size_t>(shown.number_of(path))] = true;
   }
   std::vector<bool> groups(breakdown.groups.size(), finding.locations.empty());

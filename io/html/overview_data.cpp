@@ -45,7 +45,7 @@ Json findings_json(Block& block, const std::vector<Finding>& findings, const Pag
     json["share"] = finding.share;
     json["indirectSeconds"] = finding.indirect_seconds;
     json["isBound"] = finding.kind == FindingKind::imbalance;
-    json["cells"] = finding_cells(block, finding, content.breakdown, shown);
+    json["cells"] = finding_cells(block, finding, content, shown);
     json["causes"] = first_rows(
         finding.cause.ranks,
         [](RankRange ranks) {
