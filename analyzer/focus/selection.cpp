@@ -57,7 +57,8 @@ std::string other_functions(const Definitions& definitions, const std::string& t
   std::string text = suggestion(typed, known);
   if (text.empty() && !listed.empty()) text = fmt::format(". Some that it has are {}.", fmt::join(listed, ", "));
   if (!definitions.is_from_recorder) return text;
-  return (text.empty() ? "." : text) + " A trace of scout run has only the functions that lead to MPI calls.";
+  return (text.empty() ? "." : text) +
+         " A trace of scout run has only the functions that lead to MPI calls, or that samples found.";
 }
 
 }  // namespace

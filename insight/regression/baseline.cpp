@@ -92,7 +92,9 @@ void require_comparable(const RunLoads& run, const Baseline& baseline, std::stri
   } else if (run.program != baseline.program && run.executables != baseline.program) {  // as release 1.0 named it
     refuse(fmt::format("is a run of another program: `{}`, where {} has `{}`", run.program, other, baseline.program));
   }
-  if (run.ranks != baseline.ranks || run.threads != baseline.threads) {
+  // `scout run` leaves out the threads that hardly ran, and release 1.0 all that called no MPI.
+  const bool knows_all_threads = run.sampling_period == 0;
+  if (run.ranks != baseline.ranks || (run.threads != baseline.threads && knows_all_threads)) {
     refuse(fmt::format("has {}, but {} has {}. To compare sizes, use scout diff", size_of(run.ranks, run.threads),
                        other, size_of(baseline.ranks, baseline.threads)));
   }
@@ -185,7 +187,10 @@ std::vector<Check> check_baseline(const Measurement& run, const Baseline& baseli
   std::vector checks{
       check_quantity("run time", loads.run_time, baseline.run_time, allowance(baseline, baseline.run_time, tolerance)),
       check_quantity("waiting", loads.waiting, baseline.waiting, allowance(baseline, baseline.waiting, tolerance))};
-  const double excess = std::max(loads.run_time - baseline.run_time.mean, loads.waiting - baseline.waiting.mean);
+  const bool has_same_threads = loads.threads == baseline.threads;
+  if (!has_same_threads) checks.pop_back();  // the waiting is a mean over them
+  const double excess =
+      std::max(loads.run_time - baseline.run_time.mean, has_same_threads ? loads.waiting - baseline.waiting.mean : 0);
   for (Check& check : checks) {
     if (!check.has_passed) explain(check, loads, baseline, excess);
   }
@@ -193,6 +198,10 @@ std::vector<Check> check_baseline(const Measurement& run, const Baseline& baseli
   checks.back().notes =
       differing_circumstances({{{baseline.provenance, day.empty() ? "the baseline" : "the baseline of " + day},
                                 {loads.provenance, "this run"}}});
+  if (!has_same_threads) {
+    checks.back().notes.push_back(fmt::format("This run has {} and the baseline {}, so only the run time is checked.",
+                                              format_count(loads.threads, "thread"), baseline.threads));
+  }
   return checks;
 }
 

@@ -101,6 +101,16 @@ TEST_F(Recording, FindsThreadsThatShareACore) {
   EXPECT_THAT(run_scout({"examine", experiment}).out, HasSubstr("1. The 2 threads of rank 0 share one core"));
 }
 
+TEST_F(Recording, ChecksOnlyTheRunTimeAgainstABaselineThatSawFewerThreads) {
+  ASSERT_EQ(record(on_ranks(1, "hybrid", {"even"}), {"OMP_THREAD_LIMIT=1"}).status, 0);
+  ASSERT_EQ(run_scout({"baseline", experiment, "-o", folder / "base.toml"}).status, 0);
+  experiment = folder / "threads";
+  ASSERT_EQ(record(on_ranks(1, "hybrid", {"even"})).status, 0);
+  const Outcome outcome = run_scout({"check", experiment, "--baseline", folder / "base.toml"});
+  EXPECT_LE(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("This run has 2 threads and the baseline 1"));
+}
+
 TEST_F(Recording, TakesAProgramWithoutMpiAsTheReferenceOfAScalingStudy) {
   const fs::path alone = experiment;
   ASSERT_EQ(record({recorded_programs / "teams", "even"}, {"OMP_THREAD_LIMIT=1"}).status, 0);

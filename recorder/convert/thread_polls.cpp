@@ -1,0 +1,75 @@
+// A run of polls becomes work, polls and idle time, each in one piece.
+#include "thread_converter.hpp"
+
+namespace scout::recorder {
+
+void ThreadConverter::add_polls(const record::SplitPolls& times, bool is_last) {
+  const PathId previous = polls_.empty() ? scopes_.back().last : polls_.back().path;
+  if (is_in_mpi() || !previous.valid()) throw Error("a poll is out of place");
+  polled_time_ += times.work + times.idle + times.inside;
+  polls_.push_back(
+      {previous, site_at(times.site).path, times, std::exchange(samples_, {}), std::exchange(details_, {}), is_last});
+}
+
+Gap ThreadConverter::gap_before(const Polls& polls, Nanoseconds length) const {
+  return {scopes_.back().construct, polls.previous, polls.path, length, polls.samples, true};
+}
+
+void ThreadConverter::write_work(double preempted_share) {
+  for (const Polls& polls : polls_) {
+    const auto preempted = static_cast<Nanoseconds>(preempted_share * static_cast<double>(polls.times.work));
+    if (polls.times.work <= 0) continue;
+    const PathId holder = lessons_.gaps.fill(gap_before(polls, polls.times.work - preempted), cursor_);
+    if (preempted > 0) spend_off_cpu(paths_.child(holder, preempted_), Amount::preempted, preempted);
+  }
+}
+
+void ThreadConverter::write_waiting(Nanoseconds preempted) {
+  for (Polls& polls : polls_) {
+    if (polls.is_last) continue;
+    cursor_.move_to(polls.path);
+    cursor_.add(Amount::preempted, std::exchange(preempted, 0));
+    const OTF2_TimeStamp entered = cursor_.timestamp();
+    cursor_.advance(cursor_.time() + polls.times.inside);
+    details_.swap(polls.details);
+    write_details(entered);
+    details_.swap(polls.details);
+    cursor_.move_to(paths_.parent(polls.path));
+    ++summary_.calls;
+  }
+  for (const Polls& polls : polls_) {
+    if (polls.times.idle <= 0) continue;
+    const PathId idle = lessons_.gaps.idle(gap_before(polls, 0));
+    cursor_.spend(idle, polls.times.idle);
+    cursor_.move_to(paths_.parent(idle));
+  }
+}
+
+void ThreadConverter::write_polls(std::optional<Nanoseconds> until) {
+  const Nanoseconds end = until.value_or(cursor_.time() + polled_time_);
+  const Nanoseconds preempted = std::min(take_off_cpu(end).preempted, polled_time_);
+  if (is_rehearsal()) {
+    lessons_.loops.learn(polls_, std::exchange(poll_overhead_, 0));
+    for (const Polls& polls : polls_) lessons_.gaps.learn(gap_before(polls, 0));
+  } else {
+    const double working_share = lessons_.loops.working_share(polls_);
+    Nanoseconds work = 0;
+    for (Polls& polls : polls_) {
+      const auto [site, own, idle, inside] = polls.times;
+      const auto found = static_cast<Nanoseconds>(working_share * static_cast<double>(idle + inside));
+      if (working_share > 0)
+        polls.times = {site, own + std::max(found, idle), 0, idle + inside - std::max(found, idle)};
+      work += polls.times.work;
+    }
+    const double share = static_cast<double>(preempted) / static_cast<double>(std::max<Nanoseconds>(polled_time_, 1));
+    if (working_share == 0) write_work(share);
+    write_waiting(preempted - static_cast<Nanoseconds>(share * static_cast<double>(work)));
+    if (working_share > 0) write_work(share);
+  }
+  cursor_.advance(end);
+  scopes_.back().last = polls_.back().path;
+  polls_.clear();
+  polled_time_ = 0;
+}
+
+}  // namespace scout::recorder
