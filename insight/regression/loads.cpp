@@ -108,8 +108,9 @@ class LoadCollector {
       Path details;
       details.source = short_source(region);
       details.needs_caller = needs_caller(region);
-      details.is_sampled = is_estimate(region);
-      if (details.is_sampled) loads_.sampling_period = sample_seconds;
+      details.is_sampled =
+          is_estimate(region) || (region.paradigm == "sampling" && region.role == "code" && samples_.paths.empty());
+      if (is_estimate(region)) loads_.sampling_period = sample_seconds;
       of_report_.push_back(
           add_path(is_top ? PathId() : of_report_[caller], is_program ? program_name : region.name, details));
       details_[of_report_.back()].seconds += sums_.times[path].sum;

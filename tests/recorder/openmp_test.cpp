@@ -118,7 +118,9 @@ TEST_F(Recording, TakesAProgramWithoutMpiAsTheReferenceOfAScalingStudy) {
   ASSERT_EQ(record(on_ranks(2, "hybrid", {"even"}), {"OMP_THREAD_LIMIT=1"}).status, 0);
   const Outcome outcome = run_scout({"diff", alone, experiment});
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.out, HasSubstr("relax"));
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("Ranks +1 +2\n"));
+  EXPECT_THAT(outcome.out, HasSubstr("Computation scalability"));
+  EXPECT_THAT(outcome.out, Not(HasSubstr("Vanished")));  // the call paths match
 }
 
 }  // namespace

@@ -33,10 +33,18 @@ void wrong_tag(void) {
   if (rank == 1) MPI_Send(out, 1, MPI_INT, 0, 8, WORLD);
 }
 
-/// The ranks of the second communicator are in reverse.
+static MPI_Comm reversed;
+static MPI_Win window;
+
+/// On a loaded machine this takes long, so it comes before the ranks are ready.
+static void set_up(const char* way) {
+  if (strcmp(way, "wrong_communicator") == 0) MPI_Comm_split(WORLD, 0, -rank, &reversed);
+  if (strcmp(way, "fence") != 0) return;
+  MPI_Win_create(in, sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &window);
+  MPI_Win_fence(0, window);
+}
+
 void wrong_communicator(void) {
-  MPI_Comm reversed;
-  MPI_Comm_split(WORLD, 0, -rank, &reversed);
   if (rank == 0) MPI_Sendrecv(out, 1, MPI_INT, 0, 1, in, 1, MPI_INT, 0, 2, reversed, IGNORE);
   if (rank == 1) MPI_Send(out, 1, MPI_INT, 0, 2, WORLD), MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, IGNORE);
 }
@@ -73,9 +81,6 @@ void polls(void) {
 }
 
 void fence(void) {
-  MPI_Win window;
-  MPI_Win_create(in, sizeof(int), sizeof(int), MPI_INFO_NULL, WORLD, &window);
-  MPI_Win_fence(0, window);
   if (rank == 0) MPI_Win_fence(0, window);
   if (rank == 1) MPI_Recv(in, 1, MPI_INT, 0, 6, WORLD, IGNORE);
 }
@@ -122,6 +127,7 @@ int main(int argc, char** argv) {
   MPI_Comm_size(WORLD, &ranks);
   next = (rank + 1) % ranks;
   previous = (rank + ranks - 1) % ranks;
+  set_up(argv[1]);
   char name[32];
   snprintf(name, sizeof name, "ready.%d", rank);  // NOLINT(clang-analyzer-security.insecureAPI.*)
   fclose(fopen(name, "w"));
