@@ -104,6 +104,7 @@ std::vector<SingleWait> WaitSurvey::examples() const {
     keep_busiest(all);
   });
   std::vector<SingleWait> caused;
+  caused.reserve(busiest.size());
   for (const auto& [waiting, rank] : busiest) caused.push_back(by_cause_[rank]);
   std::vector<SingleWait> examples = of_all_workers(context_, caused, [&](std::vector<SingleWait>& waits) {
     keep_worst(waits, most_busy, 1,
