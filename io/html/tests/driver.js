@@ -111,7 +111,7 @@ export class Reader {
     return (await this.texts(selector))[0] ?? "";
   }
 
-  /** Clicks or taps the first element whose text starts with a label. */
+  /** Clicks the first element whose text starts with a label. Whether a tap makes a click depends on its timing. */
   async click(selector, label = "") {
     const { x, y, isLink } = await this.tab.$$eval(
       selector,
@@ -127,7 +127,7 @@ export class Reader {
       },
       label,
     );
-    const act = () => (this.viewport.hasTouch ? this.tab.touchscreen.tap(x, y) : this.tab.mouse.click(x, y));
+    const act = () => this.tab.mouse.click(x, y);
     await (isLink ? this.follow(act) : act().then(() => this.painted()));
   }
 

@@ -451,7 +451,7 @@ await withPage(
     await finger.end();
     await tab.waitForFunction(() => Math.abs(new URLSearchParams(location.hash.split("?")[1]).get("from") - 30) < 1.5);
 
-    await reader.show("Communication");
+    await reader.go("#communication");
     const { left, right, top, bottom } = await reader.find(".plot canvas", ["heat-4"]);
     await tab.touchscreen.tap(Math.round((left + right) / 2), Math.round((top + bottom) / 2));
     await tab.waitForSelector(".tooltip:not([hidden])");
