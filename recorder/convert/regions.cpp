@@ -1,6 +1,7 @@
 #include "regions.hpp"
 
 #include <array>
+#include <span>
 
 #include "scout/error.hpp"
 
@@ -78,9 +79,9 @@ Region of_routine(Routine routine, std::string_view file) {
   static constexpr std::array routines{SCOUT_ROUTINES(SCOUT_NAME)};
   const std::string name = row_of(routines, routine).name;
   if (!uses_a_file(routine)) return {name, OTF2_PARADIGM_NONE, OTF2_REGION_ROLE_FUNCTION, system};
-  const bool has_data = action_of(routine) > Action::closes;
-  return {name + " @" + std::string(file), OTF2_PARADIGM_NONE,
-          has_data ? OTF2_REGION_ROLE_FILE_IO : OTF2_REGION_ROLE_FILE_IO_METADATA, system};
+  const OTF2_RegionRole role =
+      action_of(routine) > Action::closes ? OTF2_REGION_ROLE_FILE_IO : OTF2_REGION_ROLE_FILE_IO_METADATA;
+  return {name + " @" + std::string(file), OTF2_PARADIGM_NONE, role, system};
 }
 
 Region implicit_barrier() {

@@ -2,15 +2,41 @@
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include <cerrno>
+#include <cstring>
 #include <utility>
 
 namespace scout::recorder {
 namespace {
 
+/// The page that `read_memory` has last found readable, in this unwinding.
+[[gnu::tls_model("initial-exec")]] thread_local Address readable_page = 0;
+
+/// libunwind's own way to test an address reads and writes a pipe. If the program has closed all descriptors, those
+/// numbers may be its files by now. This system call reads its second argument before it finds fault with the first.
+int read_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int is_write, void*) {
+  constexpr Address page_size = 4096;
+  if (is_write != 0 || address < page_size) return -UNW_EINVAL;
+  if (address / page_size != readable_page || (address + sizeof *value - 1) / page_size != readable_page) {
+    const int programs_errno = errno;
+    const bool is_readable = syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof *value) != 0 && errno != EFAULT;
+    errno = programs_errno;
+    if (!is_readable) return -UNW_EINVAL;
+    readable_page = address / page_size;
+  }
+  std::memcpy(value, reinterpret_cast<const void*>(address), sizeof *value);  // NOLINT(performance-no-int-to-ptr)
+  return 0;
+}
+
+[[maybe_unused]] const auto memory_reader = unw_get_accessors(unw_local_addr_space) -> access_mem = read_memory;
+
 /// Goes on while `visit` returns true. Returns whether it came to the end of the stack, or as deep as stacks are taken.
 template <class Visit>
 bool for_each_frame(Visit visit) {
+  readable_page = 0;
   unw_context_t context;
   unw_cursor_t cursor;
   if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0) return false;
@@ -54,6 +80,7 @@ void Unwinder::see(Address address) {
 std::span<Address> Unwinder::unwind(std::span<Address> addresses) {
   check_for_unloads();
   if (is_fast_) {
+    readable_page = 0;
     const int depth = unw_backtrace(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
     const std::span found = addresses.first(static_cast<std::size_t>(std::max(depth, 0)));
     for (const Address address : found) see(address);

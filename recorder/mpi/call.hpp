@@ -104,7 +104,8 @@ class Call {
 template <class Item>
 std::span<Item> room_for(std::vector<std::uint64_t>& room, int count) {
   const auto items = static_cast<std::size_t>(std::max(count, 0));
-  if (room.size() * sizeof room[0] < items * sizeof(Item)) room.resize(items * sizeof(Item) / sizeof room[0] + 1);
+  constexpr std::size_t words = (sizeof(std::array<Item, 1>) + sizeof room[0] - 1) / sizeof room[0];
+  if (room.size() < items * words) room.resize(items * words);
   return {reinterpret_cast<Item*>(room.data()), items};
 }
 

@@ -19,7 +19,8 @@ const char* library_of(const void* address);
 
 /// A function that this library interposes on. It is found when the library is loaded, as a signal handler could not,
 /// unless another library's constructor calls it earlier.
-#define SCOUT_NEXT(name) std::atomic<void*> next_##name = look_up(RTLD_NEXT, #name)
+#define SCOUT_NEXT(name) \
+  std::atomic<void*> next_##name = look_up(RTLD_NEXT, #name)  // NOLINT(bugprone-macro-parentheses)
 template <class Result = Word, class... Arguments>
 Result call_next(std::atomic<void*>& next, const char* name, Arguments... arguments) {
   if (next.load(std::memory_order_relaxed) == nullptr) next = find_next(name);

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csetjmp>
 #include <csignal>
@@ -88,10 +89,20 @@ void use_timers() {
   say("woke", 1);
 }
 
+/// Its files get the numbers of whatever a library had open. The loop has no unwinding information, so an unwinder must
+/// guess.
 void close_all() {
   for (int descriptor = 3; descriptor < 256; ++descriptor) close(descriptor);
+  std::array<int, 8> files{};
+  for (int& file : files) file = open("early.txt", O_RDWR);
   work();
-  say("descriptor", open("early.txt", O_RDONLY));
+#ifdef __x86_64__
+  asm volatile(
+      ".pushsection .text.bare\n1: dec %%rcx\njnz 1b\njmp 2f\n.popsection\nmov $200000000, %%rcx\njmp 1b\n2:" ::
+          : "rcx", "cc");
+#endif
+  for (const int file : files) say("position", lseek(file, 0, SEEK_CUR));
+  say("next descriptor", open("early.txt", O_RDONLY) - files.back());
 }
 
 void keep_errno() {
