@@ -7,6 +7,7 @@
 #include "analyzer/causes/causes.hpp"
 #include "analyzer/comm/network.hpp"
 #include "analyzer/correct/correct.hpp"
+#include "analyzer/devices/chains.hpp"
 #include "analyzer/diagnose/diagnosis.hpp"
 #include "analyzer/focus/main_part.hpp"
 #include "analyzer/focus/selection.hpp"
@@ -159,7 +160,11 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
   Views views = draw_views(context, trace, overview, waits, path, std::move(matrix), std::move(details));
   path = {};
   std::vector<CauseLink> causes;
-  if (context.options.root_causes) causes = trace_back(context, std::move(trace), std::move(waits), report);
+  if (context.options.root_causes) {
+    const KernelBlame kernels(trace, waits);
+    causes = trace_back(context, std::move(trace), std::move(waits), report);
+    kernels.move_to_streams(context, report.values);
+  }
 
   context.begin_stage("summarise");
   auto [faults, times, replay_error] = diagnosis.finish(report.defects);

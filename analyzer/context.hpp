@@ -14,6 +14,7 @@ struct Context {
   [[nodiscard]] WorkerId owner(Rank rank) const { return partition.owners[rank]; }
   [[nodiscard]] WorkerId owner(LocationId location) const { return owner(rank_of(location)); }
   [[nodiscard]] PatternMask mask() const { return {options.classic, options.late_receiver}; }
+  [[nodiscard]] bool follows_devices() const { return definitions.has_accelerators && mask().finds(WaitKind::device); }
   void begin_stage(const char* name) const { progress.begin(exchange, name); }
 
   /// An empty table with a place for each of this worker's ranks, or locations.

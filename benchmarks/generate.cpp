@@ -11,11 +11,21 @@ namespace {
 using namespace scout::generator;
 
 const std::map<std::string, Fault::Kind> fault_kinds{
-    {"slow-function", Fault::Kind::slow_function},       {"uneven-decomposition", Fault::Kind::uneven_decomposition},
-    {"moving-load", Fault::Kind::moving_load},           {"slow-node", Fault::Kind::slow_node},
-    {"needless-barrier", Fault::Kind::needless_barrier}, {"chain", Fault::Kind::chain},
-    {"small-messages", Fault::Kind::small_messages},     {"late-threads", Fault::Kind::late_threads},
-    {"serial-code", Fault::Kind::serial_code},           {"tiny-regions", Fault::Kind::tiny_regions},
+    {"slow-function", Fault::Kind::slow_function},
+    {"uneven-decomposition", Fault::Kind::uneven_decomposition},
+    {"moving-load", Fault::Kind::moving_load},
+    {"slow-node", Fault::Kind::slow_node},
+    {"needless-barrier", Fault::Kind::needless_barrier},
+    {"chain", Fault::Kind::chain},
+    {"small-messages", Fault::Kind::small_messages},
+    {"late-threads", Fault::Kind::late_threads},
+    {"serial-code", Fault::Kind::serial_code},
+    {"tiny-regions", Fault::Kind::tiny_regions},
+    {"late-host", Fault::Kind::late_host},
+    {"blocking-copies", Fault::Kind::blocking_copies},
+    {"uneven-devices", Fault::Kind::uneven_devices},
+    {"tiny-kernels", Fault::Kind::tiny_kernels},
+    {"slow-kernel", Fault::Kind::slow_kernel},
 };
 
 Fault parse_fault(const std::string& text) {
@@ -58,6 +68,8 @@ int main(int argc, char** argv) try {
   app.add_option("--slow-factor", cause.factor, "How many times as long it takes")->needs(slow);
   app.add_option("--latency", recipe.latency, "Of the network, in microseconds");
   app.add_option("--steps", recipe.steps, "Of a solver, which ignores --events");
+  app.add_option("--devices", recipe.devices, "Of each rank, in a solver on devices");
+  app.add_option("--streams", recipe.streams, "Of each device");
   app.add_option("--fault",
                  "Plant in a solver: 'KIND [--function F] [--ranks R...] [--factor X] [--count N] [--fixed]'")
       ->take_all()

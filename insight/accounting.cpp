@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "insight/devices.hpp"
 #include "model/sparse_sums.hpp"
 
 namespace scout {
@@ -71,8 +72,11 @@ void add_threads(ReportSums& sums, const Dimensions& dimensions, const Values& v
 void split_allocation(Accounting& run) {
   double mpi_waiting = 0;
   double thread_waiting = 0;
+  double device_waiting = 0;
   for (const Pattern& pattern : waiting_patterns()) {
-    double& waiting = pattern.is_among_threads() ? thread_waiting : mpi_waiting;
+    double& waiting = pattern.is_for_devices()     ? device_waiting
+                      : pattern.is_among_threads() ? thread_waiting
+                                                   : mpi_waiting;
     for (const PathValue& entry : run.by_path(pattern.metric.id)) waiting += entry.value;
   }
 
@@ -105,12 +109,14 @@ void split_allocation(Accounting& run) {
               {"idle_threads", "idle threads", idle},
               {"thread_runtime", "thread runtime", in(Category::threads)},
               {"accelerator_runtime", "accelerator calls", in(Category::accelerator)},
-              {"measurement", "measurement", in(Category::measurement)}};
+              {"measurement", "measurement", in(Category::measurement)},
+              {"device_waiting", "waiting for devices", device_waiting}};
   std::erase_if(run.time, [](const TimeShare& share) { return share.seconds <= 0; });
   for (const TimeShare& share : run.time) run.allocation += share.seconds;
   run.waiting = mpi_waiting + thread_waiting + idle;
   run.working_time = run.allocation - startup;
   run.lost_time = run.waiting + in(Category::mpi) + in(Category::file_io) + in(Category::threads);
+  run.waiting += device_waiting;  // which is no loss
 }
 
 std::optional<Efficiency> efficiency_of(const Accounting& run) {
@@ -122,10 +128,11 @@ std::optional<Efficiency> efficiency_of(const Accounting& run) {
   Efficiency efficiency;
   efficiency.is_estimate = run.summary.efficiency_times.window <= 0;
   const EfficiencyTimes& times = efficiency.times = efficiency.is_estimate ? estimate : run.summary.efficiency_times;
-  if (!(times.window > 0 && times.mean_useful > 0 && times.mean_outside_mpi > 0)) return std::nullopt;
+  const bool computes = times.mean_useful > 0 || times.devices.count > 0;
+  if (!(times.window > 0 && computes && times.mean_outside_mpi > 0)) return std::nullopt;
 
   const auto factors = [&](double mean, double maximum) -> Efficiency::Factors {
-    return {.parallel = mean / times.window, .load_balance = mean / maximum, .communication = maximum / times.window};
+    return {mean / times.window, maximum > 0 ? mean / maximum : 1, maximum / times.window};
   };
   const auto& overall = efficiency.overall = factors(times.mean_useful, times.max_useful);
   const auto& mpi = efficiency.mpi = factors(times.mean_outside_mpi, times.max_outside_mpi);
@@ -137,6 +144,7 @@ std::optional<Efficiency> efficiency_of(const Accounting& run) {
     efficiency.serialisation = times.max_outside_mpi / times.ideal_window;
     efficiency.transfer = times.ideal_window / times.window;
   }
+  insight::add_device_efficiency(efficiency, run);
   return efficiency;
 }
 
@@ -182,6 +190,13 @@ void ReportSums::PathTime::merge(const PathTime& other) {
   *this = {sum + other.sum, std::max(maximum, other.maximum), is_threaded || other.is_threaded};
 }
 
+void ReportSums::Devices::merge(const Devices& other) {
+  for (std::size_t path = 0; path < other.kernels.size(); ++path) kernels[path].merge(other.kernels[path]);
+  count += other.count;
+  sum_computing += other.sum_computing;
+  max_computing = std::max(max_computing, other.max_computing);
+}
+
 ReportSums ReportSums::of(const Dimensions& dimensions, const Values& values) {
   ReportSums sums;
   sums.by_metric.resize(values.size());
@@ -195,6 +210,7 @@ ReportSums ReportSums::of(const Dimensions& dimensions, const Values& values) {
   }
   sums.times.resize(dimensions.tree.size());
   add_threads(sums, dimensions, values);
+  insight::add_devices(sums, dimensions, values);
   return sums;
 }
 
@@ -203,6 +219,7 @@ void ReportSums::merge(const ReportSums& other) {
   for (std::size_t id = 0; id < by_metric.size(); ++id)
     add_sorted(by_metric[id], other.by_metric[id], &PathValue::path);
   for (std::size_t path = 0; path < times.size(); ++path) times[path].merge(other.times[path]);
+  devices.merge(other.devices);
   shortest_finalize = std::min(shortest_finalize, other.shortest_finalize);
   for (const auto sum : {&Sums::workers, &Sums::idle, &Sums::sum_useful, &Sums::sum_outside_mpi})
     this->*sum += other.*sum;

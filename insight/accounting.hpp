@@ -56,6 +56,16 @@ struct ReportSums {
     bool is_threaded = false;  ///< whether any thread but a master spends time there
   };
 
+  /// The time of the accelerators in kernels.
+  struct Devices {
+    void merge(const Devices& other);
+
+    std::vector<PathTime> kernels;  ///< by path, over the devices; empty without accelerators
+    std::uint64_t count = 0;        ///< of those that have any
+    double sum_computing = 0;
+    double max_computing = 0;
+  };
+
   /// A process's values must all be in one `values`.
   static ReportSums of(const Dimensions& dimensions, const Values& values);
   void merge(const ReportSums& other);
@@ -75,6 +85,7 @@ struct ReportSums {
   double sum_useful = 0;
   double max_outside_mpi = 0;
   double sum_outside_mpi = 0;
+  Devices devices;
 };
 
 /// The model of the POP centre of excellence. All are ratios, and 0.8 or more is acceptable.
@@ -86,6 +97,14 @@ struct Efficiency {
     double communication = 0;
   };
 
+  /// parallel = load balance × communication × orchestration. A profile does not tell the last two.
+  struct OfDevices {
+    double parallel = 0;
+    double load_balance = 0;
+    std::optional<double> communication;
+    std::optional<double> orchestration;
+  };
+
   Factors overall;
   Factors mpi;                    ///< the same as `overall` without threads
   std::optional<Factors> openmp;  ///< overall / mpi, for a run with threads
@@ -94,6 +113,9 @@ struct Efficiency {
   std::optional<double> transfer;
   EfficiencyTimes times;     ///< the times behind the ratios
   bool is_estimate = false;  ///< from a report's sums, which also hold the time before MPI_Init and after MPI_Finalize
+  // For a run with accelerators.
+  std::optional<OfDevices> device;
+  std::optional<Factors> offload;  ///< overall = mpi × offload, and with threads × openmp
 };
 
 /// One of the parts that add up to the allocation.
@@ -123,6 +145,13 @@ struct Accounting : TimeSplit {
   [[nodiscard]] std::span<const PathValue> by_path(Metric metric) const;
   [[nodiscard]] double at(Metric metric, PathId path) const;
   [[nodiscard]] double total(Metric metric) const;
+  /// Whether the run is judged by its accelerators.
+  [[nodiscard]] bool has_devices() const { return efficiency && efficiency->device; }
+  /// Summed over the devices.
+  [[nodiscard]] double kernel_time(PathId path) const {
+    return sums.devices.kernels.empty() ? 0 : sums.devices.kernels[path].sum;
+  }
+  [[nodiscard]] bool is_kernel(PathId path) const { return kernel_time(path) > sums.times[path].sum; }
 
   const Dimensions& dimensions;
   const ReportSums& sums;

@@ -135,7 +135,8 @@ std::vector<Candidate> find_candidates(const Accounting& run) {
   Candidates candidates;
   run.has_causes ? add_delay_costs(candidates, run) : add_estimates(candidates, run);
   for (const Pattern& pattern : waiting_patterns()) {
-    if (!is_explained_by_delays(run, pattern)) add_costs(candidates, run, waiting, {pattern.metric.id});
+    if (!is_explained_by_delays(run, pattern) && !pattern.is_for_devices())
+      add_costs(candidates, run, waiting, {pattern.metric.id});
   }
   const auto activity_in = [&run](Category category) {
     return [&run, category](PathId path) { return run.purposes[path].category == category ? run.activity[path] : 0; };

@@ -84,6 +84,14 @@ std::vector<bool> prominent(const std::vector<double>& values);
 
 // Step 3 (findings.cpp) keeps the costs of those locations, and judges whether that loss is worth fixing.
 
+struct Words {
+  std::string title;
+  std::string detail;
+  std::string advice;
+  std::string condition = {};  ///< follows "if"
+  bool is_bound = false;
+};
+
 /// Step 4 (wording.cpp): fills in the title, the detail, the advice, the source and the assumed change.
 void put_in_words(Finding& finding, const Accounting& run);
 /// The part of it for a fault in the program's own work, which is named anew if samples know better.

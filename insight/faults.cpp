@@ -1,7 +1,7 @@
 // Explains a fault that the replay has found: what is lost, in which waits, and which function is to blame.
 #include <set>
 
-#include "insight/candidates.hpp"
+#include "insight/devices.hpp"
 
 namespace scout::insight {
 namespace {
@@ -25,7 +25,8 @@ bool blame_function(Candidate& candidate, const Accounting& run, std::span<const
   std::vector<double> by_path = sum_by_path(run, costs);
   std::vector<double> by_region(run.dimensions.regions.size());
   for (PathId path{0}; path < tree.size(); ++path) {
-    if (run.purposes[path].category != Category::computation || !is_suspect(path)) by_path[path] = 0;
+    const bool is_work = run.purposes[path].category == Category::computation && !run.is_kernel(path);
+    if (!is_work || !is_suspect(path)) by_path[path] = 0;
     by_region[tree[path].region] += by_path[path];
   }
   const RegionId function{std::ranges::max_element(by_region) - by_region.begin()};
@@ -58,6 +59,7 @@ void charge_waits(Candidate& candidate, const Accounting& run, bool (Pattern::*i
 Candidate explain_fault(const Accounting& run, const Fault& fault) {
   using enum FindingKind;
   Candidate candidate{.kind = fault.kind, .place = fault.place, .paths = fault.paths, .costs = {}, .fault = &fault};
+  if (is_of_devices(fault.kind)) return explain_device_fault(candidate, run), candidate;
   const DelayCosts delays(run);
   const auto is_any = [](PathId) { return true; };
   const auto is_own = [&](PathId path) { return std::ranges::binary_search(fault.paths, path); };

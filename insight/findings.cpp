@@ -1,5 +1,6 @@
 // Turns candidates into findings, by the steps in candidates.hpp, and keeps those that are worth fixing.
 #include "insight/candidates.hpp"
+#include "insight/devices.hpp"
 #include "insight/stuck.hpp"
 
 namespace scout {
@@ -116,7 +117,11 @@ void add_symptoms(Finding& finding, const Candidate& candidate, const CausingLoc
   }
 }
 
-bool loses_much(const Accounting& run) { return run.lost_time >= inefficient * run.working_time; }
+/// A run with accelerators is judged by them.
+bool loses_much(const Accounting& run) {
+  if (run.efficiency && run.efficiency->device) return run.efficiency->device->parallel < 1 - inefficient;
+  return run.lost_time >= inefficient * run.working_time;
+}
 
 CausingLocations causing_locations_of(const Candidate& candidate, const Accounting& run, const LocationValues& values) {
   const System& system = run.dimensions.system;
@@ -131,6 +136,7 @@ CausingLocations causing_locations_of(const Candidate& candidate, const Accounti
     return causing;
   }
   const std::vector<double> time = values.dense({Metric::time}, compared_paths(run.dimensions.tree, candidate));
+  if (candidate.kind == FindingKind::uneven_devices) return find_late_devices(system, time);
   const std::vector<double> cost = candidate.costs.empty() ? time : values.dense(candidate.costs, candidate.paths);
   const bool compares = candidate.fault == nullptr || candidate.kind == FindingKind::late_threads;
   return compares ? find_causing_locations(run, candidate, cost, time) : CausingLocations{prominent(cost)};
@@ -148,6 +154,7 @@ Finding finding_of(const Candidate& candidate, std::span<const Candidate> all, c
   for (const Wait& wait : candidate.waits) values.add_ranks(finding.symptoms.emplace_back(wait));
   if (!candidate.caused.empty()) add_symptoms(finding, candidate, causing, values);
   finding.share = finding.seconds / run.allocation;
+  if (is_of_devices(finding.kind)) count_device_time(finding, candidate, run);
   if (const Fault* fault = candidate.fault) {
     finding.gain = {.seconds = fault->gain,
                     .share = fault->gain / run.summary.efficiency_times.window,
@@ -163,6 +170,7 @@ Finding finding_of(const Candidate& candidate, std::span<const Candidate> all, c
 /// Going by its loss alone.
 bool is_worth_fixing(const Finding& finding, const Accounting& run) {
   using enum FindingKind;
+  if (is_of_devices(finding.kind)) return loses_much(run) && finding.share >= worth_fixing;
   const double share = finding.seconds / run.working_time;
   if (finding.work.late > 0 || loses_much(run)) return share >= worth_fixing;
   // An efficient run is allowed its communication, and the waiting for ranks that are late by turns, which is noise.
@@ -199,12 +207,14 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   // An inefficient run is not healthy just because its losses are scattered, or of a kind that no replay removes.
   // Work before MPI_Init can hide them in the run's time, but not in its efficiency.
   const std::optional<Efficiency>& efficiency = run.efficiency;
-  const bool needs_a_finding = loses_much(run) || (efficiency && efficiency->mpi.parallel < 1 - inefficient);
+  const bool needs_a_finding =
+      loses_much(run) || (efficiency && !efficiency->device && efficiency->mpi.parallel < 1 - inefficient);
   std::vector<Candidate> candidates;
   for (const Fault& fault : summary.faults ? std::span(*summary.faults) : std::span<const Fault>())
     candidates.push_back(explain_fault(run, fault));
   const bool has_fault = !candidates.empty() && !candidates.front().fault->is_minor;
-  if (candidates.empty() || (needs_a_finding && !has_fault)) candidates = find_candidates(run);
+  if (candidates.empty() || (needs_a_finding && !has_fault))
+    candidates = run.has_devices() ? find_device_candidates(run) : find_candidates(run);
 
   const LocationValues values(run, assessment.waits, candidates, sum_by_location);
   for (Wait& wait : assessment.waits) values.add_ranks(wait);

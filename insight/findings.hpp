@@ -47,7 +47,7 @@ struct Finding {
   LateAndOthers work;         ///< in those, on the threads of the cause and on the others; 0 if they do not differ
   std::string source;  ///< such as "solver.c:120": of the cause, or of its nearest caller that has one; may be empty
   double seconds = 0;  ///< what is lost
-  double share = 0;    ///< of the allocation
+  double share = 0;    ///< of the allocation; for devices, both are of their time
   double indirect_seconds = 0;  ///< the part that is lost through other waits
   /// Each pattern of waiting that it causes, largest first, at the call path where most of that shows.
   std::vector<Wait> symptoms;
@@ -58,6 +58,7 @@ struct Finding {
   std::vector<SampledFunction> sampled;
   bool has_namesake = false;  ///< another finding is about the same function, elsewhere
   std::optional<Gain> gain;   ///< none without a replay
+  LocationId stream;          ///< of the device that is latest, if one stands out
 };
 
 /// What the change of a later finding gains beyond those above it, in seconds.

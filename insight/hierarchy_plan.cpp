@@ -18,6 +18,7 @@ bool is_met(const HierarchyRow& row, const Dimensions& dimensions, const std::ve
     case Needs::pthread: return uses(dimensions, RegionClass::pthread);
     case Needs::use: return std::ranges::find(purposes, row.name, &Purpose::time) != purposes.end();
     case Needs::peers: return dimensions.system.locations.size() > 1 && !uses(dimensions, RegionClass::pthread);
+    case Needs::devices: return std::ranges::any_of(dimensions.system.locations, &Location::is_accelerator);
   }
   return false;
 }

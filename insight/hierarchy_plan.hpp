@@ -18,7 +18,7 @@ enum class Rule : std::uint8_t {
 };
 
 /// What must be in a run for a metric, and those below it, to be shown.
-enum class Needs : std::uint8_t { nothing, mpi, openmp, pthread, use, peers };
+enum class Needs : std::uint8_t { nothing, mpi, openmp, pthread, use, peers, devices };
 
 struct HierarchyRow {
   unsigned depth = 0;

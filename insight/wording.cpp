@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "insight/candidates.hpp"
+#include "insight/devices.hpp"
 
 namespace scout::insight {
 namespace {
@@ -26,7 +26,8 @@ std::string subject_of(const Dimensions& dimensions, const Finding& finding) {
   if (!finding.sampled.empty()) return quoted_name(finding.sampled.front().call_path.back());
   const Region& region = dimensions.region_of(finding.cause.path);
   PathId caller = dimensions.tree[finding.cause.path].parent;
-  const bool names_its_place = region.region_class == RegionClass::user || region.name.find('@') != std::string::npos;
+  const bool is_own = region.region_class == RegionClass::user && purpose_of(region).category != Category::accelerator;
+  const bool names_its_place = is_own || region.name.find('@') != std::string::npos;
   if ((names_its_place && !finding.has_namesake) || !caller.valid()) return quoted_name(region.name);
   for (int i = 0; i < most_wrappers && dimensions.tree[caller].parent.valid() && is_wrapper(dimensions.tree, caller);
        ++i)
@@ -45,14 +46,6 @@ std::string source_of(const Dimensions& dimensions, PathId path) {
 std::string count_of(double count, std::string_view noun) {
   return format_count(static_cast<std::uint64_t>(std::llround(count)), noun);
 }
-
-struct Words {
-  std::string title;
-  std::string detail;
-  std::string advice;
-  std::string condition = {};  ///< follows "if"
-  bool is_bound = false;
-};
 
 void apply(Words words, Finding& finding) {
   finding.title = std::move(words.title);
@@ -285,7 +278,7 @@ class CallWords {
 bool has_ignored_records(const Summary& summary) {
   using enum DefectKind;
   return std::ranges::any_of(std::array{unmatched_send, unmatched_receive, incomplete_collective,
-                                        inconsistent_collective, unknown_record, skipped_location},
+                                        inconsistent_collective, unknown_record, skipped_location, unmatched_launch},
                              [&](DefectKind kind) { return summary.find(kind) != nullptr; });
 }
 
@@ -298,6 +291,8 @@ void word_work(Finding& finding, const Dimensions& dimensions) {
 void put_in_words(Finding& finding, const Accounting& run) {
   using enum FindingKind;
   finding.source = source_of(run.dimensions, finding.cause.path);
+  if (is_of_devices(finding.kind))
+    return apply(device_words(finding, run, subject_of(run.dimensions, finding)), finding);
   const bool computes = run.purposes[finding.cause.path].category == Category::computation;
   const bool is_in_work = finding.kind == serial_chain
                               ? computes
@@ -343,7 +338,8 @@ std::string verdict_on(const Accounting& run, bool has_findings, bool is_ineffic
   if (const Defect* failure = run.summary.find(DefectKind::failed_run)) {
     return fmt::format("This run FAILED with {}. It spends {}.", failure->first_place, loss);
   }
-  if (low_efficiency) {
+  if (run.has_devices() && (has_findings || is_inefficient)) return fmt::format("This run {}.", device_use(run));
+  if (low_efficiency && !run.has_devices()) {
     return fmt::format("This run has a parallel efficiency of only {:.2f}, though it spends just {}.", *low_efficiency,
                        loss);
   }
@@ -355,7 +351,8 @@ std::string verdict_on(const Accounting& run, bool has_findings, bool is_ineffic
   }
   if (has_ignored_records(run.summary))
     return "Nothing stands out, but some records could not be used: see the defects.";
-  return fmt::format("This run {} healthy: no cause stands out. It spends {}.", run.has_causes ? "is" : "looks", loss);
+  return fmt::format("This run {} healthy: no cause stands out. It {}.{}", run.has_causes ? "is" : "looks",
+                     run.has_devices() ? device_use(run) : "spends " + loss, main_kernels(run));
 }
 
 }  // namespace scout::insight

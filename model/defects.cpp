@@ -40,6 +40,7 @@ constexpr std::array<DefectRow, defect_kind_count> rows{{
     {"unknown_records", "records of a newer OTF2", "They are ignored."},
     {"skipped_locations", "locations that only hold metrics", "They are left out of the report."},
     {"skipped_counters", "skipped counters", "Only counters that accumulate and are read with each call are reported."},
+    {"unmatched_launches", "launches without a kernel", "Their devices may have been busier than the trace shows."},
 }};
 
 constexpr std::string_view attribute_prefix = "scout.defect.";

@@ -72,6 +72,7 @@ struct Definitions {
   System system;
   std::vector<Stream> streams;   ///< by location
   std::uint32_t world_size = 0;  ///< 0 without MPI
+  bool has_accelerators = false;
 
   std::vector<Region> regions;
   ByOtf2Id<RegionId> region_ids;

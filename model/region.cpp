@@ -86,6 +86,18 @@ constexpr auto kinds_by_role = std::to_array<Row<RegionKind>>({
     {{in_openmp, "", "implicit barrier"}, RegionKind::implicit_barrier},
 });
 
+// These go by the name as it is spelled, and only hold for the calls of an accelerator's API.
+constexpr auto device_kinds = std::to_array<std::pair<string_view, RegionKind>>({
+    {"cu*Launch*Kernel*,cudaLaunch,cuLaunch,cuLaunchGrid*,hip*Launch*Kernel*,hipLaunchByPtr,clEnqueueNDRangeKernel,"
+     "clEnqueueTask", RegionKind::device_launch},
+    {"*EventRecord*", RegionKind::device_event},
+    {"*StreamWaitEvent*", RegionKind::device_stream_wait},
+    {"*Graph*Memcpy*,*Graph*Free*,*Memset*,*Free*Async*", RegionKind::device_memory},
+    {"*Memcpy*Async*,clEnqueueRead*,clEnqueueWrite*,clEnqueueMap*", RegionKind::device_async_copy},
+    {"*Memcpy*", RegionKind::device_copy},
+    {"*Synchronize*,*Free*,clFinish*,clWaitForEvents*,acc_wait*", RegionKind::device_sync},
+});
+
 constexpr auto purpose_rows = std::to_array<Row<Purpose>>({
     {{in_mpi, "parallel"}, {}},
     {{in_mpi, "*errhandler,*_c2f,*_f2c"}, {mpi, "mpi"}},
@@ -145,6 +157,27 @@ std::optional<Value> look_up(const std::array<Row<Value>, Size>& table, const Re
   return std::nullopt;
 }
 
+bool is_kernel(const Region& region) { return region.role == "kernel" || region.file.ends_with("_KERNEL"); }
+
+/// The derived metric that holds the time of an accelerator's API. Empty for other paradigms.
+string_view device_api_of(const Region& region) {
+  for (const string_view time : {"cuda_time", "hip_time", "opencl_time", "openacc_time"}) {
+    if (time.substr(0, time.find('_')) == region.paradigm) return time;
+  }
+  return region.paradigm == "openmp-target" ? "omp_target_time" : "";
+}
+
+std::optional<RegionKind> device_kind_of(const Region& region) {
+  if (device_api_of(region).empty() || is_kernel(region)) return std::nullopt;
+  if (region.role == "artificial") return RegionKind::device_runtime;
+  // The constructs of OpenMP do not tell what they start, and wait for it unless they say otherwise.
+  if (region.paradigm == "openmp-target") return RegionKind::device_sync;
+  for (const auto& [names, kind] : device_kinds) {
+    if (matches(names, region.name)) return kind;
+  }
+  return std::nullopt;
+}
+
 std::string lower_case(std::string text) {
   for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return text;
@@ -183,7 +216,7 @@ void classify(std::span<Region> regions) {
       region.role = repair->right;
     }
     const auto by_role = region.paradigm == "openmp" ? look_up(kinds_by_role, region) : std::nullopt;
-    region.kind = look_up(kinds, region).value_or(by_role.value_or(RegionKind::other));
+    region.kind = look_up(kinds, region).value_or(by_role.value_or(device_kind_of(region).value_or(RegionKind::other)));
     region.is_synchronous_send = region.region_class == in_mpi && matches("ssend,issend", region.key);
   }
 }
@@ -192,10 +225,9 @@ Purpose purpose_of(const Region& region) {
   if (const std::optional<Purpose> purpose = look_up(purpose_rows, region)) return *purpose;
   if (region.file == "CUDA_KERNEL") return {computation, "cuda_kernel_executions"};
   if (region.file == "OPENCL_KERNEL") return {computation, "opencl_kernel_executions"};
-  if (region.paradigm == "openacc") return {accelerator, "openacc_time"};
-  if (region.paradigm != "cuda" && region.paradigm != "opencl") return {};
-  if (region.name == "BUFFER FLUSH") return {measurement, "overhead"};
-  return {accelerator, region.paradigm == "cuda" ? "cuda_time" : "opencl_time"};
+  const string_view api = device_api_of(region);
+  if (api.empty() || is_kernel(region)) return {};
+  return region.name == "BUFFER FLUSH" ? Purpose{measurement, "overhead"} : Purpose{accelerator, api};
 }
 
 std::vector<Purpose> purposes(const CallTree& tree, const std::function<const Region&(PathId)>& region_of) {

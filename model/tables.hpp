@@ -38,6 +38,7 @@ struct PathInfo {
   bool is_file_access = false;
   bool is_synchronous_send = false;
   bool is_computation = false;
+  bool is_of_accelerator = false;  ///< of its API
 };
 
 /// A call that holds records. If it also holds other calls, each run of records between them has a row of its own.

@@ -113,6 +113,16 @@ std::vector<MetricRow> other_metrics() {
      "Late-sender time that went on to make another rank wait for a message."},
     {mpi_wait_propagating_lr, "mpi_wait_propagating_lr", "Propagating MPI Late Receiver wait states", sec, {},
      "Late-receiver time that went on to make another rank wait for a message."},
+    {delay_device, "delay_device", "Device delay costs", sec, {},
+     "The waiting of hosts for this kernel, or for the transfers of this call."},
+    {delay_device_idle, "delay_device_idle", "Device idleness delay costs", sec, {},
+     "The time for which the devices of a process idle while its master thread is here, summed over the devices."},
+    {device_copy_time, "device_copy_time", "Device copies without overlap", sec, {},
+     "The time for which a device runs the transfers of this call, and no kernel."},
+    {device_copies, "device_copies", "Device copies", occ, {},
+     "Transfers to, from or within a device, at the call that starts them."},
+    {device_copy_bytes, "device_copy_bytes", "Device bytes copied", bytes, {},
+     "Bytes of transfers to, from or within a device, at the call that starts them."},
   };
   // clang-format on
 }

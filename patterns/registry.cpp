@@ -237,6 +237,12 @@ constexpr auto rows = std::to_array<Pattern>({
                 "Test the pending request during the work, or turn on the asynchronous progress of the MPI library."},
      .delays = {next_id, "delay_progress", "progress", "delay_p2p",
                 "waiting for progress", "by staying outside MPI with a pending request"}},
+    // Its causes are not traced as delays. The kernels take its place in the host's time: see analyzer/devices/.
+    {.id = WaitKind::device, .name = "wait for device", .family = Family::device, .classic = Classic::hidden,
+     .metric = {device_wait, "device_wait", "Wait for Device", "Wait for Device", "device_synchronization",
+                "Time in a call that synchronises, copies, sets or frees memory, until the last kernel or transfer "
+                "that ends in it, as far as a device of the process is busy.",
+                "This is no loss in itself. Give the host other work before the call, or shorten the kernels."}},
 });
 // clang-format on
 

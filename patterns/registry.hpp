@@ -21,6 +21,7 @@ enum class Family : std::uint8_t {
   window,      ///< a partner in one-sided MPI
   team,        ///< a thread of the same OpenMP team
   lock,        ///< the thread that holds a lock
+  device,      ///< a kernel or a transfer of the process's accelerators
 };
 
 /// How much of a pattern the classic analysis knows.
@@ -68,6 +69,8 @@ struct Pattern {
   [[nodiscard]] constexpr bool is_pairwise() const { return family != Family::collective && family != Family::team; }
   [[nodiscard]] constexpr bool is_hidden() const { return classic == Classic::hidden; }
   [[nodiscard]] constexpr bool is_among_threads() const { return family == Family::team || family == Family::lock; }
+  /// A host that waits for a busy device is doing its job, so that waiting is no loss.
+  [[nodiscard]] constexpr bool is_for_devices() const { return family == Family::device; }
   [[nodiscard]] constexpr bool is_for_progress() const {
     return id == WaitKind::progress || id == WaitKind::window_progress || id == WaitKind::window_progress_in_transfer;
   }

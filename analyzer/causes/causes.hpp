@@ -14,6 +14,12 @@ struct CriticalStretch {
 /// Each thread's parts of the critical path, in order.
 using CriticalPath = ByLocation<Slice<CriticalStretch>>;
 
+struct TimeOnPath {
+  PathId path;
+  LocationId location;
+  Ticks ticks;
+};
+
 CriticalPath follow_critical_path(const Context& context, const LocalTrace& trace, const Waits& waits);
 
 /// Adds the critical path to the report, and sets each thread's activity against it.

@@ -3,15 +3,10 @@
 
 #include "analyzer/causes/activity.hpp"
 #include "analyzer/causes/causes.hpp"
+#include "analyzer/devices/chains.hpp"
 
 namespace scout {
 namespace {
-
-struct TimeOnPath {
-  PathId path;
-  LocationId location;
-  Ticks ticks;
-};
 
 /// The waiting that a stretch begins with is not on the path.
 Column<TimeOnPath> time_on_path(const LocalTrace& trace, const Waits& waits, const CriticalPath& critical_path) {
@@ -31,6 +26,7 @@ Column<TimeOnPath> time_on_path(const LocalTrace& trace, const Waits& waits, con
     time.for_each([&](PathId path, Ticks ticks) { times.push_back({path, thread.location, ticks}); });
     time.clear();
   }
+  add_chains(trace, waits, critical_path, times);
   return times;
 }
 

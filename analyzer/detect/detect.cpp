@@ -1,4 +1,5 @@
 #include "analyzer/detect/parts.hpp"
+#include "analyzer/devices/detection.hpp"
 #include "analyzer/match/pairwise_waits.hpp"
 #include "model/grouped.hpp"
 #include "model/sort.hpp"
@@ -147,7 +148,8 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, 
               context.by_rank<SerialCode>(),
               context.by_rank<TeamLosses>(),
               std::move(matches.rank_sets),
-              {}};
+              {},
+              context.follows_devices() ? context.by_rank<Offload>() : ByRank<Offload>()};
   const Detection detection{context, trace, matches, report, matches.settled, lists_waits ? &waits.listed : nullptr};
   if (!context.definitions.windows.empty()) detect_in_windows(detection);
   for (const TracedProcess& process : trace.processes)
@@ -158,18 +160,21 @@ Waits detect(const Context& context, const LocalTrace& trace, Matches& matches, 
 
   PointWriter writer(detection);
   Column<Stretch> stretches;
+  std::optional<DeviceDetection> devices;
+  if (context.follows_devices()) devices.emplace(detection);
   for (const TracedProcess& process : trace.processes) {
     const Rank rank = process.rank;
     waits.serial_code[rank] = find_serial_code(process.master(), threading[rank], stretches);
     std::vector<Slice<SyncPoint>> of_teams = detect_in_teams(process, threading[rank], report);
     of_teams.resize(process.threads.size());
+    if (devices) waits.offloads[rank] = devices->run(process, std::move(threading[rank].devices));
     for (std::size_t i = 0; const Thread& thread : process.threads) {
       detect_pairwise(detection, rank, thread);
       const auto is_own = [&](const SettledWait& wait) { return wait.waiter.location == thread.location; };
       const std::span<SettledWait> counted = detect_hidden(detection, rank, thread, take_while(rest, is_own));
       const Slice<SyncPoint> own = std::move(of_teams[i++]);
-      waits.points[thread.location] =
-          writer.write(thread, matches.processes[rank], {matches, rank, thread}, counted, own.rows());
+      waits.points[thread.location] = writer.write(thread, matches.processes[rank], {matches, rank, thread}, counted,
+                                                   devices ? devices->with_points(thread, own.rows()) : own.rows());
     }
     report.flush();
     waits.team_losses[rank] = find_team_losses(process, threading[rank], waits.points, matches.overview);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/detect/team_losses.hpp"
+#include "analyzer/devices/offload.hpp"
 
 namespace scout {
 
@@ -65,6 +66,7 @@ struct Waits {
   ByRank<TeamLosses> team_losses;
   RankSets rank_sets;
   Column<ListedWait> listed;  ///< those that no point tells; only if asked for
+  ByRank<Offload> offloads;   ///< empty unless the analysis follows devices
 };
 
 /// Adds the wait states to the report. Of the matches, it leaves the receives, the collectives and the dependencies.

@@ -51,7 +51,7 @@ void add_waiting_around(const Evidence& evidence, const TracedProcess& process, 
     Ticks since = 0;
     Ticks here = 0;
     for (; point != points.end() && point->position <= row.completion; ++point)
-      (point->position < row.posting ? since : here) += point->wait;
+      (point->position < row.posting ? since : here) += point->sync.kind() == WaitKind::device ? 0 : Ticks{point->wait};
     if (const auto barrier = std::exchange(before, std::nullopt)) {
       if (taken == instances.size()) instances.emplace_back();
       AroundBarrier own{barrier->first, {}, barrier->second + since + here, since + here};

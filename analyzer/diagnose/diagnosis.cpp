@@ -25,14 +25,17 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Predict
   run.context.begin_stage("propose remedies");
   const Evidence evidence(run, values);
   const Phases phases = propose_balancing(evidence, proposals_);
-  propose_others(evidence, proposals_);
+  const DeviceTimes devices = propose_for_devices(evidence, proposals_);
+  propose_others(evidence, devices.count > 0, proposals_);
   if (is_healthy(evidence, proposals_)) proposals_.clear();
   keep_largest(proposals_, most_remedies, [](const Proposal& each) { return each.estimate / each.least_gain; });
 
   run.context.begin_stage("predict");
   std::vector<Remedy> remedies;
-  for (Proposal& each : proposals_) remedies.push_back({each.fault, std::move(each.reliefs), each.moves_work});
+  for (Proposal& each : proposals_)
+    remedies.push_back({each.fault, std::move(each.reliefs), each.moves_work, std::move(each.of_devices)});
   prediction_ = std::make_unique<Prediction>(run, phases, remedies, release);
+  prediction_->times.devices = devices;
   const bool is_beside = prediction_->can_run_beside();
   faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside] {
     // It fills the gaps in which workers wait for each other, above all during the backward sweep.

@@ -99,7 +99,7 @@ class Collector {
     for (const SyncPoint& point : run_.waits.points[master.location]) {
       const Pattern& pattern = describe(point.sync.kind());
       const Ticks wait = point.wait;
-      waiting += wait;
+      waiting += pattern.is_for_devices() ? 0 : wait;
       own(Quantity::activity, point.path) -= wait;
       if (pattern.is_for_progress()) own(Quantity::waiting_for_progress, point.path) += wait;
       if (pattern.id == WaitKind::barrier) own(Quantity::waiting_at_barriers, point.path) += wait;

@@ -201,7 +201,8 @@ std::vector<Fault> rank_faults(std::span<const Proposal> proposals, const Replay
   constexpr double good = 1 - threshold::inherent;
   Ranking ranking(proposals, replay, sets_at_once, times.window);
   ranking.choose();
-  if (times.mean_useful < good * times.window) ranking.choose_at_least_one();
+  const double useful = times.devices.count > 0 ? times.devices.mean_computing : times.mean_useful;
+  if (useful < good * times.window) ranking.choose_at_least_one();
   return ranking.faults(times.mean_outside_mpi >= good * times.max_outside_mpi);
 }
 

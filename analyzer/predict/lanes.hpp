@@ -8,6 +8,7 @@
 #include <array>
 #include <limits>
 
+#include "analyzer/predict/device_lanes.hpp"
 #include "analyzer/predict/remedy.hpp"
 #include "analyzer/sweep/graph.hpp"
 
@@ -37,7 +38,8 @@ struct Lanes {
   Pair pairs[Count / 2];
 };
 
-/// The way to the next call row. The first step of each row has one, and is marked.
+/// The way to the next call row. The first step of each row has one, and is marked. An operation of a device has one
+/// too, which leads to its end.
 struct Advance {
   void write(std::byte*& out) const {
     varint::put_signed(out, elapsed);
@@ -58,6 +60,8 @@ struct Awaiting {
     *out++ = std::byte{ignored_by};
     *out++ = std::byte{removed_by};
   }
+
+  static Awaiting read(const std::byte*& in) { return {varint::get<Ticks>(in), RemedySet(*in++), RemedySet(*in++)}; }
 
   Ticks longest = 0;         ///< the rest of its call
   RemedySet ignored_by = 0;  ///< the remedies that drop the dependency
@@ -83,13 +87,6 @@ class LaneRule {
   static constexpr Ticks no_time = std::numeric_limits<Ticks>::min();
 
  public:
-  struct Clock {
-    Ticks time = 0;    ///< as recorded, at the anchor of the call row
-    Ticks waited = 0;  ///< as recorded, since then
-    Awaiting awaiting;
-    Times lanes{0};
-  };
-
   struct Time {
     void merge(const Time& other) {
       if (other.recorded == no_time) return;
@@ -99,6 +96,14 @@ class LaneRule {
 
     Ticks recorded = no_time;
     Times lanes;
+  };
+
+  struct Clock {
+    Ticks time = 0;    ///< as recorded, at the anchor of the call row
+    Ticks waited = 0;  ///< as recorded, since then
+    Awaiting awaiting;
+    Times lanes{0};
+    DeviceLanes<Time> devices;
   };
 
   struct Ends {
@@ -126,7 +131,9 @@ class LaneRule {
   void read(Clock& clock, StepHead head, const std::byte*& in) {
     if (head.is_marked) advance(clock, in);
     if (head.action == Step::Action::receive) {
-      clock.awaiting = {varint::get<Ticks>(in), RemedySet(*in++), RemedySet(*in++)};
+      clock.awaiting = Awaiting::read(in);
+    } else if (head.kind == Dependency::Kind::device) {
+      drive_devices(clock, in);
     } else if (head.action == Step::Action::none) {
       end(clock, {varint::get_signed(in), varint::get_signed(in)});
     }
@@ -166,13 +173,28 @@ class LaneRule {
     Times lanes = clock.lanes;
     lanes.update([=](Pair time, Pair removes) { return time + passed + removes * waited; },
                  memberships_[clock.awaiting.removed_by].has);
+    save(lanes, in);
+    // Two remedies can each save most of the same work, but not more than all of it.
+    const double least = std::min(passed, 0.0);
+    clock.lanes.update([=](Pair before, Pair after) { return Times::later(before + least, after); }, lanes);
+  }
+
+  void save(Times& lanes, const std::byte*& in) const {
     for (auto rest = static_cast<unsigned>(*in++); rest != 0; rest &= rest - 1) {
       const auto saved = static_cast<double>(varint::get_signed(in));
       lanes.update([=](Pair time, Pair has) { return time - has * saved; }, memberships_[rest & -rest].has);
     }
-    // Two remedies can each save most of the same work, but not more than all of it.
-    const double least = std::min(passed, 0.0);
-    clock.lanes.update([=](Pair before, Pair after) { return Times::later(before + least, after); }, lanes);
+  }
+
+  [[gnu::noinline, gnu::flatten]] void drive_devices(Clock& clock, const std::byte*& in) const {
+    const auto command = static_cast<DeviceCommand>(*in++);
+    const auto slot = varint::get<std::uint32_t>(in);
+    switch (command) {
+      case DeviceCommand::mark: clock.devices[slot] = send(clock, {}); break;
+      case DeviceCommand::run:
+        return clock.devices.run(slot, send(clock, {}), in, [this](Times& lanes, auto& at) { save(lanes, at); });
+      case DeviceCommand::await: clock.awaiting = Awaiting::read(in); receive(clock, clock.devices[slot], {});
+    }
   }
 
   void end(const Clock& clock, Ending ending) {

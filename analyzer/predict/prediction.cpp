@@ -1,6 +1,6 @@
 #include "analyzer/predict/prediction.hpp"
 
-#include "analyzer/predict/savings.hpp"
+#include "analyzer/predict/device_steps.hpp"
 #include "model/tally.hpp"
 
 namespace scout {
@@ -9,19 +9,19 @@ namespace {
 /// Adds the steps of one thread to the graph. All that a call sends counts from its Enter, so that goes first.
 class StepWriter {
  public:
-  StepWriter(DependencyGraph& graph, Savings& savings, const Thread& thread)
-      : graph_(graph), savings_(savings), thread_(thread) {}
+  StepWriter(DependencyGraph& graph, Savings& savings, DeviceSteps& devices, const Thread& thread)
+      : graph_(graph), savings_(savings), devices_(devices), thread_(thread) {}
 
   void add(const Step& step) {
-    if (const std::uint32_t row = thread_.row_at(step.position); row != row_) {
-      write_receives();
-      advance_ = &savings_.advance_to(row_ = row);
-    }
+    if (devices_.position() < step.position) [[unlikely]]
+      add_device_calls(step.position);
+    move_to(step.position);
     if (step.action == Step::Action::receive) return receives_.push_back(step);
     write(step, [](std::byte*&) {});
   }
 
   void finish(std::optional<Ending> ending) {
+    add_device_calls(absent);
     write_receives();
     advance_ = &savings_.advance_to(thread_.last_row());
     if (ending) write({0, 0, Step::Action::none, {}}, [&](std::byte*& out) { ending->write(out); });
@@ -29,6 +29,22 @@ class StepWriter {
   }
 
  private:
+  void move_to(Position position) {
+    if (const std::uint32_t row = thread_.row_at(position); row != row_) {
+      write_receives();
+      advance_ = &savings_.advance_to(row_ = row);
+    }
+  }
+
+  [[gnu::noinline, gnu::flatten]] void add_device_calls(Position end) {
+    const Step step{0, 0, Step::Action::none, {Dependency::Kind::device, 0, 0}};
+    while (devices_.position() < end) {
+      move_to(devices_.position());
+      for (const DeviceSteps::Command& command : devices_.take_call(savings_))
+        write(step, [&](std::byte*& out) { command.write(out); });
+    }
+  }
+
   void write(const Step& step, auto describe) {
     const Advance* advance = std::exchange(advance_, nullptr);
     graph_.add(step, advance != nullptr, [&](std::byte*& out) {
@@ -46,6 +62,7 @@ class StepWriter {
 
   DependencyGraph& graph_;
   Savings& savings_;
+  DeviceSteps& devices_;
   const Thread& thread_;
   std::uint32_t row_ = 0;
   const Advance* advance_ = nullptr;  ///< until a step has taken it along
@@ -70,7 +87,8 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       const Thread& thread = process.threads[i];
       Savings savings(run, tables, phases, thread);
-      StepWriter writer(graph, savings, thread);
+      DeviceSteps devices(run, tables, thread);
+      StepWriter writer(graph, savings, devices, thread);
       steps.for_each(thread, [&](const Step& step) { writer.add(step); });
       const auto ending = [&] {
         return Ending{thread.calls[phases.bounds[process.rank].back()].enter - run.begin(),

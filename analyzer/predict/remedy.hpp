@@ -50,11 +50,24 @@ struct Relief {
   float of_time = 0;  ///< or, if it has next to none, of the phase's time
 };
 
+/// What the fix of a fault of devices does, beyond what its kind says.
+struct DeviceRemedy {
+  /// What ends the idleness of devices.
+  enum class Cure : std::uint8_t { less_work, no_turns, no_waiting };
+
+  Cure cure = Cure::less_work;
+  float share = 1;  ///< of that work, which goes
+  /// By rank and device: what goes of the time of its transfers or its changed kernels; or else, of that of all
+  /// kernels.
+  ByRank<std::vector<Relief>> reliefs = {};
+};
+
 /// The kind of a fault says what its fix does to its call paths, unless that is to move work between ranks.
 struct Remedy {
   Fault fault;
   std::vector<Relief> reliefs = {};  ///< by `Phases::index`
   bool moves_work = false;
+  DeviceRemedy of_devices = {};
 };
 
 /// A bit for each remedy. The ideal network is the first.

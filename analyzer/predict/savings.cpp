@@ -35,6 +35,16 @@ RemedyTables::RemedyTables(const RecordedRun& run, std::span<const Remedy> remed
         for (const PathId path : remedies[i].fault.paths) paths[path].is_balanced_barrier = true;
         continue;
       case FindingKind::thread_overhead: this->thread_overhead = bit; continue;
+      case FindingKind::device_transfers: this->device_transfers = bit; continue;
+      case FindingKind::small_kernels: this->small_kernels = bit; continue;
+      case FindingKind::uneven_devices:
+        this->uneven_devices = bit;
+        for (const PathId path : remedies[i].fault.paths) paths[path].is_balanced_kernel = true;
+        continue;
+      case idle_devices:
+        if (remedies[i].of_devices.cure == DeviceRemedy::Cure::less_work) break;
+        remedies[i].of_devices.cure == DeviceRemedy::Cure::no_turns ? void(device_turns = bit) : ignore_dependencies();
+        continue;
       default: break;
     }
     mark_paths(&Path::changed_by);
@@ -93,7 +103,8 @@ void Savings::start_phase() {
   takes_on_work_ = false;
   if (!is_in_window()) return;
   for (std::size_t bit = 1; const Remedy& remedy : tables_.remedies) {
-    const Relief relief = remedy.moves_work ? remedy.reliefs[phases_.index(rank_, next_bound_ - 1)] : Relief{1, 0};
+    const Relief relief =
+        remedy.moves_work ? remedy.reliefs[phases_.index(rank_, next_bound_ - 1)] : Relief{remedy.of_devices.share, 0};
     of_work_[bit] = bit == tables_.serial_code ? 1 - 1 / team_size_ : relief.of_work;
     of_time_[bit++] = relief.of_time;
     takes_on_work_ |= is_master_ && relief.of_time != 0;

@@ -16,6 +16,7 @@ struct RemedyTables {
     Bit changed_by = 0;        ///< any other that takes time from it
     RemedySet ignored_by = 0;  ///< those that drop what its calls depend on
     bool is_balanced_barrier = false;
+    bool is_balanced_kernel = false;
   };
 
   RemedyTables(const RecordedRun& run, std::span<const Remedy> remedies);
@@ -30,6 +31,10 @@ struct RemedyTables {
   Bit late_threads = 0;
   Bit thread_overhead = 0;
   Bit locks = 0;
+  Bit device_transfers = 0;
+  Bit uneven_devices = 0;
+  Bit small_kernels = 0;
+  Bit device_turns = 0;
 };
 
 /// Walks along one thread.
@@ -64,6 +69,11 @@ class Savings {
     const CallRow& call = thread_.calls[row_];
     return {std::max<Ticks>(0, call.enter + call.duration - time_), ignored_by(dependency), removed_by_};
   }
+
+  /// The recorded time of the current row.
+  [[nodiscard]] Ticks now() const { return time_; }
+  /// A remedy saves that much on the way to the next row.
+  void add(RemedyTables::Bit bit, Ticks saved) { owed_[bit] += static_cast<double>(saved); }
 
   IdealTimeline ideal;
 

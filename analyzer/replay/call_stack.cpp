@@ -9,6 +9,7 @@ namespace scout {
 bool CallStack::is_special(RegionKind kind) const {
   using enum RegionKind;
   if (is_poll(kind) || kind == idle) return mask_.finds(WaitKind::polling);
+  if (is_device_call(kind)) return drives_devices;
   if (kind == file_collective) return mask_.finds(WaitKind::file_collective);
   return kind == init || kind == finalize || kind == probe || kind == matched_receive || kind == parallel_region ||
          kind == explicit_barrier || kind == implicit_barrier;

@@ -144,6 +144,8 @@ class CallStack {
 
   void finish(Replayed& out);
 
+  bool drives_devices = false;  ///< whether the calls of an accelerator's API are special
+
  private:
   static constexpr std::size_t first_count = index(Metric::syncs_send);
   static constexpr std::size_t count_metrics = index(Metric::bytes_get) + 1 - first_count;

@@ -199,6 +199,45 @@ struct Callbacks {
         });
   }
 
+  /// Lets the replay of devices see the attributes of a record.
+  template <class Callback>
+  static constexpr auto with_attributes(Callback) {
+    return [](auto location, auto raw, auto position, void* data, OTF2_AttributeList* attributes, Id region) {
+      DeviceReplay& devices = static_cast<Replay*>(data)->devices_;
+      devices.attributes = attributes;
+      const OTF2_CallbackCode code = Callback()(location, raw, position, data, attributes, region);
+      devices.attributes = nullptr;
+      return code;
+    };
+  }
+
+  static void add_hosts(Table* c) {
+    OTF2_EvtReaderCallbacks_SetEnterCallback(
+        c, with_attributes(on_enter([](Replay& r, Ticks now, Id region) { r.enter(now, region); })));
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(c, with_attributes(on([](Replay& r, Ticks now, Id) { r.leave(now); })));
+    // Without MPI, this record ends the run.
+    OTF2_EvtReaderCallbacks_SetRmaWinDestroyCallback(c, on([](Replay&, Ticks, Id) {}));
+  }
+
+  static void add_streams(Table* c) {
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(c, on([](Replay& r, Ticks now, Id) {
+                                               r.devices_.leaving_on_stream(now);
+                                               r.leave(now);
+                                             }));
+    const auto begin =
+        on_enter([](Replay& r, Ticks now, Id, Id, Size bytes, Size id) { r.devices_.begin_transfer(now, id, bytes); });
+    OTF2_EvtReaderCallbacks_SetRmaPutCallback(c, begin);
+    OTF2_EvtReaderCallbacks_SetRmaGetCallback(c, begin);
+    OTF2_EvtReaderCallbacks_SetRmaOpCompleteBlockingCallback(
+        c, on([](Replay& r, Ticks now, Id, Size id) { r.devices_.end_transfer(now, id); }));
+  }
+
+  static void add_all_of_threads(Table* c) {
+    for (const auto add :
+         {add_calls, add_messages, add_collectives, add_windows, add_threads, add_counters, add_files, add_obsolete})
+      add(c);
+  }
+
   static auto table(std::initializer_list<void (*)(Table*)> parts) {
     otf2::Owned<Table, OTF2_EvtReaderCallbacks_Delete> callbacks(otf2::checked(OTF2_EvtReaderCallbacks_New()));
     for (const auto add : parts) add(callbacks.get());
@@ -206,12 +245,14 @@ struct Callbacks {
   }
 };
 
-const OTF2_EvtReaderCallbacks* LocationReplay::callbacks(bool is_accelerator) {
+const OTF2_EvtReaderCallbacks* LocationReplay::callbacks(bool is_accelerator, bool follows_devices) {
   using C = Callbacks;
-  static const auto for_streams = C::table({C::add_calls});
-  static const auto for_threads = C::table({C::add_calls, C::add_messages, C::add_collectives, C::add_windows,
-                                            C::add_threads, C::add_counters, C::add_files, C::add_obsolete});
-  return (is_accelerator ? for_streams : for_threads).get();
+  static const auto for_calls = C::table({C::add_calls});
+  static const auto for_streams = C::table({C::add_calls, C::add_streams});
+  static const auto for_threads = C::table({C::add_all_of_threads});
+  static const auto for_hosts = C::table({C::add_all_of_threads, C::add_hosts});
+  if (follows_devices) return (is_accelerator ? for_streams : for_hosts).get();
+  return (is_accelerator ? for_calls : for_threads).get();
 }
 
 }  // namespace scout

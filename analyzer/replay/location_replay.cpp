@@ -55,6 +55,7 @@ void LocationReplay::entered_special(const CallStack::Node& node, Ticks last_swi
   if (stack_.watches() && !stack_.is_special(node.kind)) return;
   if (is_poll(node.kind) || node.kind == RegionKind::idle)
     return polls_.entered(stack_.last_switch(), last_switch, node.kind);
+  if (is_device_call(node.kind)) return devices_.entered(node.kind);
   node.is_mpi ? mpi_.entered(node.kind) : threads_.entered(node.kind);
 }
 
@@ -63,6 +64,7 @@ void LocationReplay::leaving_special(Ticks now, const CallStack::Node& node) {
     if (stack_.is_watched(stack_.top().path)) survey_.visits.push_back({stack_.top().enter, now});
     if (!stack_.is_special(node.kind)) return;
   }
+  if (is_device_call(node.kind)) return devices_.leaving(now);
   if (!is_poll(node.kind) && node.kind != RegionKind::idle) {
     node.is_mpi ? mpi_.leaving(now, node.kind) : threads_.leaving(node.kind);
   } else if (has_file_request_) {
@@ -193,6 +195,7 @@ void LocationReplay::finish(Replayed& out) {
   threads_.finish(now_, out);
   polls_.close();
   mpi_.finish(out);
+  devices_.finish(out);
   stack_.finish(out);
   out.has_program_root = has_program_root_;
   out.thread.last_record = now_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/replay/clock.hpp"
+#include "analyzer/replay/device_replay.hpp"
 #include "analyzer/replay/focus_replay.hpp"
 #include "analyzer/replay/mpi_replay.hpp"
 #include "analyzer/replay/poll_replay.hpp"
@@ -15,7 +16,7 @@ class LocationReplay {
                  ForkLog* forks);
 
   /// They take a pointer to this object.
-  static const OTF2_EvtReaderCallbacks* callbacks(bool is_accelerator);
+  static const OTF2_EvtReaderCallbacks* callbacks(bool is_accelerator, bool follows_devices);
   void finish(Replayed& out);
 
  private:
@@ -90,6 +91,7 @@ class LocationReplay {
   MpiReplay mpi_;
   PollReplay polls_;
   ThreadReplay threads_;
+  DeviceReplay devices_{context_};
   std::optional<FocusReplay> focus_;
   Survey survey_;
   Ticks first_record_ = 0;

@@ -99,7 +99,12 @@ class Reader {
     report_.defects.note(DefectKind::unknown_record, location, std::nullopt, local.unknown_records);
     ReplayContext own(context_.definitions, local, location, columns_, report_.defects, context_.mask(),
                       reading_.watched);
-    LocationReplay replay(own, queue_.corrections[location], reading_.focus, forks);
+    const bool follows_devices = context_.follows_devices();
+    own.stack.drives_devices = follows_devices && !place.is_accelerator;
+    // A stream has the clock of its host.
+    const LocationId master = context_.definitions.system.processes[place.rank].first_location;
+    const LocationId clock = follows_devices && place.is_accelerator ? master : location;
+    LocationReplay replay(own, queue_.corrections[clock], reading_.focus, forks);
     std::uint64_t reported = 0;
     const auto on_progress = [&](double fraction) {
       const auto done =
@@ -108,7 +113,8 @@ class Reader {
     };
     if (is_defined) {
       survives([&] {
-        reader.read_events(location, {LocationReplay::callbacks(place.is_accelerator), &replay, std::ref(on_progress)});
+        reader.read_events(location, {LocationReplay::callbacks(place.is_accelerator, follows_devices), &replay,
+                                      std::ref(on_progress)});
       });
     }
 

@@ -41,6 +41,11 @@ Replay replay(const Context& context, const Reading& reading, LocalReport& repor
     }
     trace.processes[rank] = {rank, trace.threads.range(defined.first_location, defined.location_count)};
     threading[rank] = form_teams(trace.processes[rank], own, teams);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (!own[i].devices) continue;
+      threading[rank].devices.resize(own.size());
+      threading[rank].devices[i] = std::move(*own[i].devices);
+    }
   }
   trace.paths = unify_paths(context, trace, threading, *replayed);
 

@@ -7,6 +7,7 @@
 #include "analyzer/local_trace.hpp"
 #include "analyzer/replay/clock_correction.hpp"
 #include "insight/lookup.hpp"
+#include "model/devices.hpp"
 #include "patterns/threads.hpp"
 
 namespace scout {
@@ -20,7 +21,7 @@ struct Team {
   std::uint32_t first_barrier;  ///< among those of the process; those that all members have are numbered
 };
 
-/// The teams, barriers and locks of one process.
+/// The teams, barriers, locks and devices of one process.
 struct Threading {
   /// The master's fork of a team, if it has one.
   [[nodiscard]] const Fork* fork_of(const Team& team) const {
@@ -36,6 +37,7 @@ struct Threading {
   Slice<Team> teams;
   std::uint32_t largest_team = 1;
   std::uint32_t barrier_instances = 0;
+  std::vector<DeviceRecords> devices;  ///< by thread or stream; none if the process has no such records
 };
 
 struct Replay {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "analyzer/focus/survey.hpp"
+#include "model/devices.hpp"
 #include "model/records.hpp"
 #include "scout/metrics.hpp"
 
@@ -57,6 +59,7 @@ struct Replayed {
   Slice<UnpairedRequest> unpaired_requests;
   ThreadRecords records;
   Survey survey;
+  std::unique_ptr<DeviceRecords> devices;  ///< if it has any
 };
 
 /// The columns that one thread of the analysis replays into, location after location.
@@ -83,6 +86,8 @@ struct ReplayColumns {
   Column<Barrier> barriers;
   Column<TaskRun> task_runs;
   Column<LockRecord> locks;
+  Column<StreamRecord> stream_records;
+  Column<DeviceCall> device_calls;
 };
 
 /// The index of the next row.

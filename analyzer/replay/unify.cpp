@@ -122,7 +122,8 @@ PathInfo info_of(PathId path, const Region& region, Category category) {
           .is_mpi = region.region_class == RegionClass::mpi,
           .is_file_access = category == Category::file_io,
           .is_synchronous_send = region.is_synchronous_send,
-          .is_computation = category == Category::computation};
+          .is_computation = category == Category::computation,
+          .is_of_accelerator = category == Category::accelerator};
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ struct Dependency {
     message,     ///< named by the location and the position of its send
     handshake,   ///< likewise
     wait,        ///< known only because a call waited for it; named by the location and the number of its point
+    device,      ///< within the process, so the rule of a sweep follows it by itself
     collective,  ///< numbered by the worker that owns the instance
     window,      ///< likewise, of a fence or another collective on a window
     team,        ///< numbered by the master thread of the process

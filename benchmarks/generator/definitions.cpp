@@ -53,6 +53,10 @@ otf2::RegionDefinition suggested_by(const std::string& name) {
   if (name.starts_with("!$omp")) return {name, OTF2_PARADIGM_OPENMP, openmp_role(name)};
   if (name.starts_with("omp_")) return {name, OTF2_PARADIGM_OPENMP, openmp_role(name), "OMP"};
   if (name.starts_with("pthread_")) return {name, OTF2_PARADIGM_PTHREAD, OTF2_REGION_ROLE_WRAPPER, "PTHREAD"};
+  if (name.starts_with("cu") && name.size() > 2 && std::isupper(name[2]) != 0)
+    return {name, OTF2_PARADIGM_CUDA, OTF2_REGION_ROLE_WRAPPER, "CUDRV"};
+  if (name.starts_with("hip")) return {name, OTF2_PARADIGM_HIP, OTF2_REGION_ROLE_WRAPPER, "HIP"};
+  if (name.starts_with("acc_")) return {name, OTF2_PARADIGM_OPENACC};
   return {name};
 }
 
@@ -82,6 +86,27 @@ std::uint64_t Definitions::add_thread(std::uint32_t rank, std::uint32_t thread, 
 OTF2_LocationRef Definitions::location(std::uint32_t rank, std::uint32_t thread, OTF2_LocationType type) {
   add_thread(rank, thread, type);
   return location_id(rank, thread);
+}
+
+OTF2_LocationRef Definitions::stream(std::uint32_t rank, std::uint32_t thread, std::uint32_t device, bool has_group) {
+  const std::string number = std::to_string(device);
+  add_location(location_id(rank, thread), {rank, thread, "", OTF2_LOCATION_TYPE_ACCELERATOR_STREAM,
+                                           (has_group ? "HIP[" : "CUDA[") + number + ':' + std::to_string(thread) + ']',
+                                           has_group ? "HIP Context " + number : ""});
+  return location_id(rank, thread);
+}
+
+OTF2_AttributeRef Definitions::attribute(const std::string& name, OTF2_Type type) {
+  const auto [entry, is_new] = attributes_.try_emplace(name, attributes_.size());
+  if (is_new) define(OTF2_GlobalDefWriter_WriteAttribute, entry->second, string(name), string(""), type);
+  return entry->second;
+}
+
+OTF2_RegionRef Definitions::kernel(const std::string& name, bool is_of_hip) {
+  constexpr OTF2_RegionRole kernel_role = 40;  // since OTF2 3.1
+  if (const auto known = regions_.find(name); known != regions_.end()) return known->second;
+  if (is_of_hip) return define_region({name, OTF2_PARADIGM_HIP, kernel_role, "HIP"});
+  return define_region({name, OTF2_PARADIGM_CUDA, OTF2_REGION_ROLE_FUNCTION, "CUDA_KERNEL"});
 }
 
 OTF2_RegionRef Definitions::region(const std::string& name) {

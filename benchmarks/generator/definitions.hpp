@@ -40,6 +40,13 @@ class Definitions : public otf2::GlobalDefinitions {
   OTF2_LocationRef location(std::uint32_t rank, std::uint32_t thread,
                             OTF2_LocationType type = OTF2_LOCATION_TYPE_CPU_THREAD);
 
+  /// Score-P 8 and later give each device a location group. Before, only the names of its streams tell it.
+  OTF2_LocationRef stream(std::uint32_t rank, std::uint32_t thread, std::uint32_t device, bool has_group);
+  /// The attributes by which a call of CUDA names a stream, and an event.
+  OTF2_AttributeRef stream_attribute() { return attribute("CUDA_STREAM_REF", OTF2_TYPE_LOCATION); }
+  OTF2_AttributeRef event_attribute() { return attribute("CUDA_EVENT_REF", OTF2_TYPE_UINT64); }
+  OTF2_RegionRef kernel(const std::string& name, bool is_of_hip);
+
   /// The region of that name. A new one gets the paradigm and role that its name suggests.
   OTF2_RegionRef region(const std::string& name);
   /// Always a new region, which its name stands for from now on.
@@ -58,6 +65,9 @@ class Definitions : public otf2::GlobalDefinitions {
  private:
   std::uint64_t add_thread(std::uint32_t rank, std::uint32_t thread, OTF2_LocationType type);
 
+  OTF2_AttributeRef attribute(const std::string& name, OTF2_Type type);
+
+  std::map<std::string, OTF2_AttributeRef> attributes_;
   std::map<std::string, OTF2_RegionRef> regions_;
   std::map<std::string, OTF2_CallingContextRef> contexts_;
   OTF2_MetricRef next_counter_ = 0;

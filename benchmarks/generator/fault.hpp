@@ -1,6 +1,7 @@
 // The faults that can be planted in the simulated solvers, several at once.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -20,6 +21,12 @@ struct Fault {
     late_threads,      ///< `function` is `factor` times as long on the last thread of each rank
     serial_code,       ///< the master thread does all of `function`
     tiny_regions,      ///< `function` is split into `count` parallel regions
+    // In the shapes with devices, whose kernels have the names of the functions.
+    late_host,        ///< on `ranks`, `prepare` takes `factor` x 0.4 ms before the launches. Fixed, it follows them
+    blocking_copies,  ///< each step first copies for `factor` x 0.4 ms. Fixed, only the last stream waits for that
+    uneven_devices,   ///< all kernels are `factor` times as long on the last device of `ranks`
+    tiny_kernels,     ///< `function` is split into `count` launches
+    slow_kernel,      ///< `function` is `factor` times as long on the devices of `ranks`
   };
 
   Kind kind = Kind::slow_function;
@@ -29,6 +36,8 @@ struct Fault {
   std::uint32_t count = 8;
   bool is_fixed = false;
 
+  [[nodiscard]] bool holds_on(std::uint32_t rank) const { return std::ranges::count(ranks, rank) > 0; }
+  [[nodiscard]] bool needs_devices() const { return kind >= Kind::late_host; }
   [[nodiscard]] bool needs_threads() const {
     return kind == Kind::late_threads || kind == Kind::serial_code || kind == Kind::tiny_regions;
   }

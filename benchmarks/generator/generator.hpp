@@ -33,12 +33,21 @@ struct Recipe {
   std::optional<PlantedCause> cause = {};
   std::uint32_t latency = 2;  ///< of the network, in microseconds
 
-  // For the shapes `solver` and `explicit-solver`. Their noise is the same whichever faults are fixed.
+  // For the shapes of solvers. Their noise is the same whichever faults are fixed.
   std::uint32_t steps = 20;  ///< in place of `events`, so that a fix does not change the amount of work
   std::vector<Fault> faults = {};
+  std::uint32_t devices = 1;  ///< of each rank, if the shape has any
+  std::uint32_t streams = 4;  ///< of each device
 };
 
 class Simulator;
+
+/// The two forms in which Score-P has recorded accelerators.
+enum class DeviceForm : std::uint8_t {
+  none,
+  cuda,  ///< as version 4: calls name their stream, all transfers have one id, and streams belong to the process
+  hip,   ///< as version 9: calls name nothing, and each device has a location group
+};
 
 struct Shape {
   std::string_view name;
@@ -47,9 +56,10 @@ struct Shape {
   std::uint32_t threads;
   void (*run)(Simulator&);
   bool takes_faults = false;
+  DeviceForm form = DeviceForm::none;
 };
 
-/// Each calls a function named `compute` on every rank.
+/// Each runs a function or a kernel named `compute` on every rank.
 std::span<const Shape> shapes();
 
 struct Generated {

@@ -155,7 +155,7 @@ void recursion(Simulator& simulator) {
   }
 }
 
-constexpr std::array<Shape, 15> all_shapes{{
+constexpr std::array<Shape, 17> all_shapes{{
     {"random", "blocking and non-blocking messages, wildcards, collectives on sub-communicators", 0, 1, random_program},
     {"halo", "a stencil on a torus, with non-blocking messages", 16, 1, halo},
     {"ping-pong", "pairs that take turns: the longest chain of waits", 2, 1, ping_pong},
@@ -171,6 +171,8 @@ constexpr std::array<Shape, 15> all_shapes{{
     {"hybrid", "the stencil, with OpenMP", 4, 4, halo},
     {"solver", "a stencil with two global sums in each step, which takes faults", 16, 1, solver, true},
     {"explicit-solver", "the same without the sums", 16, 1, explicit_solver, true},
+    {"cuda-solver", "a solver on devices, as Score-P 4 records CUDA", 16, 1, device_solver, true, DeviceForm::cuda},
+    {"hip-solver", "the same, as Score-P 9 records HIP", 16, 1, device_solver, true, DeviceForm::hip},
 }};
 
 }  // namespace

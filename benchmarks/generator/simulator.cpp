@@ -1,6 +1,7 @@
 #include "generator/simulator.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -23,8 +24,8 @@ OTF2_TimeStamp Simulator::Thread::stamp(Ticks time) const {
   return static_cast<OTF2_TimeStamp>(reading + offset + scaled(reading - epoch, skew));
 }
 
-Simulator::Simulator(const Recipe& recipe, Definitions& definitions)
-    : recipe_(recipe), definitions_(definitions), random_(recipe.seed) {
+Simulator::Simulator(const Recipe& recipe, DeviceForm form, Definitions& definitions)
+    : recipe_(recipe), form_(form), definitions_(definitions), random_(recipe.seed) {
   definitions.ticks_per_second = 1'000'000 * microsecond;
   definitions.global_offset = epoch;
   if (recipe.cause) slow_function_ = function(recipe.cause->function);
@@ -45,12 +46,15 @@ Simulator::Simulator(const Recipe& recipe, Definitions& definitions)
     threads_.insert(threads_.end(), recipe.threads, thread);
     if (recipe.threads > 1) teams_.push_back(definitions.team(rank, recipe.threads));
   }
+  if (form != DeviceForm::none) add_devices();
 }
 
 Ticks Simulator::run(const Shape& shape) {
   random_ = Random(recipe_.seed);
   events_ = next_request_ = 0;
   for (Thread& thread : threads_) thread.now = 0;
+  for (Thread& stream : streams_) stream.now = 0;
+  std::ranges::fill(engines_, 0);
 
   const Function main = function("main");
   for (const std::uint32_t rank : ranks()) enter(rank, main);
@@ -66,10 +70,16 @@ Ticks Simulator::run(const Shape& shape) {
 }
 
 void Simulator::record(const Shape& shape, Archive& archive, std::uint32_t first, std::uint32_t last) {
-  const std::span written(threads_.data() + master(first), threads_.data() + master(last));
-  for (std::uint32_t index = 0; Thread & thread : written) {
-    thread.stream = archive.open(Definitions::location_id(thread.rank, index++ % recipe_.threads));
-    thread.stream->maps_ids = recipe_.id_mappings;
+  std::vector<std::reference_wrapper<Thread>> written;
+  for (std::uint32_t rank = first; rank < last; ++rank) {
+    std::uint32_t index = 0;
+    for (const std::span<Thread> some : {std::span(&threads_[master(rank)], recipe_.threads), streams_of(rank)}) {
+      for (Thread& thread : some) {
+        thread.stream = archive.open(Definitions::location_id(rank, index++));
+        thread.stream->maps_ids = recipe_.id_mappings;
+        written.emplace_back(thread);
+      }
+    }
   }
   run(shape);
   for (Thread& thread : written) {
@@ -87,13 +97,6 @@ const Communicator& Simulator::communicator(const std::vector<std::uint32_t>& me
   const auto [entry, is_new] = communicators_.try_emplace(members);
   if (is_new) entry->second = {definitions_.communicator(members), members};
   return entry->second;
-}
-
-template <class... Arguments>
-void Simulator::emit(Thread& thread, RecordWriter<Arguments...> record, std::type_identity_t<Arguments>... arguments) {
-  ++events_;
-  thread.now += 10;
-  if (thread.stream) thread.stream->write(record, thread.stamp(thread.now), arguments...);
 }
 
 OTF2_CommRef Simulator::local(Thread& thread, OTF2_CommRef communicator) {

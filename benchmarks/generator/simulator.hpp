@@ -68,7 +68,7 @@ struct ParallelLoop {
 
 class Simulator {
  public:
-  Simulator(const Recipe& recipe, Definitions& definitions);
+  Simulator(const Recipe& recipe, DeviceForm form, Definitions& definitions);
 
   /// Runs the whole program. Returns the time from the first exit of MPI_Init to the last entry of MPI_Finalize.
   Ticks run(const Shape& shape);
@@ -88,6 +88,13 @@ class Simulator {
 
   void enter(std::uint32_t rank, Function function) { enter(threads_[master(rank)], function); }
   void leave(std::uint32_t rank, Function function) { leave(threads_[master(rank)], function); }
+  /// Every rank runs `body` in a function.
+  void within(const std::string& name, const auto& body) {
+    const Function around = function(name);
+    for (const std::uint32_t rank : ranks()) enter(rank, around);
+    body();
+    for (const std::uint32_t rank : ranks()) leave(rank, around);
+  }
   /// A call on the master thread.
   void call(std::uint32_t rank, Function function, Ticks cost) { call(threads_[master(rank)], function, cost); }
   /// A call on each thread, in a parallel region if there are several.
@@ -117,6 +124,14 @@ class Simulator {
   /// The same for a call such as "MPI_Ibcast". Returns the requests by member.
   std::vector<Request> icollective(const std::string& call, const Communicator& communicator, std::uint32_t root = 0);
 
+  // Accelerators (simulated_devices.cpp). A rank's streams are numbered device by device. A device runs one kernel and
+  // one transfer at a time, in the order of their launches.
+  Function kernel(const std::string& name) { return definitions_.kernel(name, form_ == DeviceForm::hip); }
+  void launch(std::uint32_t rank, std::uint32_t stream, Function kernel, Ticks time);
+  /// To the device.
+  void copy(std::uint32_t rank, std::uint32_t stream, std::uint64_t bytes, bool blocks);
+  void wait_for_stream(std::uint32_t rank, std::uint32_t stream);
+
  private:
   struct Thread {
     std::uint32_t rank = 0;
@@ -132,6 +147,8 @@ class Simulator {
 
   [[nodiscard]] std::size_t master(std::uint32_t rank) const { return std::size_t{rank} * recipe_.threads; }
 
+  /// Counts a record, and returns its time.
+  Ticks step(Thread& thread) { return ++events_, thread.now += 10; }
   template <class... Arguments>
   void emit(Thread& thread, RecordWriter<Arguments...> record, std::type_identity_t<Arguments>... arguments);
   static OTF2_CommRef local(Thread& thread, OTF2_CommRef communicator);
@@ -150,7 +167,19 @@ class Simulator {
   std::vector<Contribution> contributions(const std::string& call, const Communicator& communicator,
                                           std::uint32_t root);
 
+  void add_devices();
+  /// A rank's.
+  std::span<Thread> streams_of(std::uint32_t rank) {
+    const std::size_t each = std::size_t{recipe_.devices} * recipe_.streams;
+    return std::span(streams_).subspan(rank * each, each);
+  }
+  /// An Enter or a Leave of the master thread, which names a stream if the form does.
+  void emit_naming(std::uint32_t rank, RecordWriter<OTF2_RegionRef> record, Function call, std::uint32_t stream);
+  /// Lets a stream's time pass until it can start what its host launches now. Returns when its engine is free.
+  Ticks& start_on(std::uint32_t rank, std::uint32_t stream, bool is_transfer);
+
   const Recipe& recipe_;
+  DeviceForm form_;
   Definitions& definitions_;
   Random random_;
   Ticks latency_ = recipe_.latency * microsecond;
@@ -158,6 +187,8 @@ class Simulator {
   std::map<std::vector<std::uint32_t>, Communicator> communicators_;
   std::vector<OTF2_CommRef> teams_;
   std::vector<Thread> threads_;
+  std::vector<Thread> streams_;
+  std::vector<Ticks> engines_;  ///< two for each device
   std::uint64_t events_ = 0;
   std::uint64_t next_request_ = 0;
   Function slow_function_ = OTF2_UNDEFINED_REGION;
@@ -169,6 +200,20 @@ class Simulator {
   Function irecv_ = function("MPI_Irecv");
   Function wait_ = function("MPI_Wait");
   Function waitall_ = function("MPI_Waitall");
+
+  struct DeviceApi {
+    Function launch;
+    Function copy;
+    Function async_copy;
+    Function synchronize;
+    OTF2_RmaWinRef window;
+  } api_ = {};
 };
+
+template <class... Arguments>
+void Simulator::emit(Thread& thread, RecordWriter<Arguments...> record, std::type_identity_t<Arguments>... arguments) {
+  const Ticks time = step(thread);
+  if (thread.stream) thread.stream->write(record, thread.stamp(time), arguments...);
+}
 
 }  // namespace scout::generator

@@ -1,7 +1,6 @@
 #include "generator/solver.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 
 #include "generator/grid.hpp"
@@ -11,14 +10,6 @@ namespace {
 
 using Kind = Fault::Kind;
 
-struct Routine {
-  std::string_view name;
-  Ticks cost;  ///< on each thread
-};
-
-constexpr Routine assemble{"assemble", 400 * microsecond};
-constexpr Routine compute{"compute", 1000 * microsecond};
-constexpr Routine update{"update", 600 * microsecond};
 constexpr Ticks coupling_cost = 200 * microsecond;
 constexpr Ticks sweep_cost = 100 * microsecond;
 constexpr Ticks wake_up = 5 * microsecond;
@@ -26,26 +17,22 @@ constexpr std::uint32_t pipeline_blocks = 16;
 constexpr std::uint32_t steps_per_spell = 5;
 constexpr std::uint64_t small_bytes = 8;
 
-bool contains(const std::vector<std::uint32_t>& ranks, std::uint32_t rank) {
-  return std::ranges::find(ranks, rank) != ranks.end();
-}
-
 class Solver {
  public:
   explicit Solver(Simulator& simulator) : simulator_(simulator) {}
 
   void run(bool has_sums) {
     for (step_ = 0; step_ < recipe_.steps; ++step_) {
-      within("time_step", [&] {
+      simulator_.within("time_step", [&] {
         work(assemble);
         work(compute);
         exchange_halos(simulator_);
         if (has_sums) sum("residual");
         work(update);
         for (const Fault& fault : recipe_.faults) {
-          if (fault.kind == Kind::needless_barrier) within("couple", [&] { couple(fault); });
-          if (fault.kind == Kind::chain) within("sweep", [&] { sweep(fault); });
-          if (fault.kind == Kind::small_messages) within("migrate", [&] { migrate(fault); });
+          if (fault.kind == Kind::needless_barrier) simulator_.within("couple", [&] { couple(fault); });
+          if (fault.kind == Kind::chain) simulator_.within("sweep", [&] { sweep(fault); });
+          if (fault.kind == Kind::small_messages) simulator_.within("migrate", [&] { migrate(fault); });
         }
         if (has_sums) sum("step_size");
       });
@@ -53,15 +40,8 @@ class Solver {
   }
 
  private:
-  void within(const std::string& name, const std::function<void()>& body) {
-    const Function function = simulator_.function(name);
-    for (const std::uint32_t rank : simulator_.ranks()) simulator_.enter(rank, function);
-    body();
-    for (const std::uint32_t rank : simulator_.ranks()) simulator_.leave(rank, function);
-  }
-
   void sum(const std::string& name) {
-    within(name, [&] { simulator_.collective("MPI_Allreduce", simulator_.world()); });
+    simulator_.within(name, [&] { simulator_.collective("MPI_Allreduce", simulator_.world()); });
   }
 
   /// The time that a thread of that rank takes for some work. Every version of a program draws the same noise.
@@ -89,7 +69,7 @@ class Solver {
     switch (fault.kind) {
       case Kind::moving_load: rank = (rank + step_ / steps_per_spell * (size / 7 + 1)) % size; [[fallthrough]];
       case Kind::slow_function:
-      case Kind::uneven_decomposition: return spread(contains(fault.ranks, rank), fault.ranks.size(), size);
+      case Kind::uneven_decomposition: return spread(fault.holds_on(rank), fault.ranks.size(), size);
       case Kind::late_threads: return spread(thread + 1 == recipe_.threads, 1, recipe_.threads);
       default: return 0;
     }
@@ -110,7 +90,7 @@ class Solver {
     const std::uint32_t regions = split ? split->count : 1;
     const ParallelLoop loop = is_serial ? ParallelLoop{} : loop_in(name);
     std::vector<Ticks> times(recipe_.threads);
-    within(name, [&] {
+    simulator_.within(name, [&] {
       for (const std::uint32_t rank : simulator_.ranks()) {
         for (std::uint32_t thread = 0; thread < recipe_.threads; ++thread) {
           double load = simulator_.slowdown(rank, function);
@@ -137,13 +117,13 @@ class Solver {
   void couple(const Fault& fault) {
     const auto part = [&](bool is_long_on_ranks) {
       for (const std::uint32_t rank : simulator_.ranks()) {
-        const bool is_long = contains(fault.ranks, rank) == is_long_on_ranks;
+        const bool is_long = fault.holds_on(rank) == is_long_on_ranks;
         simulator_.spend(rank, duration(rank, coupling_cost, is_long ? fault.factor : 1));
       }
     };
-    within("fluid", [&] { part(true); });
+    simulator_.within("fluid", [&] { part(true); });
     if (!fault.is_fixed) simulator_.collective("MPI_Barrier", simulator_.world());
-    within("particles", [&] { part(false); });
+    simulator_.within("particles", [&] { part(false); });
   }
 
   void sweep(const Fault& fault) {

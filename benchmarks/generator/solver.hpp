@@ -11,10 +11,22 @@
 
 namespace scout::generator {
 
+struct Routine {
+  std::string_view name;
+  Ticks cost;  ///< on each thread or device
+};
+
+inline constexpr Routine assemble{"assemble", 400 * microsecond};
+inline constexpr Routine compute{"compute", 1000 * microsecond};
+inline constexpr Routine update{"update", 600 * microsecond};
+
 bool is_solver_function(std::string_view name);
 
 void solver(Simulator& simulator);
 /// Without the sums.
 void explicit_solver(Simulator& simulator);
+/// The three functions are kernels, which share their work among the streams (device_solver.cpp). The host prepares a
+/// step, launches them, waits for each stream, and then has the exchange and a sum.
+void device_solver(Simulator& simulator);
 
 }  // namespace scout::generator

@@ -36,8 +36,9 @@ enum class DefectKind : std::uint8_t {
   unknown_record,
   skipped_location,
   skipped_counter,
+  unmatched_launch,
 };
-inline constexpr std::size_t defect_kind_count = static_cast<std::size_t>(DefectKind::skipped_counter) + 1;
+inline constexpr std::size_t defect_kind_count = static_cast<std::size_t>(DefectKind::unmatched_launch) + 1;
 
 struct DefectRow {
   std::string_view name;     ///< for scripts, such as "unmatched_sends"

@@ -27,7 +27,15 @@ enum class FindingKind : std::uint8_t {
   waiting,               ///< waiting for a lock, or any that is not traced back to a cause
   imbalance,             ///< uneven work, in a report that has no root causes
   stuck,                 ///< calls that never returned
+  idle_devices,          ///< devices have nothing to do while their host is elsewhere
+  device_transfers,      ///< copies that no kernel overlaps
+  uneven_devices,        ///< some kernels take longer on some devices
+  small_kernels,         ///< launching takes about as long as computing
 };
+
+constexpr bool is_of_devices(FindingKind kind) {
+  return kind >= FindingKind::idle_devices && kind <= FindingKind::small_kernels;
+}
 
 /// For scripts and for reports, such as "late_ranks".
 std::string_view name_of(FindingKind kind);
@@ -44,6 +52,7 @@ struct Fault {
   double gain = 0;                    ///< of run time, with this change alone
   double cumulative_gain = 0;         ///< with the changes of the faults before it too
   bool is_minor = false;              ///< too small to act on, or no more than a healthy run may lose
+  LocationId stream = {};             ///< of the device that is latest, if one stands out
 };
 
 }  // namespace scout

@@ -109,10 +109,16 @@ enum class Metric : std::uint16_t {
   delay_mgmt_longterm,
   delay_nbc,
   delay_nbc_longterm,
+  device_wait,
+  delay_device,
+  delay_device_idle,
+  device_copy_time,
+  device_copies,
+  device_copy_bytes,
 };
 
 constexpr std::size_t index(Metric metric) { return static_cast<std::size_t>(metric); }
-inline constexpr std::size_t named_metrics = index(Metric::delay_nbc_longterm) + 1;
+inline constexpr std::size_t named_metrics = index(Metric::device_copy_bytes) + 1;
 
 enum class Unit : std::uint8_t { seconds, occurrences, bytes };
 
@@ -171,6 +177,7 @@ enum class WaitKind : std::uint8_t {
   file_collective = 29,
   polling = 30,
   progress = 31,
+  device = 40,
 };
 
 constexpr std::size_t index(WaitKind kind) { return static_cast<std::size_t>(kind); }

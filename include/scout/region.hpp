@@ -36,7 +36,21 @@ enum class RegionKind : std::uint8_t {
   critical_section,
   mutex_acquisition,
   condition_wait,
+  // Of an accelerator's API. Those from `device_copy` on may block.
+  device_launch,
+  device_event,        ///< records an event on a stream
+  device_stream_wait,  ///< tells a stream to wait for one
+  device_copy,         ///< returns when its transfer is done
+  device_async_copy,
+  device_sync,     ///< returns when all that it names is done
+  device_memory,   ///< sets or frees memory, and need not wait
+  device_runtime,  ///< stands for a part of another call, and counts only within one that may block
 };
+
+constexpr bool is_device_call(RegionKind kind) {
+  return kind >= RegionKind::device_launch && kind <= RegionKind::device_runtime;
+}
+constexpr bool may_block(RegionKind kind) { return is_device_call(kind) && kind >= RegionKind::device_copy; }
 
 struct Region {
   std::string name;

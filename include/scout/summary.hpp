@@ -45,6 +45,16 @@ struct Correction {
   double largest_shift = 0;           ///< in seconds
 };
 
+/// The times behind the efficiencies of accelerators, in seconds and within the same window as `EfficiencyTimes`.
+struct DeviceTimes {
+  std::uint64_t count = 0;    ///< of the devices that do anything
+  double mean_computing = 0;  ///< in kernels, over those
+  double max_computing = 0;
+  double max_busy = 0;      ///< in kernels or transfers
+  double mean_on_host = 0;  ///< outside MPI and the accelerators' calls, over the master threads
+  double max_on_host = 0;
+};
+
 /// The times behind the efficiencies, in seconds, within the window from the first exit of MPI_Init to the last entry
 /// of MPI_Finalize.
 struct EfficiencyTimes {
@@ -54,6 +64,7 @@ struct EfficiencyTimes {
   double max_useful = 0;
   double mean_outside_mpi = 0;  ///< over the master threads
   double max_outside_mpi = 0;
+  DeviceTimes devices = {};
 };
 
 /// An edge of the summary graph of causes: time in `from` makes other ranks or threads wait in `to`.

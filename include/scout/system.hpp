@@ -27,6 +27,7 @@ struct Location {
   Rank rank;
   std::uint32_t thread = 0;  ///< its number within the process
   bool is_accelerator = false;
+  std::uint32_t device = 0;  ///< of an accelerator stream: the number of its device within the process
 };
 
 /// A Cartesian grid of locations.

@@ -111,6 +111,13 @@ Quantities quantities_of(const Accounting& run, const Values& values) {
     add("communication_efficiency", efficiency->overall.communication);
     add("serialisation_efficiency", efficiency->serialisation);
     add("transfer_efficiency", efficiency->transfer);
+    if (const auto& device = efficiency->device) {
+      add("device_parallel_efficiency", device->parallel);
+      add("device_load_balance", device->load_balance);
+      add("device_communication_efficiency", device->communication);
+      add("device_orchestration_efficiency", device->orchestration);
+    }
+    if (efficiency->offload) add("offload_efficiency", efficiency->offload->parallel);
   }
   quantities["run_time"] = {run_time, run.sums.longest_master};
   return quantities;

@@ -9,6 +9,7 @@
 #include <sstream>
 #include <unordered_map>
 
+#include "model/devices.hpp"
 #include "scout/error.hpp"
 #include "scout/text.hpp"
 
@@ -211,9 +212,14 @@ void parse_system(Node root, Anchor& anchor) {
     const Rank rank{system.processes.size()};
     system.processes.push_back({text_of(group.node, "name"), group.parent, LocationId{system.locations.size()},
                                 static_cast<std::uint32_t>(members.size())});
+    DeviceNumbers devices;
     for (std::uint32_t thread = 0; const Ranked& member : members) {
       const string_view type = member.node.child_value("type");
       system.locations.push_back({text_of(member.node, "name"), rank, thread++, !type.empty() && type != "thread"});
+      if (Location& location = system.locations.back(); location.is_accelerator) {
+        const Node own_group = member.node.parent();
+        location.device = devices.of(own_group == group.node ? "" : own_group.attribute("Id").value(), location.name);
+      }
       columns.push_back(number_in(member.node, "Id"));
     }
   }

@@ -23,6 +23,10 @@ auto fields_of_times(auto& times) {
   return std::tie(times.window, times.ideal_window, times.mean_useful, times.max_useful, times.mean_outside_mpi,
                   times.max_outside_mpi);
 }
+auto fields_of_devices(auto& times) {
+  return std::tie(times.count, times.mean_computing, times.max_computing, times.max_busy, times.mean_on_host,
+                  times.max_on_host);
+}
 auto fields_of_correction(auto& fix) {
   return std::tie(fix.violations, fix.violations_left, fix.largest_violation, fix.largest_shift);
 }
@@ -103,13 +107,15 @@ auto fields_of_fault(auto& fault) {
   return std::tie(fault.late_time, fault.others_time, fault.gain, fault.cumulative_gain, fault.is_minor);
 }
 
-/// Its kind, its place, its numbers, and its call paths and ranges of ranks, each after their count. Then a semicolon.
+/// Its kind, its place, its numbers, and its call paths and ranges of ranks, each after their count. Then its
+/// stream, if it has one, and a semicolon.
 std::string fault_text(const Fault& fault) {
   std::string text = fmt::format("{} {} {}{} ", name_of(fault.kind), fault.place.index(),
                                  joined(fields_of_fault(fault)), fault.paths.size());
   for (const PathId path : fault.paths) text += fmt::format("{} ", path.index());
   text += fmt::format("{} ", fault.ranks.size());
   for (const auto [first, last] : fault.ranks) text += fmt::format("{} {} ", first.index(), last.index());
+  if (fault.stream.valid()) text += fmt::format("{} ", fault.stream.index());
   return text + ';';
 }
 
@@ -135,6 +141,7 @@ std::vector<Fault> parse_faults(const std::string& text, const Dimensions& dimen
       const RankRange range = fault.ranks.emplace_back(RankRange{Rank{next_below(ranks)}, Rank{next_below(ranks)}});
       if (range.last < range.first) throw_damaged("scout.faults");
     }
+    if (*kind == FindingKind::uneven_devices) fault.stream = LocationId{next_below(dimensions.system.locations.size())};
     const bool needs_ranks = *kind == FindingKind::uneven_decomposition || *kind == FindingKind::slow_ranks;
     if (needs_ranks && fault.ranks.empty()) throw_damaged("scout.faults");
   }
@@ -155,6 +162,8 @@ void store_summary(const Summary& summary, Dimensions& dimensions) {
   if (!summary.program.empty()) attributes["scout.program"] = summary.program;
   attributes["scout.fingerprint"] = std::to_string(summary.fingerprint);
   attributes["scout.usage"] = joined(fields_of_times(summary.efficiency_times));
+  if (const DeviceTimes& devices = summary.efficiency_times.devices; devices.count > 0)
+    attributes["scout.devices"] = joined(fields_of_devices(devices));
   if (summary.correction) attributes["scout.correction"] = joined(fields_of_correction(*summary.correction));
   store_cut_short(summary.cut_short, attributes);
   if (summary.focus.from) attributes["scout.focus.from"] = summary.focus.from->text();
@@ -196,6 +205,7 @@ Summary stored_summary(const Dimensions& dimensions) {
   summary.program = text_of("scout.program");
   read("scout.fingerprint", std::tie(summary.fingerprint));
   read("scout.usage", fields_of_times(summary.efficiency_times));
+  read("scout.devices", fields_of_devices(summary.efficiency_times.devices));
   if (!text_of("scout.correction").empty())
     read("scout.correction", fields_of_correction(summary.correction.emplace()));
   const auto moment = [&](const char* key) {

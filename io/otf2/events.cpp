@@ -44,16 +44,23 @@ LocalDefinitions::IdMap* map_for(LocalDefinitions& local, OTF2_MappingType type)
     case OTF2_MAPPING_RMA_WIN: return &local.windows;
     case OTF2_MAPPING_IO_HANDLE: return &local.files;
     case OTF2_MAPPING_METRIC: return &local.metrics;
+    case OTF2_MAPPING_ATTRIBUTE: return &local.attributes;
     default: return nullptr;
   }
 }
 
-OTF2_CallbackCode on_mapping_table(void* local, OTF2_MappingType type, const OTF2_IdMap* table) {
+template <class Map>
+void add_changes(const OTF2_IdMap* table, Map& changes) {
   const auto add = [](std::uint64_t from, std::uint64_t to, void* map) {
-    if (from == to) return;
-    Guard::run([&] { static_cast<LocalDefinitions::IdMap*>(map)->changes.emplace(from, to); });
+    if (from != to) Guard::run([&] { static_cast<Map*>(map)->emplace(from, to); });
   };
-  if (auto* map = map_for(*static_cast<LocalDefinitions*>(local), type)) OTF2_IdMap_Traverse(table, add, map);
+  OTF2_IdMap_Traverse(table, add, &changes);
+}
+
+OTF2_CallbackCode on_mapping_table(void* data, OTF2_MappingType type, const OTF2_IdMap* table) {
+  auto& local = *static_cast<LocalDefinitions*>(data);
+  if (auto* map = map_for(local, type)) add_changes(table, map->changes);
+  if (type == OTF2_MAPPING_LOCATION) add_changes(table, local.locations);
   return Guard::caught() ? OTF2_CALLBACK_INTERRUPT : OTF2_CALLBACK_SUCCESS;
 }
 

@@ -26,7 +26,8 @@ struct LocalDefinitions {
     std::int64_t offset;
   };
 
-  IdMap strings, regions, contexts, comms, groups, windows, files, metrics;
+  IdMap strings, regions, contexts, comms, groups, windows, files, metrics, attributes;
+  std::unordered_map<std::uint64_t, std::uint64_t> locations;  ///< those whose ids change
   std::vector<ClockOffset> clock_offsets;
   std::uint64_t unknown_records = 0;
 };

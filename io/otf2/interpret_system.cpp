@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "io/otf2/raw_definitions.hpp"
+#include "model/devices.hpp"
 
 namespace scout::otf2 {
 namespace {
@@ -86,6 +87,7 @@ LocationIds add_locations(Raw& raw, Definitions& definitions) {
   LocationIds location_ids;
   const std::span<const std::uint64_t> world = locations_of(raw, OTF2_PARADIGM_MPI);
   std::optional<Raw::Ref> group;
+  DeviceNumbers devices;
   for (const OrderedLocation& each : ordered_locations(raw, world)) {
     if (std::exchange(group, each.process) != each.process) add_process(raw, each.process, node_ids, system);
     const Raw::Location& location = raw.locations.at(each.id);
@@ -95,6 +97,11 @@ LocationIds add_locations(Raw& raw, Definitions& definitions) {
     system.locations.push_back({name.empty() ? fmt::format("CPU thread {}", thread) : name,
                                 Rank{system.processes.size() - 1}, thread, each.is_accelerator});
     definitions.streams.push_back({each.id, location.events > 0});
+    if (thread == 0) devices = {};
+    if (!each.is_accelerator) continue;
+    system.locations.back().device =
+        devices.of(location.group == each.process ? "" : std::to_string(location.group), name);
+    definitions.has_accelerators = true;
   }
   std::vector<Rank> ranks;
   for (const std::uint64_t id : world) {

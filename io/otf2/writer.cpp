@@ -146,11 +146,24 @@ void GlobalDefinitions::write_system(OTF2_GlobalDefWriter* writer, const EventCo
                                                           OTF2_UNDEFINED_LOCATION_GROUP));
   }
   const OTF2_StringRef master = name("Master thread");
+  std::map<std::pair<std::uint32_t, std::string>, OTF2_LocationGroupRef> devices;
   for (const auto& [id, entry] : locations_) {
-    const auto& [rank, thread, host, type] = entry.first;
-    const OTF2_StringRef title = thread == 0 ? master : name("Thread " + std::to_string(thread));
+    const Location& stream = entry.first;
+    if (stream.device.empty()) continue;
+    if (const auto [group, is_new] = devices.try_emplace({stream.rank, stream.device}, ranks + devices.size());
+        is_new) {
+      check_written(OTF2_GlobalDefWriter_WriteLocationGroup(writer, group->second, name(stream.device),
+                                                            OTF2_LOCATION_GROUP_TYPE_ACCELERATOR,
+                                                            nodes[host_of(stream.rank)], stream.rank));
+    }
+  }
+  for (const auto& [id, entry] : locations_) {
+    const auto& [rank, thread, host, type, own_name, device] = entry.first;
+    const OTF2_StringRef title =
+        thread == 0 ? master : name(own_name.empty() ? "Thread " + std::to_string(thread) : own_name);
     const std::uint64_t count = events.contains(id) ? events.at(id) : 0;
-    check_written(OTF2_GlobalDefWriter_WriteLocation(writer, id, title, type, count, rank));
+    check_written(OTF2_GlobalDefWriter_WriteLocation(writer, id, title, type, count,
+                                                     device.empty() ? rank : devices[{rank, device}]));
   }
 }
 

@@ -36,6 +36,8 @@ class GlobalDefinitions {
     std::uint32_t thread = 0;
     std::string host;
     OTF2_LocationType type = OTF2_LOCATION_TYPE_CPU_THREAD;
+    std::string name = {};    ///< by default, from the number of the thread
+    std::string device = {};  ///< the name of a location group of its own, which the rank has created
   };
 
   GlobalDefinitions(std::string machine, std::uint32_t rank_count);

@@ -17,6 +17,7 @@ Json efficiency_json(const Efficiency& efficiency) {
   Json json = overall_json(efficiency);
   json["mpi"] = factors_json(efficiency.mpi);
   json["openmp"] = null_or(efficiency.openmp, factors_json);
+  json["offload"] = null_or(efficiency.offload, factors_json);
   json["is_estimate"] = efficiency.is_estimate;
   json["seconds"] = {{"window", times.window},
                      {"ideal_window", efficiency.transfer ? Json(times.ideal_window) : Json()},
@@ -134,6 +135,7 @@ std::string result_json(const Dimensions& dimensions, const Summary& summary, co
   json["main_part"] = null_or(summary.main_part, main_part_json);
   json["run"] = {{"ranks", dimensions.system.processes.size()},
                  {"locations", dimensions.system.locations.size()},
+                 {"devices", assessment.efficiency ? assessment.efficiency->times.devices.count : 0},
                  {"events", summary.events > 0 ? Json(summary.events) : Json()},
                  {"duration", assessment.duration},
                  {"allocation", assessment.allocation},

@@ -32,10 +32,18 @@ inline Json factors_json(const Efficiency::Factors& factors) {
       {"parallel", factors.parallel}, {"load_balance", factors.load_balance}, {"communication", factors.communication}};
 }
 
+inline Json device_json(const Efficiency::OfDevices& device) {
+  return {{"parallel", device.parallel},
+          {"load_balance", device.load_balance},
+          {"communication", null_or(device.communication)},
+          {"orchestration", null_or(device.orchestration)}};
+}
+
 inline Json overall_json(const Efficiency& efficiency) {
   Json json = factors_json(efficiency.overall);
   json["serialisation"] = null_or(efficiency.serialisation);
   json["transfer"] = null_or(efficiency.transfer);
+  json["device"] = null_or(efficiency.device, device_json);
   return json;
 }
 

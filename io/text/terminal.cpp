@@ -70,6 +70,8 @@ class Screen {
     text_ += format_count(system.processes.size(), "rank");
     if (threads > std::ssize(system.processes))
       text_ += ", " + format_count(static_cast<std::size_t>(threads), "thread");
+    if (assessment_.efficiency && assessment_.efficiency->device)
+      text_ += ", " + format_count(assessment_.efficiency->times.devices.count, "device");
     text_ += ", " + format_seconds(assessment_.duration);
     if (summary_.events > 0) text_ += ", " + format_count(summary_.events, "event");
     text_ += fmt::format(": an allocation of {}.\n", format_seconds(assessment_.allocation));
@@ -142,8 +144,11 @@ class Screen {
       place += " and " + format_count(finding.paths.size() - 1, "other call path");
     paragraph("   Cause:  ", finding.detail.empty() ? place : fmt::format("{}. {}", place, finding.detail));
 
-    std::string loss = fmt::format("{}{}, {} of the allocation", finding.kind == FindingKind::imbalance ? "up to " : "",
-                                   format_seconds(finding.seconds), format_percent(finding.share));
+    const bool is_bound =
+        finding.kind == FindingKind::imbalance || (finding.kind == FindingKind::idle_devices && !assessment_.has_waits);
+    std::string loss =
+        fmt::format("{}{}, {} of the {}", is_bound ? "up to " : "", format_seconds(finding.seconds),
+                    format_percent(finding.share), is_of_devices(finding.kind) ? "devices' time" : "allocation");
     if (finding.indirect_seconds >= 0.1 * finding.seconds) {
       loss += fmt::format("; {} of that as waiting ranks hold up others",
                           format_percent(finding.indirect_seconds / finding.seconds));
@@ -172,19 +177,31 @@ class Screen {
     if (!parts.empty()) paragraph(margin("Time"), fmt::format("{}", fmt::join(parts, ", ")), ", ");
   }
 
+  void write_device_efficiency(const Efficiency::OfDevices& device) {
+    const std::string text =
+        device.communication && device.orchestration
+            ? fmt::format("{:.2f} = load balance {:.2f} x communication {:.2f} x orchestration {:.2f}", device.parallel,
+                          device.load_balance, *device.communication, *device.orchestration)
+            : fmt::format("about {:.2f}, with a load balance of {:.2f}", device.parallel, device.load_balance);
+    entry("Devices", text + " (0.8 is good)");
+  }
+
   void write_efficiency() {
     if (!assessment_.efficiency) return;
     const Efficiency& efficiency = *assessment_.efficiency;
-    entry("Efficiency", fmt::format("{}{:.2f} = load balance {:.2f} x communication {:.2f} (0.8 or more is good)",
-                                    efficiency.is_estimate ? "about " : "", efficiency.overall.parallel,
-                                    efficiency.overall.load_balance, efficiency.overall.communication));
-    if (efficiency.openmp) {
-      entry("", fmt::format("{:.2f} = MPI {:.2f} x OpenMP {:.2f}", efficiency.overall.parallel, efficiency.mpi.parallel,
-                            efficiency.openmp->parallel));
-    }
+    if (efficiency.device) write_device_efficiency(*efficiency.device);
+    entry(efficiency.device ? "Hosts" : "Efficiency",
+          fmt::format("{}{:.2f} = load balance {:.2f} x communication {:.2f}{}", efficiency.is_estimate ? "about " : "",
+                      efficiency.overall.parallel, efficiency.overall.load_balance, efficiency.overall.communication,
+                      efficiency.device ? "" : " (0.8 or more is good)"));
+    std::string factors;
+    if (efficiency.offload) factors += fmt::format(" x offload {:.2f}", efficiency.offload->parallel);
+    if (efficiency.openmp) factors += fmt::format(" x OpenMP {:.2f}", efficiency.openmp->parallel);
+    if (!factors.empty())
+      entry("", fmt::format("{:.2f} = MPI {:.2f}{}", efficiency.overall.parallel, efficiency.mpi.parallel, factors));
     if (efficiency.serialisation && efficiency.transfer && dimensions_.system.processes.size() > 1) {
       entry("", fmt::format("{}communication {:.2f} = serialisation {:.2f} x transfer {:.2f}",
-                            efficiency.openmp ? "MPI " : "", efficiency.mpi.communication, *efficiency.serialisation,
+                            factors.empty() ? "" : "MPI ", efficiency.mpi.communication, *efficiency.serialisation,
                             *efficiency.transfer));
     }
   }
