@@ -36,20 +36,26 @@ class DeviceWords {
     return run_.ranks > 1 ? fmt::format(" {} {}", word, format_ranks(run_.dimensions, finding_.cause)) : "";
   }
 
+  [[nodiscard]] std::string idle_title() const {
+    const char* who = times_.devices.count > 1 ? "The devices" : "The device";
+    const char* verb = !is_measured_ ? "may idle" : times_.devices.count > 1 ? "idle" : "idles";
+    return fmt::format("{} {} during {}", who, verb, subject_);
+  }
+
   [[nodiscard]] Words for_host_work() const {
     const double calls = run_.at(Metric::visits, place_);
     const bool is_setup = calls > 0 && calls <= static_cast<double>(times_.devices.count);
     const bool is_runtime = run_.purposes[place_].category == Category::accelerator;
-    const char* how_long = "A profile does not tell how much of it overlaps kernels.";
-    return {fmt::format("Devices {} while their hosts are in {}{}", is_measured_ ? "idle" : "may idle", subject_,
-                        ranks_after("on")),
-            is_measured_ ? fmt::format("It is called {} in all.", count(calls, "time")) : how_long,
+    std::string detail =
+        calls == 1 ? "It is called once." : fmt::format("It is called {} in all.", count(calls, "time"));
+    if (!is_measured_) detail += " A profile does not tell how much of it overlaps kernels.";
+    return {idle_title() + ranks_after("on"), detail,
             is_setup ? "It runs once, so it weighs less in a longer run. Do it beside other work, or look at the steps "
                        "alone with --from or --within."
             : is_runtime ? "Make this call less often: create and allocate once, outside the loop, and copy from "
                            "pinned memory."
                          : "Launch the kernels first and do this work while they run, or move it to the device.",
-            "this took no time of the devices", true};
+            "no device had to wait for it", true};
   }
 
   [[nodiscard]] Words for_turns() const {
@@ -71,7 +77,7 @@ class DeviceWords {
       detail = fmt::format("The largest cause of the waiting there is {} on other ranks.",
                            quoted_name(run_.dimensions.region_of(main->first).name));
     }
-    return {fmt::format("Devices {} while their hosts are in {}", is_measured_ ? "idle" : "may idle", subject_), detail,
+    return {idle_title(), detail,
             "Launch the kernels that do not need this data before the call, and even out the work of each step.",
             "no rank had to wait there", true};
   }
@@ -99,15 +105,20 @@ class DeviceWords {
     std::string detail;
     if (late > 0) {
       detail = fmt::format("{} {} there, and {} on the other devices on average.",
-                           are_several ? "With the kernels that are late there too, it takes" : "It takes",
+                           are_several ? "With the other kernels that differ, it takes" : "It takes",
                            format_seconds(late), format_seconds(others));
     }
     if (finding_.stream.valid() && static_cast<double>(times_.devices.count) > run_.ranks) {
       const Location& stream = run_.dimensions.system.locations[finding_.stream];
       detail += fmt::format(" The slowest is that of `{}` on rank {}.", stream.name, stream.rank.index());
     }
+    const std::vector<RankRange>& ranks = finding_.cause.ranks;
+    const bool is_one_rank = ranks.size() == 1 && ranks[0].first == ranks[0].last;
     const bool is_one_each = static_cast<double>(times_.devices.count) <= run_.ranks;
-    return {fmt::format("{} takes longer on {}{}", subject_, is_one_each ? "the devices" : "some devices",
+    return {fmt::format("{} takes longer on {}{}", subject_,
+                        !is_one_each  ? "some devices"
+                        : is_one_rank ? "the device"
+                                      : "the devices",
                         ranks_after("of")),
             detail,
             "Share this work evenly among the devices. If it is even, look for a device that is slower or shared.",

@@ -194,7 +194,10 @@ void explain_device_fault(Candidate& candidate, const Accounting& run) {
       break;
     default: candidate.seconds = std::max(fault.gain, 0.0) * devices;
   }
-  candidate.costs = DelayCosts(run).of_ranks;
+  for (const Pattern& pattern : traced_patterns()) {
+    if (!pattern.is_among_threads())
+      candidate.costs.insert(candidate.costs.end(), {pattern.delays.short_term, pattern.delays.long_term()});
+  }
   add_caused_waiting(candidate, run);
 }
 

@@ -27,8 +27,11 @@ void DeviceDetection::match_launches() {
   auto admitted = calls_by_time_.begin();
   auto entered = admitted;
   auto returned = admitted;
-  // All that was launched until then is done. If it has no operation, the recorder has lost that.
+  // Recorders lose operations. A launch has lost its own if, since then, the devices have had nothing to do and the
+  // host has waited for them. Neither would prove it alone: a device may be shared, and a call may wait for one stream.
   Ticks drained = std::numeric_limits<Ticks>::min();
+  Ticks idled = drained;
+  Ticks busy_until = drained;
 
   for (std::uint32_t i = 0; i < offload_.operations.size(); ++i) {
     DeviceOperation& operation = offload_.operations[i];
@@ -38,14 +41,15 @@ void DeviceDetection::match_launches() {
       if (call.launches) queue_of(call.stream, call.kind != RegionKind::device_launch).calls.push_back(*admitted);
     }
     for (; returned != end && calls[*returned].leave() + skew_ < operation.begin; ++returned) {
-      const DeviceCall& call = calls[*returned];
-      if (call.drains && any_busy_.between(call.leave(), call.leave() + 1) == 0) drained = call.enter;
+      if (calls[*returned].drains) drained = calls[*returned].enter;
     }
+    if (busy_until < operation.begin - skew_) idled = operation.begin - skew_;
+    busy_until = std::max(busy_until, operation.end());
     while (entered != end && calls[*entered].enter <= operation.begin) ++entered;
 
     LaunchQueue* queue = &queue_of(operation.stream, operation.is_transfer);
     if (queue->size() == 0) queue = &queue_of({}, operation.is_transfer);
-    while (queue->size() > 1 && calls[queue->calls[queue->next]].enter <= drained) ++queue->next;
+    while (queue->size() > 1 && calls[queue->calls[queue->next]].enter <= std::min(drained, idled)) ++queue->next;
     // A graph starts many with one call, which is no launch. So do the constructs of OpenMP.
     const std::uint32_t before = operation.after[DeviceOperation::in_stream];
     if (queue->size() > 0) {

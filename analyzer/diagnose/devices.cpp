@@ -42,6 +42,15 @@ class DeviceProposer {
             seconds(busy_.largest()), seconds(on_host_.mean()),   seconds(on_host_.largest())};
   }
 
+  /// Serial code matters as far as the devices idle. And if the trace does not show how threads wait for devices, their
+  /// work may be that waiting, which others cannot share.
+  void drop_others() {
+    std::erase_if(proposals_, [&](const Proposal& other) {
+      return other.fault.kind == FindingKind::serial_code ||
+             (other.fault.kind == FindingKind::late_threads && blocking_calls_ == 0);
+    });
+  }
+
   /// The pieces of the host's code that leave the devices idle for longest. A piece is a function that neither drives
   /// them nor calls MPI, with all that it calls.
   void for_host_work() {
@@ -281,6 +290,7 @@ DeviceTimes propose_for_devices(const Evidence& evidence, Proposals& proposals) 
   DeviceProposer proposer(evidence, proposals);
   const DeviceTimes times = proposer.times();
   if (times.count == 0) return times;
+  proposer.drop_others();
   proposer.for_host_work();
   proposer.for_turns();
   proposer.for_mpi_waits();

@@ -25,8 +25,8 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Predict
   run.context.begin_stage("propose remedies");
   const Evidence evidence(run, values);
   const Phases phases = propose_balancing(evidence, proposals_);
+  propose_others(evidence, proposals_);
   const DeviceTimes devices = propose_for_devices(evidence, proposals_);
-  propose_others(evidence, devices.count > 0, proposals_);
   if (is_healthy(evidence, proposals_)) proposals_.clear();
   keep_largest(proposals_, most_remedies, [](const Proposal& each) { return each.estimate / each.least_gain; });
 

@@ -75,9 +75,10 @@ std::vector<LateAndOthers> compare_ranks(const Evidence& evidence, const LateRan
 std::optional<Proposal> find_needless_barrier(const Evidence& evidence);
 
 /// Step 4 (proposals.cpp): all other remedies.
-void propose_others(const Evidence& evidence, bool has_devices, Proposals& proposals);
+void propose_others(const Evidence& evidence, Proposals& proposals);
 
-/// Part of it (devices.cpp): the remedies for accelerators. Returns the times behind their efficiencies.
+/// After it (devices.cpp): adds the remedies for accelerators, and drops those that they rule out. Returns the times
+/// behind their efficiencies.
 DeviceTimes propose_for_devices(const Evidence& evidence, Proposals& proposals);
 
 /// The gain of each of some sets of remedies, in seconds.

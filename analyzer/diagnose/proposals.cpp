@@ -193,15 +193,14 @@ class Proposer {
 
 }  // namespace
 
-void propose_others(const Evidence& evidence, bool has_devices, Proposals& proposals) {
+void propose_others(const Evidence& evidence, Proposals& proposals) {
   Proposer proposer(evidence, proposals);
   proposer.for_mpi_calls();
   proposer.for_dependencies();
   proposer.for_chain();
   proposer.for_barrier();
   proposer.for_teams();
-  // Beside devices, the work of a host matters as far as they idle.
-  if (!has_devices) proposer.for_serial_code();
+  proposer.for_serial_code();
 }
 
 }  // namespace scout
