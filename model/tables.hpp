@@ -38,6 +38,8 @@ struct PathInfo {
   bool is_file_access = false;
   bool is_synchronous_send = false;
   bool is_computation = false;
+  bool is_preempted = false;
+  bool is_useful = false;
   bool is_of_accelerator = false;  ///< of its API
 };
 

@@ -215,7 +215,9 @@ void parse_system(Node root, Anchor& anchor) {
     DeviceNumbers devices;
     for (std::uint32_t thread = 0; const Ranked& member : members) {
       const string_view type = member.node.child_value("type");
-      system.locations.push_back({text_of(member.node, "name"), rank, thread++, !type.empty() && type != "thread"});
+      system.locations.push_back(
+          {text_of(member.node, "name"), rank, thread++, !type.empty() && type != "thread",
+           printable(member.node.find_child_by_attribute("attr", "key", "cpus").attribute("value").value())});
       if (Location& location = system.locations.back(); location.is_accelerator) {
         const Node own_group = member.node.parent();
         location.device = devices.of(own_group == group.node ? "" : own_group.attribute("Id").value(), location.name);
