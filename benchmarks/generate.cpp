@@ -70,6 +70,7 @@ int main(int argc, char** argv) try {
   app.add_option("--steps", recipe.steps, "Of a solver, which ignores --events");
   app.add_option("--devices", recipe.devices, "Of each rank, in a solver on devices");
   app.add_option("--streams", recipe.streams, "Of each device");
+  app.add_flag("--filtered", recipe.is_filtered, "Leave out the calls that the compiler puts around each launch");
   app.add_option("--fault",
                  "Plant in a solver: 'KIND [--function F] [--ranks R...] [--factor X] [--count N] [--fixed]'")
       ->take_all()

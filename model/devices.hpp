@@ -21,11 +21,16 @@ struct StreamRecord {
 /// for its time after them.
 struct DeviceCall {
   [[nodiscard]] Ticks leave() const { return enter + duration; }
+  /// Whether it comes next on that call's thread, with no record of MPI or OpenMP between them.
+  [[nodiscard]] bool follows(const DeviceCall& call) const {
+    return thread == call.thread && position <= call.position + 1;
+  }
 
   Unaligned enter;
   Compact duration;
   LocationId thread;
-  Position position;
+  Position position;  ///< launches that follow each other closely share that of the first
+  LocalPath path;
   LocationId stream = {};            ///< if it names one
   std::uint32_t event = absent;      ///< likewise; after the matching, the operation that the event follows
   std::uint32_t operation = absent;  ///< the last that it launched

@@ -15,7 +15,7 @@ void for_each_part(const LocalTrace& trace, const Offload& offload, const Device
     if (!operation.is_transfer) add(operation.path, operation.stream, std::exchange(work, 0));
     if (work + gap == 0) return;
     const DeviceCall& launch = offload.calls[operation.launch == absent ? wait.call : operation.launch];
-    add(trace.threads[launch.thread].call_at(launch.position).path, launch.thread, work + gap);
+    add(trace.threads[launch.thread].paths[launch.path].path, launch.thread, work + gap);
   });
 }
 
@@ -36,8 +36,14 @@ class TimelineRewriter {
       if (paths_[path].path.valid()) local_paths_[paths_[path].path] = path;
     }
     terms_.clear();
-    for (std::uint32_t after_last = 0; const DeviceWait& wait : waits)
-      add_terms_of(thread, offload, wait, std::exchange(after_last, wait.call + 1));
+    for (std::size_t i = 0; i < waits.size(); ++i) {
+      replace(thread, offload, waits[i], i == 0 ? 0 : waits[i - 1].call + 1);
+      const DeviceCall* call = &offload.calls[waits[i].call];
+      if (i + 1 < waits.size() && waits[i + 1].call == waits[i].call + 1 && call[1].follows(*call)) continue;
+      sums_.drain([&, row = thread.row_at(call->position)](std::uint32_t slot, Ticks ticks) {
+        terms_.emplace_back(row, slot == 0 ? 0 : local_path_of(PathId{slot - 1}), ticks);
+      });
+    }
 
     for (const PathInfo& info : paths_) {
       if (info.path.valid()) local_paths_[info.path] = absent;
@@ -51,23 +57,19 @@ class TimelineRewriter {
 
  private:
   /// An interval of the delay analysis can start at any call of MPI or OpenMP, so no time moves across those.
-  void add_terms_of(const Thread& thread, const Offload& offload, const DeviceWait& wait, std::uint32_t earliest) {
+  void replace(const Thread& thread, const Offload& offload, const DeviceWait& wait, std::uint32_t earliest) {
     if (wait.operation == absent) return;
     const DeviceCall& call = offload.calls[wait.call];
     const DeviceCall* first = &call;
-    for (; first > &offload.calls[earliest]; --first) {
-      const bool is_next = first[-1].thread == call.thread && first[-1].position + 1 == first->position;
-      if (!is_next || first[-1].enter < offload.calls[wait.origin].enter) break;
-    }
+    while (first > &offload.calls[earliest] && first->follows(first[-1]) &&
+           (first[-1].enter >= offload.calls[wait.origin].enter || first[-1].position == first->position))
+      --first;
     const std::uint32_t row = thread.row_at(call.position);
     const auto add = [&](PathId path, LocationId, Ticks ticks) { sums_.add(path + 1, ticks); };
     thread.for_each_term({thread.row_at(first->position), row},
                          [&](LocalPath path, Ticks ticks) { add(thread.paths[path].path, {}, -ticks); });
-    add(thread.call_of(row).path, {}, call.enter - offload.operations[wait.operation].end());
+    add(thread.paths[call.path].path, {}, call.enter - offload.operations[wait.operation].end());
     for_each_part(trace_, offload, wait, first->enter, add);
-    sums_.drain([&](std::uint32_t slot, Ticks ticks) {
-      terms_.push_back({row, slot == 0 ? 0 : local_path_of(PathId{slot - 1}), ticks});
-    });
   }
 
   LocalPath local_path_of(PathId path) {

@@ -98,15 +98,14 @@ void DeviceDetection::collect_operations(std::span<DeviceRecords> records) {
     Head head = heads.top();
     heads.pop();
     Slice<StreamRecord>& own = records[head.stream].operations;
+    const LocationId location = process_->threads[head.stream].location;
     do {
       const StreamRecord& record = own[head.row];
       if (const PathId kernel = kernels[head.stream][record.path]; kernel.valid() || record.path == 0) {
-        operations_.push_back({.begin = record.begin,
-                               .duration = record.duration,
-                               .path = kernel,
-                               .stream = process_->threads[head.stream].location,
-                               .is_transfer = record.path == 0});
-        bytes_.push_back(record.bytes);
+        DeviceOperation& operation =
+            *::new (operations_.extend(1)) DeviceOperation{record.begin, record.duration, kernel, location};
+        operation.is_transfer = record.path == 0;
+        if (operation.is_transfer) bytes_.push_back(record.bytes);
       }
       if (++head.row < own.size()) head.begin = own[head.row].begin;
     } while (head.row < own.size() && (heads.empty() || heads.top() < head));
@@ -122,10 +121,9 @@ void DeviceDetection::order_operations() {
   for (const Thread& thread : process_->threads) devices = std::max(devices, locations_[thread.location].device + 1);
   offload_.devices.resize(devices);
   for (std::vector<Occupancy>* by_device : {&computing_, &busy_}) {
-    by_device->resize(devices);
+    by_device->resize(devices > 1 ? devices + 1 : 1);
     for (Occupancy& occupancy : *by_device) occupancy.clear();
   }
-  any_busy_.clear();
   ends_.clear();
 
   std::vector<std::uint32_t> last_in_stream(process_->threads.size(), absent);
@@ -144,9 +142,9 @@ void DeviceDetection::order_operations() {
     follow(DeviceOperation::on_engine, last_on_engine[2 * device + (operation.is_transfer ? 1 : 0)]);
 
     if (!offload_.devices[device].stream.valid()) offload_.devices[device].stream = operation.stream;
-    if (!operation.is_transfer) computing_[device].add(operation.begin, operation.end());
+    if (!operation.is_transfer && !bytes_.empty()) computing_[device].add(operation.begin, operation.end());
     busy_[device].add(operation.begin, operation.end());
-    any_busy_.add(operation.begin, operation.end());
+    if (devices > 1) busy_.back().add(operation.begin, operation.end());
     ends_.emplace_back(operation.end(), i);
   }
   sort_by(ends_, std::identity());

@@ -42,16 +42,11 @@ class DeviceDetection {
   [[nodiscard]] std::uint32_t device_of(const DeviceOperation& operation) const {
     return locations_[operation.stream].device;
   }
-  [[nodiscard]] std::uint32_t row_of(const DeviceCall& call) const {
-    return threads_[call.thread].row_at(call.position);
-  }
-  [[nodiscard]] PathId path_of(const DeviceCall& call) const {
-    return threads_[call.thread].call_of(row_of(call)).path;
-  }
-  /// Whether its thread has made no call of MPI or OpenMP since the call before.
+  [[nodiscard]] PathId path_of(const DeviceCall& call) const { return threads_[call.thread].paths[call.path].path; }
   [[nodiscard]] bool follows_directly(const DeviceCall& call) const {
-    return index_of(call) > 0 && (&call)[-1].thread == call.thread && (&call)[-1].position + 1 == call.position;
+    return index_of(call) > 0 && call.follows((&call)[-1]);
   }
+  Occupancy& computing(std::size_t device) { return (bytes_.empty() ? busy_ : computing_)[device]; }
   [[nodiscard]] Ticks in_window(Ticks time) const { return std::clamp(time, begin_, end_); }
   [[nodiscard]] bool is_in_window(Ticks time) const { return time == in_window(time); }
   /// Moves the sums by path to the amounts, each divided by `among`.
@@ -68,12 +63,11 @@ class DeviceDetection {
   const TracedProcess* process_ = nullptr;
   Offload offload_;
   std::vector<std::uint32_t> calls_by_time_;
-  std::vector<std::int64_t> bytes_;                    ///< by operation
-  std::vector<std::uint32_t> origins_;                 ///< likewise
+  std::vector<std::int64_t> bytes_;                    ///< of the transfers, in order
+  std::vector<std::uint32_t> origins_;                 ///< by operation
   std::vector<std::pair<Ticks, std::uint32_t>> ends_;  ///< of the operations, in order
-  std::vector<Occupancy> computing_;                   ///< by device
-  std::vector<Occupancy> busy_;                        ///< likewise
-  Occupancy any_busy_;
+  std::vector<Occupancy> computing_;                   ///< by device; empty without transfers
+  std::vector<Occupancy> busy_;                        ///< likewise; and last, if there are several, of any
   Ticks used_devices_ = 0;
   std::vector<std::vector<SyncPoint>> points_;  ///< by thread
   std::vector<SyncPoint> merged_points_;

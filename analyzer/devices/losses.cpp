@@ -12,7 +12,7 @@ void DeviceDetection::keep_sums(DeviceAmount::Kind kind, SparseSums<Ticks>& sums
 
 void DeviceDetection::measure_use() {
   for (std::size_t device = 0; device < offload_.devices.size(); ++device) {
-    offload_.devices[device].computing = computing_[device].between(begin_, end_);
+    offload_.devices[device].computing = computing(device).between(begin_, end_);
     offload_.devices[device].busy = busy_[device].between(begin_, end_);
   }
   boost::unordered_flat_map<std::uint64_t, std::size_t> rows;  // by stream and kernel
@@ -30,7 +30,7 @@ void DeviceDetection::charge_idleness() {
   const Thread& master = process_->master();
   const auto idle_until = [&](Ticks time) {
     Ticks idle = used_devices_ * time;
-    for (Occupancy& busy : busy_) idle -= busy.until(time);
+    for (Occupancy& busy : std::span(busy_).first(offload_.devices.size())) idle -= busy.until(time);
     return idle;
   };
   std::vector<std::pair<Ticks, Ticks>> sums(master.paths.size());  // in the window: the time, and the idle time
@@ -56,20 +56,23 @@ void DeviceDetection::charge_idleness() {
 
 void DeviceDetection::charge_copies() {
   std::vector<Ticks> copying_until(offload_.devices.size(), std::numeric_limits<Ticks>::min());
-  for (std::size_t i = 0; i < offload_.operations.size(); ++i) {
-    const DeviceOperation& operation = offload_.operations[i];
-    if (!operation.is_transfer || !operation.path.valid()) continue;
+  if (bytes_.empty()) return;
+  auto next_bytes = bytes_.begin();
+  for (const DeviceOperation& operation : offload_.operations) {
+    if (!operation.is_transfer) continue;
+    const std::int64_t bytes = *next_bytes++;
+    if (!operation.path.valid()) continue;
     // Of transfers that run at once, the first has the time.
     const std::uint32_t device = device_of(operation);
     const Ticks begin = std::max<Ticks>(operation.begin, copying_until[device]);
     const Ticks end = copying_until[device] = std::max(begin, operation.end());
-    const Ticks exposed = end - begin - computing_[device].between(begin, end);
+    const Ticks exposed = end - begin - computing(device).between(begin, end);
     const LocationId thread = offload_.calls[operation.launch].thread;
     detection_.report.add(Metric::device_copy_time, operation.path, thread, exposed);
     if (is_in_window(begin)) by_path_.add(operation.path, exposed);
-    if (bytes_[i] < 0) continue;
+    if (bytes < 0) continue;
     detection_.report.add(Metric::device_copies, operation.path, thread, 1);
-    detection_.report.add(Metric::device_copy_bytes, operation.path, thread, bytes_[i]);
+    detection_.report.add(Metric::device_copy_bytes, operation.path, thread, bytes);
   }
   keep_sums(DeviceAmount::Kind::copying, by_path_, used_devices_);
 }

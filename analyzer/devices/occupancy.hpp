@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
+#include "scout/column.hpp"
 #include "scout/ids.hpp"
 
 namespace scout {
@@ -12,10 +12,10 @@ class Occupancy {
  public:
   /// In the order of their begins.
   void add(Ticks begin, Ticks end) {
-    if (spans_.empty()) return spans_.push_back({begin, end, 0});
-    Span& last = spans_.back();
-    begin <= last.end ? void(last.end = std::max(last.end, end))
-                      : spans_.push_back({begin, end, last.before + last.end - last.begin});
+    if (!spans_.empty() && begin <= spans_.back().end)
+      return void(spans_.back().end = std::max(spans_.back().end, end));
+    const Ticks before = spans_.empty() ? 0 : spans_.back().before + spans_.back().end - spans_.back().begin;
+    spans_.emplace_back(begin, end, before);
   }
   void clear() {
     spans_.clear();
@@ -43,7 +43,7 @@ class Occupancy {
     Ticks before;
   };
 
-  std::vector<Span> spans_;
+  Column<Span> spans_;
   std::size_t next_ = 0;  ///< the first span after the last time
 };
 

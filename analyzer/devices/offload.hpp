@@ -36,7 +36,7 @@ struct Awaited {
 struct DeviceWait {
   std::uint32_t call;
   std::uint32_t operation;  ///< that ended the wait; `absent` if that was none of those that the call needs
-  std::uint32_t origin;     ///< the call that launched the chain of operations which leads to it
+  std::uint32_t origin;     ///< the call that launched the chain which leads to it; of a burst, the first
 };
 
 /// The times of one device, within the window.

@@ -91,6 +91,7 @@ void DeviceDetection::find_waits_of(std::span<DeviceCall> calls) {
   const Thread& thread = threads_[calls.front().thread];
   Needs needs(offload_, ends_, *process_);
   EndedOperations ended(ends_);
+  Occupancy& any_busy = busy_.back();
   ListedWait rest{WaitKind::device, {}, thread.location, thread.location, 0, 0};  // between the calls within it
   for (const DeviceCall& call : calls) {
     if (!may_block(call.kind)) continue;
@@ -100,12 +101,12 @@ void DeviceDetection::find_waits_of(std::span<DeviceCall> calls) {
       ended.pass(whole.leave, [](std::uint32_t) {});
       rest.path = whole.path;
       rest.enter = whole.enter;
-      rest.wait = any_busy_.between(whole.enter, ended.last_end());
+      rest.wait = any_busy.between(whole.enter, ended.last_end());
     }
     const std::size_t first = awaited_.size();
     needs.add(index_of(call), awaited_);
     const bool is_whole = call.is_outermost && !call.is_cut;
-    const Ticks wait = is_whole ? rest.wait : any_busy_.between(call.enter, std::min(call.leave(), ended.last_end()));
+    const Ticks wait = is_whole ? rest.wait : any_busy.between(call.enter, std::min(call.leave(), ended.last_end()));
     rest.wait -= wait;
     if (wait > 0) add_wait(call, wait, awaited_.rows().subspan(first));
   }
@@ -125,12 +126,13 @@ void DeviceDetection::add_wait(const DeviceCall& call, Ticks wait, std::span<con
     const bool is_before =
         launch.thread == call.thread ? origin < found.call : launch.enter <= offload_.operations[found.operation].end();
     if (is_before) found.origin = origin;
+    while (is_before && follows_directly(offload_.calls[found.origin]) &&
+           offload_.calls[found.origin - 1].position == launch.position)
+      --found.origin;
   }
   waits_.push_back(found);
 
-  const Thread& thread = threads_[call.thread];
-  const CallRow& row = thread.calls[row_of(call)];
-  const PathId path = thread.paths[row.path].path;
+  const PathId path = path_of(call);
   const DeviceCall& origin = offload_.calls[found.origin];
   const LocationId cause = found.operation == absent ? call.thread : offload_.operations[found.operation].stream;
   detection_.add({WaitKind::device, path, call.thread, cause, call.enter, wait});
@@ -139,7 +141,7 @@ void DeviceDetection::add_wait(const DeviceCall& call, Ticks wait, std::span<con
                                             {origin.thread, origin.position},
                                             wait,
                                             call.duration,
-                                            row.path});
+                                            call.path});
   for_each_link(offload_, found, call.enter, [&](const DeviceOperation& operation, Ticks work, Ticks) {
     const LocationId location = operation.is_transfer ? call.thread : operation.stream;
     detection_.report.add(Metric::delay_device, operation.path.valid() ? operation.path : path, location, work);

@@ -8,11 +8,12 @@ namespace scout {
 namespace {
 
 /// An efficient run in which no proposal can reach its least gain needs only the ideal network.
-bool is_healthy(const Evidence& evidence, const Proposals& proposals) {
+bool is_healthy(const Evidence& evidence, const DeviceTimes& devices, const Proposals& proposals) {
   const double window = evidence.run.window();
   double computation = 0;
   for (const auto& [quantity, path, time] : evidence.of(Quantity::activity))
     computation += evidence.purposes[path].category == Category::computation ? time.sum() / evidence.ranks : 0;
+  if (devices.count > 0) computation = devices.mean_computing * evidence.run.context.definitions.ticks_per_second;
   const bool has_teams = !evidence.of(Quantity::management).empty();
   return !has_teams && computation >= (1 - threshold::inherent) * window &&
          std::ranges::none_of(proposals,
@@ -27,7 +28,7 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Predict
   const Phases phases = propose_balancing(evidence, proposals_);
   propose_others(evidence, proposals_);
   const DeviceTimes devices = propose_for_devices(evidence, proposals_);
-  if (is_healthy(evidence, proposals_)) proposals_.clear();
+  if (is_healthy(evidence, devices, proposals_)) proposals_.clear();
   keep_largest(proposals_, most_remedies, [](const Proposal& each) { return each.estimate / each.least_gain; });
 
   run.context.begin_stage("predict");

@@ -7,19 +7,11 @@ constexpr RemedySet set_with(RemedyTables::Bit bit) { return static_cast<RemedyS
 
 }  // namespace
 
-void DeviceSteps::Command::write(std::byte*& out) const {
-  *out++ = static_cast<std::byte>(command);
-  varint::put(out, slot);
-  if (command == DeviceCommand::await) awaiting.write(out);
-  if (command != DeviceCommand::run) return;
-  *out++ = std::byte{count};
-  for (const std::uint32_t earlier : std::span(after).first(count)) varint::put(out, earlier);
-  advance.write(out);
-}
-
-DeviceSteps::DeviceSteps(const RecordedRun& run, const RemedyTables& tables, const Thread& thread)
-    : run_(run), tables_(tables), thread_(thread.location) {
-  if (run.waits.offloads.items.empty()) return;
+DeviceSteps::DeviceSteps(const RecordedRun& run, const RemedyTables& tables, const Thread& thread, Savings& savings,
+                         DependencyGraph& graph)
+    : run_(run), tables_(tables), savings_(savings), graph_(graph), thread_(thread.location) {
+  // The ideal network leaves all time outside MPI as it was.
+  if (run.waits.offloads.items.empty() || tables.remedies.empty()) return;
   offload_ = &run.waits.offloads[run.context.rank_of(thread_)];
   calls_ = rows_with(offload_->calls.rows(), thread_, &DeviceCall::thread);
   if (calls_.empty()) return;
@@ -50,46 +42,66 @@ std::uint32_t DeviceSteps::read(Kept& kept) {
   return kept.slot;
 }
 
+void DeviceSteps::add(DeviceCommand command, std::uint32_t slot, auto describe) {
+  const Advance* advance = std::exchange(advance_, nullptr);
+  graph_.add({0, 0, Step::Action::none, {Dependency::Kind::device, 0, 0}}, advance != nullptr, [&](std::byte*& out) {
+    if (advance != nullptr) advance->write(out);
+    *out++ = static_cast<std::byte>(command);
+    varint::put(out, slot);
+    describe(out);
+  });
+}
+
+[[gnu::flatten]] void DeviceSteps::add_calls(const Advance& advance) {
+  advance_ = &advance;
+  for (const Position here = position();; advance_ = &savings_.advance_within(calls_.front().enter)) {
+    add_call(std::exchange(calls_, calls_.subspan(1)).front());
+    if (position() != here) return;
+  }
+}
+
 // Operations are replayed in the order in which they began. One that others have overtaken keeps the time of its
 // launch.
-std::span<const DeviceSteps::Command> DeviceSteps::take_call(Savings& savings) {
-  const DeviceCall& call = std::exchange(calls_, calls_.subspan(1)).front();
+void DeviceSteps::add_call(const DeviceCall& call) {
   const auto index = static_cast<std::uint32_t>(&call - offload_->calls.data());
-  commands_.clear();
   for (; next_operation_ < offload_->operations.size(); ++next_operation_) {
     const DeviceOperation& operation = offload_->operations[next_operation_];
     if (!is_own(operation)) continue;
     if (operation.launch > index) break;
-    add_run(next_operation_, index, savings.now());
+    add_run(next_operation_, index);
   }
-  if (launches_[index].readers > 0) commands_.push_back({DeviceCommand::mark, allocate(launches_[index])});
-  add_awaits(call, index, savings);
-  if (commands_.empty()) commands_.push_back({DeviceCommand::mark, own_slot});  // a step must take the row along
-  if (call.can_be_fused && tables_.small_kernels != 0) savings.add(tables_.small_kernels, call.duration);
-  return commands_;
+  if (launches_[index].readers > 0) add(DeviceCommand::mark, allocate(launches_[index]), [](std::byte*&) {});
+  add_awaits(call, index);
+  if (advance_ != nullptr) add(DeviceCommand::mark, own_slot, [](std::byte*&) {});
+  if (call.can_be_fused && tables_.small_kernels != 0) savings_.add(tables_.small_kernels, call.duration);
 }
 
-void DeviceSteps::add_run(std::uint32_t index, std::uint32_t call, Ticks now) {
+void DeviceSteps::add_run(std::uint32_t index, std::uint32_t call) {
   const DeviceOperation& operation = offload_->operations[index];
-  Command& run = commands_.emplace_back(Command{DeviceCommand::run, own_slot});
   const std::uint32_t launch = read(launches_[operation.launch]);
-  run.after[run.count++] = operation.launch == call ? own_slot : launch;
+  std::array<std::uint32_t, 4> after{operation.launch == call ? own_slot : launch};
+  std::uint8_t count = 1;
   Ticks ready = offload_->calls[operation.launch].enter;
   for (const std::uint32_t earlier : operation.after) {
     const std::uint32_t slot = earlier == absent ? absent : read(ends_[earlier]);
-    if (slot == absent || slot == run.after[run.count - 1]) continue;
-    run.after[run.count++] = slot;
+    if (slot == absent || slot == after[count - 1U]) continue;
+    after[count++] = slot;
     ready = std::max(ready, offload_->operations[earlier].end());
   }
-  run.slot = allocate(ends_[index]);
-  run.advance.elapsed = operation.end() - now;
-  if (operation.begin >= run_.begin() && operation.begin <= run_.end()) add_savings(operation, ready, run.advance);
+  run_to_end_.elapsed = operation.end() - savings_.now();
+  run_to_end_.remedies = 0;
+  if (operation.begin >= begin_ && operation.begin <= end_) add_savings(operation, ready);
+  add(DeviceCommand::run, allocate(ends_[index]), [&](std::byte*& out) {
+    *out++ = std::byte{count};
+    for (const std::uint32_t slot : std::span(after).first(count)) varint::put(out, slot);
+    run_to_end_.write(out);
+  });
 }
 
-void DeviceSteps::add_savings(const DeviceOperation& operation, Ticks ready, Advance& advance) const {
+void DeviceSteps::add_savings(const DeviceOperation& operation, Ticks ready) {
   const auto save = [&](RemedyTables::Bit bit, Ticks ticks) {
-    advance.saved[bit] = ticks;
-    if (ticks != 0) advance.remedies |= set_with(bit);
+    run_to_end_.saved[bit] = ticks;
+    if (ticks != 0) run_to_end_.remedies |= set_with(bit);
   };
   if (const RemedyTables::Bit bit = operation.is_transfer ? tables_.device_transfers : tables_.uneven_devices;
       bit != 0) {
@@ -103,16 +115,16 @@ void DeviceSteps::add_savings(const DeviceOperation& operation, Ticks ready, Adv
     save(tables_.small_kernels, std::max<Ticks>(0, operation.begin - ready));
 }
 
-void DeviceSteps::add_awaits(const DeviceCall& call, std::uint32_t index, Savings& savings) {
+void DeviceSteps::add_awaits(const DeviceCall& call, std::uint32_t index) {
   if (awaited_.empty() || awaited_.front().call != index) return;
   const RemedySet fusing = call.can_be_fused ? set_with(tables_.small_kernels) : 0;
   const RemedySet putting_off = call.takes_turns ? set_with(tables_.device_turns) : 0;
-  Awaiting awaiting = savings.awaiting({Dependency::Kind::device, 0, 0});
-  awaiting.longest = std::max<Ticks>(0, call.leave() - savings.now());
+  Awaiting awaiting = savings_.awaiting({Dependency::Kind::device, 0, 0});
+  awaiting.longest = std::max<Ticks>(0, call.leave() - savings_.now());
   awaiting.ignored_by |= fusing | putting_off;
   awaiting.removed_by |= fusing;
   const auto await = [&](std::uint32_t slot) {
-    if (slot != absent) commands_.push_back({.command = DeviceCommand::await, .slot = slot, .awaiting = awaiting});
+    if (slot != absent) add(DeviceCommand::await, slot, [&](std::byte*& out) { awaiting.write(out); });
   };
   if (putting_off == 0) {
     for (const std::uint32_t operation : put_off_) await(read(ends_[operation]));

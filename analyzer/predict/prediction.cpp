@@ -15,7 +15,10 @@ class StepWriter {
   void add(const Step& step) {
     if (devices_.position() < step.position) [[unlikely]]
       add_device_calls(step.position);
-    move_to(step.position);
+    if (const std::uint32_t row = thread_.row_at(step.position); row != row_) {
+      write_receives();
+      advance_ = &savings_.advance_to(row_ = row);
+    }
     if (step.action == Step::Action::receive) return receives_.push_back(step);
     write(step, [](std::byte*&) {});
   }
@@ -29,20 +32,10 @@ class StepWriter {
   }
 
  private:
-  void move_to(Position position) {
-    if (const std::uint32_t row = thread_.row_at(position); row != row_) {
-      write_receives();
-      advance_ = &savings_.advance_to(row_ = row);
-    }
-  }
-
-  [[gnu::noinline, gnu::flatten]] void add_device_calls(Position end) {
-    const Step step{0, 0, Step::Action::none, {Dependency::Kind::device, 0, 0}};
-    while (devices_.position() < end) {
-      move_to(devices_.position());
-      for (const DeviceSteps::Command& command : devices_.take_call(savings_))
-        write(step, [&](std::byte*& out) { command.write(out); });
-    }
+  [[gnu::noinline]] void add_device_calls(Position end) {
+    write_receives();
+    while (devices_.position() < end)
+      devices_.add_calls(savings_.advance_to(row_ = thread_.row_at(devices_.position())));
   }
 
   void write(const Step& step, auto describe) {
@@ -87,7 +80,7 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
     for (std::size_t i = 0; i < process.threads.size(); ++i) {
       const Thread& thread = process.threads[i];
       Savings savings(run, tables, phases, thread);
-      DeviceSteps devices(run, tables, thread);
+      DeviceSteps devices(run, tables, thread, savings, graph);
       StepWriter writer(graph, savings, devices, thread);
       steps.for_each(thread, [&](const Step& step) { writer.add(step); });
       const auto ending = [&] {

@@ -46,7 +46,7 @@ class Savings {
 
   /// The way from the call row before.
   [[gnu::always_inline]] const Advance& advance_to(std::uint32_t row) {
-    advance_.elapsed = row_ == 0 ? thread_.calls[0].enter - time_ : 0;
+    advance_.elapsed = row_ == 0 ? thread_.calls[0].enter - time_ : -std::exchange(within_, 0);
     const Stretch stretch{row_, row};
     Ticks outside_mpi = 0;
     while (row_ < row) outside_mpi += pass_until(std::min(row, bounds_[next_bound_]));
@@ -54,15 +54,16 @@ class Savings {
     const Ticks work = ideal.ideal_time_after(stretch, outside_mpi) - ideal_time_;
     ideal_time_ += work;
 
-    advance_.saved[0] = advance_.elapsed - work;
-    unsigned remedies = ideal_network;
-    for (std::size_t bit = 1; bit <= tables_.remedies.size(); ++bit) {
-      const Ticks saved = advance_.saved[bit] = std::llrint(owed_[bit]);
-      owed_[bit] -= static_cast<double>(saved);
-      remedies |= unsigned{saved != 0} << bit;
-    }
-    advance_.remedies = static_cast<RemedySet>(remedies);
+    pay(work);
     enter_call(work);
+    return advance_;
+  }
+
+  /// The way to a later launch of the same row. Only what was added is saved on it.
+  const Advance& advance_within(Ticks time) {
+    advance_.elapsed = time - std::exchange(time_, time);
+    within_ += advance_.elapsed;
+    pay(0);
     return advance_;
   }
 
@@ -81,6 +82,18 @@ class Savings {
 
  private:
   [[nodiscard]] bool is_in_window() const { return next_bound_ > 0 && next_bound_ + 1 < bounds_.size(); }
+
+  /// Puts what is owed into the advance, of which the ideal network leaves `work`.
+  [[gnu::always_inline]] void pay(Ticks work) {
+    advance_.saved[0] = advance_.elapsed - work;
+    unsigned remedies = ideal_network;
+    for (std::size_t bit = 1; bit <= tables_.remedies.size(); ++bit) {
+      const Ticks saved = advance_.saved[bit] = std::llrint(owed_[bit]);
+      owed_[bit] -= static_cast<double>(saved);
+      remedies |= unsigned{saved != 0} << bit;
+    }
+    advance_.remedies = static_cast<RemedySet>(remedies);
+  }
 
   /// Both rows are in one phase. Returns the time that an ideal network leaves of it.
   [[gnu::always_inline]] Ticks pass_until(std::uint32_t row) {
@@ -149,6 +162,7 @@ class Savings {
 
   std::uint32_t row_ = 0;
   Ticks time_;
+  Ticks within_ = 0;  ///< how far that is past the row
   Ticks ideal_time_ = 0;
   Ticks resumed_ = 0;  ///< after the last call before which it took on work
   RemedySet removed_by_ = 0;

@@ -15,12 +15,28 @@ Value remembered(std::vector<std::pair<Key, Value>>& known, Key key, auto find) 
 
 }  // namespace
 
+// A call row costs more than all else about a launch. Bursts of launches need only one.
+Position DeviceReplay::position_for(Ticks enter, RegionKind kind) {
+  constexpr std::uint32_t longest_burst = 64;
+  if (kind == RegionKind::device_launch && open_calls_.empty() && burst_ > 0 && burst_ < longest_burst) {
+    const DeviceCall& last = context_.columns.device_calls.back();
+    if (last.position + 1 == stack_.positions() && 2 * (enter - last.leave()) < last.duration)
+      return ++burst_, last.position;
+  }
+  burst_ = kind == RegionKind::device_launch && open_calls_.empty() ? 1 : 0;
+  return stack_.mark();
+}
+
 DeviceCall& DeviceReplay::add_call(Ticks enter, RegionKind kind) {
-  Column<DeviceCall>& calls = context_.columns.device_calls;
-  calls.push_back(
-      {.enter = enter, .duration = 0, .thread = context_.location, .position = stack_.mark(), .kind = kind});
-  calls.back().drains = kind == RegionKind::device_sync || kind == RegionKind::device_copy;
-  return calls.back();
+  const Position position = position_for(enter, kind);
+  DeviceCall& call = *::new (context_.columns.device_calls.extend(1)) DeviceCall{.enter = enter,
+                                                                                 .duration = 0,
+                                                                                 .thread = context_.location,
+                                                                                 .position = position,
+                                                                                 .path = stack_.top().path,
+                                                                                 .kind = kind};
+  call.drains = kind == RegionKind::device_sync || kind == RegionKind::device_copy;
+  return call;
 }
 
 void DeviceReplay::entered(RegionKind kind) {
@@ -36,8 +52,9 @@ void DeviceReplay::entered(RegionKind kind) {
     outer.drains = false;
     outer.launches &= !launches;  // a call of CUDA's runtime leaves that to one of its driver
   }
-  open_calls_.push_back(frame.note = next_row(context_.columns.device_calls));
+  frame.note = next_row(context_.columns.device_calls);
   DeviceCall& call = add_call(frame.enter, kind);
+  open_calls_.push_back(frame.note);
   call.launches = launches;
   call.is_outermost = may_block(kind) && blocking_depth_++ == 0;
   read_attributes(call);
@@ -46,7 +63,7 @@ void DeviceReplay::entered(RegionKind kind) {
 void DeviceReplay::leaving(Ticks now) {
   const std::uint32_t row = stack_.top().note;
   if (row == absent) return;
-  std::erase(open_calls_, row);
+  open_calls_.back() == row ? open_calls_.pop_back() : void(std::erase(open_calls_, row));  // tasks end in any order
   DeviceCall* call = &context_.columns.device_calls[row];
   if (may_block(call->kind)) --blocking_depth_;
   if (call->is_cut && may_block(call->kind)) call = &add_call(stack_.last_switch(), call->kind);

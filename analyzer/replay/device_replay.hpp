@@ -29,6 +29,7 @@ class DeviceReplay {
     std::int64_t bytes;
   };
 
+  Position position_for(Ticks enter, RegionKind kind);
   DeviceCall& add_call(Ticks enter, RegionKind kind);
   void read_attributes(DeviceCall& call);
   LocationId stream_of(OTF2_LocationRef local);
@@ -38,6 +39,7 @@ class DeviceReplay {
   CallStack& stack_;
   std::vector<std::uint32_t> open_calls_;
   std::uint32_t blocking_depth_ = 0;
+  std::uint32_t burst_ = 0;  ///< how many launches share the last position
   std::vector<Transfer> open_transfers_;
   // What the ids of this location have turned out to mean.
   std::vector<std::pair<OTF2_LocationRef, LocationId>> streams_;

@@ -55,7 +55,8 @@ otf2::RegionDefinition suggested_by(const std::string& name) {
   if (name.starts_with("pthread_")) return {name, OTF2_PARADIGM_PTHREAD, OTF2_REGION_ROLE_WRAPPER, "PTHREAD"};
   if (name.starts_with("cu") && name.size() > 2 && std::isupper(name[2]) != 0)
     return {name, OTF2_PARADIGM_CUDA, OTF2_REGION_ROLE_WRAPPER, "CUDRV"};
-  if (name.starts_with("hip")) return {name, OTF2_PARADIGM_HIP, OTF2_REGION_ROLE_WRAPPER, "HIP"};
+  if (name.starts_with("hip") || name.starts_with("__hip"))
+    return {name, OTF2_PARADIGM_HIP, OTF2_REGION_ROLE_WRAPPER, "HIP"};
   if (name.starts_with("acc_")) return {name, OTF2_PARADIGM_OPENACC};
   return {name};
 }

@@ -12,7 +12,10 @@ class DeviceSolver {
   using Kind = Fault::Kind;
 
  public:
-  explicit DeviceSolver(Simulator& simulator) : simulator_(simulator) {}
+  explicit DeviceSolver(Simulator& simulator) : simulator_(simulator) {
+    for (const Routine& routine : {assemble, compute, update})
+      kernels_.emplace_back(routine, simulator.kernel(std::string(routine.name)));
+  }
 
   void run() {
     for (std::uint32_t step = 0; step < recipe_.steps; ++step) {
@@ -42,7 +45,7 @@ class DeviceSolver {
     if (prepares_first) prepare(rank, preparation);
     if (copies != nullptr) upload(rank, *copies);
     for (std::uint32_t stream = 0; stream < recipe_.devices * recipe_.streams; ++stream) {
-      for (const Routine& routine : {assemble, compute, update}) launch(rank, stream, routine);
+      for (const auto& [routine, kernel] : kernels_) launch(rank, stream, routine, kernel);
     }
     if (!prepares_first) prepare(rank, preparation);
     for (std::uint32_t stream = 0; stream < recipe_.devices * recipe_.streams; ++stream)
@@ -78,8 +81,7 @@ class DeviceSolver {
     return sum;
   }
 
-  void launch(std::uint32_t rank, std::uint32_t stream, const Routine& routine) {
-    const Function kernel = simulator_.kernel(std::string(routine.name));
+  void launch(std::uint32_t rank, std::uint32_t stream, const Routine& routine, const Kernel& kernel) {
     const Fault* split = find(Kind::tiny_kernels);
     const std::uint32_t pieces =
         split != nullptr && !split->is_fixed && split->function == routine.name ? split->count : 1;
@@ -91,6 +93,7 @@ class DeviceSolver {
   Simulator& simulator_;
   const Recipe& recipe_ = simulator_.recipe();
   Random noise_{recipe_.seed + 1};
+  std::vector<std::pair<Routine, Kernel>> kernels_;
   Function prepare_ = simulator_.function("prepare");
   Function upload_ = simulator_.function("upload");
 };

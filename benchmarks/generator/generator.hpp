@@ -38,6 +38,7 @@ struct Recipe {
   std::vector<Fault> faults = {};
   std::uint32_t devices = 1;  ///< of each rank, if the shape has any
   std::uint32_t streams = 4;  ///< of each device
+  bool is_filtered = false;   ///< whether the trace lacks the calls that the compiler puts around each launch
 };
 
 class Simulator;

@@ -15,9 +15,12 @@ constexpr std::uint64_t same_transfer_id = 42;
 
 void Simulator::add_devices() {
   const bool is_hip = form_ == DeviceForm::hip;
-  api_ = {function(is_hip ? "hipLaunchKernel" : "cuLaunchKernel"), function(is_hip ? "hipMemcpy" : "cuMemcpyHtoD_v2"),
+  api_ = {function(is_hip ? "hipLaunchKernel" : "cuLaunchKernel"),
+          function(is_hip ? "hipMemcpy" : "cuMemcpyHtoD_v2"),
           function(is_hip ? "hipMemcpyAsync" : "cuMemcpyHtoDAsync_v2"),
           function(is_hip ? "hipStreamSynchronize" : "cuStreamSynchronize"),
+          is_hip ? function("__hipPushCallConfiguration") : 0,
+          is_hip ? function("__hipPopCallConfiguration") : 0,
           definitions_.add_window(is_hip ? "HIP_WINDOW" : "CUDA_WINDOW", Definitions::world)};
   for (const std::uint32_t rank : ranks()) {
     for (std::uint32_t stream = 0; stream < recipe_.devices * recipe_.streams; ++stream) {
@@ -47,16 +50,32 @@ Ticks& Simulator::start_on(std::uint32_t rank, std::uint32_t stream, bool is_tra
   return engine;
 }
 
-void Simulator::launch(std::uint32_t rank, std::uint32_t stream, Function kernel, Ticks time) {
+Kernel Simulator::kernel(const std::string& name) {
+  const bool is_hip = form_ == DeviceForm::hip;
+  return {definitions_.kernel(name, is_hip), is_hip ? 0 : function(name + "(double*)"),
+          function("__device_stub__" + name)};
+}
+
+void Simulator::launch(std::uint32_t rank, std::uint32_t stream, const Kernel& kernel, Ticks time) {
+  const bool is_hip = form_ == DeviceForm::hip;
+  const auto configure = [&](Function call) { enter(rank, call), leave(rank, call); };
+  if (!recipe_.is_filtered) {
+    is_hip ? configure(api_.push_configuration) : enter(rank, kernel.on_host);
+    enter(rank, kernel.stub);
+    if (is_hip) configure(api_.pop_configuration);
+  }
   emit_naming(rank, OTF2_EvtWriter_Enter, api_.launch, stream);
   spend(rank, call_cost);
   Thread& queue = streams_of(rank)[stream];
   Ticks& engine = start_on(rank, stream, false);
-  enter(queue, kernel);
-  queue.now += scaled(time, slowdown(rank, kernel));
-  leave(queue, kernel);
+  enter(queue, kernel.on_device);
+  queue.now += scaled(time, slowdown(rank, kernel.on_device));
+  leave(queue, kernel.on_device);
   engine = queue.now;
   leave(rank, api_.launch);
+  if (recipe_.is_filtered) return;
+  leave(rank, kernel.stub);
+  if (!is_hip) leave(rank, kernel.on_host);
 }
 
 void Simulator::copy(std::uint32_t rank, std::uint32_t stream, std::uint64_t bytes, bool blocks) {

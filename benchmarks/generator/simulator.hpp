@@ -59,6 +59,13 @@ struct Request {
   Contribution contribution = {};
 };
 
+/// A kernel, and the functions on the host by which the compiler launches it.
+struct Kernel {
+  Function on_device = 0;
+  Function on_host = 0;
+  Function stub = 0;
+};
+
 struct ParallelLoop {
   Function region = 0;
   Function body = 0;
@@ -126,8 +133,8 @@ class Simulator {
 
   // Accelerators (simulated_devices.cpp). A rank's streams are numbered device by device. A device runs one kernel and
   // one transfer at a time, in the order of their launches.
-  Function kernel(const std::string& name) { return definitions_.kernel(name, form_ == DeviceForm::hip); }
-  void launch(std::uint32_t rank, std::uint32_t stream, Function kernel, Ticks time);
+  Kernel kernel(const std::string& name);
+  void launch(std::uint32_t rank, std::uint32_t stream, const Kernel& kernel, Ticks time);
   /// To the device.
   void copy(std::uint32_t rank, std::uint32_t stream, std::uint64_t bytes, bool blocks);
   void wait_for_stream(std::uint32_t rank, std::uint32_t stream);
@@ -206,6 +213,8 @@ class Simulator {
     Function copy;
     Function async_copy;
     Function synchronize;
+    Function push_configuration;
+    Function pop_configuration;
     OTF2_RmaWinRef window;
   } api_ = {};
 };

@@ -134,7 +134,7 @@ TEST(Regions, OfAUserStayUserCodeWhateverTheirName) {
   EXPECT_TRUE(analyze(trace).has("mpi_latesender", {}));
 }
 
-TEST(Locations, OfAcceleratorsHaveOnlyTimeAndThoseOfMetricsAreLeftOut) {
+TEST(Locations, OfAcceleratorsHaveTheirTimeAndThoseOfMetricsAreLeftOut) {
   TraceBuilder trace(1);
   trace.rank(0).compute(0, 10);
   trace.thread(0, 1, OTF2_LOCATION_TYPE_METRIC);

@@ -95,6 +95,8 @@ TEST(PlantedFaults, AreRefusedWhereTheyWouldDoNothing) {
   EXPECT_THROW(run_time(solver({{.ranks = {8}}})), Error);
   EXPECT_THROW(run_time(solver({{.kind = Kind::chain, .count = 0}})), Error);
   EXPECT_THROW(run_time(solver({{.kind = Kind::serial_code}})), Error);
+  EXPECT_THROW(run_time(solver({{.kind = Kind::slow_kernel}})), Error);
+  EXPECT_THROW(run_time({.shape = "hip-solver", .faults = {Fault{}}}), Error);
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ struct Section {
 };
 
 // A metric belongs to the first section that takes it.
-const std::array<Section, 8> sections{{
+const std::array<Section, 9> sections{{
     {"Time", "", {"time"}},
     {"Messages",
      "A call that completes several requests has one late sender or late receiver at most, and tests have none. "
@@ -45,6 +45,7 @@ const std::array<Section, 8> sections{{
       "mpi_mgmt", "mpi_nbc", "mpi_late_member", "mpi_file_wait"}},
     {"Threads", "", {"omp_", "pthread_"}},
     {"One-sided communication", "", {"mpi_rma_"}},
+    {"Accelerators", "[Accelerators](accelerators.md) tells how these are found.", {"device_", "delay_device"}},
     {"Root causes", "[Root causes](root-causes.md) works these out on an example.", {""}},
     {"Counts", "", {""}, Unit::occurrences},
     {"Bytes", "", {""}, Unit::bytes},

@@ -253,6 +253,29 @@ Timeline& Timeline::without_main() {
   return *this;
 }
 
+Timeline& Timeline::device_call(const std::string& region, Ticks begin, Ticks end, const Named& named) {
+  enter(begin, region);
+  const OTF2_RegionRef id = open_calls_.back();
+  open_calls_.pop_back();
+  return add(end, [=, of_stream = definitions_.stream_attribute(), of_event = definitions_.event_attribute()](
+                      Stream& stream, OTF2_TimeStamp at) {
+    OTF2_AttributeList* list = OTF2_AttributeList_New();
+    if (named.stream) OTF2_AttributeList_AddLocationRef(list, of_stream, Definitions::location_id(0, *named.stream));
+    if (named.event) OTF2_AttributeList_AddUint64(list, of_event, *named.event);
+    stream.write(list, OTF2_EvtWriter_Leave, at, stream.region(id));
+    OTF2_AttributeList_Delete(list);
+  });
+}
+
+Timeline& Timeline::kernel(const std::string& name, Ticks begin, Ticks end) {
+  definitions_.kernel(name, false);
+  return call(name, begin, end);
+}
+
+Timeline& Timeline::transfer(Ticks begin, Ticks end, std::uint64_t bytes) {
+  return record(OTF2_EvtWriter_RmaGet, begin, 0, 0, bytes, 42).record(OTF2_EvtWriter_RmaOpCompleteBlocking, end, 0, 42);
+}
+
 void Timeline::write(Stream& stream) const {
   stream.maps_ids = maps_ids_;
   stream.clock_offsets = clock_offsets_;
@@ -268,6 +291,10 @@ TraceBuilder::TraceBuilder(std::uint32_t ranks) : definitions(ranks) {
 
 Timeline& TraceBuilder::thread(std::uint32_t rank, std::uint32_t thread, OTF2_LocationType type) {
   return timelines_.try_emplace(definitions.location(rank, thread, type), definitions).first->second;
+}
+
+Timeline& TraceBuilder::stream(std::uint32_t rank, std::uint32_t thread, std::uint32_t device, bool has_group) {
+  return timelines_.try_emplace(definitions.stream(rank, thread, device, has_group), definitions).first->second;
 }
 
 std::filesystem::path TraceBuilder::write(const std::filesystem::path& directory) const {

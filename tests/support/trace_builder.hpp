@@ -46,6 +46,12 @@ struct Part {
   OTF2_CommRef communicator = Definitions::world;
 };
 
+/// What a call of an accelerator's API names: a stream by its number as a thread of rank 0, and an event.
+struct Named {
+  std::optional<std::uint32_t> stream;
+  std::optional<std::uint64_t> event;
+};
+
 /// The records of one location, in the order in which they are added.
 class Timeline {
  public:
@@ -111,6 +117,14 @@ class Timeline {
   Timeline& begin_thread(Ticks time);
   Timeline& end_thread(Ticks time);
 
+  // Accelerators: on a thread, and on a stream.
+  Timeline& device_call(const std::string& region, Ticks begin, Ticks end, const Named& named);
+  Timeline& launch(Ticks begin, Ticks end, const Named& named = {}) {
+    return device_call("cuLaunchKernel", begin, end, named);
+  }
+  Timeline& kernel(const std::string& name, Ticks begin, Ticks end);
+  Timeline& transfer(Ticks begin, Ticks end, std::uint64_t bytes = 8);
+
   // The measurement.
   /// The reading for the Enter or Leave that follows.
   Timeline& reading(Ticks time, OTF2_MetricRef counter, std::uint64_t value);
@@ -158,6 +172,8 @@ class TraceBuilder {
   /// A rank's master thread.
   Timeline& rank(std::uint32_t rank) { return thread(rank, 0); }
   Timeline& thread(std::uint32_t rank, std::uint32_t thread, OTF2_LocationType type = OTF2_LOCATION_TYPE_CPU_THREAD);
+  /// Its number counts among the threads of the rank.
+  Timeline& stream(std::uint32_t rank, std::uint32_t thread, std::uint32_t device = 0, bool has_group = false);
 
   /// Writes `directory`/traces.otf2, and returns the directory.
   std::filesystem::path write(const std::filesystem::path& directory) const;
