@@ -148,11 +148,13 @@ struct Accounting : TimeSplit {
   [[nodiscard]] double total(Metric metric) const;
   /// Whether the run is judged by its accelerators.
   [[nodiscard]] bool has_devices() const { return efficiency && efficiency->device; }
+  /// How many threads share the time of a path.
+  [[nodiscard]] double hosts_of(PathId path) const { return sums.times[path].is_threaded ? threads : ranks; }
   /// Summed over the devices.
   [[nodiscard]] double kernel_time(PathId path) const {
     return sums.devices.kernels.empty() ? 0 : sums.devices.kernels[path].sum;
   }
-  [[nodiscard]] bool is_kernel(PathId path) const { return kernel_time(path) > sums.times[path].sum; }
+  [[nodiscard]] bool is_kernel(PathId path) const { return kernel_time(path) > std::abs(sums.times[path].sum); }
 
   const Dimensions& dimensions;
   const ReportSums& sums;

@@ -58,8 +58,7 @@ void add_estimates(Candidates& candidates, const Accounting& run) {
   // Uneven work that is made up for elsewhere costs nothing, so it cannot cost more than all the waiting.
   const double at_most = run.has_waits ? run.waiting : run.lost_time;
   add_losses(candidates, run, FindingKind::imbalance, [&](PathId path) {
-    const double peers = times[path].is_threaded ? run.threads : run.ranks;
-    return computes(path) ? std::min(times[path].maximum * peers - times[path].sum, at_most) : 0;
+    return computes(path) ? std::min(times[path].maximum * run.hosts_of(path) - times[path].sum, at_most) : 0;
   });
   add_losses(candidates, run, FindingKind::serial_code, [&](PathId path) {
     return computes(path) && !times[path].is_threaded ? times[path].sum * run.workers_per_rank : 0;

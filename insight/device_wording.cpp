@@ -43,17 +43,24 @@ class DeviceWords {
   }
 
   [[nodiscard]] Words for_host_work() const {
+    constexpr double nearly_all = 0.8;
     const double calls = run_.at(Metric::visits, place_);
-    const bool is_setup = calls > 0 && calls <= static_cast<double>(times_.devices.count);
+    const auto devices = static_cast<double>(times_.devices.count);
+    const double time = sum([&](PathId path) { return run_.activity[path] / run_.hosts_of(path); });
+    const double idle_share = finding_.seconds / devices / time;
+    const bool overlaps = is_measured_ && idle_share < nearly_all;
     const bool is_runtime = run_.purposes[place_].category == Category::accelerator;
     std::string detail =
         calls == 1 ? "It is called once." : fmt::format("It is called {} in all.", count(calls, "time"));
+    if (overlaps) detail += fmt::format(" Kernels or copies run beside {} of it.", format_percent(1 - idle_share));
     if (!is_measured_) detail += " A profile does not tell how much of it overlaps kernels.";
     return {idle_title() + ranks_after("on"), detail,
-            is_setup ? "It runs once, so it weighs less in a longer run. Do it beside other work, or look at the steps "
-                       "alone with --from or --within."
+            calls <= (is_runtime ? devices : run_.ranks)
+                ? "It does not recur, so it weighs less in a longer run. Do it beside other work, or look at the steps "
+                  "alone with --from or --within."
             : is_runtime ? "Make this call less often: create and allocate once, outside the loop, and copy from "
                            "pinned memory."
+            : overlaps   ? "It outlasts the kernels beside it. Give more of this work to the device, or make it faster."
                          : "Launch the kernels first and do this work while they run, or move it to the device.",
             "no device had to wait for it", true};
   }

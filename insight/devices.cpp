@@ -4,7 +4,17 @@
 
 #include "model/sparse_sums.hpp"
 
-namespace scout::insight {
+namespace scout {
+
+// A process has at least as many streams as devices, and they come last.
+LocationId place_of_device(const System& system, LocationId location) {
+  const Location& stream = system.locations[location];
+  if (!stream.is_accelerator) return location;
+  const Process& process = system.processes[stream.rank];
+  return LocationId{process.first_location + process.location_count - 1 - stream.device};
+}
+
+namespace insight {
 namespace {
 
 double ratio_of(double part, double whole) { return whole > 0 ? part / whole : 0; }
@@ -64,8 +74,7 @@ class DeviceLosses {
     if (category == Category::startup || category == Category::measurement) return 0;
     if (is_measured_) return run_.at(Metric::delay_device_idle, path);
     if (is_device_call(kind_of(path)) || run_.activity[path] <= 0) return 0;
-    const double hosts = run_.sums.times[path].is_threaded ? run_.threads : run_.ranks;
-    return std::min(run_.activity[path] / hosts, times_.window - times_.devices.max_computing) * devices_;
+    return std::min(run_.activity[path] / run_.hosts_of(path), times_.window - times_.devices.max_computing) * devices_;
   }
 
   void add_by_function(FindingKind kind, auto loss_of) {
@@ -124,11 +133,7 @@ class DeviceLosses {
 void add_devices(ReportSums& sums, const Dimensions& dimensions, const Values& values) {
   const std::vector<Location>& locations = dimensions.system.locations;
   if (std::ranges::none_of(locations, &Location::is_accelerator)) return;
-  // The streams of a device come together in the place of its number within the process.
-  const auto slot_of = [&](const Cell& cell) {
-    const Location& stream = locations[cell.location];
-    return dimensions.system.processes[stream.rank].first_location + stream.device;
-  };
+  const auto slot_of = [&](const Cell& cell) { return place_of_device(dimensions.system, cell.location); };
   const Grouped<Cell> terms(locations.size(), slot_of, [&](auto use) {
     for_each_exclusive_term(dimensions, values, "time", [&](const Cell& cell) {
       if (locations[cell.location].is_accelerator && dimensions.region_of(cell.path).role != "artificial") use(cell);
@@ -204,10 +209,12 @@ void explain_device_fault(Candidate& candidate, const Accounting& run) {
 std::vector<Candidate> find_device_candidates(const Accounting& run) { return DeviceLosses(run).find(); }
 
 CausingLocations find_late_devices(const System& system, const std::vector<double>& time) {
-  std::map<std::pair<std::uint32_t, std::uint32_t>, double> by_device;
-  const auto time_of = [&](const Location& stream) -> double& { return by_device[{stream.rank, stream.device}]; };
+  std::map<LocationId, double> by_device;
+  const auto time_of = [&](std::size_t stream) -> double& {
+    return by_device[place_of_device(system, LocationId{stream})];
+  };
   for (std::size_t id = 0; id < time.size(); ++id) {
-    if (system.locations[id].is_accelerator) time_of(system.locations[id]) += time[id];
+    if (system.locations[id].is_accelerator) time_of(id) += time[id];
   }
   double most = 0;
   double mean = 0;
@@ -217,7 +224,7 @@ CausingLocations find_late_devices(const System& system, const std::vector<doubl
   }
   CausingLocations causing{std::vector<bool>(time.size())};
   for (std::size_t id = 0; id < time.size(); ++id)
-    causing.includes[id] = system.locations[id].is_accelerator && time_of(system.locations[id]) >= (most + mean) / 2;
+    causing.includes[id] = system.locations[id].is_accelerator && time_of(id) >= (most + mean) / 2;
   return causing;
 }
 
@@ -233,4 +240,5 @@ void count_device_time(Finding& finding, const Candidate& candidate, const Accou
   if (candidate.fault != nullptr) finding.stream = candidate.fault->stream;
 }
 
-}  // namespace scout::insight
+}  // namespace insight
+}  // namespace scout

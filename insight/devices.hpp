@@ -8,6 +8,9 @@ namespace scout {
 /// A kernel is small if it takes no longer than so many of its launches, on average.
 inline constexpr int small_kernel = 3;
 
+/// The location that stands for all streams of a stream's device; a thread stands for itself.
+LocationId place_of_device(const System& system, LocationId location);
+
 /// Copies can only hide behind kernels. Where they take far longer than those, the fix is to copy less.
 inline bool can_overlap_copies(double copying, double computing) { return copying <= 3 * computing; }
 
@@ -23,7 +26,8 @@ void add_device_efficiency(Efficiency& efficiency, const Accounting& run);
 void explain_device_fault(Candidate& candidate, const Accounting& run);
 std::vector<Candidate> find_device_candidates(const Accounting& run);
 
-/// For a candidate without a fault: the streams that have most of `time`, which is by location.
+/// For a kernel whose ranks the analysis has not told: the streams of the devices that have most of its `time`, which
+/// is by location.
 CausingLocations find_late_devices(const System& system, const std::vector<double>& time);
 
 /// Gives a finding the loss of its devices, and drops the symptoms that are small beside that.

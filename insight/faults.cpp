@@ -28,8 +28,7 @@ bool blame_function(Candidate& candidate, const Accounting& run, std::vector<dou
   for (PathId path{0}; path < tree.size(); ++path) {
     const bool is_part = is_detail(run.dimensions.region_of(path)) && tree[path].parent.valid();
     functions.push_back(is_part ? functions[tree[path].parent] : path);
-    const bool is_work = run.purposes[path].category == Category::computation && !run.is_kernel(path);
-    if (!is_work || !is_suspect(path)) by_path[path] = 0;
+    if (run.purposes[path].category != Category::computation || !is_suspect(path)) by_path[path] = 0;
     by_region[tree[functions[path]].region] += by_path[path];
   }
   const RegionId function{std::ranges::max_element(by_region) - by_region.begin()};

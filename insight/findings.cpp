@@ -137,7 +137,7 @@ CausingLocations causing_locations_of(const Candidate& candidate, const Accounti
     return causing;
   }
   const std::vector<double> time = values.dense({Metric::time}, compared_paths(run.dimensions.tree, candidate));
-  if (candidate.kind == FindingKind::uneven_devices) return find_late_devices(system, time);
+  if (run.is_kernel(candidate.place)) return find_late_devices(system, time);
   const std::vector<double> cost = candidate.costs.empty() ? time : values.dense(candidate.costs, candidate.paths);
   const bool compares = candidate.fault == nullptr || candidate.kind == FindingKind::late_threads;
   return compares ? find_causing_locations(run, candidate, cost, time) : CausingLocations{prominent(cost)};

@@ -408,8 +408,10 @@ std::string verdict_on(const Accounting& run, bool has_findings, bool is_ineffic
   if (run.summary.find(DefectKind::unknown_call) != nullptr) {
     return "Nothing stands out, but some of the run's communication is unknown.";
   }
-  if (has_ignored_records(run.summary))
-    return "Nothing stands out, but some records could not be used: see the defects.";
+  if (has_ignored_records(run.summary)) {
+    return "Nothing stands out, but some records could not be used: see the defects." +
+           (run.has_devices() ? fmt::format(" The run {}.{}", device_use(run), main_kernels(run)) : "");
+  }
   return fmt::format("This run {} healthy: no cause stands out. It {}.{}", run.has_causes ? "is" : "looks",
                      run.has_devices() ? device_use(run) : "spends " + loss, main_kernels(run));
 }

@@ -33,7 +33,9 @@ class LastSynchronisations {
           at_point(points[i], Place{row, i});
         while (next < points.size() && points[next].position == position) {
           const SyncPoint& point = points[next];
-          remember(thread, point.sync, {{row, ++next}, ++order, point.before_interval});
+          ++next;
+          if (point.sync.kind() != WaitKind::device)
+            remember(thread, point.sync, {{row, next}, ++order, point.before_interval});
         }
       }
     }

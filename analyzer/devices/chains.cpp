@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "analyzer/replay/terms.hpp"
+#include "model/limits.hpp"
 #include "model/sort.hpp"
 #include "model/sparse_sums.hpp"
 
@@ -27,35 +27,40 @@ std::span<DeviceWait> waits_on(const Offload& offload, LocationId thread) {
 /// Takes one thread after the other.
 class TimelineRewriter {
  public:
-  explicit TimelineRewriter(const LocalTrace& trace)
-      : trace_(trace), local_paths_(trace.path_count(), absent), sums_(trace.path_count() + 1) {}
+  explicit TimelineRewriter(const LocalTrace& trace) : trace_(trace), local_paths_(trace.path_count(), absent) {}
 
   void rewrite(Thread& thread, const Offload& offload, std::span<const DeviceWait> waits) {
     paths_.append(thread.paths.rows());
     for (LocalPath path = 0; path < paths_.size(); ++path) {
       if (paths_[path].path.valid()) local_paths_[paths_[path].path] = path;
     }
-    terms_.clear();
-    for (std::size_t i = 0; i < waits.size(); ++i) {
-      replace(thread, offload, waits[i], i == 0 ? 0 : waits[i - 1].call + 1);
-      const DeviceCall* call = &offload.calls[waits[i].call];
-      if (i + 1 < waits.size() && waits[i + 1].call == waits[i].call + 1 && call[1].follows(*call)) continue;
-      sums_.drain([&, row = thread.row_at(call->position)](std::uint32_t slot, Ticks ticks) {
-        terms_.emplace_back(row, slot == 0 ? 0 : local_path_of(PathId{slot - 1}), ticks);
-      });
-    }
+    if (const std::size_t most = paths_.size() + local_paths_.size(); sums_.size() < most)
+      sums_ = SparseSums<Ticks>(2 * most);
+    row_ = 0;
+    for (std::uint32_t after_last = 0; const DeviceWait& wait : waits)
+      replace(thread, offload, wait, std::exchange(after_last, wait.call + 1));
+    keep_until(thread, thread.last_row());
+    limits::timeline_words.check(timeline_.size());
+    thread.calls.back().anchor = words();
 
     for (const PathInfo& info : paths_) {
       if (info.path.valid()) local_paths_[info.path] = absent;
     }
-    totals_.append(thread.totals.rows());
-    totals_.extend(paths_.size() - totals_.size());
-    thread.totals = totals_.cut();
     thread.paths = paths_.cut();
-    add_terms(thread, terms_, timeline_);
+    thread.timeline = timeline_.cut();
+    thread.totals = {};
   }
 
  private:
+  [[nodiscard]] std::uint32_t words() const { return static_cast<std::uint32_t>(timeline_.size()); }
+
+  void keep_until(const Thread& thread, std::uint32_t row) {
+    const std::uint32_t from = thread.calls[row_].anchor;
+    const std::uint32_t shift = words() - from;
+    timeline_.append(thread.timeline.rows().subspan(from, thread.calls[row].anchor - from));
+    for (; row_ < row; ++row_) thread.calls[row_].anchor += shift;
+  }
+
   /// An interval of the delay analysis can start at any call of MPI or OpenMP, so no time moves across those.
   void replace(const Thread& thread, const Offload& offload, const DeviceWait& wait, std::uint32_t earliest) {
     if (wait.operation == absent) return;
@@ -64,12 +69,17 @@ class TimelineRewriter {
     while (first > &offload.calls[earliest] && first->follows(first[-1]) &&
            (first[-1].enter >= offload.calls[wait.origin].enter || first[-1].position == first->position))
       --first;
+    keep_until(thread, thread.row_at(first->position));
+
     const std::uint32_t row = thread.row_at(call.position);
-    const auto add = [&](PathId path, LocationId, Ticks ticks) { sums_.add(path + 1, ticks); };
-    thread.for_each_term({thread.row_at(first->position), row},
-                         [&](LocalPath path, Ticks ticks) { add(thread.paths[path].path, {}, -ticks); });
-    add(thread.paths[call.path].path, {}, call.enter - offload.operations[wait.operation].end());
-    for_each_part(trace_, offload, wait, first->enter, add);
+    thread.for_each_term({row, row + 1}, [&](LocalPath path, Ticks ticks) { sums_.add(path, ticks); });
+    sums_.add(call.path, call.enter - offload.operations[wait.operation].end());
+    for_each_part(trace_, offload, wait, first->enter,
+                  [&](PathId path, LocationId, Ticks ticks) { sums_.add(local_path_of(path), ticks); });
+    for (; row_ <= row; ++row_) thread.calls[row_].anchor = words();
+    timeline::Word* out = timeline_.room(timeline::longest_term * sums_.used().size());
+    sums_.drain([&](LocalPath path, Ticks ticks) { timeline::put(out, path, ticks); });
+    timeline_.truncate_at(out);
   }
 
   LocalPath local_path_of(PathId path) {
@@ -82,10 +92,9 @@ class TimelineRewriter {
 
   const LocalTrace& trace_;
   std::vector<LocalPath> local_paths_;  ///< by path
-  SparseSums<Ticks> sums_;              ///< likewise, after the time outside all calls
-  Column<Term> terms_;
+  SparseSums<Ticks> sums_{0};           ///< by local path
+  std::uint32_t row_ = 0;               ///< the first that is still as it was
   Column<PathInfo> paths_;
-  Column<Ticks> totals_;
   Column<timeline::Word> timeline_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "insight/devices.hpp"
 #include "model/sparse_sums.hpp"
 
 namespace scout {
@@ -193,7 +194,8 @@ class LoadCollector {
   std::vector<Largest> average_over_threads(double Load::*part, auto for_each) {
     std::vector<Largest> largest(loads_.entries.size());
     const std::vector<Location>& locations = dimensions_.system.locations;
-    const Grouped<Cell> terms(locations.size(), std::mem_fn(&Cell::location), for_each);
+    const auto place_of = [&](const Cell& cell) { return place_of_device(dimensions_.system, cell.location); };
+    const Grouped<Cell> terms(locations.size(), place_of, for_each);
     SparseSums<double> sums(loads_.entries.size());
     for (std::size_t location = 0; location < locations.size(); ++location) {
       for (const Cell& cell : terms[location]) sums.add(cell.path, cell.value);

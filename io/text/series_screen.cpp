@@ -92,6 +92,10 @@ class SeriesScreen {
     if (needs_communication()) overall("Comm", &Efficiency::Factors::communication);
     ratios("Serial", &RunFigures::efficiency, &Efficiency::serialisation);
     ratios("Transfer", &RunFigures::efficiency, &Efficiency::transfer);
+    if (std::ranges::any_of(runs_, [](const auto& run) { return run.efficiency && run.efficiency->device; })) {
+      ratios("Devices", &RunFigures::efficiency,
+             [](const Efficiency& of) { return of.device ? std::optional(of.device->parallel) : std::nullopt; });
+    }
 
     // The names go into the table if they fit, and else above it.
     std::vector<Row> named = rows;

@@ -200,6 +200,15 @@ TEST(DeviceGains, OfOverlappingCopiesAreNoMoreThanTheKernelsCanHide) {
   EXPECT_EQ(gain_with_copy(400), 400);  // the fix is then to copy less
 }
 
+TEST(DeviceGains, OfFusingKernelsIncludeTheCallsBetweenThem) {
+  TraceBuilder trace(1);
+  for (Ticks now = 0; now < 200; now += 20) {
+    trace.rank(0).launch(now, now + 5).call("cuStreamSynchronize", now + 5, now + 20);
+    trace.stream(0, 1).kernel("a", now + 10, now + 14);
+  }
+  EXPECT_EQ(gain_of(analyze(trace), FindingKind::small_kernels), 200 - (10 + 10 * 4 + 6));
+}
+
 TEST(DeviceGains, FollowStreamsThatOvertakeEachOther) {
   TraceBuilder trace(2);
   for (const std::uint32_t rank : {0U, 1U}) {
@@ -235,10 +244,12 @@ class RandomDevices : public testing::TestWithParam<std::uint64_t> {
     for (Ticks now = 0; now < length - 20; now += random.below(4)) {
       const Ticks end = now + 2 + random.below(15);
       const Named named{random.one_in(2) ? std::optional(2 + random.below(4)) : std::nullopt, random.below(3)};
-      const bool is_nested = random.one_in(5);
       const bool blocks = random.one_in(2);
+      const std::string& name = random.pick(blocks ? blocking : others);
+      // As in MPI, a wait is taken to lie in the time of its own call, and not in that of a function within it.
+      const bool is_nested = name != "work" && random.one_in(5);
       if (is_nested) thread.enter(now, "acc_wait");
-      thread.device_call(random.pick(blocks ? blocking : others), now + is_nested, end - is_nested, named);
+      thread.device_call(name, now + is_nested, end - is_nested, named);
       if (is_nested) thread.leave(end);
       if (blocks || is_nested) calls.emplace_back(now, end);
       now = end;

@@ -9,6 +9,7 @@
 #include "io/text/formats.hpp"
 #include "support/files.hpp"
 #include "support/result.hpp"
+#include "support/trace_builder.hpp"
 
 namespace scout::test {
 namespace {
@@ -36,11 +37,15 @@ Recipe fixed(Recipe recipe) {
 }
 
 /// As it is read from a stored report.
+Measurement measure(const std::filesystem::path& experiment) {
+  Analysis analysis = scout::analyze(experiment, {}, 2);
+  return {"run", {*analysis.dimensions, std::move(analysis.values)}, stored_summary(*analysis.dimensions), {}};
+}
+
 Measurement simulate(const Recipe& recipe) {
   const TemporaryDirectory directory;
   generator::generate(recipe, directory.path());
-  Analysis analysis = scout::analyze(directory.path(), {}, 2);
-  return {"run", {*analysis.dimensions, std::move(analysis.values)}, stored_summary(*analysis.dimensions), {}};
+  return measure(directory.path());
 }
 
 /// It has only time and visits.
@@ -150,6 +155,23 @@ TEST(DeviceFindings, NameTheMpiWaitAndItsCauseIfTheLateDeviceChanges) {
   EXPECT_THAT(run.findings.at(0).detail, HasSubstr("`compute`"));
 }
 
+TEST(DeviceFindings, NameTheKernelThatMakesAThreadLateForItsTeam) {
+  TraceBuilder trace(1);
+  const OTF2_CommRef team = trace.definitions.team(0, 2);
+  trace.rank(0).fork(0);
+  for (const std::uint32_t thread : {0U, 1U}) {
+    const Ticks end = thread == 0 ? 41 : 101;
+    trace.thread(0, thread).parallel(0, team).launch(0, 1, {2 + thread});
+    trace.thread(0, thread).device_call("cuStreamSynchronize", 1, end, {2 + thread}).end_parallel(end, 101);
+    trace.stream(0, 2 + thread, thread).kernel("solve", 1, end);
+  }
+  trace.rank(0).join(101);
+  const TemporaryDirectory directory;
+  const Judged run(measure(trace.write(directory.path())));
+  EXPECT_THAT(run.first(), FieldsAre(late_threads, "solve")) << run.screen();
+  EXPECT_EQ(run.findings.at(0).gain.value_or(Gain()).seconds, 30);
+}
+
 TEST(DeviceProfiles, GiveEstimatesAndFindingsWithoutGains) {
   const Judged healthy(profile_of(on_devices({})));
   EXPECT_THAT(healthy.verdict, HasSubstr("looks healthy"));
@@ -189,6 +211,7 @@ TEST(DeviceComparisons, NameTheKernelAndTellWhatItsFixGained) {
   const Comparison comparison = compare(
       2, [&](std::size_t index, bool) { return simulate(index == 0 ? recipe : fixed(recipe)); }, Scaling::strong);
   EXPECT_THAT(comparison.causes.at(0).title, HasSubstr("`update`"));
+  EXPECT_NEAR(comparison.causes.at(0).before.slowest, 8 * 3 * 600e-6, 1e-3);  // on all streams of the device
   const Realisation realisation = comparison.realisation.value_or(Realisation());
   EXPECT_EQ(realisation.findings.at(0).fate, Fate::gone);
   EXPECT_NEAR(realisation.share().value_or(0), 1, 0.05);
