@@ -142,8 +142,7 @@ std::vector<Fault> parse_faults(const std::string& text, const Dimensions& dimen
       if (range.last < range.first) throw_damaged("scout.faults");
     }
     if (*kind == FindingKind::uneven_devices) fault.stream = LocationId{next_below(dimensions.system.locations.size())};
-    const bool needs_ranks = *kind == FindingKind::uneven_decomposition || *kind == FindingKind::slow_ranks;
-    if (needs_ranks && fault.ranks.empty()) throw_damaged("scout.faults");
+    if (*kind == FindingKind::uneven_decomposition && fault.ranks.empty()) throw_damaged("scout.faults");
   }
   return faults;
 }
