@@ -27,7 +27,7 @@ struct Location {
   Rank rank;
   std::uint32_t thread = 0;  ///< its number within the process
   bool is_accelerator = false;
-  std::string cpus = {};  ///< on which it may run, and how many its node has: "0-3,8 of 64"; empty if unknown
+  std::string cpus = {};     ///< on which it may run, and how many its node has: "0-3,8 of 64"; empty if unknown
   std::uint32_t device = 0;  ///< of an accelerator stream: the number of its device within the process
 };
 
