@@ -22,6 +22,8 @@ struct Lessons {
   std::int64_t timed_calls = 0;
   Nanoseconds cost_of_a_call = 0;
   std::vector<Nanoseconds> shortest_calls = {};  ///< by site
+  /// If it has mostly slept since its last MPI call, the first of those sleeps. There it was last seen to get on.
+  std::optional<std::size_t> last_sleeps = {};
 };
 
 /// What the thread is in. Each but the first starts at a call path of the one before.
@@ -32,9 +34,10 @@ struct Scope {
 
   Kind kind = Kind::thread;
   RegionId construct = {};
-  PathId last = {};        ///< its latest call
-  std::uint32_t site = 0;  ///< of a call
-  Nanoseconds time = 0;    ///< when a call was entered, or when the master of another's team will join it
+  PathId last = {};             ///< its latest call
+  std::uint32_t last_site = 0;  ///< counted from 1; 0 if that call has none
+  std::uint32_t site = 0;       ///< of a call
+  Nanoseconds time = 0;         ///< when a call was entered, or when the master of another's team will join it
   OTF2_CommRef team = OTF2_UNDEFINED_COMM;
 };
 
@@ -151,7 +154,7 @@ class ThreadConverter {
   }
 
   /// Up to the call at the path `to`, or up to the end of the scope.
-  void pass_gap(PathId to, Nanoseconds until) {
+  void pass_gap(PathId to, Nanoseconds until, std::optional<std::uint32_t> site = std::nullopt) {
     if (!polls_.empty()) write_polls();
     if (summary_.begin == 0) summary_.begin = summary_.started = until;
     Scope& scope = scopes_.back();
@@ -164,12 +167,20 @@ class ThreadConverter {
     OffCpu off = off_cpu_.empty() ? OffCpu() : take_off_cpu(until);
     off.preempted = std::min(off.preempted, length);
     off.blocked = std::min(off.blocked, length - off.preempted);
-    const Gap gap{scope.construct, std::exchange(scope.last, to), to, length - off.preempted - off.blocked, samples_};
+    const std::uint32_t to_site = site ? *site + 1 : 0;
+    const std::uint64_t sites = std::uint64_t{std::exchange(scope.last_site, to_site)} << 32 | to_site;
+    const Gap gap{scope.construct,
+                  std::exchange(scope.last, to),
+                  to,
+                  length - off.preempted - off.blocked,
+                  samples_,
+                  false,
+                  sites};
     if (is_rehearsal()) {
       lessons_.gaps.learn(gap);
     } else if (length > 0 || !folds_.empty()) {
       const PathId holder = lessons_.gaps.fill(gap, cursor_);
-      if (!folds_.empty()) write_folds(holder, std::exchange(off.blocked, 0));
+      if (!folds_.empty()) write_folds(holder, off.blocked);
       if (off.blocked > 0) spend_off_cpu(paths_.child(holder, blocked_), Amount::blocked, off.blocked);
       if (off.preempted > 0) spend_off_cpu(paths_.child(holder, preempted_), Amount::preempted, off.preempted);
     }
@@ -243,12 +254,13 @@ class ThreadConverter {
       add_polls({call.site, gap - idle, idle, 0}, true);
       write_polls(call.time);
     } else {
-      pass_gap(path, call.time);
+      pass_gap(path, call.time, call.site);
       if (!is_construct(function)) spend_in_recorder(path, lessons_.cost_of(call.site));
     }
     open_scope(path, {.kind = Scope::Kind::call, .site = call.site, .time = call.time});
     if (is_construct(function)) return;
     ++summary_.calls;
+    sleeps_ = {0, 0, call.time};
     is_running_ = !survey_.is_worker;
     summary_.has_finalized = function == Function::Finalize;
     if (function == Function::Abort) summary_.abort = fmt::format("rank {} called MPI_Abort", survey_.log.header.rank);
@@ -278,30 +290,47 @@ class ThreadConverter {
     cursor_.write(OTF2_EvtWriter_IoOperationComplete, file, bytes, 0);
   }
 
+  void note_sleep(const record::Routine& times) {
+    sleeps_ = {sleeps_.length > 0 ? sleeps_.first : next_routine_, sleeps_.length + times.leave - times.enter,
+               sleeps_.since};
+    if (lessons_.last_sleeps == next_routine_)
+      process_.last_states.write(*cursor_.events(), survey_.log.header.thread, cursor_.timestamp());
+  }
+
   void call_routine(const record::Routine& times) {
     Survey::RoutineCall& call = survey_.routines.at(next_routine_++);
     const PathId outermost = scopes_.size() > 1 ? PathId() : paths_.at_depth(paths_.parent(scopes_.back().last), 1);
     if (call.place.lacks_callers) call.place = {paths_.graft(outermost, call.place.path)};
     if (scopes_.size() == 1 && !is_running_) return;
+    if (times.enter == 0) {
+      samples_.push_back({{paths_.parent(call.place.path)}, 0});
+      return folds_.push_back({static_cast<std::uint32_t>(next_routine_ - 1), 1, times.bytes});
+    }
     pass_gap(call.place.path, times.enter);
     cursor_.move_to(call.place.path);
+    if (action_of(call.routine) == Action::sleeps) note_sleep(times);
     write_transfer(call, times.bytes, times.leave);
+    cursor_.count_calls(1);
     OffCpu off = take_off_cpu(times.leave);
     if (action_of(call.routine) == Action::sleeps) cursor_.add(Amount::sleeping, std::exchange(off.blocked, 0));
     add_to_call(off);
     cursor_.move_to(paths_.parent(call.place.path));
   }
 
-  /// Samples have given the calls their time on the CPU. If the thread was blocked meanwhile, it was in them.
-  void write_folds(PathId holder, Nanoseconds blocked) {
+  /// Samples have given the calls their time on the CPU. They also take what they credibly can of the time that the
+  /// thread was blocked.
+  void write_folds(PathId holder, Nanoseconds& blocked) {
+    constexpr Nanoseconds for_a_call = 20'000;
+    constexpr Nanoseconds for_a_byte = 100;
     for (const record::FoldedCalls& fold : folds_) {
       const Survey::RoutineCall& call = survey_.routines.at(fold.like);
-      const bool has_most =
-          &fold == &*std::ranges::max_element(folds_, {}, [](const auto& each) { return each.bytes; });
+      const Nanoseconds taken =
+          std::min(blocked, fold.calls * for_a_call + static_cast<Nanoseconds>(fold.bytes) * for_a_byte);
+      blocked -= taken;
       cursor_.move_to(call.place.path);
-      write_transfer(call, fold.bytes, cursor_.time() + (has_most ? blocked : 0));
-      cursor_.add(Amount::blocked, has_most ? blocked : 0);
-      cursor_.add(Amount::calls, fold.calls);
+      write_transfer(call, fold.bytes, cursor_.time() + taken);
+      cursor_.add(Amount::blocked, taken);
+      cursor_.count_calls(fold.calls);
       cursor_.move_to(holder);
     }
   }
@@ -385,7 +414,7 @@ class ThreadConverter {
     const Survey::Fork& facts = survey_.forks.at(summary_.forks++);
     const PathId path = site_at(fork.site).path;
     if (scopes_.size() == 1 && !is_running_) begin_thread(fork.time);
-    pass_gap(path, fork.time);
+    pass_gap(path, fork.time, fork.site);
     spend_in_recorder(path, lessons_.cost_of_a_call);
     cursor_.move_to(paths_.parent(path));
     cursor_.write(OTF2_EvtWriter_ThreadFork, OTF2_PARADIGM_OPENMP, process_.team_sizes[facts.members]);
@@ -506,7 +535,10 @@ class ThreadConverter {
       cursor_.move_to(function);
     }
     cursor_.advance(seen);
-    if (!is_rehearsal()) process_.last_states.write(*cursor_.events(), survey_.log.header.thread, cursor_.timestamp());
+    if (is_rehearsal() && !is_in_mpi() && 2 * sleeps_.length > seen - sleeps_.since)
+      lessons_.last_sleeps = sleeps_.first;
+    if (!is_rehearsal() && !lessons_.last_sleeps)
+      process_.last_states.write(*cursor_.events(), survey_.log.header.thread, cursor_.timestamp());
   }
 
   ProcessContext& process_;
@@ -527,6 +559,11 @@ class ThreadConverter {
   std::size_t next_sample_ = 0;
   std::size_t next_routine_ = 0;
   std::size_t next_task_ = 0;
+  struct {
+    std::size_t first = 0;
+    Nanoseconds length = 0;
+    Nanoseconds since = 0;
+  } sleeps_;  ///< since the last MPI call
   // Of the current gap or call:
   std::vector<Sample> samples_;
   std::vector<record::FoldedCalls> folds_;
