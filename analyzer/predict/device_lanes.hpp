@@ -2,9 +2,11 @@
 // steps hold a little program for them, whose variables are times.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "model/varint.hpp"
+#include "scout/ids.hpp"
 
 namespace scout {
 
