@@ -1,7 +1,7 @@
 // Explains a fault that the replay has found: what is lost, in which waits, and which function is to blame.
 #include <set>
 
-#include "insight/candidates.hpp"
+#include "insight/devices.hpp"
 
 namespace scout::insight {
 namespace {
@@ -89,6 +89,7 @@ void charge_preemption(Candidate& candidate, const Accounting& run) {
 Candidate explain_fault(const Accounting& run, const Fault& fault) {
   using enum FindingKind;
   Candidate candidate{.kind = fault.kind, .place = fault.place, .paths = fault.paths, .costs = {}, .fault = &fault};
+  if (is_of_devices(fault.kind)) return explain_device_fault(candidate, run), candidate;
   const DelayCosts delays(run);
   const auto is_any = [](PathId) { return true; };
   const auto is_own = [&](PathId path) { return std::ranges::binary_search(fault.paths, path); };

@@ -23,6 +23,7 @@ bool is_met(const HierarchyRow& row, const Dimensions& dimensions, const std::ve
                (region.region_class == RegionClass::user && region.role == "file io");
       });
     case Needs::peers: return dimensions.system.locations.size() > 1 && !uses(dimensions, RegionClass::pthread);
+    case Needs::devices: return std::ranges::any_of(dimensions.system.locations, &Location::is_accelerator);
   }
   return false;
 }

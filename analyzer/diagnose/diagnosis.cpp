@@ -9,11 +9,12 @@ namespace scout {
 namespace {
 
 /// An efficient run in which no proposal can reach its least gain needs only the ideal network.
-bool is_healthy(const Evidence& evidence, const Proposals& proposals) {
+bool is_healthy(const Evidence& evidence, const DeviceTimes& devices, const Proposals& proposals) {
   const double window = evidence.run.window();
   double computation = 0;
   for (const auto& [quantity, path, time] : evidence.of(Quantity::activity))
     computation += evidence.purposes[path].category == Category::computation ? time.sum() / evidence.ranks : 0;
+  if (devices.count > 0) computation = devices.mean_computing * evidence.run.context.definitions.ticks_per_second;
   const bool has_teams = !evidence.of(Quantity::management).empty();
   return !has_teams && computation >= (1 - threshold::inherent) * window &&
          std::ranges::none_of(proposals,
@@ -53,13 +54,16 @@ Diagnosis::Diagnosis(const RecordedRun& run, const Values& values, const Predict
   const Evidence evidence(run, values);
   const Phases phases = propose_balancing(evidence, proposals_);
   propose_others(evidence, proposals_);
-  if (is_healthy(evidence, proposals_)) proposals_.clear();
+  const DeviceTimes devices = propose_for_devices(evidence, proposals_);
+  if (is_healthy(evidence, devices, proposals_)) proposals_.clear();
   keep_largest(proposals_, most_remedies, [](const Proposal& each) { return each.estimate / each.least_gain; });
 
   run.context.begin_stage("predict");
   std::vector<Remedy> remedies;
-  for (Proposal& each : proposals_) remedies.push_back({each.fault, std::move(each.reliefs), each.moves_work});
+  for (Proposal& each : proposals_)
+    remedies.push_back({each.fault, std::move(each.reliefs), each.moves_work, std::move(each.of_devices)});
   prediction_ = std::make_unique<Prediction>(run, phases, remedies, release);
+  prediction_->times.devices = devices;
   const bool is_beside = prediction_->can_run_beside();
   const Crowding crowding(evidence, proposals_);
   faults_ = std::async(is_beside ? std::launch::async : std::launch::deferred, [this, is_beside, crowding] {

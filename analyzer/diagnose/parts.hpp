@@ -81,6 +81,10 @@ std::optional<Proposal> find_needless_barrier(const Evidence& evidence);
 /// Step 4 (proposals.cpp): all other remedies.
 void propose_others(const Evidence& evidence, Proposals& proposals);
 
+/// After it (devices.cpp): adds the remedies for accelerators, and drops those that they rule out. Returns the times
+/// behind their efficiencies.
+DeviceTimes propose_for_devices(const Evidence& evidence, Proposals& proposals);
+
 /// The gain of each of some sets of remedies, in seconds.
 using Replayer = std::function<std::vector<double>(std::span<const RemedySet>)>;
 

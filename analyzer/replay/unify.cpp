@@ -125,7 +125,8 @@ PathInfo info_of(PathId path, const Region& region, const Purpose& purpose) {
           .is_synchronous_send = region.is_synchronous_send,
           .is_computation = category == Category::computation,
           .is_preempted = category == Category::preempted,
-          .is_useful = is_useful(purpose)};
+          .is_useful = is_useful(purpose),
+          .is_of_accelerator = category == Category::accelerator};
 }
 
 }  // namespace
