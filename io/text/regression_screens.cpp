@@ -78,6 +78,12 @@ std::string comparison_table(const Comparison& comparison) {
   ratios(indent + (has_threads ? "    MPI serialisation" : "    Serialisation"), first.serialisation,
          second.serialisation);
   ratios(indent + (has_threads ? "    MPI transfer" : "    Transfer"), first.transfer, second.transfer);
+  if (first.device && second.device) {
+    ratios("Device efficiency", first.device->parallel, second.device->parallel);
+    ratios("  Load balance", first.device->load_balance, second.device->load_balance);
+    ratios("  Communication", first.device->communication, second.device->communication);
+    ratios("  Orchestration", first.device->orchestration, second.device->orchestration);
+  }
   return text;
 }
 

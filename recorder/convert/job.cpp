@@ -72,6 +72,10 @@ struct Process {
   std::optional<ProcessContext> context = {};
 };
 
+bool uses_mpi(const LogFile& log) {
+  return !log.path.parent_path().filename().native().starts_with(recording::without_mpi);
+}
+
 OTF2_LocationRef location_id(std::uint32_t rank, std::uint32_t thread) { return OTF2_LocationRef{thread} << 32 | rank; }
 
 class JobConverter {
@@ -247,21 +251,18 @@ JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::pat
   return JobConverter(logs, folder, facts, uses_mpi(logs.front())).convert();
 }
 
-bool uses_mpi(const LogFile& log) {
-  return !log.path.parent_path().filename().native().starts_with(recording::without_mpi);
-}
-
-bool has_content(std::span<const LogFile> logs) {
+Content job_content(std::span<const LogFile> logs) {
   constexpr int enough_samples = 10;
+  if (uses_mpi(logs.front())) return Content::mpi;
   int samples = 0;
   for (const LogFile& log : logs) {
     LogReader reader(log);
     for (RawRecord raw = reader.next(); raw.kind != Kind::end; raw = reader.next()) {
+      if (raw.kind == Kind::fork) return Content::openmp;
       samples += raw.kind == Kind::sample || raw.kind == Kind::script_sample || raw.kind == Kind::file_sample ? 1 : 0;
-      if (raw.kind == Kind::fork || samples == enough_samples) return true;
     }
   }
-  return false;
+  return samples >= enough_samples ? Content::samples : Content::nothing;
 }
 
 }  // namespace scout::recorder

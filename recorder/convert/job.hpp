@@ -22,8 +22,8 @@ struct JobSummary {
 /// command's, to which the job adds its own.
 JobSummary convert_job(std::span<const LogFile> logs, const std::filesystem::path& folder, const RunFacts& facts);
 
-bool uses_mpi(const LogFile& log);
-/// Whether a process without MPI ran long enough to tell anything.
-bool has_content(std::span<const LogFile> logs);
+/// The most telling thing that a job has. A few samples are nothing.
+enum class Content : std::uint8_t { nothing, samples, openmp, mpi };
+Content job_content(std::span<const LogFile> logs);
 
 }  // namespace scout::recorder

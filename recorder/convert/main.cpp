@@ -20,6 +20,7 @@ constexpr const char* anchor = "traces.otf2";
 struct LoggedJob {
   fs::path folder;
   std::vector<LogFile> logs;
+  Content content = Content::nothing;
   bool has_trace = false;
   std::uint64_t bytes = 0;
 };
@@ -30,23 +31,26 @@ bool has_unrecorded_job(const fs::path& logs) {
          (file_size(logs / recording::ranks_file, missing) > 0 && !missing);
 }
 
-/// The largest that has a trace comes last. Processes without MPI count only if none of the command tried to start it.
+/// The largest that has a trace comes last. Those that tell less than others, such as a script that starts them, are
+/// left out.
 std::vector<LoggedJob> find_jobs(const fs::path& logs) {
   std::vector<LoggedJob> jobs;
+  Content best = has_unrecorded_job(logs) ? Content::mpi : Content::samples;
   for (const auto& entry : fs::directory_iterator(logs)) {
     const std::string name = entry.path().filename();
     const bool is_score_p = name.starts_with(recording::score_p_folder);
     if (!entry.is_directory() || !(is_score_p || recording::is_number(name))) continue;
     LoggedJob job{entry, is_score_p ? std::vector<LogFile>() : find_logs(entry)};
-    if (!is_score_p && (job.logs.empty() || (!uses_mpi(job.logs.front()) && !has_content(job.logs)))) continue;
+    if (!is_score_p && job.logs.empty()) continue;
+    job.content = is_score_p ? Content::mpi : job_content(job.logs);
+    best = std::max(best, job.content);
     job.has_trace = !is_score_p || exists(job.folder / anchor);
     for (const auto& file : fs::recursive_directory_iterator(entry)) {
       if (file.is_regular_file()) job.bytes += file.file_size();
     }
     jobs.push_back(std::move(job));
   }
-  const auto lacks_mpi = [](const LoggedJob& job) { return !job.logs.empty() && !uses_mpi(job.logs.front()); };
-  if (!std::ranges::all_of(jobs, lacks_mpi) || has_unrecorded_job(logs)) std::erase_if(jobs, lacks_mpi);
+  std::erase_if(jobs, [&](const LoggedJob& job) { return job.content < best; });
   std::ranges::sort(jobs, {}, [](const LoggedJob& job) {
     return std::tuple(job.has_trace, job.bytes, job.folder.native().size(), job.folder);
   });

@@ -84,6 +84,17 @@ TEST_F(OutsideRecording, LeavesUnrulyProgramsUnharmed) {
   }
 }
 
+TEST_F(OutsideRecording, SaysThatTimeIsInTheRuntimeOfAGpu) {
+  write_text(folder / "driver.c", "#include \"compute.h\"\nvoid cuCtxSynchronize(void) { COMPUTE(0.2, 0.5) }\n");
+  write_text(folder / "host.c", "void cuCtxSynchronize(void);\nint main(void) { cuCtxSynchronize(); }\n");
+  const std::string script = R"(cc -shared -fPIC -I"$0" driver.c -o libcuda.so.1; cc host.c ./libcuda.so.1 -o host)";
+  ASSERT_EQ(run({"sh", "-ec", script, program_sources}, launch()).status, 0);
+  ASSERT_EQ(record({"./host"}).status, 0);
+  EXPECT_THAT(json()["functions"][0]["call_path"], ElementsAre("main", "[GPU runtime]"));
+  EXPECT_EQ(json()["warnings"][0]["name"], "gpu_runtime");
+  EXPECT_THAT(json()["warnings"][0]["advice"].get<std::string>(), HasSubstr("Score-P"));
+}
+
 // Two libraries that each bring a runtime of their own, as Python's packages do.
 TEST_F(OutsideRecording, NeverMixesTwoOpenMpRuntimes) {
   write_text(folder / "runtime.c",
