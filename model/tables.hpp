@@ -40,6 +40,7 @@ struct PathInfo {
   bool is_computation = false;
   bool is_preempted = false;
   bool is_useful = false;
+  bool is_of_accelerator = false;  ///< of its API
 };
 
 /// A call that holds records. If it also holds other calls, each run of records between them has a row of its own.
