@@ -1,7 +1,7 @@
 // The parts of the views. Each works on one worker's ranks, without a word to the others.
 #pragma once
 
-#include "analyzer/views/views.hpp"
+#include "analyzer/views/device_chains.hpp"
 
 namespace scout::views {
 
@@ -16,12 +16,14 @@ inline Track::State state_of(const PathInfo& path) {
 struct Timelines {
   /// The critical path comes to a thread only when its wait has ended.
   [[nodiscard]] Ticks wait_before(const Thread& thread, const CriticalStretch& part) const {
-    return part.point == absent ? 0 : Ticks{waits.points[thread.location][part.point].wait};
+    return part.point == absent ? 0 : devices.time_away(thread.location, waits.points[thread.location][part.point]);
   }
 
   const LocalTrace& trace;
   const Waits& waits;
   const CriticalPath& critical_path;
+  DeviceChains devices;
+  ByLocation<std::vector<Track::Critical>> steps_on_streams = devices.steps(critical_path);
 };
 
 TimeBins bin_timeline(const Context& context, const Timelines& timelines, const Overview& overview);

@@ -132,6 +132,7 @@ class TrackDrawer {
     if (rows_.begin_row < rows_.end_row) add_bars_and_path();
     if (track_.bars.empty()) return track_;
 
+    track_.critical.append(timelines_.steps_on_streams[plan.location]);
     add_waits();
     for (Track::Send& send : track_.sends) send.bar = bar_at(send.position, 0);
     for (const auto [position, offset, send] : plan.receives)
@@ -198,6 +199,7 @@ class TrackDrawer {
     const Call call = thread_->call_of(row);
     std::uint32_t bar = first_bar(row);
     while (bar > 0 && track_.begin_of(bar) > call.enter) --bar;
+    const LocationId cause = timelines_.devices.cause_of(thread_->location, point).location;
     Ticks left = point.wait;
     for (; left > 0 && bar < track_.bars.size() && track_.begin_of(bar) < call.leave; ++bar) {
       const Track::Bar& own = track_.bars[bar];
@@ -206,7 +208,7 @@ class TrackDrawer {
       for (std::size_t i = track_.waits.size(); i > 0 && track_.waits[i - 1].bar == bar; --i)
         room -= track_.waits[i - 1].ticks;
       if (room <= 0) continue;
-      track_.waits.push_back({bar, point.sync.kind(), left < point.wait, point.cause.location, std::min(left, room)});
+      track_.waits.push_back({bar, point.sync.kind(), left < point.wait, cause, std::min(left, room)});
       left -= room;
     }
   }

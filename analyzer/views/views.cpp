@@ -156,7 +156,7 @@ Views draw_views(const Context& context, const LocalTrace& trace, const Overview
   using namespace views;
   context.begin_stage("pictures");
   const std::size_t ranks = context.definitions.system.processes.size();
-  const Timelines timelines{trace, waits, critical_path};
+  const Timelines timelines{trace, waits, critical_path, DeviceChains(context, waits)};
   const Interval run = whole_run(overview);
   Views& own = sketch.views;
   own.ticks_per_second = context.definitions.ticks_per_second;

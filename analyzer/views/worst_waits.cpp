@@ -45,7 +45,10 @@ std::vector<SingleWait> of_all_workers(const Context& context, std::vector<Singl
 }  // namespace
 
 WaitSurvey::WaitSurvey(const Context& context, const LocalTrace& trace, const Waits& waits)
-    : context_(context), by_path_(trace.path_count()), by_cause_(context.definitions.system.processes.size()) {
+    : context_(context),
+      devices_(context, waits),
+      by_path_(trace.path_count()),
+      by_cause_(context.definitions.system.processes.size()) {
   PairAdder pairs(by_cause_.size());
   for (const TracedProcess& process : trace.processes) {
     pairs.turn_to(process.rank);
@@ -74,7 +77,7 @@ inline void WaitSurvey::consider(const Thread& thread, const SyncPoint& point, R
   const PathId path = thread.paths[point.path].path;
   if (!path.valid() || ticks <= std::min({shortest_listed_, by_path_[path].ticks, by_cause_[cause].ticks})) return;
   const SingleWait wait{{thread.location, point.position},
-                        point.cause,
+                        devices_.cause_of(thread.location, point),
                         thread.call_at(point.position).enter,
                         ticks,
                         path,

@@ -1,7 +1,7 @@
 // One pass over the waits of a worker, for all that the views tell of them.
 #pragma once
 
-#include "analyzer/views/views.hpp"
+#include "analyzer/views/device_chains.hpp"
 
 namespace scout::views {
 
@@ -24,6 +24,7 @@ class WaitSurvey {
   void consider(const Thread& thread, const SyncPoint& point, Rank cause);
 
   const Context& context_;
+  DeviceChains devices_;
   PairSums pairs_;
   std::vector<SingleWait> listed_;
   Ticks shortest_listed_ = 0;

@@ -47,7 +47,9 @@ std::span<const PathId> paths_of(const Finding& finding, const Summary& summary)
 std::vector<bool> metrics_of(const Finding& finding, const Breakdown& breakdown) {
   using enum FindingKind;
   MetricChoice choice(breakdown.metrics);
-  if (!finding.costs.empty()) {
+  if (finding.kind == idle_devices || finding.kind == device_transfers) {
+    choice.set(describe(finding.kind == idle_devices ? Metric::delay_device_idle : Metric::device_copy_time).name);
+  } else if (!finding.costs.empty()) {
     for (const Metric cost : finding.costs) choice.set(describe(cost).name);
   } else if (finding.kind == serial_code) {
     choice.set("omp_idle_threads");
@@ -79,7 +81,7 @@ Json finding_cells(Block& block, const Finding& finding, const PageContent& cont
   for (const PathId path : paths_of(finding, content.summary)) {
     if (path.valid()) paths[static_cast<std::size_t>(shown.number_of(path))] = true;
   }
-  std::vector<bool> groups(breakdown.groups.size(), finding.locations.empty());
+  std::vector<bool> groups(breakdown.groups.size(), finding.locations.empty() || is_of_devices(finding.kind));
   for (LocationId location{0}; location < finding.locations.size(); ++location) {
     if (finding.locations[location]) groups[breakdown.groups.group_of(location)] = true;
   }

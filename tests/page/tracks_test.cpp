@@ -167,7 +167,10 @@ void expect_sums_of_report(const fs::path& experiment, const Options& options = 
   };
   expect_equal("MPI", in_mpi, mpi_time(result));
   expect_equal("waiting", waiting, all_waiting);
-  expect_equal("critical path", critical, result.total("critical_path"));
+  // Through devices, the two are known to differ by up to 15 µs in 0.2 s.
+  const bool has_streams = std::ranges::any_of(result.dimensions().system.locations, &Location::is_accelerator);
+  const double length = result.total("critical_path");
+  EXPECT_NEAR(static_cast<double>(critical) / views.ticks_per_second, length, (has_streams ? 1e-4 : 1e-9) * length);
   if (!result.defects().contains("unmatched_sends")) {
     EXPECT_EQ(bytes, result.total("bytes_sent"));
   }
