@@ -45,6 +45,8 @@ Json findings_json(Block& block, const std::vector<Finding>& findings, const Pag
     json["share"] = finding.share;
     json["indirectSeconds"] = finding.indirect_seconds;
     json["isBound"] = finding.kind == FindingKind::imbalance;
+    json["isOfDevices"] = is_of_devices(finding.kind);
+    json["isEstimate"] = is_estimate(content.dimensions.region_of(finding.cause.path));
     json["cells"] = finding_cells(block, finding, content, shown);
     json["causes"] = first_rows(
         finding.cause.ranks,
@@ -64,16 +66,30 @@ Json findings_json(Block& block, const std::vector<Finding>& findings, const Pag
 Json efficiency_json(const Efficiency& efficiency) {
   Json json;
   json["isEstimate"] = efficiency.is_estimate;
+  bool is_judged = true;
   const auto add = [&](int level, const char* title, std::optional<double> value, const char* meaning) {
-    if (value) json["factors"].push_back({{"level", level}, {"title", title}, {"value", *value}, {"meaning", meaning}});
+    if (!value) return;
+    json["factors"].push_back(
+        {{"level", level}, {"title", title}, {"value", *value}, {"meaning", meaning}, {"isJudged", is_judged}});
   };
-  const int level = efficiency.openmp ? 2 : 1;
-  add(0, "Parallel efficiency", efficiency.overall.parallel, "The share of the time that goes into computation.");
-  if (efficiency.openmp) add(1, "MPI", efficiency.mpi.parallel, "The share of the time that ranks are outside MPI.");
+  if (const auto& device = efficiency.device) {
+    add(0, "Device efficiency", device->parallel, "The share of the time in which the devices compute.");
+    add(1, "Load balance", device->load_balance, "The mean work of a device, over that of the busiest.");
+    add(1, "Communication", device->communication, "What copies that overlap no kernel leave.");
+    add(1, "Orchestration", device->orchestration, "The share of the time in which the busiest device has work.");
+    is_judged = false;  // a host that waits for a busy device is doing its job
+  }
+  const bool is_split = efficiency.openmp || efficiency.offload;
+  const int level = is_split ? 2 : 1;
+  add(0, efficiency.device ? "Efficiency of the hosts" : "Parallel efficiency", efficiency.overall.parallel,
+      "The share of the time that goes into computation.");
+  if (is_split) add(1, "MPI", efficiency.mpi.parallel, "The share of the time that ranks are outside MPI.");
   add(level, "Load balance", efficiency.mpi.load_balance, "The mean work of a rank, over that of the busiest.");
   add(level, "Communication", efficiency.mpi.communication, "The share of the time that the busiest rank works.");
   add(level + 1, "Serialisation", efficiency.serialisation, "What ranks that take turns leave, on an ideal network.");
   add(level + 1, "Transfer", efficiency.transfer, "The run's time on an ideal network, over its real time.");
+  if (efficiency.offload)
+    add(1, "Offload", efficiency.offload->parallel, "The share of the time outside MPI that is not spent in the API.");
   if (const auto& threads = efficiency.openmp) {
     add(1, "OpenMP", threads->parallel, "The share of the time outside MPI in which the threads compute.");
     add(2, "Load balance", threads->load_balance, "How evenly the threads of a rank share its work.");
@@ -116,6 +132,8 @@ void add_overview(Json& page, Block& block, const PageContent& content, const Sh
                 {"meaning", shortened(defect.meaning)}};
   };
   page["events"] = summary.events;
+  for (const auto& [key, part] : provenance_parts)
+    page["provenance"][std::string(key)] = shortened(summary.provenance.*part, 2100);
   page["whyPartial"] = text(summary.why_partial());
   page["focus"] = shortened(summary.about_part());
   page["intervals"] = summary.part ? summary.part->intervals : 1;

@@ -28,10 +28,13 @@ function chainStep(className, role, { path, ranks }, href, more, name = pathName
  * What the fix gains, or without a replay what is lost.
  * @param {import("./schema.js").Finding} finding
  */
-function worth({ gain, seconds: lost, share, isBound }) {
+function worth({ gain, seconds: lost, share, isBound, isOfDevices }) {
   const [figure, meaning] = gain
     ? [percent(Math.max(gain.share, 0)), gain.isBound ? "shorter, at most" : "shorter when fixed"]
-    : [`${isBound ? "up to " : ""}${seconds(lost)}`, `${isBound ? "at most " : ""}${percent(share)} of the allocation`];
+    : [
+        `${isBound ? "up to " : ""}${seconds(lost)}`,
+        `${isBound ? "at most " : ""}${percent(share)} of ${isOfDevices ? "the devices' time" : "the allocation"}`,
+      ];
   return div("loss", element("strong", {}, figure), span("muted", meaning));
 }
 
@@ -64,6 +67,7 @@ export function findingCard(finding, index) {
     gain !== null && element("p", {}, element("strong", {}, "Gain: "), ...prose(gain.text)),
     element("p", { class: "muted trail" }, pathTrail(finding.path, 6)),
     finding.detail && element("p", {}, ...prose(finding.detail)),
+    finding.isEstimate && div("note", "The time of this function is an estimate from samples."),
     samples.length > 0 && element("p", {}, ...prose(`Samples put ${samples.join(", ")}.`)),
     waits.length > 0 && chain,
     symptoms.length > 0 && element("p", {}, ...prose(`It shows as ${symptoms.slice(0, 3).join("; ")}.${indirect}`)),

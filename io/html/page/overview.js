@@ -29,8 +29,8 @@ function meter(className, share) {
 
 /** @param {NonNullable<import("./schema.js").Assessment["efficiency"]>} efficiency */
 function efficiencyCard({ factors, isEstimate }) {
-  const rows = factors.map(({ title, meaning, level, value }) => {
-    const isLow = value < acceptable;
+  const rows = factors.map(({ title, meaning, level, value, isJudged }) => {
+    const isLow = isJudged && value < acceptable;
     return element(
       "div",
       { class: `factor level-${level}`, title: meaning },
@@ -98,6 +98,13 @@ function hotSpots() {
     .slice(0, 5);
 }
 
+function runCard() {
+  const { command, date, hosts, mpi } = page.provenance;
+  const facts = [date, hosts && `on ${hosts}`, mpi && `with ${mpi}`].filter(Boolean).join(", ");
+  const line = command !== "" && element("p", {}, element("code", {}, command));
+  return (command !== "" || facts !== "") && card("What was run", line, div("note", facts));
+}
+
 function traceCard() {
   const { defects, correction, skipped, events } = page;
   const rows = defects.map((defect) => [defect.title, grouped(defect.count), defect.place, defect.meaning]);
@@ -141,8 +148,8 @@ export function overviewView() {
   const root = div(
     isHealthy ? "overview healthy" : "overview",
     element("h1", {}, ...prose(verdict)),
-    div("stack", ...(isHealthy ? [...figures, ...rest] : [...findings.map(findingCard), ...rest, defects])),
-    div("stack", ...(isHealthy ? [...places, defects] : [...figures, ...places])),
+    div("stack", ...(isHealthy ? [...figures, ...rest] : [...findings.map(findingCard), ...rest, defects, runCard()])),
+    div("stack", ...(isHealthy ? [...places, defects, runCard()] : [...figures, ...places])),
   );
   const remember = () => writeAddress({ minor: minor.open && "open" }, "none");
   minor.addEventListener("toggle", () => root.isConnected && remember());

@@ -8,6 +8,7 @@ export interface Page {
   threads: number;
   /** 0 if unknown. */
   events: number;
+  provenance: { command: string; date: string; hosts: string; mpi: string };
   /** Empty if the whole run is known. */
   whyPartial: string;
   /** A sentence on the part of the run that is shown. Empty for all of it. */
@@ -62,6 +63,8 @@ export interface Factor {
   meaning: string;
   level: number;
   value: number;
+  /** Whether a low value is a fault. */
+  isJudged: boolean;
 }
 
 export interface Wait {
@@ -81,6 +84,10 @@ export interface Finding {
   source: string;
   seconds: number;
   share: number;
+  /** Whether `share` is of the devices' time, and not of the allocation. */
+  isOfDevices: boolean;
+  /** Whether the time at `path` comes from samples. */
+  isEstimate: boolean;
   /** The functions that samples found at `path`, if that is a gap between MPI calls. */
   sampled: { name: string; trail: string; share: number }[];
   indirectSeconds: number;
