@@ -75,8 +75,9 @@ TEST_F(Steps, ATimeClipsCallsAndWaits) {
   EXPECT_EQ(result.summary().efficiency_times.mean_useful, 17);
   EXPECT_EQ(result.analysis().views.begin, 30);
   EXPECT_EQ(result.analysis().views.end, 55);
-  EXPECT_EQ(result.analysis().views.matrix.values[1].messages, 1);
-  EXPECT_EQ(result.analysis().views.details.messages.size(), 1);
+  ASSERT_EQ(result.analysis().views.messages.pairs.size(), 1);
+  EXPECT_EQ(result.analysis().views.messages.pairs[0].count, 1);
+  EXPECT_EQ(result.analysis().views.messages.pairs[0].amount, 100);
   EXPECT_EQ(result.summary().about_part(),
             "Only the part with --from 30s --to 55s: 25.0 s of 100 s, from 30.0 s to 55.0 s.");
   EXPECT_TRUE(analyze(trace, between("30%", "55%")).agrees_with(result, 0));
