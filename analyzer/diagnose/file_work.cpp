@@ -58,7 +58,7 @@ class FileWork {
   }
 
   /// POSIX's calls lie deep in libraries. Above them, a function is all file work if its name says so, or if the calls
-  /// and the encoding are most of its time.
+  /// and the encoding are most of its time. The caller of a function with such a name keeps its other work.
   void add_posix_work() {
     double all_bytes = 0;
     for (PathId path{0}; path < tree_.size(); ++path) all_bytes += tree_[path].parent.valid() ? 0 : bytes_[path];
@@ -75,13 +75,20 @@ class FileWork {
     const std::vector<double> unknown = inclusive(Quantity::activity, [&](PathId path) {
       return !is_plain_io[path] && is_detail(evidence_.region_of(path)) && is_of_libc(evidence_.region_of(path));
     });
+    std::vector<bool> is_named(tree_.size());  // itself, or a caller
+    for (PathId path{0}; path < tree_.size(); ++path) {
+      const PathId parent = tree_[path].parent;
+      is_named[path] = parent.valid() && (is_named[parent] || (!is_plain_io[path] && is_fed(path, reporting) &&
+                                                               is_named_for_io(evidence_.region_of(path))));
+    }
+    const std::vector<double> named = inclusive(Quantity::activity, [&](PathId path) { return bool{is_named[path]}; });
     std::vector<bool> is_within(tree_.size());
     for (PathId path{0}; path < tree_.size(); ++path) {
       if (const PathId parent = tree_[path].parent; parent.valid()) {
         const bool is_mostly_io =
             bytes_[path] > 0 && !evidence_.synchronises[path] && plain[path] >= (time_[path] - unknown[path]) * 2 / 3;
-        is_within[path] = is_within[parent] || is_mostly_io ||
-                          (is_fed(path, reporting) && is_named_for_io(evidence_.region_of(path)));
+        const bool does_more = named[path] >= plain[path] * 0.9 && named[path] < time_[path] * 0.95;
+        is_within[path] = is_within[parent] || is_named[path] || (is_mostly_io && !does_more);
       }
       if (is_within[path] || is_plain_io[path]) mark(path, is_within[path]);
     }
