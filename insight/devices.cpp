@@ -159,7 +159,7 @@ void add_device_efficiency(Efficiency& efficiency, const Accounting& run) {
   if (!is_measured) times.devices = estimate_devices(run, times);
   const DeviceTimes& devices = times.devices;
   if (devices.count == 0) return;
-  Efficiency::OfDevices& of_devices = efficiency.device.emplace();
+  Efficiency::OfDevices& of_devices = efficiency.device.emplace(Efficiency::OfDevices{});
   of_devices.parallel = devices.mean_computing / times.window;
   of_devices.load_balance = devices.max_computing > 0 ? devices.mean_computing / devices.max_computing : 1;
   if (is_measured) {
