@@ -207,7 +207,9 @@ void WaitGraph::add_finalize() {
 // Its meaning
 
 double WaitGraph::waited(Rank rank) const {
-  return std::min(run_.ranks[rank].last_seen, horizon_) - run_.ranks[rank].since;
+  // MPI_Finalize sleeps while it waits, so that samples seldom see it.
+  const LastState& state = run_.ranks[rank];
+  return (state.kind == State::finalizing ? horizon_ : std::min(state.last_seen, horizon_)) - state.since;
 }
 
 double WaitGraph::long_for(Rank rank) const {

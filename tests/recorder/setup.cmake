@@ -63,7 +63,7 @@ target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
 # On a loaded machine, the findings are rightly about the lack of cores. The ranks of other tests spin on the same cores,
 # so the tests of other findings run alone. Their properties can be set only after they are discovered.
 file(CONFIGURE OUTPUT run_alone.cmake @ONLY CONTENT [[
-list(FILTER @target@_TESTS INCLUDE REGEX "Names?The|NameSerial|Blames|PutsWork|PutsAFunction|Focused|TakesOver|ShareACore|CountsEvery|CallersOfAPython")
+list(FILTER @target@_TESTS INCLUDE REGEX "Names?The|NameSerial|Blames|PutsWork|PutsAFunction|Focused|TakesOver|ShareACore|CountsEvery|CallersOfAPython|ARankThat")
 if(@target@_TESTS)
   set_tests_properties(${@target@_TESTS} PROPERTIES RUN_SERIAL ON)
 endif()
