@@ -55,6 +55,7 @@ int main(int argc, char** argv) try {
   app.add_option("directory", directory, "Where to write the trace. Without it, the run time is printed");
   app.add_option("--ranks", recipe.ranks, "By default, the shape's own number");
   app.add_option("--threads", recipe.threads, "OpenMP threads per rank");
+  app.add_option("--variety", recipe.variety, "How many tags, communicators or call paths, in the shapes named so");
   app.option_defaults()->always_capture_default();
   app.add_option("--events", recipe.events, "About how many events to write, such as 20M")
       ->transform(CLI::AsNumberWithUnit(std::map<std::string, std::uint64_t>{{"k", 1000}, {"M", 1'000'000}}));

@@ -22,7 +22,7 @@ const Shape& complete(Recipe& recipe) {
   require(shape != shapes().end(), "there is no shape named " + recipe.shape);
   if (recipe.ranks == 0) recipe.ranks = shape->ranks > 0 ? shape->ranks : 2 + Random(recipe.seed).below(11);
   if (recipe.threads == 0) recipe.threads = shape->threads;
-  require(recipe.ranks >= 2, "a program needs at least 2 ranks");
+  require(recipe.ranks >= 2 || shape->ranks == 1, "that program needs at least 2 ranks");
   require(recipe.noise >= 0 && recipe.noise <= 1, "the noise must be from 0 to 1");
   require(recipe.drift >= 0 && recipe.drift < 1, "the drift must be at least 0 and below 1");
   require(!recipe.cause || recipe.cause->factor >= 0, "the factor of the slow function must not be negative");

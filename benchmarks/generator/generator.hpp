@@ -26,6 +26,7 @@ struct Recipe {
   std::uint32_t threads = 0;     ///< of OpenMP, per rank; 0: the shape's own number
   std::uint64_t events = 10000;  ///< the program ends after the iteration that reaches this many
   std::uint64_t seed = 1;
+  std::uint32_t variety = 0;   ///< of tags, communicators or call paths, in the shapes named so; 0: the shape's own
   double noise = 0.2;          ///< each computation is longer or shorter by up to this share
   double drift = 0;            ///< each rank's clock is fast or slow by up to this share, and the trace does not say so
   bool clock_offsets = false;  ///< each node has a clock of its own, and offset records that undo the difference

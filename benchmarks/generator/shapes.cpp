@@ -3,6 +3,7 @@
 #include <array>
 #include <queue>
 
+#include "generator/extremes.hpp"
 #include "generator/grid.hpp"
 #include "generator/random_program.hpp"
 #include "generator/simulator.hpp"
@@ -10,11 +11,6 @@
 
 namespace scout::generator {
 namespace {
-
-void everyone_works(Simulator& simulator, const std::string& name, Ticks microseconds) {
-  const Function function = simulator.function(name);
-  for (const std::uint32_t rank : simulator.ranks()) simulator.work(rank, function, microseconds * microsecond);
-}
 
 std::vector<Function> numbered_functions(Simulator& simulator, const std::string& stem, std::size_t count) {
   std::vector<Function> functions(count);
@@ -24,10 +20,10 @@ std::vector<Function> numbered_functions(Simulator& simulator, const std::string
 
 void halo(Simulator& simulator) {
   for (int step = 1; simulator.wants_more(); ++step) {
-    everyone_works(simulator, "assemble", 40);
-    everyone_works(simulator, "compute", 100);
+    simulator.everyone_works("assemble", 40);
+    simulator.everyone_works("compute", 100);
     exchange_halos(simulator);
-    everyone_works(simulator, "update", 20);
+    simulator.everyone_works("update", 20);
     if (step % 10 == 0) simulator.collective("MPI_Allreduce", simulator.world());
   }
 }
@@ -44,7 +40,7 @@ void ping_pong(Simulator& simulator) {
 
 void ring(Simulator& simulator) {
   while (simulator.wants_more()) {
-    everyone_works(simulator, "compute", 20);
+    simulator.everyone_works("compute", 20);
     simulator.shift(1);
     simulator.shift(simulator.size() - 1);
   }
@@ -95,10 +91,10 @@ void master_worker(Simulator& simulator) {
 void rare_partners(Simulator& simulator) {
   for (std::uint32_t distance = 2; simulator.wants_more(); ++distance) {
     for (int step = 0; step < 4; ++step) {
-      everyone_works(simulator, "compute", 20);
+      simulator.everyone_works("compute", 20);
       simulator.shift(1);
     }
-    everyone_works(simulator, "update", 50);
+    simulator.everyone_works("update", 50);
     simulator.shift(distance % simulator.size());
   }
 }
@@ -111,7 +107,7 @@ void collectives(Simulator& simulator) {
   }
   for (std::uint32_t step = 0; simulator.wants_more(); ++step) {
     for (const char* call : {"MPI_Allreduce", "MPI_Bcast", "MPI_Reduce", "MPI_Scan", "MPI_Barrier"}) {
-      everyone_works(simulator, "compute", 20);
+      simulator.everyone_works("compute", 20);
       for (const Communicator* row : rows) simulator.collective("MPI_Allreduce", *row);
       simulator.collective(call, simulator.world(), step % simulator.size());
     }
@@ -132,7 +128,7 @@ void call_tree(Simulator& simulator, std::size_t routines, std::size_t kernels, 
       simulator.leave(rank, routine);
     }
     if (step % 4 > 0) continue;
-    everyone_works(simulator, "compute", 50);
+    simulator.everyone_works("compute", 50);
     exchange_halos(simulator);
     if (step % 40 == 0) simulator.collective("MPI_Allreduce", simulator.world());
   }
@@ -146,7 +142,7 @@ void recursion(Simulator& simulator) {
     for (; depth < deepest && simulator.wants_more(); ++depth) {
       for (const std::uint32_t rank : simulator.ranks()) simulator.enter(rank, descend);
       if (depth % 100 > 0) continue;
-      everyone_works(simulator, "compute", 20);
+      simulator.everyone_works("compute", 20);
       simulator.shift(1);
     }
     for (; depth > 0; --depth) {
@@ -155,7 +151,7 @@ void recursion(Simulator& simulator) {
   }
 }
 
-constexpr std::array<Shape, 17> all_shapes{{
+constexpr std::array<Shape, 27> all_shapes{{
     {"random", "blocking and non-blocking messages, wildcards, collectives on sub-communicators", 0, 1, random_program},
     {"halo", "a stencil on a torus, with non-blocking messages", 16, 1, halo},
     {"ping-pong", "pairs that take turns: the longest chain of waits", 2, 1, ping_pong},
@@ -165,10 +161,20 @@ constexpr std::array<Shape, 17> all_shapes{{
     {"rare-partners", "a ring whose ranks also meet each other rank once, until all have met", 256, 1, rare_partners},
     {"collectives", "collectives of every class, on the world and on the rows of a grid", 16, 1, collectives},
     {"calls", "mostly calls of user functions, as in real codes", 4, 1, [](Simulator& s) { call_tree(s, 12, 40, 1); }},
-    {"call-paths", "10,000 call paths", 4, 1, [](Simulator& s) { call_tree(s, 1000, 10, 1); }},
+    {"call-paths", "10,000 call paths", 4, 1, [](Simulator& s) { call_tree(s, (s.variety(10'000) + 9) / 10, 10, 1); }},
     {"recursion", "a recursion of up to 100,000 calls", 2, 1, recursion},
     {"one-large-rank", "rank 0 has most of the events", 8, 1, [](Simulator& s) { call_tree(s, 12, 20, 100); }},
     {"hybrid", "the stencil, with OpenMP", 4, 4, halo},
+    {"many-threads", "the stencil, on one rank with 64 threads", 1, 64, halo},
+    {"short-regions", "parallel regions of two microseconds", 2, 2, short_regions},
+    {"many-to-one", "all send to rank 0, and nothing comes back", 64, 1, many_to_one},
+    {"tags", "a million tags, received in the reverse order", 2, 1, many_tags},
+    {"all-to-all", "non-blocking messages from each rank to all others", 128, 1, all_to_all},
+    {"communicators", "messages and sums on 10,000 small communicators", 64, 1, many_communicators},
+    {"wildcards", "messages to random ranks, received from any source with any tag", 32, 1, wildcards},
+    {"polling", "a ring that calls MPI_Test until its message has come", 8, 1, polling},
+    {"one-sided", "puts between fences, and under locks", 16, 1, one_sided},
+    {"own-functions", "each rank has a function of its own", 1000, 1, own_functions},
     {"solver", "a stencil with two global sums in each step, which takes faults", 16, 1, solver, true},
     {"explicit-solver", "the same without the sums", 16, 1, explicit_solver, true},
     {"cuda-solver", "a solver on devices, as Score-P 4 records CUDA", 16, 1, device_solver, true, DeviceForm::cuda},

@@ -52,7 +52,7 @@ Simulator::Simulator(const Recipe& recipe, DeviceForm form, Definitions& definit
 Ticks Simulator::run(const Shape& shape) {
   random_ = Random(recipe_.seed);
   events_ = next_request_ = 0;
-  for (Thread& thread : threads_) thread.now = 0;
+  for (Thread& thread : threads_) thread.now = thread.unlocked = 0;
   for (Thread& stream : streams_) stream.now = 0;
   std::ranges::fill(engines_, 0);
 
@@ -164,6 +164,11 @@ void Simulator::work(std::uint32_t rank, Function body, Ticks cost) {
   const ParallelLoop loop{function("!$omp parallel @program.c:10"), body,
                           function("!$omp implicit barrier @program.c:20")};
   fork_and_join(rank, loop, [&](Thread& thread) { call(thread, body, cost); });
+}
+
+void Simulator::everyone_works(const std::string& name, Ticks microseconds) {
+  const Function body = function(name);
+  for (const std::uint32_t rank : ranks()) work(rank, body, microseconds * microsecond);
 }
 
 void Simulator::parallel_loop(std::uint32_t rank, const ParallelLoop& loop, std::span<const Ticks> times) {
@@ -289,6 +294,15 @@ void Simulator::test(std::uint32_t rank, const Request& request) {
   enter(rank, test);
   block(rank, 0);
   emit(threads_[master(rank)], OTF2_EvtWriter_MpiRequestTest, request.id);
+  leave(rank, test);
+}
+
+void Simulator::poll(std::uint32_t rank, const Request& request) {
+  while (now(rank) < request.message.arrival) test(rank, request);
+  const Function test = function("MPI_Test");
+  enter(rank, test);
+  block(rank, 0);
+  emit_message(OTF2_EvtWriter_MpiIrecv, rank, request.message.from, request.message, request.id);
   leave(rank, test);
 }
 

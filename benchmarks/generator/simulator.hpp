@@ -89,6 +89,10 @@ class Simulator {
   /// Whether the program should do another iteration.
   [[nodiscard]] bool wants_more() const { return events_ < recipe_.events; }
   [[nodiscard]] Ticks now(std::uint32_t rank) const { return threads_[master(rank)].now; }
+  /// How many tags, communicators or call paths the program should have.
+  [[nodiscard]] std::uint32_t variety(std::uint32_t usual) const {
+    return recipe_.variety > 0 ? recipe_.variety : usual;
+  }
   Random& random() { return random_; }
   Function function(const std::string& name) { return definitions_.region(name); }
   const Communicator& communicator(const std::vector<std::uint32_t>& members);
@@ -106,6 +110,7 @@ class Simulator {
   void call(std::uint32_t rank, Function function, Ticks cost) { call(threads_[master(rank)], function, cost); }
   /// A call on each thread, in a parallel region if there are several.
   void work(std::uint32_t rank, Function function, Ticks cost);
+  void everyone_works(const std::string& name, Ticks microseconds);
   /// The factor by which the recipe's `cause` lengthens a call. `call` and `work` apply it themselves.
   double slowdown(std::uint32_t rank, Function function);
   /// The master thread computes in its current function, without noise.
@@ -125,11 +130,18 @@ class Simulator {
   void shift(std::uint32_t distance, std::uint64_t bytes = Message{}.bytes);
   void wait(std::uint32_t rank, std::span<const Request> requests);
   void test(std::uint32_t rank, const Request& request);
+  /// Calls MPI_Test until a receive is complete.
+  void poll(std::uint32_t rank, const Request& request);
 
   /// Every member makes the call, such as "MPI_Bcast".
   void collective(const std::string& call, const Communicator& communicator, std::uint32_t root = 0);
   /// The same for a call such as "MPI_Ibcast". Returns the requests by member.
   std::vector<Request> icollective(const std::string& call, const Communicator& communicator, std::uint32_t root = 0);
+
+  // One-sided MPI (simulated_windows.cpp).
+  void fence();
+  void put(std::uint32_t rank, std::uint32_t target);
+  void put_under_lock(std::uint32_t rank, std::uint32_t target);
 
   // Accelerators (simulated_devices.cpp). A rank's streams are numbered device by device. A device runs one kernel and
   // one transfer at a time, in the order of their launches.
@@ -146,6 +158,7 @@ class Simulator {
     double drift = 0;
     double skew = 0;  ///< with `offset`, how the node's clock differs in a way that the trace records
     Ticks offset = 0;
+    Ticks unlocked = 0;  ///< when its rank's part of the window was last released
     std::optional<Stream> stream = {};
 
     [[nodiscard]] Ticks corrected(Ticks time) const;
@@ -174,6 +187,8 @@ class Simulator {
   std::vector<Contribution> contributions(const std::string& call, const Communicator& communicator,
                                           std::uint32_t root);
 
+  OTF2_RmaWinRef window();
+
   void add_devices();
   /// A rank's.
   std::span<Thread> streams_of(std::uint32_t rank) {
@@ -193,6 +208,7 @@ class Simulator {
   Communicator world_;
   std::map<std::vector<std::uint32_t>, Communicator> communicators_;
   std::vector<OTF2_CommRef> teams_;
+  std::optional<OTF2_RmaWinRef> window_;
   std::vector<Thread> threads_;
   std::vector<Thread> streams_;
   std::vector<Ticks> engines_;  ///< two for each device
