@@ -52,6 +52,7 @@ class IntervalSender {
 
   void run(const ByLocation<Thread>& threads) {
     for (const Thread& thread : threads) {
+      points_ = waits_.points[thread.location].size();
       activity_.turn_to(thread, waits_.points[thread.location]);
       last_syncs_.walk(
           thread, [&](const CausePoint& cause_point, Place place) { send_to_waiter(cause_point, place); },
@@ -81,7 +82,7 @@ class IntervalSender {
     varint::put(out, static_cast<std::uint64_t>(waiting));
     // Decided as the reader will: the sum from a damaged trace may not fit a varint.
     if (varint::get(head) > 0) {
-      varint::put(out, start.place.point);
+      varint::put(out, points_ - end.point);
       varint::put(out, end.point - start.place.point);
       varint::put(out, main_wait);
       mark_upstream({start.place.point, end.point});
@@ -180,6 +181,7 @@ class IntervalSender {
   TimeVectorCodec codec_;
   Activity activity_;
   LastSynchronisations last_syncs_;
+  std::size_t points_ = 0;  ///< of the thread at hand
   Column<std::byte> written_;
   Column<PointRange> upstream_;
   Mailbox<PairwiseInterval, SharedIntervals> mail_;

@@ -11,6 +11,8 @@ namespace scout {
 
 /// A range of a thread's points.
 struct PointRange {
+  bool operator==(const PointRange&) const = default;
+
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
 };
@@ -29,12 +31,14 @@ class TimeVectorCodec {
     if (!fits) [[unlikely]]
       varint::put(out, bits);
   }
-  [[gnu::always_inline]] void for_each(const std::byte* at, auto visit) const {
+  /// Returns the end of the list.
+  [[gnu::always_inline]] const std::byte* for_each(const std::byte* at, auto visit) const {
     const int path_bits = path_bits_;
     while (const std::uint64_t both = varint::get(at)) {
       const auto ticks = static_cast<Ticks>(both >> path_bits);
       visit(PathId{(both & ((1U << path_bits) - 1)) - 1}, ticks != 0 ? ticks : varint::get<Ticks>(at));
     }
+    return at;
   }
 
  private:
@@ -44,7 +48,7 @@ class TimeVectorCodec {
 /// The cause's side of the interval that ends with a wait.
 struct CauseInterval {
   Ticks waiting = 0;                    ///< of the cause itself
-  PointRange upstream;                  ///< where, if it did wait
+  PointRange upstream;                  ///< where, if it did wait; counted from its last point back
   PathId main_wait;                     ///< the call path that most of it was in
   const std::byte* activity = nullptr;  ///< a packed time vector
 };

@@ -1,6 +1,9 @@
 // The critical path runs backwards from the end of the run. At each wait it changes over to the cause.
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include "analyzer/causes/causes.hpp"
 #include "analyzer/sweep/sweep.hpp"
+#include "model/grouped.hpp"
 #include "model/sort.hpp"
 
 namespace scout {
@@ -8,11 +11,10 @@ namespace {
 
 constexpr Position end_of_timeline = absent - 1;
 
-/// A point at which a stretch of the path can begin.
+/// A point at which a stretch of the path can begin. A thread's sequence has the last one first.
 struct PathEntry {
   Position position;
-  Ref cause;         ///< its location is not valid at MPI_Init, where the path starts
-  Position reached;  ///< from where the path came here, if it did
+  Ref cause;  ///< its location is not valid at MPI_Init, where the path starts
 };
 
 struct Segment {
@@ -23,60 +25,83 @@ struct Segment {
 
 class PathWalker {
  public:
-  /// The path goes on, backwards from here.
-  struct Signal {
-    [[nodiscard]] std::uint64_t key() const { return end.key(); }
-    void merge(const Signal&) {}
-
-    Ref end;
-  };
-
-  PathWalker(const Sweep& sweep, Graph<PathEntry> entries, Ref end) : sweep_(sweep), entries_(std::move(entries)) {
-    for (const Slice<PathEntry>& own : entries_.items) last_visits_.push_back(own.size());
-    if (entries_.holds(end.location)) next_ = end;
+  PathWalker(const Sweep<PathEntry>& sweep, Ref end)
+      : sweep_(sweep), mail_(sweep, Overloaded{[this](const Ref& next) { next_ = next; }, [](const PageArrival&) {}}) {
+    if (visits_.holds(end.location)) next_ = end;
   }
 
-  bool advance(Signals<Signal>& signals) {
-    while (next_.location.valid() && entries_.holds(next_.location)) step();
-    if (const Ref away = std::exchange(next_, {}); away.location.valid())
-      signals.send(sweep_.owner(away.location), {away});
-    return false;
+  Slice<Segment> run() && {
+    mail_.run_until_quiescent([&] {
+      while (next_.location.valid() && visits_.holds(next_.location) && step()) {
+      }
+      if (next_.location.valid() && !visits_.holds(next_.location)) {
+        mail_.send(sweep_.walker_of(next_.location), next_);
+        next_ = {};
+      }
+      return false;
+    });
+    return segments_.cut();
   }
-  void receive(const Signal& signal, Signals<Signal>&) { next_ = signal.end; }
-  // The path ends by itself where it comes to a point for the second time.
-  static std::optional<Blocked> blocked() { return std::nullopt; }
-  static void force(Blocked) {}
-
-  Slice<Segment> segments() && { return segments_.cut(); }
 
  private:
-  void step() {
-    const Ref end = std::exchange(next_, {});
-    PathEntry* entry = last_entry_before(end);
-    if (entry != nullptr && entry->reached == end.position) return;
-    segments_.push_back({end.location, entry != nullptr ? entry->position : absent, end.position});
-    if (entry != nullptr && std::exchange(entry->reached, end.position) == absent) next_ = entry->cause;
-  }
+  /// Where the path last was on a thread.
+  struct Visit {
+    std::uint32_t page = 0;
+    std::size_t entry = 0;
+    Position earliest = absent;  ///< of the entries that it has come to
+  };
 
-  /// It is seldom far from the last visit to that thread.
-  PathEntry* last_entry_before(Ref end) {
-    const std::span<PathEntry> own = entries_[end.location].rows();
-    std::size_t& last_visit = last_visits_[end.location - entries_.first];
-    const auto is_before = [&](const PathEntry& entry) { return entry.position < end.position; };
-    std::size_t high = last_visit < own.size() && !is_before(own[last_visit]) ? last_visit : own.size();
+  /// Returns false if it must wait for a page.
+  bool step() {
+    Visit& visit = visits_[next_.location];
+    const auto is_passed = [end = next_.position](const PathEntry& entry) { return entry.position >= end; };
+    std::optional<Page<PathEntry>> page;
+    for (; (page = mail_.page(next_.location, visit.page)); visit.entry = 0) {
+      const PathEntry* first = page->nodes.data();
+      if (visit.page > 0 && !is_passed(*first)) {
+        --visit.page;
+      } else if (!page->is_last && is_passed(first[page->nodes.size()])) {
+        ++visit.page;
+      } else {
+        break;
+      }
+    }
+    if (!page) return false;
+
+    // The next entry is seldom far from the last.
+    const std::span entries(page->nodes.data(), page->nodes.size() + (page->is_last ? 0 : 1));
+    std::size_t low = visit.entry < entries.size() && is_passed(entries[visit.entry]) ? visit.entry : 0;
     std::size_t reach = 1;
-    for (; reach <= high && !is_before(own[high - reach]); reach *= 2) high -= reach;
-    const std::span<PathEntry> near = own.first(high).last(std::min(reach, high));
-    PathEntry* after = std::to_address(std::ranges::partition_point(near, is_before));
-    last_visit = static_cast<std::size_t>(after - own.data());
-    return last_visit == 0 ? nullptr : after - 1;
+    for (; low + reach < entries.size() && is_passed(entries[low + reach]); reach *= 2) low += reach;
+    const auto near = entries.subspan(low, std::min(reach, entries.size() - low));
+    visit.entry = low + static_cast<std::size_t>(std::ranges::partition_point(near, is_passed) - near.begin());
+    const Ref end = std::exchange(next_, {});
+    if (visit.entry == entries.size()) return segments_.push_back({end.location, absent, end.position}), true;
+    go_to(entries[visit.entry], end, visit);
+    return true;
   }
 
-  const Sweep& sweep_;
-  Graph<PathEntry> entries_;
-  std::vector<std::size_t> last_visits_;
-  Ref next_;
+  /// Where clocks disagree, the path can come to an entry for the second time. It then ends.
+  void go_to(const PathEntry& entry, Ref end, Visit& visit) {
+    Position reached_from = absent;
+    if (entry.position >= visit.earliest) [[unlikely]] {
+      for (; indexed_ < segments_.size(); ++indexed_)
+        ends_[Ref{segments_[indexed_].location, segments_[indexed_].begin}.key()] = segments_[indexed_].end;
+      if (const auto found = ends_.find(Ref{end.location, entry.position}.key()); found != ends_.end())
+        reached_from = found->second;
+    }
+    visit.earliest = std::min(visit.earliest, entry.position);
+    if (reached_from != end.position) segments_.push_back({end.location, entry.position, end.position});
+    if (reached_from == absent) next_ = entry.cause;
+  }
+
+  const Sweep<PathEntry>& sweep_;
+  ByLocation<Visit> visits_ = sweep_.by_location<Visit>();
+  Ref next_;  ///< the path goes on backwards from here
   Column<Segment> segments_;
+  boost::unordered_flat_map<std::uint64_t, Position> ends_;  ///< of the first segments, by their beginnings
+  std::size_t indexed_ = 0;
+  SweepMail<PathEntry, Ref> mail_;
 };
 
 /// The last rank to enter MPI_Finalize; failing that, the latest record.
@@ -94,15 +119,19 @@ struct PathEnd {
 };
 
 CriticalPath to_stretches(const Context& context, const LocalTrace& trace, const Waits& waits,
-                          Column<Segment> segments) {
-  std::ranges::reverse(segments);
-  sort_by(segments, [](const Segment& segment) { return Ref{segment.location, segment.end}.key(); });
+                          const Column<Segment>& segments) {
+  const Grouped<Segment> by_thread(
+      trace.threads.items.size(), [&](const Segment& segment) { return segment.location - trace.threads.first; },
+      [&](auto use) {
+        std::for_each(std::reverse_iterator(segments.end()), std::reverse_iterator(segments.begin()), use);
+      });
   auto path = context.by_location<Slice<CriticalStretch>>();
   Column<CriticalStretch> stretches;
-  std::span<Segment> rest = segments.rows();
   for (const Thread& thread : trace.threads) {
     std::uint32_t point = 0;
-    for (const Segment& segment : take_while(rest, [&](const Segment& s) { return s.location == thread.location; })) {
+    const std::span<Segment> own = by_thread[thread.location - trace.threads.first];
+    sort_by(own, [](const Segment& segment) { return segment.end; });
+    for (const Segment& segment : own) {
       const std::uint32_t end_row = segment.end == end_of_timeline ? thread.last_row() : thread.row_at(segment.end);
       if (segment.begin == absent) {
         stretches.push_back({{0, end_row}, absent});
@@ -131,24 +160,21 @@ CriticalPath follow_critical_path(const Context& context, const LocalTrace& trac
     for (const SyncPoint& point : waits.points[thread.location]) {
       const bool is_init = point.sync.kind() == init_point;
       if (point.wait > 0 || point.sync.is_among_threads() || is_init)
-        entries.push_back({point.position, is_init ? Ref() : point.cause, absent});
+        entries.push_back({point.position, is_init ? Ref() : point.cause});
       if (point.sync.kind() == WaitKind::finalize) end.consider({true, 0, point.cause});
     }
     count += entries.size();
+    std::ranges::reverse(entries);
     graph[thread.location] = entries.cut();
   }
   end = context.exchange.all_reduce(end, std::mem_fn(&PathEnd::consider));
 
-  const Sweep sweep(context, count);
-  Slice<Segment> found;
-  {
-    PathWalker walker(sweep, sweep.collect(std::move(graph)), end.at);
-    static_cast<void>(sweep.run(walker));  // it is never blocked
-    found = std::move(walker).segments();
-  }
+  Sweep sweep(context, std::move(graph), count);
+  Slice<Segment> found = PathWalker(sweep, end.at).run();
+  sweep.release();
   Column<Segment> segments;
   sweep.return_results(std::move(found), [&](const Segment& segment) { segments.push_back(segment); });
-  return to_stretches(context, trace, waits, std::move(segments));
+  return to_stretches(context, trace, waits, segments);
 }
 
 }  // namespace scout

@@ -37,8 +37,9 @@ class DelayAnalysis {
     waits_.cause_points = {};
 
     context_.begin_stage("long-term costs");
-    propagate_costs(context_, std::move(edges_), active_edges_, report.defects,
-                    [&](const LongTermFactor& result) { charge(result); });
+    if (const auto later = propagate_costs(context_, std::move(edges_), active_edges_, report.defects)) {
+      for (const Thread& thread : trace_.threads) charge_long_term(thread.location, *later);
+    }
     return std::move(costs_).settle(context_, report.values);
   }
 
@@ -53,7 +54,6 @@ class DelayAnalysis {
     charge_idleness(thread, points, serial, idle_workers);
 
     edge_column_.extend(points.size());
-    delay_offset_column_.extend(points.size());
     std::span<const PointRange> upstream = intervals.upstream_on(thread);
     const auto at_point = [&](const SyncPoint& point, Place place) {
       if (point.wait == 0) return;
@@ -63,28 +63,25 @@ class DelayAnalysis {
       const bool is_upstream = !upstream.empty() && upstream.front().begin <= place.point;
       const CauseInterval of_cause = intervals.for_wait(point, thread.location, place.point, process.rank);
 
-      const std::size_t packed = delays_.size();
+      const auto number = static_cast<std::uint32_t>(points.size() - 1 - place.point);
       Edge edge = explain_wait(thread, point, place, of_cause);
       edge.idle_workers = static_cast<std::uint16_t>(is_serial ? std::min(idle_workers, 0xffffU) : 0);
-      if (is_upstream || is_serial) {
-        delay_offset_column_[place.point] = packed;
-      } else {
-        delays_.truncate_at(delays_.begin() + packed);  // nothing later can depend on this wait
-      }
-      if (!is_upstream && !is_serial && of_cause.waiting == 0) return;
-      edge_column_[place.point] = edge;
+      edge.wants_factors = is_upstream || is_serial;  // else nothing later depends on this wait
+      if (edge.wants_factors) keep_delay(number, edge, thread.paths[point.path].path, point.wait);
+      if (!edge.wants_factors && of_cause.waiting == 0) return;
+      edge_column_[number] = edge;
       ++active_edges_;
     };
     last_syncs_.walk(
         thread, [](const CausePoint&, Place) {}, at_point);
     edges_[thread.location] = edge_column_.cut();
-    delay_offsets_[thread.location] = delay_offset_column_.cut();
+    delays_[thread.location] = delay_column_.cut();
     thread.calls = {};
     thread.timeline = {};
     points = {};
   }
 
-  /// Charges the short-term costs, and appends the packed delay, which the long-term ones will need.
+  /// Charges the short-term costs, and leaves the delay in `delay_`.
   Edge explain_wait(const Thread& thread, const SyncPoint& point, Place place, const CauseInterval& of_cause) {
     const Ticks wait = point.wait;
     const WaitKind kind = describe(point.sync.kind()).traced_as;
@@ -101,28 +98,18 @@ class DelayAnalysis {
     Ticks weight = of_cause.waiting;
     codec_.for_each(of_cause.activity, [&](PathId path, Ticks ticks) {
       const Ticks excess = std::max<Ticks>(0, ticks - std::max<Ticks>(0, activity_.time[path]));
-      delay_[delays] = {path, excess};
+      room_for_delay_[delays] = {path, excess};
       delays += excess > 0 ? 1 : 0;
       weight += excess;
     });
     const double ratio = weight <= 0 ? 0 : static_cast<double>(wait) / static_cast<double>(weight);
     const Fixed rate(rate_of(kind, ratio));
 
-    std::byte* out = delays_.room(5 * varint::longest + delays * TimeVectorCodec::longest);
-    for (const std::uint64_t field : {std::uint64_t{cause}, std::uint64_t{call.path}, std::uint64_t{index(kind)},
-                                      static_cast<std::uint64_t>(wait)}) {
-      varint::put(out, field);
-    }
     // The delay's call path is charged. The waiter's only says which wait the cost is linked to.
     const Costs::Row short_term = costs_.row(kind, call.path, cause);
-    for (const auto& [path, ticks] : std::span(delay_).first(delays)) {
-      codec_.put(out, path, ticks);
-      short_term.add(path, rate, ticks);
-    }
-    varint::put(out, 0);
-    delays_.truncate_at(out);
+    delay_ = std::span(room_for_delay_).first(delays);
+    for (const auto& [path, ticks] : delay_) short_term.add(path, rate, ticks);
 
-    const bool is_message_wait = describe(kind).family == Family::message;
     if (of_cause.waiting > 0) {
       costs_.link_waits(of_cause.main_wait, call.path, kind, rate * of_cause.waiting);
       if (const auto classes = classification_of(kind))
@@ -130,7 +117,22 @@ class DelayAnalysis {
     }
     // The record of a wait lies at the start of a send, or else at the end of its call.
     const Ticks time = call.kind == RegionKind::blocking_send ? call.enter : call.leave;
-    return {ratio, time, cause, ratio == 0 ? PointRange() : of_cause.upstream, kind, is_message_wait, 0};
+    return {ratio, time, cause, ratio == 0 ? PointRange() : of_cause.upstream, 0, kind, false, 0};
+  }
+
+  /// Packs what the long-term costs of a wait will need.
+  void keep_delay(std::uint32_t number, const Edge& edge, PathId path, Ticks wait) {
+    std::byte* out = delay_column_.room(6 * varint::longest + delay_.size() * TimeVectorCodec::longest);
+    const bool is_classified = classification_of(edge.kind).has_value();
+    varint::put(out, std::uint64_t{edge.cause} << 8 | (is_classified ? index(edge.kind) + 1 : 0));
+    if (is_classified) {
+      varint::put(out, number);
+      varint::put(out, path);
+      varint::put(out, static_cast<std::uint64_t>(wait));
+    }
+    for (const auto& [delayed, ticks] : delay_) codec_.put(out, delayed, ticks);
+    varint::put(out, 0);
+    delay_column_.truncate_at(out);
   }
 
   /// While a master works alone, its whole team is idle.
@@ -150,20 +152,28 @@ class DelayAnalysis {
     }
   }
 
-  void charge(const LongTermFactor& result) {
-    const std::byte* packed = &delays_[delay_offsets_[result.location][result.point]];
-    const LocationId cause{varint::get(packed)};
-    const PathId waiting_path{varint::get(packed)};
-    const auto kind = varint::get<WaitKind>(packed);
-    const auto wait = varint::get<Ticks>(packed);
-    const Fixed factor(result.factor);
-    if (!result.kind) {
-      if (const auto classes = classification_of(kind))
-        costs_.row(classes->propagating, result.location).add(waiting_path, factor, wait);
-      return;
+  void charge_long_term(LocationId location, const LongTermFactors& later) {
+    const Slice<std::byte> delays = std::move(delays_[location]);
+    const double* factors = later.factors[location].end();
+    for (const std::byte* in = delays.begin(); in != delays.end();) {
+      const std::uint64_t head = varint::get(in);
+      if (const auto classes =
+              head % 256 == 0 ? std::nullopt : classification_of(static_cast<WaitKind>(head % 256 - 1))) {
+        const double share = later.share_passed_on(location, varint::get<std::uint32_t>(in));
+        const PathId path{varint::get(in)};
+        const auto wait = varint::get<Ticks>(in);
+        if (share > 0) costs_.row(classes->propagating, location).add(path, Fixed(share), wait);
+      }
+      std::size_t count = 0;
+      in = codec_.for_each(in, [&](PathId path, Ticks ticks) { room_for_delay_[count++] = {path, ticks}; });
+      factors -= later.kinds.size();
+      for (std::size_t i = 0; i < later.kinds.size() && count > 0; ++i) {
+        if (factors[i] == 0) continue;
+        const Fixed factor(factors[i]);
+        const Costs::Row row = costs_.row(describe(later.kinds[i]).delays.long_term(), LocationId{head >> 8});
+        for (const auto& [path, ticks] : std::span(room_for_delay_).first(count)) row.add(path, factor, ticks);
+      }
     }
-    const Costs::Row row = costs_.row(describe(*result.kind).delays.long_term(), cause);
-    codec_.for_each(packed, [&](PathId path, Ticks ticks) { row.add(path, factor, ticks); });
   }
 
   const Context& context_;
@@ -172,13 +182,13 @@ class DelayAnalysis {
   TimeVectorCodec codec_{trace_.path_count()};
   Activity activity_{trace_.path_count()};
   LastSynchronisations last_syncs_{context_, waits_};
-  std::vector<std::pair<PathId, Ticks>> delay_{trace_.path_count() + 1};
+  std::vector<std::pair<PathId, Ticks>> room_for_delay_{trace_.path_count() + 1};
+  std::span<const std::pair<PathId, Ticks>> delay_;
   Costs costs_{trace_.path_count()};
-  Column<std::byte> delays_;
+  Column<std::byte> delay_column_;
   Column<Edge> edge_column_;
-  Column<std::uint64_t> delay_offset_column_;
-  Graph<Edge> edges_ = context_.by_location<Slice<Edge>>();                                        ///< by point
-  ByLocation<Slice<std::uint64_t>> delay_offsets_ = context_.by_location<Slice<std::uint64_t>>();  ///< likewise
+  Graph<Edge> edges_ = context_.by_location<Slice<Edge>>();
+  ByLocation<Slice<std::byte>> delays_ = context_.by_location<Slice<std::byte>>();  ///< of the edges that want factors
   std::uint64_t active_edges_ = 0;
 };
 

@@ -1,292 +1,254 @@
 #include "analyzer/causes/long_term_costs.hpp"
 
+#include "analyzer/sweep/walk.hpp"
+#include "model/large_map.hpp"
+#include "model/pool.hpp"
+
 namespace scout {
 namespace {
 
-/// For some patterns, the later waiting that each tick of a wait is responsible for.
-struct PropagatedCost {
-  struct Part {
-    Fixed amount;
-    std::size_t kind;
-  };
-
-  void add(std::size_t kind, Fixed amount) {
-    const auto part = std::ranges::find(parts, kind, &Part::kind);
-    part == parts.end() ? parts.push_back({amount, kind}) : void(part->amount += amount);
-  }
-  void for_each(auto visit) const {
-    for (const Part& part : parts) visit(part.kind, part.amount);
-  }
-
-  std::vector<Part> parts;
+/// Some edges tell their cause which of its waits are upstream of them.
+struct Announcement {
+  LocationId cause;
+  PointRange upstream;
+  std::uint32_t edges = 0;
+  double rate = 0;  ///< the largest of those that are messages
 };
 
-/// An edge hands its propagated cost to a whole range of waits. So that this is no loop over the range, each 16 waits
-/// form a block, and so do each 16 blocks: a range is a few of those, and a block hands on what it got once nothing
-/// more can come.
+/// Counts the edges downstream of each, and makes room for its factors.
+LongTermFactors announce(const Context& context, const Graph<Edge>& edges) {
+  LongTermFactors results{{}, context.by_location<Slice<double>>(), context.by_location<std::size_t>()};
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < edges.items.size(); ++i)
+    results.first_edges.items[i] = std::exchange(count, count + edges.items[i].size());
+  results.rates = RangeMaxima(count);
+
+  const Column<std::uint32_t> changes(count + 1);  // of the number of edges downstream
+  Mailbox<Announcement> mail(context.exchange, [&](const Announcement& some) {
+    const std::size_t first = results.first_edges[some.cause];
+    changes[first + some.upstream.begin] += some.edges;
+    changes[first + some.upstream.end] -= some.edges;
+    if (some.rate > 0) results.rates.raise(first + some.upstream.begin, first + some.upstream.end, some.rate);
+  });
+  // The members of a collective mostly name the same range. Merging those spares a rank that is always late.
+  std::vector<Announcement> recent(4096);
+  const auto post = [&](const Announcement& some) {
+    if (some.edges > 0) mail.post(context.owner(some.cause), some);
+  };
+  std::uint64_t kinds = 0;
+  std::vector<std::size_t> wanted;
+  for (const Slice<Edge>& own : edges) {
+    wanted.push_back(0);
+    for (const Edge& edge : own) {
+      wanted.back() += edge.wants_factors ? 1 : 0;
+      if (edge.idle_workers > 0) kinds |= std::uint64_t{1} << index(WaitKind::omp_idle);
+      if (edge.upstream.begin == edge.upstream.end) continue;
+      kinds |= std::uint64_t{1} << index(edge.kind);
+      Announcement& like = recent[(edge.upstream.begin + edge.cause * 0x9e3779b1) % recent.size()];
+      if (like.cause != edge.cause || like.upstream != edge.upstream)
+        post(std::exchange(like, {edge.cause, edge.upstream}));
+      ++like.edges;
+      if (describe(edge.kind).family == Family::message)
+        like.rate = std::max(like.rate, rate_of(edge.kind, edge.ratio));
+    }
+  }
+  std::ranges::for_each(recent, post);
+  mail.finish();
+  results.rates.settle();
+
+  kinds = context.exchange.all_reduce(kinds, [](std::uint64_t& all, std::uint64_t more) { all |= more; });
+  for (; kinds != 0; kinds &= kinds - 1) results.kinds.push_back(static_cast<WaitKind>(std::countr_zero(kinds)));
+  Column<double> factors;
+  const std::uint32_t* change = changes.begin();
+  for (std::uint32_t thread = 0, downstream = 0; thread < wanted.size(); ++thread) {
+    for (Edge& edge : edges.items[thread]) {
+      if ((downstream += *change++) != 0) edge.downstream = downstream;
+    }
+    factors.extend(wanted[thread] * results.kinds.size());
+    results.factors.items[thread] = factors.cut();
+  }
+  return results;
+}
+
+/// Each thread goes back through its waits with a running sum of costs, by kind: the later waiting that each tick of
+/// the wait at hand is responsible for. An edge joins the sum of its cause where its range begins, and leaves it where
+/// that ends. So it costs the same however long its range is. The sums are exact, and what has left them leaves no
+/// trace.
 class BackwardWalker {
  public:
-  /// Either announces `edges` that will hand something to a range, or does that.
-  struct Signal {
-    [[nodiscard]] std::pair<std::uint64_t, std::uint32_t> key() const {
-      return {Ref{location, range.begin}.key(), range.end};
-    }
-    void merge(const Signal& other) {
-      edges += other.edges;
-      rate = std::max(rate, other.rate);
-      other.cost.for_each([&](std::size_t kind, Fixed amount) { cost.add(kind, amount); });
-    }
-
-    LocationId location;
-    PointRange range;
-    std::uint32_t edges;
-    double rate;
-    PropagatedCost cost;
-  };
-
-  BackwardWalker(const Sweep& sweep, const Graph<Edge>& edges, DefectLog& defects)
-      : sweep_(sweep), edges_(edges), defects_(defects) {
-    for (const Slice<Edge>& own : edges_.items) {
-      first_states_.push_back(states_.size());
-      for (std::size_t size = own.size(); size > 0; size /= block) {
-        State* level = states_.extend(size);
-        for (std::size_t i = 0; i < size; ++i) level[i] = {i < size / block * block ? 1U : 0U, absent, 0};
-      }
-    }
-    first_states_.push_back(states_.size());
+  BackwardWalker(const Sweep<Edge>& sweep, LongTermFactors& results)
+      : sweep_(sweep),
+        results_(results),
+        walk_(sweep, Overloaded{[this](const Change& change, const std::byte* costs) { receive(change, costs); },
+                                [this](const Factors& head, const std::byte* factors) { keep(head, factors); }}) {
+    for (std::size_t i = 0; i < kinds_; ++i) columns_[index(results.kinds[i])] = i;
+    for (Cursor& cursor : cursors_) cursor.sum = new_sum();
   }
 
-  /// Ends the announcements, and starts the handing on.
-  void turn_around() {
-    is_announcing_ = false;
-    thread_ = 0;
-    visited_ = 0;
-  }
-
-  [[gnu::flatten]] bool advance(Signals<Signal>& signals) {
-    for (int steps = 0; steps < 8192; ++steps) {
-      if (!ready_.empty()) {
-        const Node node = ready_.back();
-        ready_.pop_back();
-        node.level == 0 ? finish_wait(node, signals) : finish_block(node);
-      } else if (thread_ == edges_.items.size()) {
-        return false;
-      } else {
-        is_announcing_ ? announce_next(signals) : look_for_roots();
-      }
-    }
+  /// Returns false if the sweep must be gathered.
+  bool run(DefectLog& defects) {
+    if (!walk_.run(*this)) return false;
+    defects.merge(cycles_);
     return true;
   }
 
-  void receive(const Signal& signal, Signals<Signal>&) {
-    for_each_cover(signal.location - edges_.first, signal.range, [&](Node node) {
-      State& state = state_of(node);
-      state.rate = std::max(state.rate, signal.rate);
-      is_announcing_ ? void(state.blockers += signal.edges) : hand_to(node, signal.cost, signal.edges);
-    });
-  }
+  // For the walk.
 
-  /// The latest wait that is left.
-  std::optional<Blocked> blocked() {
-    if (is_announcing_) return std::nullopt;
-    if (!std::exchange(has_listed_blocked_, true)) {
-      for_each_wait([&](Node node) {
-        const Edge& edge = edges_.items[node.thread][node.index];
-        if (state_of(node).blockers == finished || edge.ratio == 0) return;
-        blocked_.push_back({-edge.time, edges_.first + node.thread, -std::int64_t{node.index}});
-      });
-      std::sort(blocked_.begin(), blocked_.end(), [](const Blocked& a, const Blocked& b) { return b < a; });
+  bool step(LocationId location, const Edge*& next) {
+    Cursor& cursor = cursors_[location];
+    const Edge& edge = *next;
+    if (edge.ratio != 0) {
+      cursor.time = edge.time;
+      cursor.awaited = edge.downstream;
+      if (!std::exchange(cursor.is_forced, false) && cursor.sum.edges != edge.downstream) return false;
+      finish(location, cursor, edge);
     }
-    while (!blocked_.empty() && state_of(node_of(blocked_.back())).blockers == finished)
-      blocked_.truncate_at(blocked_.end() - 1);
-    return blocked_.empty() ? std::nullopt : std::optional(blocked_.back());
+    cursor.factors += edge.wants_factors ? 1 : 0;
+    ++next;
+    ++cursor.edge;
+    const auto change = cursor.changes == 0 ? changes_.end() : changes_.find(Ref{location, cursor.edge}.key());
+    if (change == changes_.end()) return true;
+    add(cursor.sum, change->second.edges, costs_[change->second.costs], 1);
+    costs_.give_back(change->second.costs);
+    changes_.erase(change);
+    --cursor.changes;
+    return true;
   }
 
-  /// Finishes a wait with the cost that it has so far, some of which its blocks still hold.
-  void force(Blocked blocked) {
-    const Node wait = node_of(blocked);
-    PropagatedCost cost;
-    for (Node node = wait; (node = {node.thread, node.level + 1, node.index / block}).index < size_of(node);) {
-      for (std::uint32_t i = state_of(node).costs; i != absent; i = items_[i].next)
-        cost.add(items_[i].kind, items_[i].amount);
+  /// The latest wait comes first.
+  [[nodiscard]] Ticks time_of(LocationId location) const { return -cursors_[location].time; }
+
+  /// The wait is finished with the costs that it has so far.
+  void force(LocationId location) {
+    cursors_[location].is_forced = true;
+    cycles_.note(DefectKind::broken_cycle, location, cursors_[location].time);
+  }
+
+  /// Both ends of a range go together, so that a sum never lacks one edge and has another too many.
+  void flush() {
+    for (const Ref place : held_) {
+      const auto change = changes_.find(place.key());
+      const auto costs = std::as_bytes(std::span(costs_[change->second.costs], kinds_));
+      walk_.send(sweep_.walker_of(place.location),
+                 Change{place, change->second.edges, static_cast<std::uint32_t>(costs.size())}, costs);
+      costs_.give_back(change->second.costs);
+      changes_.erase(change);
     }
-    hand_to(wait, cost, state_of(wait).blockers);
-    defects_.note(DefectKind::broken_cycle, LocationId{blocked.location}, -blocked.priority);
-  }
-
-  Slice<LongTermFactor> results() && {
-    for_each_wait([&](Node node) {
-      const Edge& edge = edges_.items[node.thread][node.index];
-      if (const double rate = state_of(node).rate; rate > 0 && edge.is_message_wait) {
-        results_.push_back({LocationId{edges_.first + node.thread}, node.index, rate, std::nullopt});
-      }
-    });
-    return results_.cut();
+    held_.clear();
   }
 
  private:
-  static constexpr std::uint32_t block = 16;
-  static constexpr std::uint32_t finished = absent;
-
-  struct Node {
-    std::uint32_t thread;
-    std::uint32_t level;
-    std::uint32_t index;
-  };
-  struct State {
-    std::uint32_t blockers;  ///< edges and a block that have yet to hand it something
-    std::uint32_t costs;     ///< a list of items
-    double rate;             ///< the largest of the messages that it is upstream of
-  };
-  struct Item {
-    Fixed amount;
-    std::uint32_t kind;
-    std::uint32_t next;
+  struct Sum {
+    std::uint32_t edges;  ///< modulo 2^32
+    std::uint32_t costs;  ///< in the pool
   };
 
-  [[nodiscard]] std::size_t size_of(Node node) const { return edges_.items[node.thread].size() >> 4 * node.level; }
-  [[nodiscard]] State& state_of(Node node) const {
-    std::size_t index = first_states_[node.thread] + node.index;
-    for (std::uint32_t level = 0; level < node.level; ++level) index += size_of({node.thread, level, 0});
-    return states_[index];
+  struct Cursor {
+    Sum sum{};
+    Ticks time = 0;
+    std::uint32_t edge = 0;
+    std::uint32_t factors = 0;  ///< how many edges before that one wanted them
+    std::uint32_t awaited = 0;  ///< how many edges the sum must have for it
+    std::uint32_t changes = 0;  ///< that lie ahead
+    bool is_forced = false;
+  };
+
+  /// What joins a thread's sum at one of its edges.
+  struct Change {
+    static constexpr bool has_tail = true;
+    Ref place;
+    std::uint32_t edges;
+    std::uint32_t size;
+  };
+
+  struct Factors {
+    static constexpr bool has_tail = true;
+    LocationId location;
+    std::uint32_t number;
+    std::uint32_t size;
+  };
+
+  Sum new_sum() {
+    const Sum sum{0, costs_.take()};
+    std::fill_n(costs_[sum.costs], kinds_, Fixed());
+    return sum;
   }
-  [[nodiscard]] Node node_of(Blocked blocked) const {
-    return {blocked.location - edges_.first, 0, static_cast<std::uint32_t>(-blocked.place)};
+
+  void add(Sum& sum, std::uint32_t edges, const Fixed* costs, std::int64_t sign) const {
+    sum.edges += edges;
+    Fixed* own = costs_[sum.costs];
+    for (std::size_t i = 0; i < kinds_; ++i) own[i] += costs[i] * sign;
   }
-  void for_each_wait(auto visit) const {
-    for (std::uint32_t thread = 0; thread < edges_.items.size(); ++thread) {
-      for (std::uint32_t i = 0; i < edges_.items[thread].size(); ++i) visit(Node{thread, 0, i});
+
+  void finish(LocationId location, const Cursor& cursor, const Edge& edge) {
+    const Fixed* sum = costs_[cursor.sum.costs];
+    for (std::size_t i = 0; i < kinds_; ++i) {
+      Fixed cost = sum[i];
+      if (edge.idle_workers > 0 && i == columns_[index(WaitKind::omp_idle)])
+        cost += Fixed(static_cast<double>(edge.idle_workers));
+      factors_[i] = cost.is_zero() ? 0 : cost.value() * edge.ratio;
+      passed_on_[i] = cost.is_zero() ? cost : Fixed(factors_[i]);
     }
-  }
-  static void for_each_cover(std::uint32_t thread, PointRange range, auto visit) {
-    for (std::uint32_t level = 0; range.begin < range.end; ++level, range = {range.begin / block, range.end / block}) {
-      while (range.begin < range.end && range.begin % block != 0) visit(Node{thread, level, range.begin++});
-      while (range.begin < range.end && range.end % block != 0) visit(Node{thread, level, --range.end});
+    if (edge.wants_factors) {
+      const auto factors = std::as_bytes(std::span(factors_).first(kinds_));
+      const Factors head{location, cursor.factors, static_cast<std::uint32_t>(factors.size())};
+      results_.factors.holds(location) ? keep(head, factors.data())
+                                       : walk_.send(sweep_.context.owner(location), head, factors);
     }
-  }
-
-  void send(const Edge& edge, double rate, Signals<Signal>& signals) {
     if (edge.upstream.begin == edge.upstream.end) return;
-    outgoing_.location = edge.cause;
-    outgoing_.range = edge.upstream;
-    outgoing_.rate = rate;
-    edges_.holds(edge.cause) ? receive(outgoing_, signals) : signals.send(sweep_.owner(edge.cause), outgoing_);
+    passed_on_[columns_[index(edge.kind)]] += Fixed(rate_of(edge.kind, edge.ratio));
+    change({edge.cause, edge.upstream.end}, absent, -1);
+    change({edge.cause, edge.upstream.begin}, 1, 1);
   }
 
-  void announce_next(Signals<Signal>& signals) {
-    if (visited_ == edges_.items[thread_].size()) return next_thread();
-    const Edge& edge = edges_.items[thread_][visited_++];
-    send(edge, edge.is_message_wait ? rate_of(edge.kind, edge.ratio) : 0, signals);
-  }
-
-  /// From the top block down and from the end backwards, which is the order in which they become ready anyway.
-  void look_for_roots() {
-    std::size_t index = first_states_[thread_ + 1] - first_states_[thread_] - visited_;
-    if (index-- == 0) return next_thread();
-    ++visited_;
-    State& state = states_[first_states_[thread_] + index];
-    if (state.blockers != 0) return;
-    Node node{thread_, 0, 0};
-    for (; index >= size_of(node); ++node.level) index -= size_of(node);
-    node.index = static_cast<std::uint32_t>(index);
-    state.blockers = finished;
-    ready_.push_back(node);
-  }
-
-  void next_thread() {
-    ++thread_;
-    visited_ = 0;
-  }
-
-  void hand_to(Node node, const PropagatedCost& cost, std::uint32_t blockers) {
-    State& state = state_of(node);
-    if (state.blockers == finished) return;
-    cost.for_each([&](std::size_t kind, Fixed amount) {
-      std::uint32_t i = state.costs;
-      while (i != absent && items_[i].kind != kind) i = items_[i].next;
-      if (i != absent) return void(items_[i].amount += amount);
-      if (free_items_ == absent)
-        items_.push_back({{}, 0, std::exchange(free_items_, static_cast<std::uint32_t>(items_.size()))});
-      i = std::exchange(free_items_, items_[free_items_].next);
-      items_[i] = {{}, static_cast<std::uint32_t>(kind), std::exchange(state.costs, i)};
-      items_[i].amount += amount;
-    });
-    if ((state.blockers -= blockers) != 0) return;
-    state.blockers = finished;
-    ready_.push_back(node);
-  }
-
-  /// Into `taken_`.
-  void take_cost(State& state) {
-    taken_.parts.clear();
-    while (state.costs != absent) {
-      Item& item = items_[state.costs];
-      taken_.add(item.kind, item.amount);
-      state.costs = std::exchange(item.next, std::exchange(free_items_, state.costs));
+  /// Adds `passed_on_` to the sum of a thread, from one of its edges on.
+  void change(Ref place, std::uint32_t edges, std::int64_t sign) {
+    Cursor* cursor = cursors_.holds(place.location) ? &cursors_[place.location] : nullptr;
+    if (cursor != nullptr && place.position <= cursor->edge) {
+      add(cursor->sum, edges, passed_on_.data(), sign);
+      if (cursor->sum.edges == cursor->awaited) walk_.wake(place.location);
+      return;
     }
-  }
-
-  void finish_block(Node node) {
-    State& state = state_of(node);
-    take_cost(state);
-    for (std::uint32_t i = 0; i < block; ++i) {
-      const Node part{node.thread, node.level - 1, node.index * block + i};
-      state_of(part).rate = std::max(state_of(part).rate, state.rate);
-      hand_to(part, taken_, 1);
+    const auto [entry, is_new] = changes_.try_emplace(place.key());
+    if (is_new) {
+      entry->second = new_sum();
+      cursor != nullptr ? void(++cursor->changes) : held_.push_back(place);
     }
+    add(entry->second, edges, passed_on_.data(), sign);
   }
 
-  void finish_wait(Node node, Signals<Signal>& signals) {
-    const Edge& edge = edges_.items[node.thread][node.index];
-    take_cost(state_of(node));
-    if (edge.ratio == 0) return;
-    if (edge.idle_workers > 0) taken_.add(index(WaitKind::omp_idle), Fixed(static_cast<double>(edge.idle_workers)));
-    outgoing_.cost.parts.clear();
-    taken_.for_each([&](std::size_t kind, Fixed amount) {
-      const double factor = amount.value() * edge.ratio;
-      results_.emplace_back(LocationId{edges_.first + node.thread}, node.index, factor, static_cast<WaitKind>(kind));
-      outgoing_.cost.add(kind, Fixed(factor));
-    });
-    outgoing_.cost.add(index(edge.kind), Fixed(rate_of(edge.kind, edge.ratio)));
-    send(edge, 0, signals);
+  void receive(const Change& head, const std::byte* costs) {
+    std::memcpy(static_cast<void*>(passed_on_.data()), costs, head.size);
+    change(head.place, head.edges, 1);
   }
 
-  const Sweep& sweep_;
-  const Graph<Edge>& edges_;
-  DefectLog& defects_;
-  Column<State> states_;  ///< by thread, then level
-  std::vector<std::size_t> first_states_;
-  Column<Item> items_;
-  std::uint32_t free_items_ = absent;
-  std::vector<Node> ready_;
-  bool is_announcing_ = true;
-  std::uint32_t thread_ = 0;
-  std::size_t visited_ = 0;
-  PropagatedCost taken_;
-  Signal outgoing_{{}, {}, 1, 0, {}};
-  bool has_listed_blocked_ = false;
-  Column<Blocked> blocked_;
-  Column<LongTermFactor> results_;
+  void keep(const Factors& head, const std::byte* factors) const {
+    std::memcpy(&results_.factors[head.location][head.number * kinds_], factors, head.size);
+  }
+
+  const Sweep<Edge>& sweep_;
+  LongTermFactors& results_;
+  std::size_t kinds_ = results_.kinds.size();
+  std::array<std::size_t, most_wait_kinds> columns_{};  ///< by kind, its place among those
+  Pool<Fixed> costs_{kinds_};
+  ByLocation<Cursor> cursors_ = sweep_.by_location<Cursor>();
+  LargeMap<std::uint64_t, Sum> changes_;  ///< by place
+  std::vector<Ref> held_;                 ///< the places among them that others walk along
+  // Of the edge at hand.
+  std::array<double, most_wait_kinds> factors_{};
+  std::array<Fixed, most_wait_kinds> passed_on_;
+  DefectLog cycles_;
+  Walk<Edge, Change, Factors> walk_;
 };
 
 }  // namespace
 
-void propagate_costs(const Context& context, Graph<Edge> edges, std::uint64_t active, DefectLog& defects,
-                     const std::function<void(const LongTermFactor&)>& receive) {
-  Sweep sweep(context, active);
-  if (sweep.size() == 0) return;
-  Slice<LongTermFactor> results;
-  for (Graph<Edge> held = sweep.collect(std::move(edges));; held = sweep.gather(std::move(held))) {
-    DefectLog cycles;
-    BackwardWalker walker(sweep, held, cycles);
-    static_cast<void>(sweep.run(walker));  // announcing is never blocked
-    walker.turn_around();
-    if (!sweep.run(walker)) continue;
-    results = std::move(walker).results();
-    defects.merge(cycles);
-    break;
-  }
-  sweep.return_results(std::move(results), receive);
+std::optional<LongTermFactors> propagate_costs(const Context& context, Graph<Edge> edges, std::uint64_t active,
+                                               DefectLog& defects) {
+  if (context.exchange.all_reduce(active, add_up) == 0) return std::nullopt;
+  LongTermFactors results = announce(context, edges);
+  for (Sweep sweep(context, std::move(edges), active); !BackwardWalker(sweep, results).run(defects);) sweep.gather();
+  return results;
 }
 
 }  // namespace scout

@@ -6,6 +6,7 @@
 #include <new>
 #include <thread>
 
+#include "analyzer/comm/inboxes.hpp"
 #include "analyzer/comm/network.hpp"
 #include "model/memory.hpp"
 #include "model/numbers.hpp"
@@ -44,7 +45,8 @@ struct WorkerGroup {
     std::optional<Error> error;
   };
 
-  WorkerGroup(Network& processes, unsigned threads) : network(processes), buffers(threads), rendezvous(threads) {}
+  WorkerGroup(Network& processes, unsigned threads)
+      : network(processes), buffers(threads), rendezvous(threads), inboxes(threads) {}
 
   /// Between its two barriers, the leader alone touches the buffers.
   Network::Flags exchange(bool is_leader) {
@@ -76,6 +78,7 @@ struct WorkerGroup {
   Network& network;
   std::vector<Buffers> buffers;
   std::barrier<> rendezvous;
+  Inboxes inboxes;
   Network::Flags flags;
   std::atomic<bool> has_failed = false;
   std::shared_ptr<const void> offered;
@@ -105,29 +108,35 @@ void Exchange::make_room(WorkerId to, std::size_t count) {
   if (needed > outbox.bytes.size()) outbox.bytes.resize(needed + std::min<std::size_t>(needed, 16 << 10));
 }
 
-bool Exchange::round(bool has_more, const Receiver& receive) {
-  WorkerGroup::Buffers& own = group_.buffers[self_ % threads_];
-  own.has_more = has_more;
+void Exchange::seal(std::vector<Bytes>& messages) {
   for (const WorkerId to : addressed_) {
     Outbox outbox = std::exchange(outboxes_[to], {});
     if (leader_of(to) != leader_of(self_)) traffic_.bytes += outbox.size;
     outbox.bytes.resize(outbox.size);
     pack(outbox.bytes, Trailer{self_, to});
-    own.outgoing.push_back(std::move(outbox.bytes));
+    messages.push_back(std::move(outbox.bytes));
   }
-  const std::size_t sent = addressed_.size();
   addressed_.clear();
   pending_ = 0;
+}
+
+void Exchange::deliver(Bytes& message, const Receiver& receive) {
+  constexpr std::size_t most_spare = 4;
+  receive(trailer_of(message).from, content_of(message));
+  if (spare_.size() < most_spare && message.size() < 2 * round_size_) spare_.push_back(std::move(message));
+}
+
+bool Exchange::round(bool has_more, const Receiver& receive) {
+  WorkerGroup::Buffers& own = group_.buffers[self_ % threads_];
+  own.has_more = has_more;
+  if (addressed_.empty()) spare_.clear();
+  seal(own.outgoing);
   ++traffic_.rounds;
 
   const Network::Flags flags = group_.exchange(is_leader());
   if (flags.has_failed) throw Abandoned{true};
   std::ranges::sort(own.incoming, {}, [](const Bytes& buffer) { return trailer_of(buffer).from.index(); });
-  for (Bytes& buffer : own.incoming) {
-    receive(trailer_of(buffer).from, content_of(buffer));
-    const bool is_worth_keeping = spare_.size() < std::min<std::size_t>(sent, 4) && buffer.size() < 2 * round_size_;
-    if (is_worth_keeping) spare_.push_back(std::move(buffer));
-  }
+  for (Bytes& buffer : own.incoming) deliver(buffer, receive);
   own.incoming.clear();
   return flags.has_more;
 }
@@ -151,27 +160,54 @@ std::shared_ptr<void> Exchange::share_pointer(std::shared_ptr<const void> object
   return std::const_pointer_cast<void>(group_.passed);
 }
 
-void Exchange::send_async(WorkerId leader, Bytes bytes) {
-  traffic_.bytes += bytes.size();
-  pack(bytes, Trailer{self_, leader});
-  group_.network.send_async({leader / threads_, std::move(bytes)});
-}
-
+// Only a leader may call MPI, so what leaves its process goes through its inbox.
 void Exchange::run_until_quiescent(const std::function<bool()>& work, const Receiver& receive) {
-  barrier();
-  // A leader that fails keeps receiving, so that the others come to rest and can be told.
+  Inboxes& inboxes = group_.inboxes;
+  Network& network = group_.network;
+  const auto is_near = [&](const Bytes& message) { return leader_of(trailer_of(message).to) == leader_of(self_); };
+  const auto put = [&](Bytes& message) {
+    const std::size_t thread = is_near(message) ? trailer_of(message).to % threads_ : 0;
+    inboxes.put(thread, std::move(message));
+  };
+  // A worker that fails goes on taking messages, so that the others come to rest and can be told.
   std::exception_ptr failure;
-  for (bool is_over = !is_leader(); !is_over;) {
-    bool is_busy = false;
+  const auto attempt = [&](auto step) {
     try {
-      while (const auto message = group_.network.try_receive()) {
-        if (!failure) receive(trailer_of(message->bytes).from, content_of(message->bytes));
-      }
-      is_busy = !failure && work();
+      step();
     } catch (...) {
       failure = std::current_exception();
     }
-    is_over = !is_busy && group_.network.is_quiescent();
+  };
+
+  barrier();
+  if (is_leader()) inboxes.open();
+  barrier();
+  for (bool is_busy = true; !inboxes.is_closed();) {
+    attempt([&] {
+      while (auto message = is_leader() ? network.try_receive() : std::nullopt) put(message->bytes);
+    });
+    std::vector<Bytes> messages = inboxes.take(self_ % threads_);
+    const std::int64_t done = std::ssize(messages) + (std::exchange(is_busy, false) ? 1 : 0);
+    for (Bytes& message : messages) {
+      const std::uint32_t process = trailer_of(message).to / threads_;
+      if (!failure)
+        attempt([&] {
+          is_near(message) ? deliver(message, receive) : network.send_async({process, std::move(message)});
+        });
+    }
+    attempt([&] {
+      is_busy = !failure && work();
+      seal(messages = {});
+      std::ranges::for_each(messages, put);
+    });
+    inboxes.add_work((is_busy ? 1 : 0) - done);
+
+    if (is_busy) continue;
+    if (is_leader() && inboxes.is_quiet()) {
+      if (network.is_quiescent()) inboxes.close();
+    } else {
+      is_leader() && processes() > 1 ? std::this_thread::yield() : inboxes.wait(self_ % threads_);
+    }
   }
   if (failure) std::rethrow_exception(failure);
   barrier();

@@ -69,11 +69,6 @@ class Exchange {
     return std::static_pointer_cast<T>(share_pointer(is_leader() ? std::shared_ptr<const void>(make()) : nullptr));
   }
 
-  /// Messages between leaders, outside rounds. `work` does a bounded amount, may call `send_async`, and returns whether
-  /// it has more to do. Returns when no leader has, and nothing is under way.
-  void run_until_quiescent(const std::function<bool()>& work, const Receiver& receive);
-  void send_async(WorkerId leader, Bytes bytes);
-
   // What a `Mailbox` is made of.
 
   /// Room for bytes that go out with the next round.
@@ -87,6 +82,9 @@ class Exchange {
   [[nodiscard]] bool is_round_full() const { return pending_ >= round_size_; }
   /// Delivers what was appended. Returns whether any worker had sent something, or said that it has more.
   bool round(bool has_more, const Receiver& receive);
+  /// Delivers what is appended as soon as `work` returns, without rounds. That does a bounded amount, and returns
+  /// whether it has more to do. Returns when no worker has, and nothing is under way.
+  void run_until_quiescent(const std::function<bool()>& work, const Receiver& receive);
   /// Takes part in a last round, to tell the others that this worker has failed.
   void abandon();
 
@@ -100,6 +98,9 @@ class Exchange {
 
   [[gnu::noinline]] void make_room(WorkerId to, std::size_t count);
   void send(WorkerId to, const Bytes& bytes) { std::ranges::copy(bytes, append(to, bytes.size())); }
+  /// Moves what was appended to the end of `messages`.
+  void seal(std::vector<Bytes>& messages);
+  void deliver(Bytes& message, const Receiver& receive);
   std::shared_ptr<void> share_pointer(std::shared_ptr<const void> object);
 
   WorkerGroup& group_;
@@ -187,6 +188,8 @@ class Mailbox {
     while (exchange_.round(false, receive_)) {
     }
   }
+  /// In place of `finish`, for chains of replies that are too long to spend a round on each. `work` may `reply`.
+  void run_until_quiescent(const std::function<bool()>& work) { exchange_.run_until_quiescent(work, receive_); }
 
  private:
   template <class Record>

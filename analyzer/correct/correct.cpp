@@ -74,8 +74,8 @@ class Corrector {
     });
     ForwardSweep sweep(context_, std::move(graph));
     Column<Jump> own;
-    sweep.return_results(sweep.walk([&] { return LogicalClock{latency_}; }, defects).jumps.cut(),
-                         [&](const Jump& jump) { own.push_back(jump); });
+    Slice<Jump> found = sweep.walk([&] { return LogicalClock{latency_}; }, defects).jumps.cut();
+    sweep.return_results(std::move(found), [&](const Jump& jump) { own.push_back(jump); });
     sort_by(own, [](const Jump& jump) { return Ref{jump.location, jump.step}.key(); });
     jumps_ = own.cut();
   }

@@ -111,7 +111,7 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
 bool Prediction::can_run_beside() const {
   constexpr std::uint64_t worth_a_thread = 1 << 16;
   const Exchange& exchange = context_.exchange;
-  return exchange.is_first() && exchange.processes() == 1 && exchange.threads() > 1 && sweep_.size() > worth_a_thread;
+  return sweep_.is_alone() && exchange.is_first() && exchange.threads() > 1 && sweep_.size() > worth_a_thread;
 }
 
 std::vector<double> Prediction::gains(std::span<const RemedySet> sets) {
@@ -121,8 +121,9 @@ std::vector<double> Prediction::gains(std::span<const RemedySet> sets) {
 
 template <std::size_t LaneCount>
 std::vector<double> Prediction::replay(std::span<const RemedySet> sets) {
+  const bool is_alone = sweep_.is_alone();
   auto ends = sweep_.walk([&] { return LaneRule<LaneCount>(sets); }, defects = {}).ends;
-  if (!sweep_.is_alone()) ends = context_.exchange.all_reduce(ends, std::mem_fn(&decltype(ends)::merge));
+  if (!is_alone) ends = context_.exchange.all_reduce(ends, std::mem_fn(&decltype(ends)::merge));
   const auto seconds = [&](double ticks) { return ticks / context_.definitions.ticks_per_second; };
   times.ideal_window = seconds(ends.lanes[0]);
   error = std::llrint(ends.error);

@@ -8,264 +8,262 @@
 //   void receive(Clock&, const Time&, LocationId)
 #pragma once
 
-#include <deque>
-#include <set>
 #include <unordered_map>
 
 #include "analyzer/sweep/graph.hpp"
+#include "analyzer/sweep/walk.hpp"
+#include "model/large_map.hpp"
+#include "model/pool.hpp"
 
 namespace scout {
 
 template <class Rule>
 class ForwardWalker {
+  using Time = typename Rule::Time;
+
   /// The logical senders that have come.
   struct Arrivals {
-    void add(const Arrivals& more) {
-      count == 0 ? void(time = more.time) : time.merge(more.time);
-      count += more.count;
-      relays |= more.relays;
+    void add(const Time& more, std::uint32_t senders, bool is_relayed) {
+      count == 0 ? void(time = more) : time.merge(more);
+      count += senders;
+      relays |= is_relayed;
     }
 
-    typename Rule::Time time = {};
-    std::uint32_t count = 0;
-    bool relays = false;
+    Time time;
+    std::uint32_t count;
+    bool relays;
   };
 
- public:
+  /// Each dependency has a home: the worker that hears all its senders, and tells the workers of its receivers.
   struct Signal {
     enum class Kind : std::uint8_t { arrival, subscription, met };
 
-    [[nodiscard]] std::uint64_t key() const { return dependency | std::uint64_t(kind) << 60; }
-    void merge(const Signal& other) { arrivals.add(other.arrivals); }
-
-    std::uint64_t dependency = 0;
-    Arrivals arrivals;        ///< of a subscription, only their number: how many wait
-    std::uint32_t total = 0;  ///< of its logical senders, or of its receivers
+    std::uint64_t dependency;
+    Arrivals arrivals;    ///< of a subscription, only their number: how many wait
+    std::uint32_t total;  ///< of its logical senders, or of its receivers
     WorkerId sender;
-    Kind kind{};
+    Kind kind;
   };
 
-  ForwardWalker(const Sweep& sweep, const Graph<std::byte>& steps, Rule& rule, DefectLog& defects)
-      : sweep_(sweep), bytes_(steps), rule_(rule), defects_(defects), cursors_(bytes_.items.size()) {
-    for (std::uint32_t i = 0; i < cursors_.size(); ++i) {
-      cursors_[i] = {.next = bytes_.items[i].begin(), .end = bytes_.items[i].end()};
-      ready_.push_back(i);
+ public:
+  ForwardWalker(const Sweep<std::byte>& sweep, Rule& rule)
+      : sweep_(sweep), rule_(rule), walk_(sweep, [this](const Signal& signal) { receive(signal); }) {}
+
+  /// Returns false if the sweep must be gathered.
+  bool run(DefectLog& defects) {
+    if (sweep_.is_alone()) {
+      walk_.run_alone(*this);
+    } else if (!walk_.run(*this)) {
+      return false;
     }
+    defects.merge(cycles_);
+    return true;
   }
 
-  [[gnu::flatten]] bool advance(Signals<Signal>& signals) {
-    // Short turns keep a thread that never waits from running far ahead, and filling the table of dependencies.
-    for (int turns = 0; turns < 256 && !ready_.empty(); ++turns) {
-      const std::uint32_t index = ready_.front();
-      ready_.pop_front();
-      Cursor& cursor = cursors_[index];
-      for (int steps = 0; steps < 256 && cursor.next != cursor.end && !cursor.is_waiting; ++steps)
-        take_step(index, signals);
-      if (!cursor.is_waiting && cursor.next != cursor.end) ready_.push_back(index);
-    }
-    return !ready_.empty();
-  }
+  // For the walk.
 
-  void receive(const Signal& signal, Signals<Signal>& signals) {
-    if (signal.kind == Signal::Kind::arrival) return arrive(signal.dependency, signal.arrivals, signal.total, signals);
-    const auto dependency = dependencies_.try_emplace(signal.dependency).first;
-    if (signal.kind == Signal::Kind::met) {
-      dependency->second.arrivals = signal.arrivals;
-      wake(dependency->second);
-      return dependencies_.erase(dependency);
-    }
-    if (dependency->second.is_met) {
-      signals.send(signal.sender, {signal.dependency, dependency->second.arrivals, 0, {}, Signal::Kind::met});
+  bool step(LocationId location, const std::byte*& next) {
+    using enum Dependency::Kind;
+    Cursor& cursor = cursors_[location];
+    const std::byte* in = next;
+    const auto head = std::bit_cast<StepHead>(*in++);
+    Dependency dependency{head.kind, location, 0};
+    WorkerId home = self_;
+    if (head.kind == message && head.action == Step::Action::send) {
+      dependency.number = cursor.send += varint::get<Position>(in);
+      const Rank receiver{varint::get(in)};
+      if (is_spread_) home = sweep_.walker_of(receiver);
     } else {
-      subscribers_.emplace(signal.dependency, signal.sender);
+      const auto next_or = [&](std::uint64_t same) {
+        return static_cast<std::uint32_t>(head.has_same_dependency ? same : varint::get(in));
+      };
+      dependency.owner = next_or(cursor.dependency >> 32 & 0xffffff);
+      dependency.number = next_or(cursor.dependency);
+      if (is_spread_ && (head.kind == collective || head.kind == window)) home = WorkerId{dependency.owner};
+      if (is_spread_ && (head.kind == handshake || head.kind == wait))
+        home = sweep_.walker_of(LocationId{dependency.owner});
     }
-    count_receivers(dependency, signal.arrivals.count, signal.total);
+    const std::uint32_t total = dependency.is_counted() ? varint::get<std::uint32_t>(in) : 1;
+    cursor.dependency = dependency.key();
+    cursor.is_silent = head.is_silent;
+    rule_.read(cursor.clock, head, in);
+    next = in;
+
+    if (head.action == Step::Action::receive) return await(location, home, total);
+    if (head.action == Step::Action::none) return true;
+    const Time time = head.is_silent ? Time{} : rule_.send(cursor.clock, location);
+    const bool relays = head.action == Step::Action::relay;
+    if (home == self_) {
+      arrive(cursor.dependency, time, 1, relays, total);
+    } else {
+      tell(home, {cursor.dependency, {time, 1, relays}, total, self_, Signal::Kind::arrival});
+    }
+    return true;
   }
 
-  /// The earliest thread that waits.
-  std::optional<Blocked> blocked() {
-    for (std::uint32_t i = 0; i < cursors_.size() && !has_stalled_; ++i) {
-      if (cursors_[i].is_waiting) list_as_blocked(i);
-    }
-    has_stalled_ = true;
-    while (!blocked_.empty() && !cursors_[blocked_.begin()->location - bytes_.first].is_waiting)
-      blocked_.erase(blocked_.begin());
-    return blocked_.empty() ? std::nullopt : std::optional(*blocked_.begin());
+  [[nodiscard]] Ticks time_of(LocationId location) const { return cursors_[location].clock.time; }
+
+  void force(LocationId location) {
+    const Cursor& cursor = cursors_[location];
+    LocationId& first = states_[state_of(cursor.dependency)->second]->first_waiter;
+    (first == location ? first : cursors_[cursor.previous_waiter].next_waiter) = cursor.next_waiter;
+    if (cursor.next_waiter.valid()) cursors_[cursor.next_waiter].previous_waiter = cursor.previous_waiter;
+    cycles_.note(DefectKind::broken_cycle, location, std::nullopt);
   }
 
-  void force(Blocked blocked) {
-    const std::uint32_t index = blocked.location - bytes_.first;
-    Cursor& cursor = cursors_[index];
-    std::uint32_t& first = dependencies_[cursor.dependency].first_waiter;
-    (first == index ? first : cursors_[cursor.previous_waiter].next_waiter) = cursor.next_waiter;
-    if (cursor.next_waiter != absent) cursors_[cursor.next_waiter].previous_waiter = cursor.previous_waiter;
-    cursor.is_waiting = false;
-    ready_.push_back(index);
-    defects_.note(DefectKind::broken_cycle, LocationId{blocked.location}, std::nullopt);
+  void flush() {
+    if (held_.empty()) return;
+    for (const auto& [home, signal] : held_) walk_.send(home, signal);
+    held_.clear();
+    held_places_.clear();
   }
 
  private:
   struct Cursor {
-    const std::byte* next = nullptr;
-    const std::byte* end = nullptr;
-    Ticks listed_at = 0;  ///< its time in `blocked_`
     std::uint64_t dependency = 0;
     Position send = 0;
-    std::uint32_t next_waiter = absent;
-    std::uint32_t previous_waiter = absent;
+    LocationId next_waiter;
+    LocationId previous_waiter;
     bool is_silent = false;
-    bool is_waiting = false;
     typename Rule::Clock clock = {};
   };
 
-  /// A dependency is kept from its first use to its last. One that another process owns only holds those that wait
-  /// here.
-  struct DependencyState {
-    DependencyState() {}  // a defaulted one would have the map clear all of a `Time` first
-
-    std::uint32_t first_waiter = absent;
-    std::uint32_t receivers = 0;
-    bool is_met = false;
-    bool is_received_by_all = false;
+  /// A dependency is kept from its first use to its last. Away from its home it only holds those that wait there.
+  struct State {
+    LocationId first_waiter;
+    std::uint32_t receivers;
+    bool is_met;
+    bool is_received_by_all;
     Arrivals arrivals;
   };
-  using DependencyStates = boost::unordered_flat_map<std::uint64_t, DependencyState>;
+  using Entry = typename LargeMap<std::uint64_t, std::uint32_t>::iterator;
 
-  void take_step(std::uint32_t index, Signals<Signal>& signals) {
-    using enum Dependency::Kind;
-    Cursor& cursor = cursors_[index];
-    const LocationId location{bytes_.first + index};
-    const auto head = std::bit_cast<StepHead>(*cursor.next++);
-    Dependency dependency{head.kind, location, 0};
-    WorkerId home = sweep_.self();
-    if (head.kind == message && head.action == Step::Action::send) {
-      dependency.number = cursor.send += varint::get<Position>(cursor.next);
-      const Rank receiver{varint::get(cursor.next)};
-      if (is_spread_) home = sweep_.owner(receiver);
-    } else {
-      const auto next_or = [&](std::uint64_t same) {
-        return static_cast<std::uint32_t>(head.has_same_dependency ? same : varint::get(cursor.next));
-      };
-      dependency.owner = next_or(cursor.dependency >> 32 & 0xffffff);
-      dependency.number = next_or(cursor.dependency);
-      if (is_spread_ && (head.kind == collective || head.kind == window))
-        home = sweep_.owner(WorkerId{dependency.owner});
-      if (is_spread_ && (head.kind == handshake || head.kind == wait))
-        home = sweep_.owner(LocationId{dependency.owner});
-    }
-    const std::uint32_t total = dependency.is_counted() ? varint::get<std::uint32_t>(cursor.next) : 1;
-    cursor.dependency = dependency.key();
-    cursor.is_silent = head.is_silent;
-    rule_.read(cursor.clock, head, cursor.next);
-
-    if (head.action == Step::Action::receive) return await(index, home, total, signals);
-    if (head.action == Step::Action::none) return;
-    const Arrivals arrival{head.is_silent ? typename Rule::Time{} : rule_.send(cursor.clock, location), 1,
-                           head.action == Step::Action::relay};
-    if (home == sweep_.self()) return arrive(cursor.dependency, arrival, total, signals);
-    signals.send(home, {cursor.dependency, arrival, total, {}, Signal::Kind::arrival});
+  Entry state_of(std::uint64_t dependency) {
+    const auto [entry, is_new] = places_.try_emplace(dependency);
+    if (!is_new) return entry;
+    // Field by field, since a time is large and is written before it is read.
+    State& state = *states_[entry->second = states_.take()];
+    state.first_waiter = {};
+    state.receivers = state.arrivals.count = 0;
+    state.is_met = state.is_received_by_all = state.arrivals.relays = false;
+    return entry;
+  }
+  void forget(Entry entry) {
+    states_.give_back(entry->second);
+    places_.erase(entry);
   }
 
-  void arrive(std::uint64_t key, const Arrivals& first, std::uint32_t total, Signals<Signal>& signals) {
+  /// The signals of a collective are merged, so that it costs one for each worker, not for each member.
+  [[gnu::noinline]] void tell(WorkerId home, const Signal& signal) {
+    if (signal.total == 1) return walk_.send(home, signal);
+    const auto [entry, is_new] =
+        held_places_.try_emplace(signal.dependency | std::uint64_t(signal.kind) << 60, held_.size());
+    if (is_new) return held_.push_back({home, signal});
+    held_[entry->second].second.arrivals.add(signal.arrivals.time, signal.arrivals.count, signal.arrivals.relays);
+  }
+
+  [[gnu::flatten]] void receive(const Signal& signal) {
+    const Arrivals& arrivals = signal.arrivals;
+    if (signal.kind == Signal::Kind::arrival)
+      return arrive(signal.dependency, arrivals.time, arrivals.count, arrivals.relays, signal.total);
+    const Entry entry = state_of(signal.dependency);
+    State& state = *states_[entry->second];
+    if (signal.kind == Signal::Kind::met) {
+      wake(state, arrivals.time);
+      return forget(entry);
+    }
+    subscribers_.emplace(signal.dependency, signal.sender);
+    if (state.is_met) tell_subscribers(signal.dependency, state.arrivals);
+    count_receivers(entry, state, arrivals.count, signal.total);
+  }
+
+  void arrive(std::uint64_t dependency, const Time& first, std::uint32_t count, bool relays, std::uint32_t total) {
     // The dependencies of a scan meet one another.
-    for (const Arrivals* arrivals = &first;; arrivals = &relayed_, ++key, total = 2) {
-      const auto dependency = dependencies_.try_emplace(key).first;
-      DependencyState& state = dependency->second;
-      state.arrivals.add(*arrivals);
+    for (const Time* time = &first;; time = &relayed_, ++dependency, count = 1, relays = false, total = 2) {
+      const Entry entry = state_of(dependency);
+      State& state = *states_[entry->second];
+      state.arrivals.add(*time, count, relays);
       if (state.arrivals.count < total) return;
       state.is_met = true;
-      wake(state);
-      if (!subscribers_.empty()) tell_subscribers(key, state.arrivals, signals);
-      const bool relays = state.arrivals.relays;
-      if (relays) relayed_ = {state.arrivals.time, 1};
-      if (state.is_received_by_all) dependencies_.erase(dependency);
-      if (!relays) return;
+      wake(state, state.arrivals.time);
+      if (!subscribers_.empty()) tell_subscribers(dependency, state.arrivals);
+      if (state.is_received_by_all) forget(entry);
+      if (!state.arrivals.relays) return;
+      relayed_ = state.arrivals.time;
     }
   }
 
-  [[gnu::noinline]] void tell_subscribers(std::uint64_t key, const Arrivals& arrivals, Signals<Signal>& signals) {
-    const auto [first, last] = subscribers_.equal_range(key);
-    for (auto it = first; it != last; ++it) signals.send(it->second, {key, arrivals, 0, {}, Signal::Kind::met});
+  [[gnu::noinline]] void tell_subscribers(std::uint64_t dependency, const Arrivals& arrivals) {
+    const auto [first, last] = subscribers_.equal_range(dependency);
+    for (auto it = first; it != last; ++it)
+      walk_.send(it->second, Signal{dependency, arrivals, 0, {}, Signal::Kind::met});
     subscribers_.erase(first, last);
   }
 
-  void await(std::uint32_t index, WorkerId home, std::uint32_t total, Signals<Signal>& signals) {
-    Cursor& cursor = cursors_[index];
-    const auto dependency = dependencies_.try_emplace(cursor.dependency).first;
-    if (dependency->second.is_met) {
-      follow(index, dependency->second.arrivals);
+  /// Returns whether the thread can go on.
+  bool await(LocationId location, WorkerId home, std::uint32_t total) {
+    Cursor& cursor = cursors_[location];
+    const Entry entry = state_of(cursor.dependency);
+    State& state = *states_[entry->second];
+    const bool is_met = state.is_met;
+    if (is_met) {
+      follow(location, state.arrivals.time);
     } else {
-      cursor.is_waiting = true;
-      cursor.next_waiter = std::exchange(dependency->second.first_waiter, index);
-      if (cursor.next_waiter != absent) cursors_[cursor.next_waiter].previous_waiter = index;
-      if (has_stalled_) [[unlikely]]
-        list_as_blocked(index);
+      cursor.next_waiter = std::exchange(state.first_waiter, location);
+      if (cursor.next_waiter.valid()) cursors_[cursor.next_waiter].previous_waiter = location;
     }
-    if (home == sweep_.self()) return count_receivers(dependency, 1, total);
-    signals.send(home, {cursor.dependency, {.count = 1}, total, sweep_.self(), Signal::Kind::subscription});
+    if (home == self_) {
+      count_receivers(entry, state, 1, total);
+    } else {
+      tell(home, {cursor.dependency, {Time{}, 1, false}, total, self_, Signal::Kind::subscription});
+    }
+    return is_met;
   }
 
-  [[gnu::noinline]] void list_as_blocked(std::uint32_t index) {
-    Cursor& cursor = cursors_[index];
-    blocked_.erase({cursor.listed_at, bytes_.first + index, 0});
-    blocked_.insert({cursor.listed_at = cursor.clock.time, bytes_.first + index, 0});
-  }
-
-  void count_receivers(typename DependencyStates::iterator dependency, std::uint32_t count, std::uint32_t total) {
-    DependencyState& state = dependency->second;
+  void count_receivers(Entry entry, State& state, std::uint32_t count, std::uint32_t total) {
     state.is_received_by_all = (state.receivers += count) >= total;
-    if (state.is_received_by_all && state.is_met) dependencies_.erase(dependency);
+    if (state.is_received_by_all && state.is_met) forget(entry);
   }
 
-  void wake(DependencyState& dependency) {
-    for (std::uint32_t index = std::exchange(dependency.first_waiter, absent); index != absent;
-         index = cursors_[index].next_waiter) {
-      follow(index, dependency.arrivals);
-      cursors_[index].is_waiting = false;
-      ready_.push_back(index);
+  void wake(State& state, const Time& time) {
+    for (LocationId waiter = std::exchange(state.first_waiter, {}); waiter.valid();
+         waiter = cursors_[waiter].next_waiter) {
+      follow(waiter, time);
+      walk_.wake(waiter);
     }
   }
 
-  void follow(std::uint32_t index, const Arrivals& arrivals) {
-    Cursor& cursor = cursors_[index];
-    if (!cursor.is_silent) rule_.receive(cursor.clock, arrivals.time, LocationId{bytes_.first + index});
+  void follow(LocationId location, const Time& time) {
+    Cursor& cursor = cursors_[location];
+    if (!cursor.is_silent) rule_.receive(cursor.clock, time, location);
   }
 
-  const Sweep& sweep_;
-  bool is_spread_ = !sweep_.is_alone();
-  const Graph<std::byte>& bytes_;
+  const Sweep<std::byte>& sweep_;
+  bool is_spread_ = sweep_.is_spread();
+  WorkerId self_ = sweep_.context.exchange.self();
   Rule& rule_;
-  DefectLog& defects_;
-  std::vector<Cursor> cursors_;
-  std::deque<std::uint32_t> ready_;
-  DependencyStates dependencies_;
-  Arrivals relayed_;
+  ByLocation<Cursor> cursors_ = sweep_.by_location<Cursor>();
+  LargeMap<std::uint64_t, std::uint32_t> places_;  ///< of the dependencies in `states_`
+  Pool<State> states_;
+  Time relayed_;
   std::unordered_multimap<std::uint64_t, WorkerId> subscribers_;
-  bool has_stalled_ = false;
-  std::set<Blocked> blocked_;  ///< from the first stall on, all threads that wait and some that no longer do
+  std::vector<std::pair<WorkerId, Signal>> held_;
+  boost::unordered_flat_map<std::uint64_t, std::size_t> held_places_;
+  DefectLog cycles_;
+  Walk<std::byte, Signal> walk_;
 };
 
-/// A graph on its owners, which can sweep it any number of times.
-class ForwardSweep : public Sweep {
+class ForwardSweep : public Sweep<std::byte> {
  public:
-  ForwardSweep(const Context& context, DependencyGraph graph)
-      : Sweep(context, graph.size), steps_(collect(std::move(graph.steps))) {}
+  ForwardSweep(const Context& context, DependencyGraph graph) : Sweep(context, std::move(graph.steps), graph.size) {}
 
-  /// Returns the rule that `make_rule` made, with what it has learnt from the threads that this worker holds.
+  /// Returns the rule that `make_rule` made, with what it has learnt from the threads that this worker walks along.
   auto walk(auto make_rule, DefectLog& defects) {
-    for (;; steps_ = gather(std::move(steps_))) {
+    for (;; gather()) {
       auto rule = make_rule();
-      DefectLog cycles;
-      ForwardWalker walker(*this, steps_, rule, cycles);
-      if (!run(walker)) continue;
-      defects.merge(cycles);
-      return rule;
+      if (ForwardWalker(*this, rule).run(defects)) return rule;
     }
   }
-  void release() { steps_ = {}; }
-
- private:
-  Graph<std::byte> steps_;
 };
 
 }  // namespace scout

@@ -1,193 +1,173 @@
-// Visits the nodes of a graph in causal order, across processes. The graph has a sequence of nodes for each location. A
-// chain of dependencies can be as long as the trace, so a step never costs a global round: the owner of a location does
-// all the work that is ready, and tells the others in batches.
+// A sweep visits the nodes of a graph in causal order. The graph has a sequence of nodes for each location, and stays
+// in the process that made it. A chain of dependencies can be as long as the trace, so a step never costs a global
+// round.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
-#include <map>
-#include <tuple>
+#include <array>
+#include <memory>
+#include <optional>
 
 #include "analyzer/context.hpp"
 
 namespace scout {
 
-/// The part of a graph that one worker holds.
+/// The part of a graph that one worker makes.
 template <class Node>
 using Graph = ByLocation<Slice<Node>>;
 
-/// A node that cannot go on. If all are blocked, the input has a cycle, and the least of them is forced.
-struct Blocked {
-  Ticks priority;
-  std::uint32_t location;
-  std::int64_t place;
-
-  bool operator==(const Blocked&) const = default;
-  bool operator<(const Blocked& other) const {
-    return std::tie(priority, location, place) < std::tie(other.priority, other.location, other.place);
-  }
-};
-
-/// What an owner has to tell the others. Signals with the same `key()` are merged, so a collective costs one for each
-/// process, not for each member.
-template <class Signal>
-class Signals {
+/// Who walks along which location. In a spread sweep each worker takes its own. In a gathered one, the first takes all.
+class SweepPlan {
  public:
-  [[gnu::noinline]] void send(WorkerId owner, const Signal& signal) {
-    Batch& batch = batches_[owner];
-    const auto [entry, is_new] = batch.places.try_emplace(signal.key(), batch.signals.size());
-    is_new ? batch.signals.push_back(signal) : batch.signals[entry->second].merge(signal);
-  }
-  void flush(Exchange& exchange) {
-    for (const auto& [owner, batch] : std::exchange(batches_, {}))
-      exchange.send_async(WorkerId{owner}, packed(batch.signals));
-  }
-
- private:
-  struct Batch {
-    std::vector<Signal> signals;
-    boost::unordered_flat_map<decltype(std::declval<Signal>().key()), std::size_t> places;
-  };
-  std::map<std::uint32_t, Batch> batches_;
-};
-
-class Sweep {
- public:
-  /// Decides where the graph goes, of which this worker has about `nodes`.
-  Sweep(const Context& context, std::uint64_t nodes);
+  /// This worker has about `nodes` of the graph.
+  SweepPlan(const Context& context, std::uint64_t nodes);
 
   [[nodiscard]] std::uint64_t size() const { return nodes_; }
-  /// Owners are the leaders of the processes, or only the first.
-  [[nodiscard]] WorkerId owner(WorkerId worker) const { return is_spread_ ? exchange_.leader_of(worker) : WorkerId{0}; }
-  [[nodiscard]] WorkerId owner(Rank rank) const { return is_spread_ ? owner(context_.owner(rank)) : WorkerId{0}; }
-  [[nodiscard]] WorkerId owner(LocationId location) const { return owner(context_.rank_of(location)); }
-  [[nodiscard]] WorkerId self() const { return exchange_.self(); }
-  /// Whether the first worker is the only owner. It then needs nobody, and may also run on a thread of its own.
-  [[nodiscard]] bool is_alone() const { return !is_spread_ || exchange_.processes() == 1; }
+  [[nodiscard]] bool is_spread() const { return is_spread_; }
+  /// Whether the first worker needs nobody. It may then run on a thread of its own, and the others need not come.
+  [[nodiscard]] bool is_alone() const { return !is_spread_ && context.exchange.processes() == 1; }
+  void gather() { is_spread_ = false; }
 
-  /// Hands this worker's nodes to their owner. Other workers get none.
-  template <class Node>
-  Graph<Node> collect(Graph<Node> own) const;
-  /// Makes the first worker the only owner.
-  template <class Node>
-  Graph<Node> gather(Graph<Node> held) {
-    is_spread_ = false;
-    return collect(std::move(held));
+  [[nodiscard]] WorkerId walker_of(WorkerId worker) const { return is_spread_ ? worker : WorkerId{0}; }
+  [[nodiscard]] WorkerId walker_of(Rank rank) const { return is_spread_ ? context.owner(rank) : WorkerId{0}; }
+  [[nodiscard]] WorkerId walker_of(LocationId location) const { return walker_of(context.rank_of(location)); }
+  /// An empty table with a place for each location that this worker walks along.
+  template <class T>
+  [[nodiscard]] ByLocation<T> by_location() const {
+    if (is_spread_) return context.by_location<T>();
+    return {LocationId{0}, std::vector<T>(context.exchange.is_first() ? context.definitions.streams.size() : 0)};
   }
 
-  /// Runs a walker on each owner until none has work. A walker has:
-  ///   bool advance(Signals<Signal>&)        does a bounded amount of work, and returns whether there is more
-  ///   void receive(Signal, Signals<Signal>&)
-  ///   optional<Blocked> blocked(), void force(Blocked)
-  /// Each cycle in a spread graph costs a global round. If it has too many, this gives up and returns false: the graph
-  /// must then be gathered.
-  template <class Walker>
-  [[nodiscard]] bool run(Walker& walker) const;
-
-  /// Brings results from the owners to the workers of their locations.
+  /// Brings what the walkers have found to the workers of its locations.
   template <class Result>
   void return_results(Slice<Result> results, auto receive) const {
-    // The other workers of an owner's process take theirs directly.
-    const auto all = exchange_.broadcast_in_process<Slice<Result>>(
-        [&] { return std::make_shared<Slice<Result>>(std::move(results)); });
-    const std::vector<LocationId>& firsts = context_.partition.first_locations;
-    const auto is_of = [&](WorkerId first, std::uint32_t workers) {
-      return [begin = firsts[first], count = firsts[first + workers] - firsts[first]](const Result& result) {
-        return result.location - begin < count;
-      };
-    };
-    const auto is_own = is_of(self(), 1);
-    const auto stays = is_of(exchange_.leader_of(self()), exchange_.threads());
-    const bool forwards = exchange_.is_leader() && exchange_.processes() > 1;
-    Mailbox<Result> mail(exchange_, receive);
-    for (const Result& result : forwards ? all->rows() : std::span<Result>()) {
-      if (!stays(result)) mail.post(context_.owner(result.location), result);
-    }
+    Mailbox<Result> mail(context.exchange, receive);
+    for (std::size_t i = 0; i < results.size(); results.consumed(++i))
+      mail.post(context.owner(results[i].location), results[i]);
     mail.finish();
-    for (const Result& result : *all) {
-      if (is_own(result)) receive(result);
-    }
   }
 
+  const Context& context;
+
  private:
-  struct Chunk {
-    static constexpr bool has_tail = true;
-    LocationId location;
-    std::uint32_t size;
-    bool is_last;
-  };
-
-  /// The first location of this process's part, and their number.
-  [[nodiscard]] std::pair<LocationId, std::size_t> extent() const;
-  void note_balance(std::uint64_t held) const;
-
-  const Context& context_;
-  Exchange& exchange_;
   std::uint64_t nodes_;
   bool is_spread_;
 };
 
+/// A graph that can be swept any number of times.
 template <class Node>
-Graph<Node> Sweep::collect(Graph<Node> own) const {
-  const auto part = exchange_.broadcast_in_process<Graph<Node>>([&] {
-    const auto [first, count] = extent();
-    return std::make_shared<Graph<Node>>(Graph<Node>{first, std::vector<Slice<Node>>(count)});
-  });
-  std::map<std::uint32_t, Column<Node>> arriving;  // by sender
-  Mailbox<Chunk> mail(exchange_, [&](const Chunk& chunk, const std::byte* nodes) {
-    Column<Node>& sequence = arriving[context_.owner(chunk.location)];
-    std::memcpy(static_cast<void*>(sequence.extend(chunk.size / sizeof(Node))), nodes, chunk.size);
-    if (chunk.is_last) (*part)[chunk.location] = sequence.cut();
-  });
-  constexpr std::size_t chunk_nodes = 4096;
-  for (LocationId location = own.first; Slice<Node> & sequence : own.items) {
-    if (part->holds(location)) std::swap((*part)[location], sequence);
-    for (std::size_t i = 0; i < sequence.size(); sequence.consumed(i += chunk_nodes)) {
-      const auto bytes = std::as_bytes(sequence.rows().subspan(i, std::min(chunk_nodes, sequence.size() - i)));
-      const bool is_last = i + chunk_nodes >= sequence.size();
-      mail.post(owner(self()), Chunk{location, static_cast<std::uint32_t>(bytes.size()), is_last}, bytes);
-      if (is_last) break;
-    }
-    sequence = {};
-    ++location;
-  }
-  mail.finish();
-
-  Graph<Node> held = exchange_.is_leader() ? std::move(*part) : Graph<Node>();
-  std::uint64_t size = 0;
-  for (const Slice<Node>& sequence : held.items) size += sequence.size();
-  note_balance(size);
-  return held;
-}
-
-template <class Walker>
-bool Sweep::run(Walker& walker) const {
-  using Signal = typename Walker::Signal;
-  Signals<Signal> signals;
-  const auto work = [&] {
-    const bool has_more = walker.advance(signals);
-    signals.flush(exchange_);
-    if (has_more || !is_alone()) return has_more;
-    const std::optional<Blocked> blocked = walker.blocked();
-    if (blocked) walker.force(*blocked);
-    return blocked.has_value();
-  };
-  const auto receive = [&](WorkerId, std::span<const std::byte> bytes) {
-    for (const Signal& signal : unpacked<std::vector<Signal>>(bytes.data())) walker.receive(signal, signals);
-  };
-  while (is_alone() && work()) {
-  }
-  if (is_alone()) return true;
-  constexpr std::uint64_t nodes_worth_a_round = 4096;
-  for (std::uint64_t cycles = 0; cycles < 16 + nodes_ / nodes_worth_a_round; ++cycles) {
-    exchange_.run_until_quiescent(work, receive);
-    const std::optional<Blocked> own = walker.blocked();
-    const std::optional<Blocked> least = exchange_.all_reduce(own, [](auto& sofar, const auto& other) {
-      if (other && (!sofar || *other < *sofar)) sofar = other;
+class Sweep : public SweepPlan {
+ public:
+  Sweep(const Context& context, Graph<Node> own, std::uint64_t nodes) : SweepPlan(context, nodes) {
+    Exchange& exchange = context.exchange;
+    graph_ = exchange.broadcast_in_process<Graph<Node>>([&] {
+      const std::size_t count = context.partition.first_locations[exchange.self() + exchange.threads()] - own.first;
+      return std::make_shared<Graph<Node>>(Graph<Node>{own.first, std::vector<Slice<Node>>(count)});
     });
-    if (!least) return true;
-    if (own == least) walker.force(*own);
+    std::ranges::move(own, graph_->range(own.first, own.items.size()).begin());
+    exchange.barrier();
   }
-  return false;
-}
+
+  /// The sequences of this process.
+  [[nodiscard]] const Graph<Node>& graph() const { return *graph_; }
+  void release() { graph_.reset(); }
+
+ private:
+  std::shared_ptr<Graph<Node>> graph_;
+};
+
+/// A part of a sequence. One that lies in the walker's own process is a single page.
+template <class Node>
+struct Page {
+  /// Unless it is the last, this many nodes of the next page can be read past its end.
+  static constexpr std::size_t overlap = (256 + sizeof(Node) - 1) / sizeof(Node);
+
+  std::span<const Node> nodes;
+  bool is_last;
+};
+
+/// Tells a walker that a page has come.
+struct PageArrival {
+  LocationId location;
+};
+
+/// What a walker needs of the other workers during one sweep: pages of their sequences, and a mailbox for its
+/// `Records`. It holds only two pages of a location, so a gathered sweep needs little memory however long the run.
+template <class Node, class... Records>
+class SweepMail {
+ public:
+  /// `receive` takes each of the `Records`, and a `PageArrival`.
+  SweepMail(const Sweep<Node>& sweep, auto receive)
+      : sweep_(sweep),
+        mail_(context_.exchange, Overloaded{[this](const PageRequest& request) { serve(request); },
+                                            [this, receive](const PageReply& reply, const std::byte* nodes) {
+                                              keep(reply, nodes);
+                                              receive(PageArrival{reply.location});
+                                            },
+                                            receive}) {
+    if (!sweep.is_spread() && !sweep.is_alone()) copies_ = sweep.template by_location<std::array<Copy, 2>>();
+  }
+
+  /// None if it has yet to come. It stays valid until another page of that location is asked for.
+  std::optional<Page<Node>> page(LocationId location, std::uint32_t number) {
+    if (sweep_.graph().holds(location)) return Page<Node>{sweep_.graph()[location].rows(), true};
+    const Copy& copy = ask_for(location, number);
+    if (copy.page && !copy.page->is_last) ask_for(location, number + 1);
+    return copy.page;
+  }
+
+  void send(WorkerId to, const auto& record, std::span<const std::byte> tail = {}) { mail_.reply(to, record, tail); }
+  void run_until_quiescent(const std::function<bool()>& work) { mail_.run_until_quiescent(work); }
+
+ private:
+  struct PageRequest {
+    LocationId location;
+    std::uint32_t number;
+  };
+  struct PageReply {
+    static constexpr bool has_tail = true;
+    LocationId location;
+    std::uint32_t number;
+    std::uint32_t size;
+    bool is_last;
+  };
+  struct Copy {
+    std::uint32_t number = absent;
+    std::optional<Page<Node>> page;
+    std::vector<Node> nodes;
+  };
+
+  Copy& ask_for(LocationId location, std::uint32_t number) {
+    Copy& copy = copies_[location][number % 2];
+    if (std::exchange(copy.number, number) != number) {
+      copy.page.reset();
+      send(context_.exchange.leader_of(context_.owner(location)), PageRequest{location, number});
+    }
+    return copy;
+  }
+
+  void serve(const PageRequest& request) {
+    const std::span<const Node> rest = sweep_.graph()[request.location].rows().subspan(request.number * page_size_);
+    const auto nodes = rest.first(std::min(rest.size(), page_size_ + Page<Node>::overlap));
+    const auto size = static_cast<std::uint32_t>(nodes.size_bytes());
+    send(WorkerId{0}, PageReply{request.location, request.number, size, nodes.size() == rest.size()},
+         std::as_bytes(nodes));
+  }
+
+  void keep(const PageReply& reply, const std::byte* nodes) {
+    Copy& copy = copies_[reply.location][reply.number % 2];
+    if (copy.number != reply.number) return;
+    const std::size_t count = reply.size / sizeof(Node);
+    copy.nodes.resize(count + sizeof(std::uint64_t));  // as in a column, a word can be loaded at any byte
+    std::memcpy(static_cast<void*>(copy.nodes.data()), nodes, reply.size);
+    copy.page = {{copy.nodes.data(), reply.is_last ? count : page_size_}, reply.is_last};
+  }
+
+  const Sweep<Node>& sweep_;
+  const Context& context_ = sweep_.context;
+  std::size_t page_size_ =
+      std::max<std::size_t>(4096, (1 << 20) / (context_.definitions.streams.size() + 4)) / sizeof(Node);
+  ByLocation<std::array<Copy, 2>> copies_;
+  Mailbox<PageRequest, PageReply, Records...> mail_;
+};
 
 }  // namespace scout
