@@ -7,6 +7,7 @@ namespace scout {
 std::optional<Position> awaited_return(const ProgressWait& waiting, const Thread& partner, Position posting,
                                        Position completion) {
   constexpr int most_rows = 64;  // a return that is followed by more calls than that was not the last thing needed
+  constexpr int stride = 8;
   const CallRow* first = &partner.calls[partner.row_at(posting)];
   const CallRow* last = &partner.calls[partner.row_at(completion)];
   if (!waiting.is_held_up(first->enter + first->duration, last->enter)) return std::nullopt;
@@ -15,6 +16,14 @@ std::optional<Position> awaited_return(const ProgressWait& waiting, const Thread
       std::partition_point(first + 1, last + 1, [&](auto& call) { return call.enter < waiting.leave; });
   const CallRow* entry = nullptr;
   for (int rows = 0; row != first && rows < most_rows; ++rows) {
+    // Calls that follow each other within the time of a transfer have no pause between them that counts.
+    if (const CallRow* earlier = row - std::min<std::ptrdiff_t>(stride, row - first);
+        entry == row && earlier + stride == row && rows + stride <= most_rows && earlier->enter > waiting.enter &&
+        entry->enter - earlier->enter <= waiting.transfer && partner.paths[earlier->path].is_mpi) {
+      entry = row = earlier;
+      rows += stride - 1;
+      continue;
+    }
     if (!partner.paths[(--row)->path].is_mpi) continue;
     if (entry != nullptr && waiting.is_held_up(row->enter + row->duration, entry->enter)) {
       return partner.first_position_of(static_cast<std::uint32_t>(entry - partner.calls.begin()), posting, completion);

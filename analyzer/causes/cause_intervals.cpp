@@ -1,7 +1,6 @@
 #include "analyzer/causes/cause_intervals.hpp"
 
 #include "analyzer/causes/last_synchronisations.hpp"
-#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -164,7 +163,7 @@ class IntervalSender {
   }
 
   void receive(const SharedIntervals& head, const std::byte* intervals) {
-    intervals_.shared_.push_back({head.cause.key(), intervals_.bytes_.size()});
+    intervals_.shared_[head.cause.key()] = intervals_.bytes_.size();
     intervals_.bytes_.append({intervals, head.size});
   }
 
@@ -203,32 +202,37 @@ CauseIntervals::CauseIntervals(const Context& context, const LocalTrace& trace, 
     offsets_[thread.location] = offsets.cut();
   }
   IntervalSender(context, trace, waits, *this).run(trace.threads);
-  sort_by(shared_, [](const Shared& shared) { return shared.cause; });
 }
 
-// A thread asks for the intervals of one cause in order, so the next is seldom far.
-const CauseIntervals::Shared& CauseIntervals::shared_by(Ref cause) const {
-  constexpr std::size_t near = 8;
-  std::size_t& found = last_found_[cause.location % last_found_.size()];
-  const Shared* close = shared_.begin() + std::min(found + near, shared_.size() - 1);
-  const bool is_near = shared_[found].cause <= cause.key() && cause.key() <= close->cause;
-  const std::span<const Shared> range = is_near ? std::span<const Shared>(&shared_[found], close + 1) : shared_.rows();
-  found =
-      static_cast<std::size_t>(&*std::ranges::lower_bound(range, cause.key(), {}, &Shared::cause) - shared_.begin());
-  return shared_[found];
-}
-
-CauseInterval CauseIntervals::for_wait(const SyncPoint& wait, LocationId location, std::uint32_t point,
-                                       Rank rank) const {
-  if (describe(wait.sync.kind()).is_pairwise()) return read_interval(&bytes_[offsets_[location][point]]);
-  const std::byte* table = &bytes_[shared_by(wait.cause).offset];
-  const std::size_t count = varint::get(table);
-  const auto run = [&](std::size_t index) { return unpacked<Run>(table + index * sizeof(Run)); };
-  std::size_t found = 0;
-  for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
-    if (found + step < count && run(found + step).first <= rank) found += step;
+// Intervals lie in the order in which they came. Finding all of a thread's at once lets their loads overlap.
+void CauseIntervals::turn_to(const Thread& thread, Rank rank, std::span<const SyncPoint> points) {
+  current_ = std::move(offsets_[thread.location]);
+  const auto is_shared = [](const SyncPoint& point) { return point.wait != 0 && !describe(point.sync.kind()).is_pairwise(); };
+  for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
+    if (is_shared(points[i])) current_[i] = shared_.at(points[i].cause.key());
   }
-  return read_interval(table + count * sizeof(Run) + run(found).offset);
+  for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
+    look_ahead(i);
+    if (!is_shared(points[i])) continue;
+    const std::byte* table = &bytes_[current_[i]];
+    const std::size_t count = varint::get(table);
+    const auto run = [&](std::size_t index) { return unpacked<Run>(table + index * sizeof(Run)); };
+    std::size_t found = 0;
+    for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
+      if (found + step < count && run(found + step).first <= rank) found += step;
+    }
+    current_[i] = static_cast<std::size_t>(table - bytes_.data()) + count * sizeof(Run) + run(found).offset;
+  }
+}
+
+void CauseIntervals::look_ahead(std::size_t point) const {
+  constexpr std::size_t distance = 8;
+  __builtin_prefetch(bytes_.data() + current_[std::min(point + distance, current_.size() - 1)]);
+}
+
+CauseInterval CauseIntervals::for_wait(std::uint32_t point) const {
+  look_ahead(point);
+  return read_interval(&bytes_[current_[point]]);
 }
 
 }  // namespace scout

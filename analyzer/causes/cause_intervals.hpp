@@ -2,9 +2,8 @@
 // out the cost, so that no process pays for being everybody's cause.
 #pragma once
 
-#include <array>
-
 #include "analyzer/causes/activity.hpp"
+#include "model/large_map.hpp"
 #include "model/varint.hpp"
 
 namespace scout {
@@ -58,8 +57,9 @@ class CauseIntervals {
   /// All workers measure and send their intervals.
   CauseIntervals(const Context& context, const LocalTrace& trace, const Waits& waits);
 
-  [[nodiscard]] CauseInterval for_wait(const SyncPoint& wait, LocationId location, std::uint32_t point,
-                                       Rank rank) const;
+  void turn_to(const Thread& thread, Rank rank, std::span<const SyncPoint> points);
+  /// Of that thread. Asking in order is quickest.
+  [[nodiscard]] CauseInterval for_wait(std::uint32_t point) const;
   /// The points of a thread that lie upstream of some wait, in order.
   [[nodiscard]] std::span<const PointRange> upstream_on(const Thread& thread) const {
     return upstream_[thread.location].rows();
@@ -68,18 +68,13 @@ class CauseIntervals {
  private:
   friend class IntervalSender;
 
-  struct Shared {
-    std::uint64_t cause;
-    std::uint64_t offset;
-  };
-
-  [[nodiscard]] const Shared& shared_by(Ref cause) const;
+  void look_ahead(std::size_t point) const;
 
   Column<std::byte> bytes_;
   ByLocation<Slice<std::uint64_t>> offsets_;  ///< by point, for pairwise waits
-  /// For all others, sorted by cause. Each has a table of runs of ranks, then an interval for each distinct run.
-  Column<Shared> shared_;
-  mutable std::array<std::size_t, 256> last_found_{};  ///< by the cause's location, roughly
+  /// For all others, by cause. Each has a table of runs of ranks, then an interval for each distinct run.
+  LargeMap<std::uint64_t, std::uint64_t> shared_;
+  Slice<std::uint64_t> current_;  ///< the offsets of the thread at hand, for all its waits
   ByLocation<Slice<PointRange>> upstream_;
 };
 

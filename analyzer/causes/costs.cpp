@@ -24,30 +24,45 @@ void keep_strongest(std::vector<LinkCost>& links) {
 }  // namespace
 
 Costs::Costs(std::size_t paths)
-    : paths_(paths), pool_(std::min(1024 * paths, std::max<std::size_t>(16 * paths, 1 << 17))) {}
+    : width_(paths / block_size + 1),
+      directories_(std::min(4096 * width_, std::max<std::size_t>(16 * width_, 1 << 20))) {}
 
 std::size_t Costs::open_row(CellKey target) {
-  if ((targets_.size() + 1) * paths_ > pool_.size()) flush_to_cells_and_links();
+  constexpr std::size_t most_blocks = 1 << 16;
+  if ((targets_.size() + 1) * width_ > directories_.size() || blocks_.size() > most_blocks) flush_to_cells_and_links();
   targets_.push_back(target);
-  return rows_[target] = (targets_.size() - 1) * paths_;
+  return rows_[target] = (targets_.size() - 1) * width_;
+}
+
+std::uint32_t Costs::add_block(const std::uint32_t* entry) {
+  entries_.push_back(static_cast<std::size_t>(entry - directories_.data()));
+  blocks_.push_back({});
+  return static_cast<std::uint32_t>(blocks_.size());
 }
 
 void Costs::flush_to_cells_and_links() {
-  for (const std::size_t slot : pool_.used()) {
-    const Fixed sum = pool_[slot];
-    const CellKey target = targets_[slot / paths_];
-    const PathId path{slot % paths_};
-    std::size_t metric = target.metric();
-    if (metric >= first_link_target) {
-      const auto kind = static_cast<WaitKind>(metric - first_link_target);
-      links_[link_key(path, false, target.path(), kind)] += sum;
-      metric = index(describe(kind).delays.short_term);
+  for (std::size_t block = 0; const std::size_t entry : entries_) {
+    directories_[entry] = 0;
+    const CellKey target = targets_[entry / width_];
+    for (PathId path{entry % width_ * block_size}; const Fixed sum : blocks_[block++]) {
+      if (!sum.is_zero()) add_sum(target, path, sum);
+      ++path;
     }
-    cells_[{metric, path, target.location()}] += sum;
   }
-  pool_.clear();
+  blocks_.clear();
+  entries_.clear();
   targets_.clear();
   rows_.clear();
+}
+
+void Costs::add_sum(CellKey target, PathId path, Fixed sum) {
+  std::size_t metric = target.metric();
+  if (metric >= first_link_target) {
+    const auto kind = static_cast<WaitKind>(metric - first_link_target);
+    links_[link_key(path, false, target.path(), kind)] += sum;
+    metric = index(describe(kind).delays.short_term);
+  }
+  cells_[{metric, path, target.location()}] += sum;
 }
 
 std::vector<CauseLink> Costs::settle(const Context& context, Values& values) && {

@@ -4,26 +4,30 @@
 #include "analyzer/context.hpp"
 #include "analyzer/local_report.hpp"
 #include "model/numbers.hpp"
-#include "model/sparse_sums.hpp"
 #include "patterns/registry.hpp"
 
 namespace scout {
 
-/// A delay is a vector, and many have the same cause and go to the same metric. So each such target has a dense row,
-/// in a pool of bounded size, and only its sums go into the sparse tables.
+/// A delay is a vector, and many have the same cause and go to the same metric. So each such target has a row, in a
+/// pool of bounded size, and only its sums go into the sparse tables. A row has blocks only for the call paths in use.
 class Costs {
  public:
   /// Adds a factor times some ticks to a call path of a target.
   class Row {
    public:
-    void add(PathId path, Fixed factor, Ticks ticks) const { costs_.pool_.add(first_ + path, factor * ticks); }
+    void add(PathId path, Fixed factor, Ticks ticks) const {
+      std::uint32_t& block = directory_[path / block_size];
+      if (block == 0) [[unlikely]]
+        block = costs_.add_block(&block);
+      costs_.blocks_[block - 1][path % block_size] += factor * ticks;
+    }
 
    private:
     friend class Costs;
-    Row(Costs& costs, std::size_t first) : costs_(costs), first_(first) {}
+    Row(Costs& costs, std::uint32_t* directory) : costs_(costs), directory_(directory) {}
 
     Costs& costs_;
-    std::size_t first_;
+    std::uint32_t* directory_;
   };
 
   explicit Costs(std::size_t paths);
@@ -42,6 +46,7 @@ class Costs {
   std::vector<CauseLink> settle(const Context& context, Values& values) &&;
 
  private:
+  static constexpr std::size_t block_size = 4;
   static constexpr std::uint32_t no_path = 0;
   static constexpr std::size_t first_link_target = 1 << 15;  ///< past all metrics
 
@@ -50,13 +55,17 @@ class Costs {
   }
   Row row_for(CellKey target) {
     const auto found = rows_.find(target);
-    return {*this, found != rows_.end() ? found->second : open_row(target)};
+    return {*this, &directories_[found != rows_.end() ? found->second : open_row(target)]};
   }
-  std::size_t open_row(CellKey target);
+  [[gnu::noinline]] std::size_t open_row(CellKey target);
+  [[gnu::noinline]] std::uint32_t add_block(const std::uint32_t* entry);
   void flush_to_cells_and_links();
+  void add_sum(CellKey target, PathId path, Fixed sum);
 
-  std::size_t paths_;
-  SparseSums<Fixed> pool_;
+  std::size_t width_;                  ///< of a row, in blocks
+  Column<std::uint32_t> directories_;  ///< for each row, the numbers of its blocks from 1, or 0
+  Column<std::array<Fixed, block_size>> blocks_;
+  std::vector<std::size_t> entries_;  ///< by block, where the directories name it
   std::vector<CellKey> targets_;  ///< by row
   boost::unordered_flat_map<CellKey, std::size_t> rows_;
   boost::unordered_flat_map<CellKey, Fixed> cells_;

@@ -29,7 +29,7 @@ class DelayAnalysis {
   std::vector<CauseLink> run(LocalReport& report) && {
     context_.begin_stage("delay costs");
     {
-      const CauseIntervals intervals(context_, trace_, waits_);
+      CauseIntervals intervals(context_, trace_, waits_);
       for (const TracedProcess& process : trace_.processes) {
         for (Thread& thread : process.threads) explain_thread(intervals, process, thread);
       }
@@ -45,12 +45,13 @@ class DelayAnalysis {
 
  private:
   /// Frees the thread's tables.
-  void explain_thread(const CauseIntervals& intervals, const TracedProcess& process, Thread& thread) {
+  void explain_thread(CauseIntervals& intervals, const TracedProcess& process, Thread& thread) {
     Slice<SyncPoint>& points = waits_.points[thread.location];
     const std::uint32_t idle_workers = waits_.serial_code[process.rank].idle_workers;
     std::span<const Stretch> serial;
     if (&thread == &process.master()) serial = waits_.serial_code[process.rank].stretches.rows();
     activity_.turn_to(thread, points);
+    intervals.turn_to(thread, process.rank, points.rows());
     charge_idleness(thread, points, serial, idle_workers);
 
     edge_column_.extend(points.size());
@@ -61,7 +62,7 @@ class DelayAnalysis {
       while (!serial.empty() && serial.front().end_row <= place.row) serial = serial.subspan(1);
       const bool is_serial = !serial.empty() && serial.front().begin_row <= place.row;
       const bool is_upstream = !upstream.empty() && upstream.front().begin <= place.point;
-      const CauseInterval of_cause = intervals.for_wait(point, thread.location, place.point, process.rank);
+      const CauseInterval of_cause = intervals.for_wait(place.point);
 
       const auto number = static_cast<std::uint32_t>(points.size() - 1 - place.point);
       Edge edge = explain_wait(thread, point, place, of_cause);

@@ -64,17 +64,28 @@ class LastSynchronisations {
     switch (sync.partners()) {
       case Partners::rank_and_own: ranks_[context_.rank_of(thread.location)] = start; [[fallthrough]];
       case Partners::rank: ranks_[sync.id()] = start; break;
-      case Partners::set: {
-        // A program uses few sets over and over, so dropping the last entry of the same set keeps the list short.
-        constexpr std::ptrdiff_t horizon = 8;
-        const auto recent = sets_.end() - std::min(horizon, std::ssize(sets_));
-        sets_.erase(std::remove_if(recent, sets_.end(), [&](const Set& set) { return set.id == sync.id(); }),
-                    sets_.end());
-        sets_.push_back({sync.id(), start});
-        break;
-      }
+      case Partners::set: remember_set({sync.id(), start}); break;
       case Partners::team: teams_.resize(sync.team_depth() + 1); teams_.back() = start;
     }
+  }
+
+  /// A program mostly uses few sets over and over. If it uses many, a small one that is no longer recent is noted for
+  /// each of its members, so that the list stays short.
+  void remember_set(const Set& set) {
+    constexpr std::ptrdiff_t horizon = 4;
+    constexpr std::size_t small = 64;
+    const auto is_same = [&](const Set& other) { return other.id == set.id; };
+    auto gone = std::find_if(sets_.end() - std::min(2 * horizon, std::ssize(sets_)), sets_.end(), is_same);
+    if (gone == sets_.end() && std::ssize(sets_) >= horizon &&
+        waits_.rank_sets.size_bound(context_.definitions, gone[-horizon].id) <= small) {
+      gone -= horizon;
+      waits_.rank_sets.for_each(context_.definitions, gone->id, [&](Rank rank) {
+        IntervalStart& known = ranks_[rank];
+        if (known.order < gone->start.order) known = gone->start;
+      });
+    }
+    if (gone != sets_.end()) sets_.erase(gone);
+    sets_.push_back(set);
   }
 
   const Context& context_;

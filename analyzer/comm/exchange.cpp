@@ -31,6 +31,7 @@ std::span<const std::byte> content_of(const Bytes& buffer) { return {buffer.data
 
 /// Small enough for the cache; and smaller with many workers, who might all write to one.
 std::size_t round_size(std::uint32_t workers) {
+  if (getenv("RS")) return std::size_t(atoi(getenv("RS"))) << 10;
   return std::clamp<std::size_t>((std::size_t{64} << 20) / workers, std::size_t{64} << 10, std::size_t{1} << 20);
 }
 

@@ -153,6 +153,10 @@ std::shared_ptr<const T> Exchange::broadcast(auto make) {
 template <class Record>
 concept HasTail = Record::has_tail;
 
+/// A record of which a handler takes a span: those that came one after the other, up to that many.
+template <class Record>
+concept ComesInBatches = Record::batch_size > 0;
+
 /// An all-to-all of typed records, in rounds of bounded size. All workers open one, post what they have, and call
 /// `finish`. Records from one worker arrive in order. They arrive during `post` and `finish`, at a handler that may
 /// itself `reply`.
@@ -162,9 +166,9 @@ class Mailbox {
   /// `handle` takes each kind of record. A record with a tail comes with a pointer to it.
   Mailbox(Exchange& exchange, auto handle)
       : exchange_(exchange), receive_([handle](WorkerId, std::span<const std::byte> bytes) mutable {
-          for (const std::byte* at = bytes.data(); at != bytes.data() + bytes.size();) {
+          for (const std::byte *at = bytes.data(), *end = at + bytes.size(); at != end;) {
             const std::byte tag = *at++;
-            static_cast<void>(((tag == tag_of<Records>() && (open<Records>(at, handle), true)) || ...));
+            static_cast<void>(((tag == tag_of<Records>() && (open<Records>(at, end, handle), true)) || ...));
           }
         }) {}
 
@@ -199,8 +203,19 @@ class Mailbox {
     return static_cast<std::byte>(tag);
   }
 
+  template <ComesInBatches Record>
+  static void open(const std::byte*& at, const std::byte* end, auto& handle) {
+    alignas(Record) std::byte batch[Record::batch_size][sizeof(Record)];
+    std::size_t count = 0;
+    for (;; ++at) {
+      std::memcpy(batch[count++], std::exchange(at, at + sizeof(Record)), sizeof(Record));
+      if (count == Record::batch_size || at == end || *at != tag_of<Record>()) break;
+    }
+    handle(std::span(reinterpret_cast<const Record*>(batch), count));
+  }
+
   template <class Record>
-  static void open(const std::byte*& at, auto& handle) {
+  static void open(const std::byte*& at, const std::byte*, auto& handle) {
     Record record;
     std::memcpy(&record, at, sizeof record);
     at += sizeof record;

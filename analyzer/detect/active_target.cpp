@@ -1,6 +1,5 @@
 // Waiting at fences and other collectives on windows, and in post, start, complete and wait.
 #include <limits>
-#include <map>
 #include <tuple>
 
 #include "analyzer/detect/epochs.hpp"
@@ -15,53 +14,67 @@ using Kind = Epoch::Kind;
 
 constexpr Ticks never = std::numeric_limits<Ticks>::min();
 
-/// What an epoch tells its counterpart on another process.
-struct EpochEntry {
-  [[nodiscard]] auto address() const { return std::tuple(to.index(), kind, window, from, number); }
-
-  Rank to;
-  Kind kind;  ///< of the counterpart
-  std::uint32_t window;
-  std::uint32_t from;    ///< a rank; for a collective, which hears all origins alike, `absent`
-  std::uint32_t number;  ///< of the collective, or among the epochs that the two have with each other
-  Ticks enter;           ///< of MPI_Win_post or MPI_Win_complete
-  Ticks last_transfer;   ///< the Leave of the last to the counterpart
-  Ref record = {};       ///< in that call
-  Ticks leave = 0;
-};
-
 /// What the counterparts of one epoch did.
 struct PartnerTimes {
-  Ticks enter = never;
+  void merge(const PartnerTimes& other) {
+    if (other.enter > enter) std::tie(enter, leave, record) = std::tie(other.enter, other.leave, other.record);
+    last_transfer = std::max(last_transfer, other.last_transfer);
+    origins += other.origins;
+  }
+
+  Ticks enter = never;  ///< of MPI_Win_post or MPI_Win_complete, on the last to come
   Ticks leave = never;
-  Ref record;  ///< of the last to come
-  Ticks last_transfer = never;
-  std::int64_t origins = 0;  ///< that had transfers for it
+  Ref record = {};              ///< in that call
+  Ticks last_transfer = never;  ///< its Leave
+  std::int64_t origins = 0;     ///< that had transfers for it
+};
+
+/// The epochs of one kind that a process has with one partner on one window.
+struct EpochSeries {
+  bool operator==(const EpochSeries&) const = default;
+  friend std::size_t hash_value(const EpochSeries& series) {
+    return boost::hash_value(std::tuple(series.rank.index(), series.kind, series.window, series.partner));
+  }
+
+  Rank rank;
+  Kind kind;
+  std::uint32_t window;
+  std::uint32_t partner;  ///< for collectives, which hear all origins alike, `absent`
+};
+
+/// What an epoch tells its counterpart on another process.
+struct EpochEntry {
+  EpochSeries series;
+  std::uint32_t number;
+  PartnerTimes times;
 };
 
 class ActiveTarget {
  public:
   explicit ActiveTarget(const Detection& detection)
       : detection_(detection),
-        mail_(context_.exchange, [this](const EpochEntry& entry) { entries_.push_back(entry); }) {}
+        mail_(context_.exchange, [this](const EpochEntry& entry) {
+          std::vector<PartnerTimes>& series = told_[entry.series];
+          if (entry.number >= series.size()) series.resize(std::size_t{entry.number} + 1);
+          series[entry.number].merge(entry.times);
+        }) {}
 
   void run(const ByRank<Epochs>& all) {
     for (const TracedProcess& process : detection_.trace.processes) {
       const Epochs& epochs = all[process.rank];
-      numbers_.clear();
+      reset(numbers_);
       for (const Epoch& epoch : epochs.epochs) post(process, epoch, epochs.transfers_of(epoch));
     }
     mail_.finish();
-    sort_by(entries_, std::mem_fn(&EpochEntry::address));
 
     for (const TracedProcess& process : detection_.trace.processes) {
       const Epochs& epochs = all[process.rank];
       const Slice<Collective>& collectives = detection_.matches.processes[process.rank].collectives;
-      std::unordered_map<Position, std::size_t> collective_at;
+      boost::unordered_flat_map<Position, std::size_t> collective_at;
       for (std::size_t row = 0; row < collectives.size(); ++row) {
         if (collectives[row].sequence == Sequence::window) collective_at[collectives[row].completion] = row;
       }
-      numbers_.clear();
+      reset(numbers_);
       for (const Epoch& epoch : epochs.epochs) {
         const PartnerTimes partners = partner_times(process, epoch);
         if (epoch.closing == absent) continue;
@@ -80,43 +93,41 @@ class ActiveTarget {
 
   void post(const TracedProcess& process, const Epoch& epoch, std::span<const Transfer> transfers) {
     if (epoch.kind == Kind::lock) return;
-    std::map<std::uint32_t, Ticks> last_transfers;  // by target
+    reset(last_transfers_);
     for (const Transfer& transfer : transfers) {
-      Ticks& last = last_transfers.try_emplace(transfer.target, never).first->second;
+      Ticks& last = last_transfers_.try_emplace(transfer.target, never).first->second;
       last = std::max(last, process.call_at(transfer.position).leave);
     }
     if (epoch.kind == Kind::collective) {
-      for (const auto& [target, last] : last_transfers) {
-        mail_.post(context_.owner(Rank{target}),
-                   EpochEntry{Rank{target}, Kind::collective, epoch.window, absent, epoch.scope, never, last});
+      for (const auto& [target, last] : last_transfers_) {
+        const EpochSeries series{Rank{target}, Kind::collective, epoch.window, absent};
+        mail_.post(context_.owner(series.rank), EpochEntry{series, epoch.scope, {.last_transfer = last, .origins = 1}});
       }
     }
     const Position told = epoch.kind == Kind::access ? epoch.closing : epoch.opening;
     const Call call = told == absent ? Call{never, never, {}} : process.call_at(told);
     const Ref record = told == absent ? Ref() : process.ref_at(told);
     for (const Group::Member& partner : partners_of(epoch)) {
-      const auto last = last_transfers.find(partner.rank);
-      mail_.post(context_.owner(partner.rank),
-                 EpochEntry{partner.rank, epoch.kind == Kind::access ? Kind::exposure : Kind::access, epoch.window,
-                            process.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++, call.enter,
-                            last == last_transfers.end() ? never : last->second, record, call.leave});
+      const EpochSeries series{partner.rank, epoch.kind == Kind::access ? Kind::exposure : Kind::access, epoch.window,
+                               process.rank};
+      const auto last = last_transfers_.find(partner.rank);
+      const bool is_used = last != last_transfers_.end();
+      const PartnerTimes times{call.enter, call.leave, record, is_used ? last->second : never, is_used ? 1 : 0};
+      mail_.post(context_.owner(partner.rank), EpochEntry{series, numbers_[series]++, times});
     }
   }
 
   PartnerTimes partner_times(const TracedProcess& process, const Epoch& epoch) {
     PartnerTimes partners;
-    const auto gather = [&](std::uint32_t from, std::uint32_t number) {
-      const EpochEntry wanted{process.rank, epoch.kind, epoch.window, from, number, 0, 0};
-      for (const EpochEntry& entry : rows_with(entries_.rows(), wanted.address(), &EpochEntry::address)) {
-        if (entry.enter > partners.enter)
-          std::tie(partners.enter, partners.leave, partners.record) = std::tie(entry.enter, entry.leave, entry.record);
-        partners.last_transfer = std::max(partners.last_transfer, entry.last_transfer);
-        partners.origins += entry.last_transfer != never ? 1 : 0;
-      }
+    const auto gather = [&](const EpochSeries& series, std::uint32_t number) {
+      const auto found = told_.find(series);
+      if (found != told_.end() && number < found->second.size()) partners.merge(found->second[number]);
     };
-    if (epoch.kind == Kind::collective) gather(absent, epoch.scope);
-    for (const Group::Member& partner : partners_of(epoch))
-      gather(partner.rank, numbers_[{epoch.kind, epoch.window, partner.rank}]++);
+    if (epoch.kind == Kind::collective) gather({process.rank, epoch.kind, epoch.window, absent}, epoch.scope);
+    for (const Group::Member& partner : partners_of(epoch)) {
+      const EpochSeries series{process.rank, epoch.kind, epoch.window, partner.rank};
+      gather(series, numbers_[series]++);
+    }
     return partners;
   }
 
@@ -185,9 +196,9 @@ class ActiveTarget {
 
   const Detection& detection_;
   const Context& context_ = detection_.context;
-  Column<EpochEntry> entries_;
-  /// How many epochs the process at hand has had, by kind, window and partner.
-  std::map<std::tuple<Kind, std::uint32_t, std::uint32_t>, std::uint32_t> numbers_;
+  boost::unordered_flat_map<EpochSeries, std::vector<PartnerTimes>> told_;
+  boost::unordered_flat_map<EpochSeries, std::uint32_t> numbers_;   ///< of the epochs so far, of the process at hand
+  boost::unordered_flat_map<std::uint32_t, Ticks> last_transfers_;  ///< by target, of the epoch at hand
   Mailbox<EpochEntry> mail_;
 };
 

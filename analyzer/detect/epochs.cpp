@@ -76,6 +76,10 @@ void detect_in_windows(const Detection& detection) {
       if (epoch != absent) transfers.push_back({epoch, record.position, Rank{record.target}});
     }
     std::ranges::stable_sort(transfers, {}, &Transfer::epoch);
+    for (std::uint32_t epoch = 0, next = 0; epoch < epochs.size(); ++epoch) {
+      epochs[epoch].first_transfer = next;
+      while (next < transfers.size() && transfers[next].epoch == epoch) ++next;
+    }
     all[process.rank] = {epochs.cut(), transfers.cut()};
   }
   detect_active_target(detection, all);

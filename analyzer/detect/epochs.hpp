@@ -25,6 +25,7 @@ struct Epoch {
   std::uint32_t scope;
   Position opening = absent;
   Position closing = absent;
+  std::uint32_t first_transfer = 0;
   Ticks closed_at = 0;
   bool is_exclusive = false;
   bool ends_in_wait = false;
@@ -32,7 +33,8 @@ struct Epoch {
 
 struct Epochs {
   [[nodiscard]] std::span<const Transfer> transfers_of(const Epoch& epoch) const {
-    return rows_with(transfers.rows(), &epoch - epochs.begin(), &Transfer::epoch);
+    const std::size_t end = &epoch == &epochs.back() ? transfers.size() : (&epoch + 1)->first_transfer;
+    return transfers.rows().subspan(epoch.first_transfer, end - epoch.first_transfer);
   }
 
   Slice<Epoch> epochs;        ///< in the order in which they open

@@ -1,4 +1,6 @@
 // Waiting for a lock on a window: until the last conflicting epoch before one's own is released.
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include <tuple>
 
 #include "analyzer/detect/epochs.hpp"
@@ -55,14 +57,15 @@ std::vector<std::uint64_t> contested_locks(Exchange& exchange, const ByRank<Epoc
     std::ranges::sort(locks);
     locks.erase(std::unique(locks.begin(), locks.end()), locks.end());
   };
-  std::vector<std::uint64_t> own;
+  boost::unordered_flat_set<std::uint64_t> own;
   for (const Epochs& epochs : all) {
     for (const Epoch& epoch : epochs.epochs) {
-      if (epoch.is_exclusive && epoch.scope != absent) own.push_back(std::uint64_t{epoch.window} << 32 | epoch.scope);
+      if (epoch.is_exclusive && epoch.scope != absent) own.insert(std::uint64_t{epoch.window} << 32 | epoch.scope);
     }
   }
-  unite(own, {});
-  return exchange.all_reduce(own, unite);
+  std::vector locks(own.begin(), own.end());
+  unite(locks, {});
+  return exchange.all_reduce(locks, unite);
 }
 
 Column<PriorRelease> find_prior_releases(const Detection& detection, const ByRank<Epochs>& all) {

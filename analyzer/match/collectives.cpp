@@ -33,7 +33,7 @@ class CollectiveMatcher {
       unfinished.push_back(process.rank);
     }
     // Taking the ranks in turn lets instances complete, and leave their owners' memory, while others are posted.
-    const std::size_t turn = std::max<std::size_t>(2, 16384 / (unfinished.size() + 1));
+    const std::size_t turn = std::max<std::size_t>(2, (getenv("CT") ? std::size_t(atoi(getenv("CT"))) : 16384) / (unfinished.size() + 1));
     for (std::size_t begin = 0; !unfinished.empty(); begin += turn) {
       for (const Rank rank : unfinished) {
         for (std::size_t row = begin; row < std::min(begin + turn, sizes_[rank].size()); ++row) post(rank, row);
@@ -46,6 +46,13 @@ class CollectiveMatcher {
 
  private:
   [[nodiscard]] const Slice<Collective>& rows_of(Rank rank) const { return matching_.mpi[rank].collectives; }
+
+  /// The workers from that of the first member to that of the last take turns, so a small group often needs no other.
+  [[nodiscard]] WorkerId owner_of(InstanceKey instance, const Group& group) const {
+    const WorkerId first = context_.owner(group.by_rank.front().rank);
+    const std::uint32_t turn = instance.scope * 0x9e3779b1 + instance.number + static_cast<unsigned>(instance.sequence);
+    return WorkerId{first + turn % (context_.owner(group.by_rank.back().rank) - first + 1)};
+  }
 
   void post(Rank rank, std::size_t index) {
     const Collective& row = rows_of(rank)[index];
@@ -75,9 +82,7 @@ class CollectiveMatcher {
                                   posting.kind == RegionKind::neighbourhood_collective,
                                   !process.is_in_focus(row.completion)};
     const InstanceKey instance{row.operands.scope, sizes_[rank][index].senders, row.sequence};
-    const std::uint64_t turn =
-        std::uint64_t{row.operands.scope} * 0x9e3779b1 + instance.number + static_cast<unsigned>(row.sequence);
-    mail_.post(group != nullptr ? WorkerId{turn % context_.exchange.size()} : context_.exchange.self(),
+    mail_.post(group != nullptr ? owner_of(instance, *group) : context_.exchange.self(),
                CollectiveEntry{participant, instance, *place, static_cast<std::uint32_t>(index), completion.path,
                                record, posting.leave, process.ref_at(row.completion), completion.enter});
   }

@@ -20,6 +20,8 @@ void match_collectives(Matching& matching);
 
 /// A send on its way to the worker of its receiver.
 struct SendEntry {
+  static constexpr std::size_t batch_size = 32;
+
   Rank receiver;
   Rank sender;
   CommId comm;

@@ -130,10 +130,24 @@ class MessageMatcher {
     }
   }
 
-  [[gnu::flatten]] void receive(const SendEntry& sent) {
-    const MpiRecords& mpi = mpi_[sent.receiver];
-    // Which sends the blind receives take is known only when all have come.
-    mpi.blind_receives.empty() ? join(sent, queues_.take(mpi, sent)) : held_.push_back(sent);
+  // The sends of many partners land all over their receivers' tables. Each loop here starts the loads for the next, so
+  // that they are under way side by side.
+  [[gnu::flatten]] void receive(std::span<const SendEntry> sends) {
+    std::array<std::uint32_t, SendEntry::batch_size> queues;
+    std::array<Receive*, SendEntry::batch_size> receives;
+    for (std::size_t i = 0; i < sends.size(); ++i) queues[i] = queues_.queue_of(mpi_[sends[i].receiver], sends[i]);
+    for (std::size_t i = 0; i < sends.size(); ++i)
+      receives[i] = queues_.take(mpi_[sends[i].receiver], queues[i], sends[i].tag);
+    for (std::size_t i = 0; i < sends.size(); ++i) {
+      const Thread& master = processes_[sends[i].receiver].master();
+      if (receives[i] == nullptr || receives[i]->completion >= master.positions) continue;
+      __builtin_prefetch(&master.calls[master.row_at(receives[i]->completion)]);
+      __builtin_prefetch(&master.calls[master.row_at(std::min(receives[i]->posted.posting, master.positions - 1))]);
+    }
+    for (std::size_t i = 0; i < sends.size(); ++i) {
+      // Which sends the blind receives take is known only when all have come.
+      mpi_[sends[i].receiver].blind_receives.empty() ? join(sends[i], receives[i]) : held_.push_back(sends[i]);
+    }
   }
 
   void receive(const CandidateEntry& entry) {
@@ -162,7 +176,7 @@ class MessageMatcher {
       const std::vector<bool> is_taken = taken_by_blind_receives(process, mpi, sends);
       queues_.open(process.rank, mpi);
       for (std::size_t i = 0; i < sends.size(); ++i)
-        join(sends[i], is_taken[i] ? nullptr : queues_.take(mpi, sends[i]));
+        join(sends[i], is_taken[i] ? nullptr : queues_.take(mpi, queues_.queue_of(mpi, sends[i]), sends[i].tag));
     }
   }
 

@@ -48,6 +48,10 @@ struct RankSets {
     const std::vector<Group>& groups = definitions.groups;
     return set < groups.size() ? groups[set].place_of(rank).has_value() : subsets[set - groups.size()].contains(rank);
   }
+  [[nodiscard]] std::size_t size_bound(const Definitions& definitions, std::uint32_t set) const {
+    const std::vector<Group>& groups = definitions.groups;
+    return set < groups.size() ? groups[set].ranks.size() : 64 * subsets[set - groups.size()].blocks.size();
+  }
   /// In ascending order.
   void for_each(const Definitions& definitions, std::uint32_t set, auto visit) const {
     const std::vector<Group>& groups = definitions.groups;

@@ -1,9 +1,8 @@
 // Finds the receive that a send belongs to: the first open one with its communicator, sender and tag.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "analyzer/match/matching.hpp"
+#include "model/large_map.hpp"
 
 namespace scout {
 
@@ -14,15 +13,25 @@ class ReceiveQueues {
  public:
   void open(Rank receiver, const MpiRecords& mpi);
 
-  Receive* take(const MpiRecords& mpi, const SendEntry& sent) {
+  /// `absent` if there is none. It starts to load the first receive.
+  [[nodiscard]] std::uint32_t queue_of(const MpiRecords& mpi, const SendEntry& sent) const {
     const auto found = queue_ids_.find({sent.receiver, sent.sender, sent.comm});
-    if (found == queue_ids_.end()) return nullptr;
-    Queue& queue = queues_[found->second];
+    if (found == queue_ids_.end()) return absent;
+    if (const std::uint32_t head = queues_[found->second].head; head != absent) __builtin_prefetch(&mpi.receives[head]);
+    return found->second;
+  }
+
+  Receive* take(const MpiRecords& mpi, std::uint32_t queue_id, std::uint32_t tag) {
+    if (queue_id == absent) return nullptr;
+    Queue& queue = queues_[queue_id];
     if (queue.passed_over == 0 && queue.head != absent) {
       Receive& head = mpi.receives[queue.head];
-      if (head.posted.envelope.tag == sent.tag) return queue.head = next(head), &head;
+      if (head.posted.envelope.tag == tag) {
+        if ((queue.head = next(head)) != absent) __builtin_prefetch(&mpi.receives[queue.head]);
+        return &head;
+      }
     }
-    return search(mpi, found->second, sent.tag);
+    return search(mpi, queue_id, tag);
   }
 
   /// Gives up on the receives that are left, and drops them.
@@ -52,9 +61,9 @@ class ReceiveQueues {
   static std::uint32_t& next(Receive& receive) { return receive.posted.envelope.link; }
   [[gnu::noinline]] Receive* search(const MpiRecords& mpi, std::uint32_t queue_id, std::uint32_t tag);
 
-  boost::unordered_flat_map<Key, std::uint32_t> queue_ids_;
+  LargeMap<Key, std::uint32_t> queue_ids_;
   std::vector<Queue> queues_;
-  boost::unordered_flat_map<std::uint64_t, List> passed_over_;  ///< by queue and tag
+  LargeMap<std::uint64_t, List> passed_over_;  ///< by queue and tag
 };
 
 }  // namespace scout

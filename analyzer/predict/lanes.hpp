@@ -26,9 +26,11 @@ struct Lanes {
   explicit Lanes(double value) { std::ranges::fill(pairs, Pair{value, value}); }
 
   /// Sets each pair of lanes to a function of itself, and of the same pair in other lanes.
+  /// With no loop, the pairs stay in registers.
+  template <std::size_t First = 0>
   [[gnu::always_inline]] void update(auto function, const auto&... others) {
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < Count / 2; ++i) pairs[i] = function(pairs[i], others.pairs[i]...);
+    pairs[First] = function(pairs[First], others.pairs[First]...);
+    if constexpr (First + 1 < Count / 2) update<First + 1>(function, others...);
   }
   static Pair later(Pair one, Pair other) { return one > other ? one : other; }
 
@@ -170,17 +172,18 @@ class LaneRule {
     clock.time += ticks;
     const auto waited = static_cast<double>(clock.waited);
     const auto passed = static_cast<double>(ticks - std::exchange(clock.waited, 0));
-    Times lanes = clock.lanes;
-    lanes.update([=](Pair time, Pair removes) { return time + passed + removes * waited; },
-                 memberships_[clock.awaiting.removed_by].has);
-    save(lanes, in);
+    Times steps = memberships_[clock.awaiting.removed_by].has;
+    steps.update([=](Pair removes) { return passed + removes * waited; });
+    save(steps, in);
     // Two remedies can each save most of the same work, but not more than all of it.
     const double least = std::min(passed, 0.0);
-    clock.lanes.update([=](Pair before, Pair after) { return Times::later(before + least, after); }, lanes);
+    clock.lanes.update([=](Pair time, Pair step) { return time + Times::later(Pair{least, least}, step); }, steps);
   }
 
   void save(Times& lanes, const std::byte*& in) const {
-    for (auto rest = static_cast<unsigned>(*in++); rest != 0; rest &= rest - 1) {
+    auto rest = static_cast<unsigned>(*in++);
+    if ((rest & ideal_network) != 0) lanes.pairs[0] -= Pair{static_cast<double>(varint::get_signed(in)), 0};
+    for (rest &= ~unsigned{ideal_network}; rest != 0; rest &= rest - 1) {
       const auto saved = static_cast<double>(varint::get_signed(in));
       lanes.update([=](Pair time, Pair has) { return time - has * saved; }, memberships_[rest & -rest].has);
     }

@@ -98,6 +98,7 @@ Savings::Savings(const RecordedRun& run, const RemedyTables& tables, const Phase
     // A slow node is slow in the work of other faults too.
     if (info.is_computation && path.changed_by == 0 && path.moved_by != tables.slow_ranks)
       path.changed_by = tables.slow_ranks;
+    path.either = static_cast<RemedySet>(1U << path.moved_by | 1U << path.changed_by);
   }
   if (is_master_ && (tables.late_threads | tables.thread_overhead | tables.locks | tables.preemption) != 0)
     of_teams_ = run.waits.team_losses[rank_].at_barriers.rows();
@@ -117,14 +118,14 @@ Savings::Savings(const RecordedRun& run, const RemedyTables& tables, const Phase
 void Savings::start_phase() {
   while (bounds_[next_bound_] <= row_) ++next_bound_;
   of_work_ = of_time_ = {};
-  takes_on_work_ = false;
+  takes_on_work_ = 0;
   if (!is_in_window()) return;
   for (std::size_t bit = 1; const Remedy& remedy : tables_.remedies) {
     const Relief relief =
         remedy.moves_work ? remedy.reliefs[phases_.index(rank_, next_bound_ - 1)] : Relief{remedy.of_devices.share, 0};
     of_work_[bit] = bit == tables_.serial_code ? 1 - 1 / team_size_ : relief.of_work;
+    if (is_master_ && relief.of_time != 0) takes_on_work_ |= 1U << bit;
     of_time_[bit++] = relief.of_time;
-    takes_on_work_ |= is_master_ && relief.of_time != 0;
   }
   resumed_ = resumes_after(thread_, row_);
 }
@@ -132,8 +133,9 @@ void Savings::start_phase() {
 // Work that is spread over the time of a phase ends up before the calls that waited.
 void Savings::take_on_work() {
   const Ticks before = std::exchange(resumed_, std::max(resumed_, resumes_after(thread_, row_)));
-  for (std::size_t bit = 1; bit <= tables_.remedies.size(); ++bit)
-    owed_[bit] += static_cast<double>(resumed_ - before) * of_time_[bit];
+  for_each_bit(takes_on_work_,
+               [&](std::size_t bit) { owed_[bit] += static_cast<double>(resumed_ - before) * of_time_[bit]; });
+  changed_ |= takes_on_work_;
 }
 
 void Savings::add_teams() {
@@ -141,12 +143,11 @@ void Savings::add_teams() {
     if (!is_in_window()) continue;
     const TeamLosses::AtBarrier& loss = of_teams_.front();
     const RemedyTables::Path& barrier = paths_[thread_.calls[loss.row].path];
-    if (barrier.is_balanced_barrier) owed_[tables_.late_threads] += static_cast<double>(loss.to_uneven_work);
-    owed_[tables_.locks] += static_cast<double>(loss.to_locks);
+    if (barrier.is_balanced_barrier) add(tables_.late_threads, loss.to_uneven_work);
+    add(tables_.locks, loss.to_locks);
     // The runtime is slow there only because its threads have no core.
-    barrier.is_preempted_barrier
-        ? owed_[tables_.preemption] += static_cast<double>(loss.to_delays)
-        : owed_[tables_.thread_overhead] += static_cast<double>(std::max<Ticks>(0, loss.to_delays));
+    barrier.is_preempted_barrier ? add(tables_.preemption, loss.to_delays)
+                                 : add(tables_.thread_overhead, std::max<Ticks>(0, loss.to_delays));
   }
 }
 

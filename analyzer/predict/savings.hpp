@@ -14,6 +14,7 @@ struct RemedyTables {
   struct Path {
     Bit moved_by = 0;          ///< the remedy that moves its work between ranks
     Bit changed_by = 0;        ///< any other that takes time from it
+    RemedySet either = 0;      ///< those two, once a thread has settled them
     RemedySet ignored_by = 0;  ///< those that drop what its calls depend on
     RemedySet ignored_by_next = 0;
     bool is_balanced_barrier = false;
@@ -77,22 +78,30 @@ class Savings {
   /// The recorded time of the current row.
   [[nodiscard]] Ticks now() const { return time_; }
   /// A remedy saves that much on the way to the next row.
-  void add(RemedyTables::Bit bit, Ticks saved) { owed_[bit] += static_cast<double>(saved); }
+  void add(RemedyTables::Bit bit, Ticks saved) {
+    owed_[bit] += static_cast<double>(saved);
+    changed_ |= 1U << bit;
+  }
 
   IdealTimeline ideal;
 
  private:
   [[nodiscard]] bool is_in_window() const { return next_bound_ > 0 && next_bound_ + 1 < bounds_.size(); }
 
+  /// But for that of the ideal network.
+  [[gnu::always_inline]] static void for_each_bit(unsigned set, auto use) {
+    for (set &= ~unsigned{ideal_network}; set != 0; set &= set - 1) use(static_cast<std::size_t>(std::countr_zero(set)));
+  }
+
   /// Puts what is owed into the advance, of which the ideal network leaves `work`.
   [[gnu::always_inline]] void pay(Ticks work) {
     advance_.saved[0] = advance_.elapsed - work;
     unsigned remedies = ideal_network;
-    for (std::size_t bit = 1; bit <= tables_.remedies.size(); ++bit) {
+    for_each_bit(std::exchange(changed_, 0), [&](std::size_t bit) {
       const Ticks saved = advance_.saved[bit] = std::llrint(owed_[bit]);
       owed_[bit] -= static_cast<double>(saved);
       remedies |= unsigned{saved != 0} << bit;
-    }
+    });
     advance_.remedies = static_cast<RemedySet>(remedies);
   }
 
@@ -100,20 +109,23 @@ class Savings {
   [[gnu::always_inline]] Ticks pass_until(std::uint32_t row) {
     Ticks elapsed = 0;
     Ticks outside_mpi = 0;
+    unsigned changed = changed_;
     thread_.for_each_term({std::exchange(row_, row), row},
-                          [&, paths = paths_.data(), masks = ideal.masks()](LocalPath path, Ticks ticks) {
+                          [&, paths = paths_.data(), masks = ideal.masks()](LocalPath local, Ticks ticks) {
+                            const RemedyTables::Path& path = paths[local];
                             elapsed += ticks;
-                            outside_mpi += ticks & masks[path];
-                            sums_[paths[path].moved_by] += ticks;
-                            sums_[sums_.size() / 2 + paths[path].changed_by] += ticks;
+                            outside_mpi += ticks & masks[local];
+                            changed |= path.either;
+                            sums_[path.moved_by] += ticks;
+                            sums_[sums_.size() / 2 + path.changed_by] += ticks;
                           });
     advance_.elapsed += elapsed;
-    for (std::size_t bit = 1; bit <= tables_.remedies.size(); ++bit)
-      owed_[bit] +=
-          static_cast<double>(std::exchange(sums_[bit], 0) + std::exchange(sums_[sums_.size() / 2 + bit], 0)) *
-          of_work_[bit];
+    for_each_bit(changed_ = changed, [&](std::size_t bit) {
+      const Ticks sum = std::exchange(sums_[bit], 0) + std::exchange(sums_[sums_.size() / 2 + bit], 0);
+      owed_[bit] += static_cast<double>(sum) * of_work_[bit];
+    });
     if (!of_teams_.empty()) add_teams();
-    if (takes_on_work_) take_on_work();
+    if (takes_on_work_ != 0) take_on_work();
     if (row == bounds_[next_bound_]) [[unlikely]]
       start_phase();
     return outside_mpi;
@@ -125,7 +137,7 @@ class Savings {
     const CallRow& call = thread_.calls[row_];
     const std::uint8_t bit = paths_[call.path].changed_by;
     const bool remains = bit == tables_.small_messages && work_before > long_pause * call.duration;
-    if (remains) sums_[bit] -= call.duration;
+    if (remains) sums_[bit] -= call.duration, changed_ |= 1U << bit;
     const bool is_removed = !remains && is_in_window();
     removed_by_ = static_cast<RemedySet>(ideal_network | (is_removed ? tables_.removing_calls & 1U << bit : 0));
   }
@@ -170,12 +182,13 @@ class Savings {
   Ticks ideal_time_ = 0;
   Ticks resumed_ = 0;  ///< after the last call before which it took on work
   RemedySet removed_by_ = 0;
-  bool takes_on_work_ = false;
+  unsigned takes_on_work_ = 0;  ///< the bits by which it does
   /// Twice by bit, so that the two sums of a term need not wait for each other.
   std::array<Ticks, 2 * (1 + most_remedies)> sums_ = {};
   ByBit<double> of_work_ = {};
   ByBit<double> of_time_ = {};
   ByBit<double> owed_ = {};  ///< saved, but not yet in an advance
+  unsigned changed_ = 0;     ///< the bits that anything was added to since the last advance
   Advance advance_;
 };
 

@@ -48,6 +48,7 @@ LocalPath CallStack::add_node(LocalNode local) {
     node.depth = nodes_[local.parent].depth + 1;
   }
   nodes_.push_back(node);
+  guesses_.resize(2 * nodes_.size());
   touched_.resize(nodes_.size() + 1);
   count_rows_.push_back(absent);
   counters_.resize(nodes_.size() * readings_.size());

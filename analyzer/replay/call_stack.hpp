@@ -47,8 +47,12 @@ class CallStack {
   void start(Ticks now) { columns_.calls[0].enter = last_ = now; }
 
   /// The path for a region id as the records spell it, if this caller has called it before.
-  [[nodiscard]] LocalPath known_callee(std::uint32_t otf2_region) const {
-    return callees_.find(top_->path, otf2_region);
+  /// Mostly the same call follows an Enter or a Leave as the last time, which spares a look into a large table.
+  [[nodiscard]] LocalPath known_callee(std::uint32_t otf2_region) {
+    Callee& guess = guesses_[last_event_];
+    if (guess.caller != top_->path || guess.otf2_region != otf2_region || guess.path == absent)
+      guess = {top_->path, otf2_region, callees_.find(top_->path, otf2_region)};
+    return guess.path;
   }
   LocalPath learn_callee(std::uint32_t otf2_region, RegionId region);
   LocalPath callee(RegionId region) { return child(resolved_top(), region); }
@@ -62,6 +66,7 @@ class CallStack {
       grow_frames();
     *top_ = {.enter = now, .path = path, .owner = path, .is_plain = !is_special};
     add_inclusive(path, now, -1);
+    last_event_ = std::size_t{2} * path;
     return is_special;
   }
   /// Of a call, not of a base frame. One that is not plain needs `close_rows` first. The visit counts here, since a
@@ -69,6 +74,7 @@ class CallStack {
   void leave(Ticks now) {
     pass(now);
     nodes_[top_->path].visits += weight_;
+    last_event_ = std::size_t{2} * top_->path + 1;
     add_inclusive((top_--)->path, now, +1);
   }
   void close_rows(Ticks now);
@@ -148,6 +154,12 @@ class CallStack {
   bool drives_devices = false;  ///< whether the calls of an accelerator's API are special
 
  private:
+  struct Callee {
+    LocalPath caller = 0;
+    std::uint32_t otf2_region = 0;
+    LocalPath path = absent;
+  };
+
   static constexpr std::size_t first_count = index(Metric::syncs_send);
   static constexpr std::size_t count_metrics = index(Metric::off_cpu_preempted) + 1 - first_count;
 
@@ -198,6 +210,8 @@ class CallStack {
   std::vector<LocalPath> touched_;
   std::vector<double> readings_;
   PairTable callees_;
+  std::vector<Callee> guesses_;  ///< after the Enter and after the Leave of each path
+  std::size_t last_event_ = 0;  ///< among those
 
   const Definitions& definitions_;
   ReplayColumns& columns_;

@@ -37,17 +37,16 @@ void MpiReplay::describe(const MessageFields& message, Envelope& envelope) {
 // Requests
 
 void MpiReplay::start(Ticks now, std::uint64_t id, Type type, std::uint32_t row) {
-  const auto [entry, is_new] = requests_.try_emplace(id);
-  Request& request = entry->second;
-  if (!is_new) keep_unpaired(request.started, id, request.type, Event::start, request.row);
-  request = {context_.run_time(now), row, stack_.top().path, type};
+  Request* open = requests_.find(id);
+  if (open != nullptr) keep_unpaired(open->started, id, open->type, Event::start, open->row);
+  (open != nullptr ? *open : requests_.add(id)) = {context_.run_time(now), row, stack_.top().path, type};
 }
 
 std::optional<MpiReplay::Request> MpiReplay::end(std::uint64_t id) {
-  const auto found = requests_.find(id);
-  if (found == requests_.end()) return std::nullopt;
-  const Request request = found->second;
-  requests_.erase(found);
+  const Request* found = requests_.find(id);
+  if (found == nullptr) return std::nullopt;
+  const Request request = *found;
+  requests_.erase(id);
   return request;
 }
 
@@ -62,13 +61,13 @@ void MpiReplay::keep_unpaired(Ticks time, std::uint64_t id, Type type, Event eve
 // A send that is never seen to complete ends with its last test. Only in a wait can that make a difference, so polling
 // costs no rows.
 void MpiReplay::test(Ticks now, std::uint64_t request) {
-  const auto found = requests_.find(request);
-  if (found == requests_.end()) {
+  const Request* found = requests_.find(request);
+  if (found == nullptr) {
     if (!has_other_threads_ && !matched_requests_.contains(request)) context_.note(DefectKind::unknown_request, now);
     return;
   }
-  if (found->second.type != Type::send) return;
-  Send& row = columns_.sends[found->second.row];
+  if (found->type != Type::send) return;
+  Send& row = columns_.sends[found->row];
   row.completion = is_wait(stack_.node(stack_.top().path).kind) ? stack_.mark() : row.posting;
 }
 
@@ -324,8 +323,9 @@ void MpiReplay::leaving(Ticks now, RegionKind kind) {
 }
 
 void MpiReplay::finish(Replayed& out) {
-  for (const auto& [id, request] : requests_)
+  requests_.for_each([&](std::uint64_t id, const Request& request) {
     keep_unpaired(request.started, id, request.type, Event::start, request.row);
+  });
   sort_by(columns_.probes, [](const Probe& probe) { return std::pair(probe.receive_posting, probe.position); });
   out.unpaired_requests = columns_.unpaired_requests.cut();
   out.mpi = {columns_.links.cut(),         columns_.sends.cut(),  columns_.receives.cut(),

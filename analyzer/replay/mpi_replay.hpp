@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analyzer/replay/replay_context.hpp"
+#include "analyzer/replay/request_table.hpp"
 
 namespace scout {
 
@@ -110,7 +111,7 @@ class MpiReplay {
   CallStack& stack_;
   ReplayColumns& columns_;
   bool has_other_threads_;
-  boost::unordered_flat_map<std::uint64_t, Request> requests_;
+  RequestTable<Request> requests_;
   PairTable links_;  ///< by communicator and peer
   boost::unordered_flat_map<std::uint32_t, CommId> communicators_;
   std::vector<Begin> begins_;

@@ -6,8 +6,6 @@
 namespace scout {
 namespace {
 
-constexpr int row_bits = 28;
-constexpr Limit most_rows{(1 << row_bits) - 1, "collectives, waits, teams or barriers in one process"};
 
 /// The rows that lie in a process, of a table that is sorted by the record `where`.
 template <class Row>
@@ -51,6 +49,7 @@ void Steps::end_source() {
 }
 
 void Steps::add(Position position, Source source, std::size_t row) {
+  constexpr Limit most_rows{row_mask, "collectives, waits, teams or barriers in one process"};
   most_rows.check(row);
   others_.push_back(std::uint64_t{position} << 32 | std::uint64_t(source) << row_bits | row);
 }
@@ -109,42 +108,6 @@ void Steps::add_teams(std::size_t thread) {
     add(first + records.barriers[i].leave, Source::barrier_leave, i);
   }
   end_source();
-}
-
-Step Steps::other_step(const Thread& thread, std::uint64_t other) const {
-  using enum Step::Action;
-  const Position position = position_of(other) - thread.first_position;
-  const auto source = static_cast<Source>(other >> row_bits & 15);
-  const auto row = static_cast<std::uint32_t>(other & most_rows.most);
-  if (source >= Source::fork) return team_step(thread, position, source, row);
-  if (source == Source::wait) return {position, 0, receive, {Dependency::Kind::wait, thread.location, row}};
-  if (source == Source::cause)
-    return {position, 0, send, {Dependency::Kind::wait, causes_[row].waiter, causes_[row].point}};
-  if (source == Source::handshake) {
-    const Ref sent = handshakes_[row].send;
-    return {position,
-            0,
-            handshakes_[row].is_sender ? receive : send,
-            {Dependency::Kind::handshake, sent.location, sent.position}};
-  }
-  Step step = collective_step(position, source, row);
-  step.time += thread.call_at(position).enter;
-  return step;
-}
-
-Step Steps::collective_step(Position position, Source source, std::size_t row) const {
-  const Collective& collective = matches_.collectives[row];
-  const DependencyRole role = collective.role;
-  const DependencySizes sizes = sizes_[row];
-  Dependency dependency{
-      collective.sequence == Sequence::window ? Dependency::Kind::window : Dependency::Kind::collective,
-      collective.dependency.owner, collective.dependency.number};
-  if (source == Source::collective_begin) {
-    const Step::Action action = role.relays ? Step::Action::relay : Step::Action::send;
-    return {position, collective.begin_offset, action, dependency, sizes.senders, {}, !role.is_awaited};
-  }
-  dependency.number = role.is_scan ? dependency.number - 1 : role.is_inter ? dependency.number ^ 1 : dependency.number;
-  return {position, collective.end_offset, Step::Action::receive, dependency, sizes.receivers, {}, !role.awaits};
 }
 
 // Each team has a dependency for its fork and one for its join. Those of the barriers follow.

@@ -99,6 +99,9 @@ class Steps {
     join,
   };
 
+  static constexpr int row_bits = 28;
+  static constexpr std::uint64_t row_mask = (1 << row_bits) - 1;
+
   static Position position_of(std::uint64_t other) { return static_cast<Position>(other >> 32); }
   void add(Position position, Source source, std::size_t row);
   Steps(const TracedProcess& process, const Matches& matches, Column<std::uint64_t>& scratch);
@@ -112,7 +115,7 @@ class Steps {
   }
 
   [[nodiscard]] Step other_step(const Thread& thread, std::uint64_t other) const;
-  [[nodiscard]] Step collective_step(Position position, Source source, std::size_t row) const;
+  [[nodiscard]] Step collective_step(Position position, Ticks enter, Source source, std::size_t row) const;
   [[nodiscard]] Step team_step(const Thread& thread, Position position, Source source, std::size_t row) const;
 
   const TracedProcess& process_;
@@ -126,5 +129,39 @@ class Steps {
   Column<std::uint64_t>& others_;
   std::size_t merged_ = 0;
 };
+
+inline Step Steps::other_step(const Thread& thread, std::uint64_t other) const {
+  using enum Step::Action;
+  const Position position = position_of(other) - thread.first_position;
+  const auto source = static_cast<Source>(other >> row_bits & 15);
+  const auto row = static_cast<std::uint32_t>(other & row_mask);
+  if (source >= Source::fork) return team_step(thread, position, source, row);
+  if (source == Source::wait) return {position, 0, receive, {Dependency::Kind::wait, thread.location, row}};
+  if (source == Source::cause)
+    return {position, 0, send, {Dependency::Kind::wait, causes_[row].waiter, causes_[row].point}};
+  if (source == Source::handshake) {
+    const Ref sent = handshakes_[row].send;
+    return {position,
+            0,
+            handshakes_[row].is_sender ? receive : send,
+            {Dependency::Kind::handshake, sent.location, sent.position}};
+  }
+  return collective_step(position, thread.calls[thread.row_at(position)].enter, source, row);
+}
+
+inline Step Steps::collective_step(Position position, Ticks enter, Source source, std::size_t row) const {
+  const Collective& collective = matches_.collectives[row];
+  const DependencyRole role = collective.role;
+  const DependencySizes sizes = sizes_[row];
+  Dependency dependency{
+      collective.sequence == Sequence::window ? Dependency::Kind::window : Dependency::Kind::collective,
+      collective.dependency.owner, collective.dependency.number};
+  if (source == Source::collective_begin) {
+    const Step::Action action = role.relays ? Step::Action::relay : Step::Action::send;
+    return {position, enter + collective.begin_offset, action, dependency, sizes.senders, {}, !role.is_awaited};
+  }
+  dependency.number = role.is_scan ? dependency.number - 1 : role.is_inter ? dependency.number ^ 1 : dependency.number;
+  return {position, enter + collective.end_offset, Step::Action::receive, dependency, sizes.receivers, {}, !role.awaits};
+}
 
 }  // namespace scout
