@@ -19,18 +19,21 @@ std::uint64_t peak_memory() {
 
 void Progress::begin(const Exchange& exchange, std::string stage) {
   const std::lock_guard lock(mutex_);
-  sent_by_thread_.resize(exchange.threads());
-  stage_by_thread_.resize(exchange.threads());
-  const std::size_t thread = exchange.self() % exchange.threads();
-  const std::size_t begun = stage_by_thread_[thread]++;
+  by_thread_.resize(exchange.threads());
   const Traffic traffic = exchange.traffic();
-  if (begun > 0) stages_[begun - 1].bytes += traffic.bytes - std::exchange(sent_by_thread_[thread], traffic.bytes);
+  SoFar& own = by_thread_[exchange.self() % exchange.threads()];
+  const SoFar before = std::exchange(own, {own.stages + 1, traffic.bytes, cpu_seconds() - traffic.waiting});
+  const std::size_t begun = before.stages;
+  if (begun > 0) {
+    stages_[begun - 1].bytes.add(static_cast<double>(own.sent - before.sent));
+    stages_[begun - 1].work.add(own.work - before.work);
+  }
   if (begun < stages_.size()) return;  // another worker was first
 
   const Clock::time_point now = Clock::now();
   if (begun > 0) {
     stages_.back().seconds = std::chrono::duration<double>(now - started_).count();
-    stages_.back().peak_memory = peak_memory();
+    stages_.back().peak_memory.add(static_cast<double>(peak_memory()));
     stages_.back().rounds = traffic.rounds - std::exchange(rounds_, traffic.rounds);
   }
   stages_.emplace_back().name = std::move(stage);
@@ -41,7 +44,7 @@ void Progress::begin(const Exchange& exchange, std::string stage) {
 void Progress::note(const Exchange& exchange, const std::string& text) {
   if (!exchange.is_first()) return;
   const std::lock_guard lock(mutex_);
-  std::string& note = stages_[stage_by_thread_[0] - 1].note;
+  std::string& note = stages_[by_thread_[0].stages - 1].note;
   note += (note.empty() ? "" : "; ") + text;
 }
 
@@ -57,11 +60,12 @@ Progress::State Progress::state() const {
 std::vector<StageCost> Progress::costs(Exchange& exchange) {
   begin(exchange, "");
   exchange.barrier();
-  const std::vector<StageCost> own(stages_.begin(), stages_.end() - 1);
+  std::vector<StageCost> own(stages_.begin(), stages_.end() - 1);
+  if (!exchange.is_leader()) own.assign(own.size(), {});
   return exchange.reduce(own, [](std::vector<StageCost>& most, const std::vector<StageCost>& other) {
     for (std::size_t stage = 0; stage < most.size(); ++stage) {
-      most[stage].peak_memory = std::max(most[stage].peak_memory, other[stage].peak_memory);
-      most[stage].bytes = std::max(most[stage].bytes, other[stage].bytes);
+      for (PerProcess StageCost::*amount : {&StageCost::work, &StageCost::peak_memory, &StageCost::bytes})
+        (most[stage].*amount).merge(other[stage].*amount);
     }
   });
 }

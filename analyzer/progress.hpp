@@ -1,6 +1,7 @@
 // What a process is doing, and what each stage has cost.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -13,13 +14,24 @@ namespace scout {
 
 class Exchange;
 
+/// Something that each process has an amount of.
+struct PerProcess {
+  void merge(PerProcess other) { *this = {std::max(most, other.most), sum + other.sum}; }
+  /// Before any merge.
+  void add(double amount) { most = sum += amount; }
+
+  double most = 0;
+  double sum = 0;
+};
+
 struct StageCost {
   std::string name;
   double seconds = 0;
-  std::uint64_t peak_memory = 0;  ///< in bytes, of the largest process, up to the end of the stage
   std::uint64_t rounds = 0;
-  std::uint64_t bytes = 0;  ///< the most that a process sent to others
-  std::string note;
+  PerProcess work = {};         ///< in seconds of CPU time, without the waiting for others
+  PerProcess peak_memory = {};  ///< in bytes, up to the end of the stage
+  PerProcess bytes = {};        ///< sent to others
+  std::string note = {};
 };
 
 /// One for each process, shared by its workers.
@@ -47,8 +59,12 @@ class Progress {
   mutable std::mutex mutex_;
   std::vector<StageCost> stages_;
   Clock::time_point started_;
-  std::vector<std::uint64_t> sent_by_thread_;
-  std::vector<std::size_t> stage_by_thread_;
+  struct SoFar {
+    std::size_t stages = 0;
+    std::uint64_t sent = 0;
+    double work = 0;
+  };
+  std::vector<SoFar> by_thread_;
   std::uint64_t rounds_ = 0;
   std::atomic<std::uint64_t> expected_ = 0;
   std::atomic<std::uint64_t> done_ = 0;

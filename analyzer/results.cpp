@@ -63,16 +63,24 @@ class ResultWriter {
     return anchor;
   }
 
-  /// The first worker writes the frame, and each fills in its own columns.
   void write_report(const LocalAnalysis& analysis, const std::string& name) {
     const Dimensions& dimensions = *analysis.dimensions;
     const auto stored =
         exchange_.all_reduce(StoredPaths::of(dimensions, analysis.values), std::mem_fn(&StoredPaths::merge));
-    const auto file =
-        exchange_.broadcast<std::string>([&] { return fs::absolute(directory_->draft(name).path()).string(); });
-    if (exchange_.is_first()) write_cube_frame(*file, dimensions, stored);
-    exchange_.barrier();
-    write_cube_values(*file, dimensions, stored, analysis.values);
+    const auto file = exchange_.broadcast<std::string>([&] {
+      const fs::path path = fs::absolute(directory_->draft(name).path());
+      File(path, File::Mode::create).close();
+      return path.string();
+    });
+    const auto deal = [&](const Cells& cells, const auto& writer_of) {
+      Cells own;
+      Mailbox<Cell> mail(exchange_, [&](const Cell& cell) { own.push_back(cell); });
+      for (const Cell& cell : cells) mail.post(WorkerId{writer_of(cell.path)}, cell);
+      mail.finish();
+      return own;
+    };
+    const auto sizes = [&](std::uint64_t own) { return exchange_.all_reduce(std::vector{own}, concatenate); };
+    write_cube_part(*file, dimensions, stored, analysis.values, {exchange_.self(), exchange_.size(), deal, sizes});
     if (exchange_.is_first() && options_.statistics) {
       directory_->draft("trace.stat").write(trace_stat(analysis.summary.statistics));
     }

@@ -45,24 +45,30 @@ void show(const std::stop_token& stop, const Progress& progress) {
 ProgressDisplay::ProgressDisplay(const Progress& progress) : thread_(show, std::cref(progress)) {}
 
 std::string stage_table(std::span<const StageCost> costs, unsigned processes, unsigned threads) {
-  const auto row = [](std::string_view name, auto... cells) {
-    return fmt::format("{:<16}{:>9}{:>13}{:>8}{:>12}", name, cells...);
+  const auto row = [&](std::string_view name, auto... cells) {
+    return processes == 1 ? fmt::format("{:<16}{:>9}{:>13}{:>8}{:>12}{:>9}", name, cells...)
+                          : fmt::format("{:<16}{:>9}{:>13}{:>8}{:>12}{:>9}{:>22}", name, cells...);
   };
-  std::string table = fmt::format("{} {} of {}. Memory and bytes sent are the most of any process.\n", processes,
-                                  processes == 1 ? "process" : "processes", format_count(threads, "thread"));
-  table += row("stage", "time", "peak memory", "rounds", "bytes sent") + '\n';
-  StageCost total;
-  const auto add_row = [&](std::string_view name, const StageCost& cost) {
-    table += row(name, format_seconds(cost.seconds), format_bytes(static_cast<double>(cost.peak_memory)), cost.rounds,
-                 format_bytes(static_cast<double>(cost.bytes)));
+  const auto over_mean = [&](PerProcess amount) { return amount.sum > 0 ? amount.most * processes / amount.sum : 1; };
+  std::string table = fmt::format("{} {} of {}. Memory, bytes sent and CPU time are the most of any process.\n",
+                                  processes, processes == 1 ? "process" : "processes", format_count(threads, "thread"));
+  table += row("stage", "time", "peak memory", "rounds", "bytes sent", "CPU", "those over the mean") + '\n';
+  const auto add_row = [&](const StageCost& cost) {
+    table += row(cost.name, format_seconds(cost.seconds), format_bytes(cost.peak_memory.most), cost.rounds,
+                 format_bytes(cost.bytes.most), format_seconds(cost.work.most),
+                 fmt::format("{:6.2f}{:6.2f}{:6.2f}", over_mean(cost.peak_memory), over_mean(cost.bytes), over_mean(cost.work)));
     table += cost.note.empty() ? "\n" : "  " + cost.note + "\n";
   };
+  StageCost total{.name = "total"};
   for (const StageCost& cost : costs) {
-    add_row(cost.name, cost);
-    total = {"", total.seconds + cost.seconds, cost.peak_memory, total.rounds + cost.rounds, total.bytes + cost.bytes,
-             ""};
+    add_row(cost);
+    total.seconds += cost.seconds;
+    total.rounds += cost.rounds;
+    total.peak_memory = cost.peak_memory;
+    total.bytes = {total.bytes.most + cost.bytes.most, total.bytes.sum + cost.bytes.sum};
+    total.work = {total.work.most + cost.work.most, total.work.sum + cost.work.sum};
   }
-  add_row("total", total);
+  add_row(total);
   return table;
 }
 

@@ -1,6 +1,6 @@
 #include "model/memory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -15,8 +15,13 @@
 namespace scout {
 namespace {
 
-void tighten(MemoryLimit& limit, std::uint64_t bytes, const char* source) {
-  if (bytes < limit.bytes) limit = {bytes, source};
+void tighten(MemoryLimit& limit, std::uint64_t bytes, MemoryLimit::Kind kind, const char* source) {
+  const MemoryLimit other{static_cast<double>(bytes), kind, source};
+  const auto room = [](const MemoryLimit& of) {
+    constexpr double share_outside_tables = 0.1;
+    return (of.bytes - of.used()) / (Pages::has_scratch() && of.spares_scratch_files() ? share_outside_tables : 1);
+  };
+  if (room(other) < room(limit)) limit = other;
 }
 
 /// Each line of /proc/self/cgroup is "number:controllers:path". Any ancestor of the path can hold the limit.
@@ -28,54 +33,77 @@ void tighten_by_control_group(MemoryLimit& limit, std::uint32_t processes_on_nod
     const std::filesystem::path root = std::filesystem::path("/sys/fs/cgroup") / controllers;
     for (std::filesystem::path group = std::filesystem::path(name).relative_path();; group = group.parent_path()) {
       std::ifstream file(root / group / (controllers.empty() ? "memory.max" : "memory.limit_in_bytes"));
-      if (std::uint64_t bytes = 0; file >> bytes) tighten(limit, bytes / processes_on_node, "the job's memory limit");
+      if (std::uint64_t bytes = 0; file >> bytes) tighten(limit, bytes / processes_on_node, MemoryLimit::Kind::resident, "the job's memory limit");
       if (group.empty()) break;
     }
   }
 }
 
-double private_memory() {
-  double size = 0;
-  double resident = 0;
-  double shared = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident >> shared;
-  return (resident - shared) * static_cast<double>(sysconf(_SC_PAGESIZE));
+/// Only what would help. `processes` is empty if more would not.
+std::string advice(const MemoryLimit& limit, const std::string& processes) {
+  std::vector<std::string> ways;
+  if (!Pages::has_scratch() && limit.spares_scratch_files()) ways.emplace_back("keep the tables in files with --scratch DIR");
+  if (!processes.empty()) ways.push_back(processes);
+  ways.push_back(limit.kind == MemoryLimit::Kind::resident ? "get more memory" : fmt::format("raise {}", limit.source));
+  ways.front()[0] = static_cast<char>(std::toupper(ways.front()[0]));
+  return fmt::format("{}", fmt::join(ways, ", or "));
 }
 
 }  // namespace
 
+double MemoryLimit::used() const {
+  double size = 0;
+  double resident = 0;
+  double shared = 0;
+  double other = 0;
+  double data = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident >> shared >> other >> other >> data;
+  const double pages = kind == Kind::resident ? resident - shared : kind == Kind::data ? data : size;
+  return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
 MemoryLimit memory_limit(std::uint32_t processes_on_node) {
+  using enum MemoryLimit::Kind;
   struct sysinfo machine {};
   sysinfo(&machine);
-  MemoryLimit limit{(machine.totalram + machine.totalswap) * machine.mem_unit / processes_on_node,
-                    "the machine's memory"};
+  const std::uint64_t installed = (machine.totalram + machine.totalswap) * machine.mem_unit / processes_on_node;
+  MemoryLimit limit{static_cast<double>(installed), resident, "the machine's memory"};
   tighten_by_control_group(limit, processes_on_node);
-  if (rlimit data{}; getrlimit(RLIMIT_DATA, &data) == 0) tighten(limit, data.rlim_cur, "ulimit -d");
-  if (rlimit all{}; getrlimit(RLIMIT_AS, &all) == 0) tighten(limit, all.rlim_cur, "ulimit -v");
+  if (rlimit most{}; getrlimit(RLIMIT_DATA, &most) == 0) tighten(limit, most.rlim_cur, data, "ulimit -d");
+  if (rlimit most{}; getrlimit(RLIMIT_AS, &most) == 0) tighten(limit, most.rlim_cur, address_space, "ulimit -v");
   return limit;
 }
 
 Error out_of_memory() {
-  return Error("out of memory: keep the tables in files with --scratch DIR, or run more processes on more nodes");
+  return Error("out of memory. " + advice(memory_limit(1), "run more processes, up to one for each traced rank"));
 }
 
-MemoryForecast::MemoryForecast(std::uint32_t processes, std::uint32_t processes_on_node)
-    : processes_(processes), limit_(memory_limit(processes_on_node)), used_before_(private_memory()) {}
+MemoryForecast::MemoryForecast(Job job)
+    : job_(job), limit_(memory_limit(job.processes_on_node)), used_before_(limit_.used()) {}
 
-void MemoryForecast::check(double fraction) const {
-  if (Pages::has_scratch()) return;
-  const auto limit = static_cast<double>(limit_.bytes);
-  const double used = private_memory();
-  const double tables = (used - used_before_) / fraction;
+void MemoryForecast::check(double fraction) {
+  if (Pages::has_scratch() && limit_.spares_scratch_files()) return;
+  const std::lock_guard lock(mutex_);
+  const double used = limit_.used();
+  constexpr double shortest_part = 1.0 / 8;  // of the room, so that one step in the growth of a table is no part
+  if (used - used_before_part_ > shortest_part * (limit_.bytes - used_before_) && fraction > part_begin_)
+    densest_ = std::max(densest_, (used - std::exchange(used_before_part_, used)) / (fraction - std::exchange(part_begin_, fraction)));
   // One phase of a run can be far denser than the rest, so a forecast alone must be well over the limit.
-  const bool is_hopeless = used > limit / 2 && fraction < 0.25;
-  if (!is_hopeless && used < 0.9 * limit) return;
-  constexpr double later_stages = 1.2;
-  const double needed = later_stages * tables + used_before_;
-  throw Error(fmt::format(
-      "out of memory: this trace needs about {} in each process, but {} allows {}. Keep the tables in files with "
-      "--scratch DIR, or run {} processes with as much memory each",
-      format_bytes(needed), limit_.source, format_bytes(limit), std::ceil(processes_ * needed / limit)));
+  const double filled = (used - used_before_) / (limit_.bytes - used_before_);
+  if (filled < (fraction < 0.25 ? 0.5 : 0.9)) return;
+
+  // The most that the later stages have been seen to add: to the tables, and for the page.
+  const double later_stages = limit_.kind == MemoryLimit::Kind::resident ? 1.8 : 2.4;
+  constexpr double page = 100e6;
+  const double tables =
+      later_stages * (used - used_before_ + (1 - fraction) * std::max(densest_, (used - used_before_) / fraction));
+  const double ranks_each = std::floor(job_.own_ranks * (limit_.bytes - used_before_) / (tables + page));
+  const std::string processes =
+      ranks_each < 1 ? ""
+                     : fmt::format("run {} processes with as much memory each", job_.processes * std::ceil(job_.own_ranks / ranks_each));
+  throw Error(fmt::format("out of memory: this trace needs up to {} in each process, but {} allows {}. {}",
+                          format_bytes(used_before_ + tables + page), limit_.source, format_bytes(limit_.bytes),
+                          advice(limit_, processes)));
 }
 
 }  // namespace scout

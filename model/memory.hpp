@@ -2,19 +2,28 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <mutex>
 
 #include "scout/error.hpp"
 
 namespace scout {
 
 struct MemoryLimit {
-  std::uint64_t bytes = 0;
-  std::string source;  ///< such as "ulimit -d"
+  /// What it counts.
+  enum class Kind : std::uint8_t { resident, data, address_space };
+
+  /// By this process, in bytes.
+  [[nodiscard]] double used() const;
+  /// Tables in files still take addresses.
+  [[nodiscard]] bool spares_scratch_files() const { return kind != Kind::address_space; }
+
+  double bytes = 0;
+  Kind kind = Kind::resident;
+  const char* source = "";  ///< such as "ulimit -d"
 };
 
-/// The tightest of the resource limits, the control group's limit and the machine's memory. The last two are split
-/// among the processes that share them.
+/// Of the resource limits, the control group's limit and the machine's memory, the one that leaves the least room. The
+/// last two are split among the processes that share them.
 MemoryLimit memory_limit(std::uint32_t processes_on_node);
 
 Error out_of_memory();
@@ -22,15 +31,25 @@ Error out_of_memory();
 /// Refuses a trace whose tables will not fit, as soon as that is plain.
 class MemoryForecast {
  public:
-  MemoryForecast(std::uint32_t processes, std::uint32_t processes_on_node);
+  struct Job {
+    std::uint32_t processes;
+    std::uint32_t processes_on_node;
+    std::uint32_t own_ranks;  ///< the traced ones, of this process
+  };
 
-  /// Takes the share of the trace that this process has read.
-  void check(double fraction) const;
+  explicit MemoryForecast(Job job);
+
+  /// Takes the share of its part of the trace that this process has read. Any thread may call it.
+  void check(double fraction);
 
  private:
-  std::uint32_t processes_;
+  Job job_;
   MemoryLimit limit_;
   double used_before_;
+  std::mutex mutex_;
+  double densest_ = 0;  ///< the bytes that all of the trace would take, if it were like its densest part so far
+  double part_begin_ = 0;
+  double used_before_part_ = used_before_;
 };
 
 }  // namespace scout

@@ -204,6 +204,12 @@ CauseIntervals::CauseIntervals(const Context& context, const LocalTrace& trace, 
   IntervalSender(context, trace, waits, *this).run(trace.threads);
 }
 
+// GCC drops the call of a function that only prefetches.
+[[gnu::always_inline]] inline void CauseIntervals::look_ahead(std::size_t point) const {
+  constexpr std::size_t distance = 8;
+  __builtin_prefetch(bytes_.data() + current_[std::min(point + distance, current_.size() - 1)]);
+}
+
 // Intervals lie in the order in which they came. Finding all of a thread's at once lets their loads overlap.
 void CauseIntervals::turn_to(const Thread& thread, Rank rank, std::span<const SyncPoint> points) {
   current_ = std::move(offsets_[thread.location]);
@@ -223,11 +229,6 @@ void CauseIntervals::turn_to(const Thread& thread, Rank rank, std::span<const Sy
     }
     current_[i] = static_cast<std::size_t>(table - bytes_.data()) + count * sizeof(Run) + run(found).offset;
   }
-}
-
-void CauseIntervals::look_ahead(std::size_t point) const {
-  constexpr std::size_t distance = 8;
-  __builtin_prefetch(bytes_.data() + current_[std::min(point + distance, current_.size() - 1)]);
 }
 
 CauseInterval CauseIntervals::for_wait(std::uint32_t point) const {

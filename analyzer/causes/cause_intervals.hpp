@@ -68,7 +68,7 @@ class CauseIntervals {
  private:
   friend class IntervalSender;
 
-  void look_ahead(std::size_t point) const;
+  inline void look_ahead(std::size_t point) const;
 
   Column<std::byte> bytes_;
   ByLocation<Slice<std::uint64_t>> offsets_;  ///< by point, for pairwise waits

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <barrier>
+#include <ctime>
 #include <exception>
 #include <new>
 #include <thread>
@@ -36,6 +37,12 @@ std::size_t round_size(std::uint32_t workers) {
 }
 
 }  // namespace
+
+double cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
 
 /// The workers of one process.
 struct WorkerGroup {
@@ -134,7 +141,9 @@ bool Exchange::round(bool has_more, const Receiver& receive) {
   seal(own.outgoing);
   ++traffic_.rounds;
 
+  traffic_.waiting -= cpu_seconds();
   const Network::Flags flags = group_.exchange(is_leader());
+  traffic_.waiting += cpu_seconds();
   if (flags.has_failed) throw Abandoned{true};
   std::ranges::sort(own.incoming, {}, [](const Bytes& buffer) { return trailer_of(buffer).from.index(); });
   for (Bytes& buffer : own.incoming) deliver(buffer, receive);
@@ -183,25 +192,27 @@ void Exchange::run_until_quiescent(const std::function<bool()>& work, const Rece
   barrier();
   if (is_leader()) inboxes.open();
   barrier();
+  traffic_.waiting -= cpu_seconds();
   for (bool is_busy = true; !inboxes.is_closed();) {
     attempt([&] {
       while (auto message = is_leader() ? network.try_receive() : std::nullopt) put(message->bytes);
     });
     std::vector<Bytes> messages = inboxes.take(self_ % threads_);
     const std::int64_t done = std::ssize(messages) + (std::exchange(is_busy, false) ? 1 : 0);
-    for (Bytes& message : messages) {
-      const std::uint32_t process = trailer_of(message).to / threads_;
-      if (!failure)
-        attempt([&] {
-          is_near(message) ? deliver(message, receive) : network.send_async({process, std::move(message)});
-        });
+    if (done > 0) {
+      traffic_.waiting += cpu_seconds();
+      attempt([&] {
+        for (Bytes& message : messages) {
+          const std::uint32_t process = trailer_of(message).to / threads_;
+          if (!failure) is_near(message) ? deliver(message, receive) : network.send_async({process, std::move(message)});
+        }
+        is_busy = !failure && work();
+        seal(messages = {});
+        std::ranges::for_each(messages, put);
+      });
+      inboxes.add_work((is_busy ? 1 : 0) - done);
+      traffic_.waiting -= cpu_seconds();
     }
-    attempt([&] {
-      is_busy = !failure && work();
-      seal(messages = {});
-      std::ranges::for_each(messages, put);
-    });
-    inboxes.add_work((is_busy ? 1 : 0) - done);
 
     if (is_busy) continue;
     if (is_leader() && inboxes.is_quiet()) {
@@ -210,6 +221,7 @@ void Exchange::run_until_quiescent(const std::function<bool()>& work, const Rece
       is_leader() && processes() > 1 ? std::this_thread::yield() : inboxes.wait(self_ % threads_);
     }
   }
+  traffic_.waiting += cpu_seconds();
   if (failure) std::rethrow_exception(failure);
   barrier();
 }

@@ -19,10 +19,14 @@ namespace scout {
 class Network;
 struct WorkerGroup;
 
+/// Of the calling thread.
+double cpu_seconds();
+
 /// What a worker has spent on communication.
 struct Traffic {
   std::uint64_t rounds = 0;
   std::uint64_t bytes = 0;  ///< sent to other processes
+  double waiting = 0;       ///< seconds of its CPU time that went on looking out for them
 };
 
 /// One worker's end. Unless a function says otherwise, all workers call it, in the same order. If any worker fails, the

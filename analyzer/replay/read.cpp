@@ -21,7 +21,9 @@ struct ReadQueue {
   explicit ReadQueue(const Context& context)
       : first(context.partition.first_locations[context.exchange.self()]),
         count(context.partition.first_locations[context.exchange.self() + context.exchange.threads()] - first),
-        forecast(context.exchange.processes(), context.exchange.processes_on_node()) {
+        forecast({context.exchange.processes(), context.exchange.processes_on_node(),
+                  context.partition.first_ranks[context.exchange.self() + context.exchange.threads()] -
+                      context.partition.first_ranks[context.exchange.self()]}) {
     const System& system = context.definitions.system;
     for (LocationId location = first; location < first + count; ++location) {
       bytes += context.partition.file_sizes[location];

@@ -4,19 +4,20 @@
 #include <bit>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "io/cube/anchor.hpp"
+#include "io/cube/sparse_rows.hpp"
 #include "io/cube/tar.hpp"
 #include "io/cube/writer.hpp"
 #include "io/output.hpp"
 #include "model/grouped.hpp"
+#include "model/sort.hpp"
 
 namespace scout {
 namespace {
 
 using Word = std::uint64_t;  // a stored value: a double or an integer
-
-constexpr std::string_view data_magic = "CUBEX.DATA";
 
 template <class T>
 std::string_view bytes_of(std::span<const T> values) {
@@ -33,50 +34,11 @@ std::string index_member(const std::vector<std::uint32_t>& rows) {
   return index.append(bytes_of(std::span(rows)));
 }
 
-/// Where the rows of one metric lie in the file.
-struct Member {
-  std::size_t metric = 0;
-  std::vector<PathId> paths;  ///< in the order of the rows
-  std::uint64_t offset = 0;
-  std::string preamble;  ///< everything up to the first row: the index, and the header of the data
-};
-
-/// The metrics come first and the anchor last, so that no offset depends on the size of the definitions.
-struct Layout {
-  Layout(const Dimensions& dimensions, const StoredPaths& stored) {
-    const std::vector<std::uint32_t> exclusive_rows = row_numbers(depth_first(dimensions.tree));
-    const std::vector<std::uint32_t> inclusive_rows = row_numbers(siblings_first(dimensions.tree));
-    for (std::size_t metric = 0; metric < stored.paths.size(); ++metric) {
-      if (stored.paths[metric].empty()) continue;
-      const auto& row_of = dimensions.metrics[metric].is_inclusive ? inclusive_rows : exclusive_rows;
-      add(metric, stored.paths[metric], row_of, dimensions.system.locations.size());
-    }
-  }
-
-  static std::vector<std::uint32_t> row_numbers(const std::vector<PathId>& order) {
-    std::vector<std::uint32_t> rows(order.size());
-    for (std::uint32_t row = 0; row < order.size(); ++row) rows[order[row]] = row;
-    return rows;
-  }
-
-  void add(std::size_t metric, std::vector<PathId> paths, const std::vector<std::uint32_t>& row_of, std::size_t width) {
-    std::ranges::sort(paths, {}, [&](PathId path) { return row_of[path]; });
-    std::vector<std::uint32_t> rows(paths.size());
-    std::ranges::transform(paths, rows.begin(), [&](PathId path) { return row_of[path]; });
-    const std::string index = index_member(rows);
-    const std::uint64_t row_bytes = paths.size() * width * sizeof(Word);
-
-    std::string preamble = cube::tar_header(fmt::format("{}.index", metric), index.size()) + index;
-    preamble.resize(cube::tar_padded(preamble.size()));
-    preamble += cube::tar_header(fmt::format("{}.data", metric), data_magic.size() + row_bytes);
-    preamble += data_magic;
-    members.push_back({metric, std::move(paths), anchor_offset, std::move(preamble)});
-    anchor_offset = cube::tar_padded(anchor_offset + members.back().preamble.size() + row_bytes);
-  }
-
-  std::vector<Member> members;
-  std::uint64_t anchor_offset = 0;
-};
+std::vector<std::uint32_t> row_numbers(const std::vector<PathId>& order) {
+  std::vector<std::uint32_t> rows(order.size());
+  for (std::uint32_t row = 0; row < order.size(); ++row) rows[order[row]] = row;
+  return rows;
+}
 
 /// Joins neighbouring pieces into one write.
 class JoinedWrites {
@@ -105,22 +67,138 @@ class JoinedWrites {
   std::vector<Word> words_;
 };
 
-void write_rows(JoinedWrites& writer, const Dimensions& dimensions, const Member& member, const Cells& cells) {
-  const std::uint32_t first = std::ranges::min(cells, std::less(), &Cell::location).location;
-  const std::uint32_t last = std::ranges::max(cells, std::less(), &Cell::location).location;
-  const Grouped<Cell> by_path(dimensions.tree.size(), std::mem_fn(&Cell::path),
-                              [&](auto use) { std::ranges::for_each(cells, use); });
-  const bool is_integer = dimensions.metrics[member.metric].is_integer;
-  std::uint64_t offset = member.offset + member.preamble.size() + first * sizeof(Word);
-  for (const PathId path : member.paths) {
-    Word* row = by_path[path].empty() ? nullptr : writer.piece(offset, last - first + 1);
-    for (const Cell& cell : by_path[path]) {
-      row[cell.location - first] =
-          is_integer ? static_cast<Word>(std::llround(cell.value)) : std::bit_cast<Word>(cell.value);
+/// The metrics come first and the anchor last, so that no offset depends on the size of the definitions.
+class PartWriter {
+ public:
+  PartWriter(const std::filesystem::path& file, const Dimensions& dimensions, const StoredPaths& stored,
+             const CubeWriters& writers)
+      : file_(file, File::Mode::update), dimensions_(dimensions), stored_(stored), writers_(writers) {}
+
+  void run(const Values& values) && {
+    for (metric_ = 0; metric_ < values.size(); ++metric_) {
+      if (!stored_.paths[metric_].empty()) write_metric(values[metric_]);
     }
-    offset += dimensions.system.locations.size() * sizeof(Word);
+    joined_.flush();
+    if (writers_.self == 0) {
+      const std::string anchor = cube::anchor_xml(dimensions_);
+      const std::uint64_t begin = start_member("anchor.xml", anchor.size());
+      file_.write_at(begin, anchor);
+      file_.resize(end_ + cube::tar_trailer);
+    }
+    file_.close();
   }
-}
+
+ private:
+  /// Not every tool reads compressed rows, so a report has none unless it would be large and nearly all zeros.
+  [[nodiscard]] bool is_mostly_zeros() const {
+    constexpr std::uint64_t large = 1 << 17;  // in words
+    std::uint64_t words = 0;
+    for (const std::vector<PathId>& paths : stored_.paths) words += paths.size() * width_;
+    return words > large && words > 8 * std::reduce(stored_.cells.begin(), stored_.cells.end());
+  }
+
+  /// Returns where its content goes.
+  std::uint64_t start_member(const std::string& name, std::uint64_t size, std::string_view first_bytes = {}) {
+    const std::string head = cube::tar_header(name, first_bytes.size() + size).append(first_bytes);
+    if (writers_.self == 0) file_.write_at(end_, head);
+    const std::uint64_t begin = end_ + head.size();
+    end_ = cube::tar_padded(begin + size);
+    return begin;
+  }
+
+  void write_metric(const Cells& cells) {
+    const auto& row_of = dimensions_.metrics[metric_].is_inclusive ? inclusive_rows_ : exclusive_rows_;
+    paths_ = stored_.paths[metric_];
+    sort_by(paths_, [&](PathId path) { return row_of[path]; });
+    std::vector<std::uint32_t> rows;
+    for (const PathId path : paths_) {
+      places_[path] = static_cast<std::uint32_t>(rows.size());
+      rows.push_back(row_of[path]);
+    }
+    start_member(fmt::format("{}.index", metric_), 0, index_member(rows));
+
+    // Writers fill in their own columns. Where those would be many crumbs, they deal out whole rows first.
+    constexpr std::size_t crumb = 512;  // in words
+    const bool is_sparse = is_mostly_zeros_ && paths_.size() * width_ > 16 * stored_.cells[metric_];
+    const bool has_crumbs = width_ < crumb * writers_.count && paths_.size() > std::size_t{64} * writers_.count;
+    if (!is_sparse && !has_crumbs) return write_plain(cells);
+    const auto writer_of = [&](PathId path) {
+      return static_cast<std::uint32_t>(std::uint64_t{places_[path]} * writers_.count / paths_.size());
+    };
+    const Cells dealt = writers_.count > 1 ? writers_.deal(cells, writer_of) : Cells();
+    const Cells& own = writers_.count > 1 ? dealt : cells;
+    is_sparse ? write_compressed(own) : write_plain(own, true);
+  }
+
+  [[nodiscard]] Grouped<Cell> by_row(const Cells& cells) const {
+    return {paths_.size(), [&](const Cell& cell) { return places_[cell.path]; },
+            [&](auto use) { std::ranges::for_each(cells, use); }};
+  }
+  [[nodiscard]] Word word_of(const Cell& cell) const {
+    return dimensions_.metrics[metric_].is_integer ? static_cast<Word>(std::llround(cell.value))
+                                                   : std::bit_cast<Word>(cell.value);
+  }
+
+  void write_plain(const Cells& cells, bool has_whole_rows = false) {
+    const std::uint64_t begin =
+        start_member(fmt::format("{}.data", metric_), paths_.size() * width_ * sizeof(Word), "CUBEX.DATA");
+    if (cells.empty()) return;
+    const auto [lowest, highest] = std::ranges::minmax(cells, std::less(), &Cell::location);
+    const std::size_t first = has_whole_rows ? 0 : lowest.location.index();
+    const std::size_t count = has_whole_rows ? width_ : highest.location - first + 1;
+    const Grouped<Cell> rows = by_row(cells);
+    for (std::size_t row = 0; row < paths_.size(); ++row) {
+      Word* words = rows[row].empty() ? nullptr : joined_.piece(begin + (row * width_ + first) * sizeof(Word), count);
+      for (const Cell& cell : rows[row]) words[cell.location - first] = word_of(cell);
+    }
+  }
+
+  /// A table comes before the rows. It tells where each would be if it were plain, where it is, and its size.
+  void write_compressed(const Cells& cells) {
+    std::vector<std::array<Word, 3>> table;
+    std::string streams;
+    std::vector<cube::SparseRowCompressor::Value> values;
+    const Grouped<Cell> rows = by_row(cells);
+    for (std::size_t row = 0; row < paths_.size(); ++row) {
+      if (rows[row].empty()) continue;
+      values.clear();
+      for (const Cell& cell : rows[row]) values.push_back({cell.location, word_of(cell)});
+      sort_by(values, [](const auto& value) { return value.column; });
+      const std::size_t before = streams.size();
+      compressor_.append(streams, values, width_);
+      table.push_back({row * width_ * sizeof(Word), before, streams.size() - before});
+    }
+
+    const std::vector<std::uint64_t> sizes = writers_.sizes(streams.size());
+    const std::uint64_t of_others = std::reduce(sizes.begin(), sizes.begin() + writers_.self);
+    const Word count = paths_.size();
+    const std::uint64_t table_size = count * sizeof table[0];
+    const std::uint64_t begin =
+        start_member(fmt::format("{}.data", metric_), table_size + std::reduce(sizes.begin(), sizes.end()),
+                     std::string("ZCUBEX.DATA").append(bytes_of(std::span(&count, 1))));
+    if (table.empty()) return;
+    for (auto& entry : table) entry[1] += of_others;
+    const std::uint64_t first_row = table[0][0] / (width_ * sizeof(Word));
+    file_.write_at(begin + first_row * sizeof table[0], bytes_of<std::array<Word, 3>>(table));
+    file_.write_at(begin + table_size + of_others, streams);
+  }
+
+  File file_;
+  const Dimensions& dimensions_;
+  const StoredPaths& stored_;
+  const CubeWriters& writers_;
+  std::size_t width_ = dimensions_.system.locations.size();
+  bool is_mostly_zeros_ = is_mostly_zeros();
+  std::vector<std::uint32_t> exclusive_rows_ = row_numbers(depth_first(dimensions_.tree));
+  std::vector<std::uint32_t> inclusive_rows_ = row_numbers(siblings_first(dimensions_.tree));
+  JoinedWrites joined_{file_};
+  cube::SparseRowCompressor compressor_;
+  std::uint64_t end_ = 0;  ///< of the members so far
+  // Of the metric at hand.
+  std::size_t metric_ = 0;
+  std::vector<PathId> paths_;                                                              ///< in the order of the rows
+  std::vector<std::uint32_t> places_ = std::vector<std::uint32_t>(dimensions_.tree.size());  ///< among those, by path
+};
 
 }  // namespace
 
@@ -133,6 +211,7 @@ StoredPaths StoredPaths::of(const Dimensions& dimensions, const Values& values) 
       if (std::exchange(seen_in[cell.path], stored.paths.size()) != stored.paths.size()) paths.push_back(cell.path);
     }
     std::sort(paths.begin(), paths.end());
+    stored.cells.push_back(cells.size());
   }
   return stored;
 }
@@ -143,37 +222,19 @@ void StoredPaths::merge(const StoredPaths& other) {
     std::set_union(paths[metric].begin(), paths[metric].end(), other.paths[metric].begin(), other.paths[metric].end(),
                    std::back_inserter(both));
     paths[metric] = std::move(both);
+    cells[metric] += other.cells[metric];
   }
 }
 
-void write_cube_frame(const std::filesystem::path& file, const Dimensions& dimensions, const StoredPaths& stored) {
-  const Layout layout(dimensions, stored);
-  File out(file, File::Mode::create);
-  for (const Member& member : layout.members) out.write_at(member.offset, member.preamble);
-  const std::string anchor = cube::anchor_xml(dimensions);
-  const std::string header = cube::tar_header("anchor.xml", anchor.size());
-  out.write_at(layout.anchor_offset, header);
-  out.write_at(layout.anchor_offset + header.size(), anchor);
-  out.resize(layout.anchor_offset + header.size() + cube::tar_padded(anchor.size()) + cube::tar_trailer);
-  out.close();
-}
-
-void write_cube_values(const std::filesystem::path& file, const Dimensions& dimensions, const StoredPaths& stored,
-                       const Values& values) {
-  if (std::ranges::all_of(values, &Cells::empty)) return;
-  File out(file, File::Mode::update);
-  JoinedWrites writer(out);
-  for (const Member& member : Layout(dimensions, stored).members) {
-    if (!values[member.metric].empty()) write_rows(writer, dimensions, member, values[member.metric]);
-  }
-  writer.flush();
-  out.close();
+void write_cube_part(const std::filesystem::path& file, const Dimensions& dimensions, const StoredPaths& stored,
+                     const Values& values, const CubeWriters& writers) {
+  PartWriter(file, dimensions, stored, writers).run(values);
 }
 
 void write_cube(const std::filesystem::path& file, const Dimensions& dimensions, const Values& values) {
-  const StoredPaths stored = StoredPaths::of(dimensions, values);
-  write_cube_frame(file, dimensions, stored);
-  write_cube_values(file, dimensions, stored, values);
+  File(file, File::Mode::create).close();
+  write_cube_part(file, dimensions, StoredPaths::of(dimensions, values), values,
+                  {0, 1, nullptr, [](std::uint64_t own) { return std::vector{own}; }});
 }
 
 }  // namespace scout
