@@ -193,7 +193,7 @@ LocalAnalysis run_stages(const Context& context, Hdf5Export* hdf5) {
 LocalAnalysis analyze(Exchange& exchange, const std::filesystem::path& anchor, const Options& options,
                       Progress& progress, Hdf5Export* hdf5) {
   progress.begin(exchange, "open");
-  const auto definitions = exchange.broadcast<Definitions>([&] { return read_definitions(anchor); });
+  const auto definitions = exchange.broadcast<Definitions>([&] { return read_definitions(anchor); }, 2);
   const auto partition = Partition::of(exchange, anchor, *definitions);
   return run_stages({exchange, progress, anchor, options, *definitions, *partition}, hdf5);
 }

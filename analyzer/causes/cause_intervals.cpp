@@ -49,13 +49,14 @@ class IntervalSender {
         last_syncs_(context, waits),
         mail_(context.exchange, [this](const auto& head, const std::byte* tail) { receive(head, tail); }) {}
 
-  void run(const ByLocation<Thread>& threads) {
+  [[gnu::flatten]] void run(const ByLocation<Thread>& threads) {
     for (const Thread& thread : threads) {
       points_ = waits_.points[thread.location].size();
       activity_.turn_to(thread, waits_.points[thread.location]);
       last_syncs_.walk(
           thread, [&](const CausePoint& cause_point, Place place) { send_to_waiter(cause_point, place); },
           [&](const SyncPoint& point, Place place) {
+            if (point.wait != 0) note_start(intervals_.entries_[thread.location][place.point], point, place);
             const bool is_cause = point.cause.key() == Ref{thread.location, point.position}.key();
             const Family family = describe(point.sync.kind()).family;
             if (is_cause && (family == Family::collective || family == Family::team)) send_to_members(point, place);
@@ -66,8 +67,18 @@ class IntervalSender {
   }
 
  private:
+  void note_start(CauseIntervals::Entry& entry, const SyncPoint& wait, Place place) const {
+    // What a waiter did before it asked for a lock does not offset what the holder does with it.
+    const IntervalStart start =
+        describe(describe(wait.sync.kind()).traced_as).family == Family::lock ? IntervalStart{place}
+        : wait.sync.is_among_threads()                                        ? last_syncs_.last_in_team(wait.sync)
+                                       : last_syncs_.last_with(context_.rank_of(wait.cause.location));
+    entry.start = start.place;
+    entry.before_interval = start.before_interval;
+  }
+
   /// Appends an interval to `written_`.
-  void write(const IntervalStart& start, Place end) {
+  [[gnu::noinline, gnu::flatten]] void write(const IntervalStart& start, Place end) {
     activity_.measure(start, end, true);
     Ticks waiting = 0;
     PathId main_wait;
@@ -158,12 +169,12 @@ class IntervalSender {
   }
 
   void receive(const PairwiseInterval& head, const std::byte* interval) {
-    intervals_.offsets_[head.waiter][head.point] = intervals_.bytes_.size();
+    intervals_.entries_[head.waiter][head.point].offset = std::ssize(intervals_.bytes_);
     intervals_.bytes_.append({interval, head.size});
   }
 
   void receive(const SharedIntervals& head, const std::byte* intervals) {
-    intervals_.shared_[head.cause.key()] = intervals_.bytes_.size();
+    intervals_.shared_[head.cause.key()] = std::ssize(intervals_.bytes_);
     intervals_.bytes_.append({intervals, head.size});
   }
 
@@ -195,11 +206,11 @@ class IntervalSender {
 };
 
 CauseIntervals::CauseIntervals(const Context& context, const LocalTrace& trace, const Waits& waits)
-    : offsets_(context.by_location<Slice<std::uint64_t>>()), upstream_(context.by_location<Slice<PointRange>>()) {
-  Column<std::uint64_t> offsets;
+    : entries_(context.by_location<Slice<Entry>>()), upstream_(context.by_location<Slice<PointRange>>()) {
+  Column<Entry> entries;
   for (const Thread& thread : trace.threads) {
-    offsets.extend(waits.points[thread.location].size());
-    offsets_[thread.location] = offsets.cut();
+    entries.extend(waits.points[thread.location].size());
+    entries_[thread.location] = entries.cut();
   }
   IntervalSender(context, trace, waits, *this).run(trace.threads);
 }
@@ -207,33 +218,36 @@ CauseIntervals::CauseIntervals(const Context& context, const LocalTrace& trace, 
 // GCC drops the call of a function that only prefetches.
 [[gnu::always_inline]] inline void CauseIntervals::look_ahead(std::size_t point) const {
   constexpr std::size_t distance = 8;
-  __builtin_prefetch(bytes_.data() + current_[std::min(point + distance, current_.size() - 1)]);
+  __builtin_prefetch(bytes_.data() + current_[std::min(point + distance, current_.size() - 1)].offset);
 }
 
 // Intervals lie in the order in which they came. Finding all of a thread's at once lets their loads overlap.
 void CauseIntervals::turn_to(const Thread& thread, Rank rank, std::span<const SyncPoint> points) {
-  current_ = std::move(offsets_[thread.location]);
-  const auto is_shared = [](const SyncPoint& point) { return point.wait != 0 && !describe(point.sync.kind()).is_pairwise(); };
+  current_ = std::move(entries_[thread.location]);
+  const auto is_shared = [](const SyncPoint& point) {
+    return point.wait != 0 && !describe(point.sync.kind()).is_pairwise();
+  };
   for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
-    if (is_shared(points[i])) current_[i] = shared_.at(points[i].cause.key());
+    if (is_shared(points[i])) current_[i].offset = shared_.at(points[i].cause.key());
   }
   for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
     look_ahead(i);
     if (!is_shared(points[i])) continue;
-    const std::byte* table = &bytes_[current_[i]];
+    const std::byte* table = bytes_.data() + current_[i].offset;
     const std::size_t count = varint::get(table);
     const auto run = [&](std::size_t index) { return unpacked<Run>(table + index * sizeof(Run)); };
     std::size_t found = 0;
     for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
       if (found + step < count && run(found + step).first <= rank) found += step;
     }
-    current_[i] = static_cast<std::size_t>(table - bytes_.data()) + count * sizeof(Run) + run(found).offset;
+    current_[i].offset = table + count * sizeof(Run) + run(found).offset - bytes_.data();
   }
 }
 
-CauseInterval CauseIntervals::for_wait(std::uint32_t point) const {
+WaitIntervals CauseIntervals::for_wait(std::uint32_t point) const {
   look_ahead(point);
-  return read_interval(&bytes_[current_[point]]);
+  const Entry& entry = current_[point];
+  return {{entry.start, 0, entry.before_interval}, read_interval(bytes_.data() + entry.offset)};
 }
 
 }  // namespace scout

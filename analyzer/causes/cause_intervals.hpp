@@ -52,6 +52,12 @@ struct CauseInterval {
   const std::byte* activity = nullptr;  ///< a packed time vector
 };
 
+/// Both sides of the interval that ends with a wait.
+struct WaitIntervals {
+  IntervalStart own;
+  CauseInterval of_cause;
+};
+
 class CauseIntervals {
  public:
   /// All workers measure and send their intervals.
@@ -59,7 +65,7 @@ class CauseIntervals {
 
   void turn_to(const Thread& thread, Rank rank, std::span<const SyncPoint> points);
   /// Of that thread. Asking in order is quickest.
-  [[nodiscard]] CauseInterval for_wait(std::uint32_t point) const;
+  [[nodiscard]] WaitIntervals for_wait(std::uint32_t point) const;
   /// The points of a thread that lie upstream of some wait, in order.
   [[nodiscard]] std::span<const PointRange> upstream_on(const Thread& thread) const {
     return upstream_[thread.location].rows();
@@ -68,13 +74,21 @@ class CauseIntervals {
  private:
   friend class IntervalSender;
 
+  /// Of a wait.
+  struct Entry {
+    Unaligned offset;  ///< of its cause's interval
+    Place start;       ///< of its own
+    Compact before_interval;
+  };
+
   inline void look_ahead(std::size_t point) const;
 
   Column<std::byte> bytes_;
-  ByLocation<Slice<std::uint64_t>> offsets_;  ///< by point, for pairwise waits
-  /// For all others, by cause. Each has a table of runs of ranks, then an interval for each distinct run.
-  LargeMap<std::uint64_t, std::uint64_t> shared_;
-  Slice<std::uint64_t> current_;  ///< the offsets of the thread at hand, for all its waits
+  ByLocation<Slice<Entry>> entries_;  ///< by point
+  /// For the waits that are not pairwise, by cause. Each has a table of runs of ranks, then an interval for each
+  /// distinct run.
+  LargeMap<std::uint64_t, std::ptrdiff_t> shared_;
+  Slice<Entry> current_;  ///< of the thread at hand
   ByLocation<Slice<PointRange>> upstream_;
 };
 

@@ -2,7 +2,6 @@
 // and by the cause's own waiting, whose causes then bear that share in the long term.
 #include "analyzer/causes/causes.hpp"
 #include "analyzer/causes/costs.hpp"
-#include "analyzer/causes/last_synchronisations.hpp"
 #include "analyzer/causes/long_term_costs.hpp"
 
 namespace scout {
@@ -30,6 +29,7 @@ class DelayAnalysis {
     context_.begin_stage("delay costs");
     {
       CauseIntervals intervals(context_, trace_, waits_);
+      waits_.cause_points = {};
       for (const TracedProcess& process : trace_.processes) {
         for (Thread& thread : process.threads) explain_thread(intervals, process, thread);
       }
@@ -56,25 +56,25 @@ class DelayAnalysis {
 
     edge_column_.extend(points.size());
     std::span<const PointRange> upstream = intervals.upstream_on(thread);
-    const auto at_point = [&](const SyncPoint& point, Place place) {
-      if (point.wait == 0) return;
+    for (std::uint32_t i = 0; i < points.size(); ++i) {
+      const SyncPoint& point = points[i];
+      if (point.wait == 0) continue;
+      const Place place{thread.row_at(point.position), i};
       while (!upstream.empty() && upstream.front().end <= place.point) upstream = upstream.subspan(1);
       while (!serial.empty() && serial.front().end_row <= place.row) serial = serial.subspan(1);
       const bool is_serial = !serial.empty() && serial.front().begin_row <= place.row;
       const bool is_upstream = !upstream.empty() && upstream.front().begin <= place.point;
-      const CauseInterval of_cause = intervals.for_wait(place.point);
+      const auto [start, of_cause] = intervals.for_wait(place.point);
 
       const auto number = static_cast<std::uint32_t>(points.size() - 1 - place.point);
-      Edge edge = explain_wait(thread, point, place, of_cause);
+      Edge edge = explain_wait(thread, point, start, place, of_cause);
       edge.idle_workers = static_cast<std::uint16_t>(is_serial ? std::min(idle_workers, 0xffffU) : 0);
       edge.wants_factors = is_upstream || is_serial;  // else nothing later depends on this wait
       if (edge.wants_factors) keep_delay(number, edge, thread.paths[point.path].path, point.wait);
-      if (!edge.wants_factors && of_cause.waiting == 0) return;
+      if (!edge.wants_factors && of_cause.waiting == 0) continue;
       edge_column_[number] = edge;
       ++active_edges_;
-    };
-    last_syncs_.walk(
-        thread, [](const CausePoint&, Place) {}, at_point);
+    }
     edges_[thread.location] = edge_column_.cut();
     delays_[thread.location] = delay_column_.cut();
     thread.calls = {};
@@ -83,15 +83,12 @@ class DelayAnalysis {
   }
 
   /// Charges the short-term costs, and leaves the delay in `delay_`.
-  Edge explain_wait(const Thread& thread, const SyncPoint& point, Place place, const CauseInterval& of_cause) {
+  Edge explain_wait(const Thread& thread, const SyncPoint& point, const IntervalStart& start, Place place,
+                    const CauseInterval& of_cause) {
     const Ticks wait = point.wait;
     const WaitKind kind = describe(point.sync.kind()).traced_as;
     const Call call = thread.call_of(place.row);
     const LocationId cause = point.cause.location;
-    // What a waiter did before it asked for a lock does not offset what the holder does with it.
-    const IntervalStart start = describe(kind).family == Family::lock ? IntervalStart{place}
-                                : point.sync.is_among_threads()       ? last_syncs_.last_in_team(point.sync)
-                                                                      : last_syncs_.last_with(context_.rank_of(cause));
     activity_.measure(start, place);
     // The wait is shared out in proportion: a call path costs its excess × wait / (all excess + the cause's waiting).
     // For a message it costs at most its excess, so some of the wait can stay uncharged.
@@ -182,7 +179,6 @@ class DelayAnalysis {
   Waits waits_;
   TimeVectorCodec codec_{trace_.path_count()};
   Activity activity_{trace_.path_count()};
-  LastSynchronisations last_syncs_{context_, waits_};
   std::vector<std::pair<PathId, Ticks>> room_for_delay_{trace_.path_count() + 1};
   std::span<const std::pair<PathId, Ticks>> delay_;
   Costs costs_{trace_.path_count()};

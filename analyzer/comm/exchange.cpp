@@ -30,10 +30,11 @@ Trailer trailer_of(const Bytes& buffer) { return unpacked<Trailer>(buffer.data()
 
 std::span<const std::byte> content_of(const Bytes& buffer) { return {buffer.data(), buffer.size() - sizeof(Trailer)}; }
 
-/// Small enough for the cache; and smaller with many workers, who might all write to one.
-std::size_t round_size(std::uint32_t workers) {
-  if (getenv("RS")) return std::size_t(atoi(getenv("RS"))) << 10;
-  return std::clamp<std::size_t>((std::size_t{64} << 20) / workers, std::size_t{64} << 10, std::size_t{1} << 20);
+/// Small enough for the cache, which counts for more where rounds are cheap; and smaller with many workers, who might
+/// all write to one.
+std::size_t round_size(std::uint32_t workers, std::uint32_t processes) {
+  const std::size_t most = processes == 1 ? 256 << 10 : 1 << 20;
+  return std::clamp<std::size_t>((std::size_t{64} << 20) / workers, std::size_t{64} << 10, most);
 }
 
 }  // namespace
@@ -98,7 +99,7 @@ Exchange::Exchange(WorkerGroup& group, unsigned thread)
       self_(group.network.process() * group.buffers.size() + thread),
       size_(static_cast<std::uint32_t>(group.network.processes() * group.buffers.size())),
       threads_(static_cast<std::uint32_t>(group.buffers.size())),
-      round_size_(round_size(size_)),
+      round_size_(round_size(size_, processes())),
       outboxes_(size_) {}
 
 std::uint32_t Exchange::processes_on_node() const { return group_.network.processes_on_node(); }
@@ -204,7 +205,8 @@ void Exchange::run_until_quiescent(const std::function<bool()>& work, const Rece
       attempt([&] {
         for (Bytes& message : messages) {
           const std::uint32_t process = trailer_of(message).to / threads_;
-          if (!failure) is_near(message) ? deliver(message, receive) : network.send_async({process, std::move(message)});
+          if (!failure)
+            is_near(message) ? deliver(message, receive) : network.send_async({process, std::move(message)});
         }
         is_busy = !failure && work();
         seal(messages = {});

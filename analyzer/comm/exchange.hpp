@@ -59,9 +59,10 @@ class Exchange {
   /// result is complete.
   template <class T>
   T reduce(T value, auto merge);
-  /// Runs `make` on the first worker. Each process gets one copy of the result.
+  /// Runs `make` on the first worker. Each process gets one copy of the result. For a large one, a narrower tree takes
+  /// more rounds but less time.
   template <class T>
-  std::shared_ptr<const T> broadcast(auto make);
+  std::shared_ptr<const T> broadcast(auto make, std::uint32_t width = fan);
   template <class T>
   T all_reduce(T value, auto merge) {
     value = reduce(std::move(value), merge);
@@ -139,12 +140,12 @@ T Exchange::reduce(T value, auto merge) {
 }
 
 template <class T>
-std::shared_ptr<const T> Exchange::broadcast(auto make) {
+std::shared_ptr<const T> Exchange::broadcast(auto make, std::uint32_t width) {
   std::shared_ptr<const T> value = is_first() ? std::make_shared<const T>(make()) : nullptr;
-  for (std::uint64_t reached = threads_; reached < size_; reached *= fan) {
+  for (std::uint64_t reached = threads_; reached < size_; reached *= width) {
     if (value) {
       const Bytes bytes = packed(*value);
-      for (auto to = self_ + reached; to < std::min<std::uint64_t>(size_, reached * fan); to += reached) {
+      for (auto to = self_ + reached; to < std::min<std::uint64_t>(size_, reached * width); to += reached) {
         send(WorkerId{to}, bytes);
       }
     }
@@ -159,7 +160,8 @@ concept HasTail = Record::has_tail;
 
 /// A record of which a handler takes a span: those that came one after the other, up to that many.
 template <class Record>
-concept ComesInBatches = Record::batch_size > 0;
+concept ComesInBatches = Record::batch_size >
+0;
 
 /// An all-to-all of typed records, in rounds of bounded size. All workers open one, post what they have, and call
 /// `finish`. Records from one worker arrive in order. They arrive during `post` and `finish`, at a handler that may

@@ -50,7 +50,7 @@ class Inboxes {
   void wait(std::size_t thread) {
     using Clock = std::chrono::steady_clock;
     Inbox& inbox = inboxes_[thread];
-    for (const auto end = Clock::now() + std::chrono::microseconds(50); !inbox.has_rung && Clock::now() < end;)
+    for (const auto end = Clock::now() + std::chrono::microseconds(200); !inbox.has_rung && Clock::now() < end;)
       std::this_thread::yield();
     std::unique_lock lock(inbox.mutex);
     inbox.bell.wait(lock, [&] { return inbox.has_rung || is_closed_; });

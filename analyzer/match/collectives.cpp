@@ -32,20 +32,31 @@ class CollectiveMatcher {
       reset(counts_);
       unfinished.push_back(process.rank);
     }
-    // Taking the ranks in turn lets instances complete, and leave their owners' memory, while others are posted.
-    const std::size_t turn = std::max<std::size_t>(2, (getenv("CT") ? std::size_t(atoi(getenv("CT"))) : 16384) / (unfinished.size() + 1));
-    for (std::size_t begin = 0; !unfinished.empty(); begin += turn) {
-      for (const Rank rank : unfinished) {
-        for (std::size_t row = begin; row < std::min(begin + turn, sizes_[rank].size()); ++row) post(rank, row);
-      }
-      std::erase_if(unfinished, [&](Rank rank) { return sizes_[rank].size() <= begin + turn; });
-    }
+    post_in_turns(std::move(unfinished));
     mail_.finish();
     owner_.close();
   }
 
  private:
   [[nodiscard]] const Slice<Collective>& rows_of(Rank rank) const { return matching_.mpi[rank].collectives; }
+
+  /// Taking the ranks in turn lets instances complete, and leave their owners' memory, while others are posted. With
+  /// many workers, each starts at another turn of a lap, so that all owners have work at once.
+  void post_in_turns(std::vector<Rank> unfinished) {
+    const Exchange& exchange = context_.exchange;
+    const std::size_t ranks_each = context_.definitions.system.processes.size() / exchange.size();
+    const std::size_t turn = std::max<std::size_t>(2, 4096 / (ranks_each + 1));
+    const std::size_t turns = (exchange.size() + turn - 1) / turn;
+    for (std::size_t lap = 0; !unfinished.empty(); lap += turns * turn) {
+      for (std::size_t i = 0; i < turns; ++i) {
+        const std::size_t begin = lap + (i + exchange.self()) % turns * turn;
+        for (const Rank rank : unfinished) {
+          for (std::size_t row = begin; row < std::min(begin + turn, sizes_[rank].size()); ++row) post(rank, row);
+        }
+      }
+      std::erase_if(unfinished, [&](Rank rank) { return sizes_[rank].size() <= lap + turns * turn; });
+    }
+  }
 
   /// The workers from that of the first member to that of the last take turns, so a small group often needs no other.
   [[nodiscard]] WorkerId owner_of(InstanceKey instance, const Group& group) const {

@@ -103,7 +103,9 @@ class Walk {
   /// Does a bounded amount of work, and returns whether there is more.
   [[gnu::flatten]] bool advance(auto& walker) {
     bool has_more = true;
-    for (int steps = 0; steps < 16 * turn && (has_more = !woken_.empty() || resume());) {
+    // In a spread sweep, others may be waiting for what this one has to tell them.
+    const int most_steps = sweep_.is_spread() ? 2 * turn : 32 * turn;
+    for (int steps = 0; steps < most_steps && (has_more = !woken_.empty() || resume());) {
       const LocationId location = woken_.front();
       woken_.pop_front();
       steps += 1 + take_turn(walker, location);

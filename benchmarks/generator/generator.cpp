@@ -54,7 +54,7 @@ Generated generate(Recipe recipe, const std::filesystem::path& directory) {
   for (std::uint32_t first = 0; first < recipe.ranks; first += batch) {
     simulator.record(shape, archive, first, std::min(first + batch, recipe.ranks));
   }
-  return {recipe.ranks, archive.finish()};
+  return {recipe.ranks, archive.finish(simulator.end())};
 }
 
 double run_time(Recipe recipe) {

@@ -93,6 +93,13 @@ void Simulator::record(const Shape& shape, Archive& archive, std::uint32_t first
   }
 }
 
+OTF2_TimeStamp Simulator::end() const {
+  Ticks end = 0;
+  for (const Thread& thread : threads_) end = std::max(end, thread.corrected(thread.now));
+  for (const Thread& stream : streams_) end = std::max(end, stream.corrected(stream.now));
+  return static_cast<OTF2_TimeStamp>(end);
+}
+
 const Communicator& Simulator::communicator(const std::vector<std::uint32_t>& members) {
   const auto [entry, is_new] = communicators_.try_emplace(members);
   if (is_new) entry->second = {definitions_.communicator(members), members};

@@ -93,6 +93,8 @@ class Simulator {
   [[nodiscard]] std::uint32_t variety(std::uint32_t usual) const {
     return recipe_.variety > 0 ? recipe_.variety : usual;
   }
+  /// Of the run so far, by the clocks as their offset records put them right.
+  [[nodiscard]] OTF2_TimeStamp end() const;
   Random& random() { return random_; }
   Function function(const std::string& name) { return definitions_.region(name); }
   const Communicator& communicator(const std::vector<std::uint32_t>& members);

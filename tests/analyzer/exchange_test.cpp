@@ -69,6 +69,34 @@ TEST_F(Workers, DeliverRepliesBeforeTheyFinish) {
   });
 }
 
+TEST_F(Workers, SpendNoRoundOnAHopOfAChain) {
+  on_all([](Exchange& exchange) {
+    const std::uint32_t laps = 50;
+    std::uint32_t seen = 0;
+    const WorkerId neighbour{(exchange.self() + 1) % exchange.size()};
+    Mailbox<std::uint32_t> mail(
+        exchange, [&](std::uint32_t hops) { ++seen, hops > 1 ? mail.reply(neighbour, hops - 1) : void(); });
+    const std::uint64_t rounds = exchange.traffic().rounds;
+    mail.run_until_quiescent([&, has_started = !exchange.is_first()]() mutable {
+      if (!std::exchange(has_started, true)) mail.reply(neighbour, laps * exchange.size());
+      return false;
+    });
+    EXPECT_EQ(seen, laps);
+    EXPECT_LT(exchange.traffic().rounds - rounds, 5);
+  });
+}
+
+TEST_F(Workers, AllEndWithTheErrorOfOneThatFailsInAChain) {
+  const auto work = [](Exchange& exchange) {
+    Mailbox<int> mail(exchange, [&](int) { throw Error("the disk is full"); });
+    mail.run_until_quiescent([&, has_started = false]() mutable {
+      if (!std::exchange(has_started, true)) mail.reply(WorkerId{3}, 0);
+      return false;
+    });
+  };
+  EXPECT_THAT([&] { on_all(work); }, testing::ThrowsMessage<Error>("the disk is full"));
+}
+
 TEST_F(Workers, AllEndWithTheErrorOfOne) {
   const auto work = [](Exchange& exchange) {
     if (exchange.self() == 3) throw Error("the disk is full", ExitStatus::partial);

@@ -150,6 +150,20 @@ TEST(RootCauses, SeeNoCycleIfAScanIsCompletedOutOfRankOrder) {
   EXPECT_TRUE(analyze(trace, {.time_correction = TimeCorrection::always}).defects().empty());
 }
 
+TEST(RootCauses, LookBackToACommunicatorThatManyOthersFollowed) {
+  TraceBuilder trace(12);
+  const Part pair{.communicator = trace.definitions.communicator({0, 1})};
+  trace.rank(0).call("before", 0, 50).barrier(50, 50, pair).call("after", 50, 80);
+  trace.rank(1).call("other", 0, 50).barrier(50, 50, pair).receive(50, 80, {.from = 0});
+  for (std::uint32_t rank = 2; rank < 12; ++rank) {
+    const Part later{.communicator = trace.definitions.communicator({0, rank})};
+    trace.rank(0).barrier(80, 80, later);
+    trace.rank(rank).barrier(80, 80, later);
+  }
+  trace.rank(0).send(80, 80, {.to = 1});
+  EXPECT_TRUE(analyze(trace).has("delay_latesender", {{"main/after@0", 30}}));
+}
+
 TEST(RootCauses, EndOnWaitsThatCauseEachOther) {
   TraceBuilder trace(4);
   for (std::uint32_t rank = 0; rank < 4; ++rank) {

@@ -171,6 +171,25 @@ TEST_F(Analyze, NeedsFewOpenFilesForManyRanks) {
   EXPECT_TRUE(ended_with(run_scout({"--threads", "2", directory / "halo"}, {.ulimit = "-n 64"}), 0));
 }
 
+TEST_F(Analyze, WritesAReportThatIsMostlyZerosInLittleRoom) {
+  const fs::path trace = directory / "own";
+  generator::generate({.shape = "own-functions", .ranks = 300}, trace);
+  const Result expected(scout::analyze(trace));
+  for (const unsigned processes : {0U, 3U}) {
+    ASSERT_TRUE(ended_with(run_scout({"--threads", "2", trace}, {.processes = processes}), 0));
+    EXPECT_TRUE(report(trace / "scout.cubex").agrees_with(expected, 0));
+    EXPECT_LT(file_size(trace / "scout.cubex"), 300 * 300 * sizeof(double)) << "less than one metric would take";
+  }
+}
+
+TEST_F(Analyze, WritesManyCallPathsOfFewRanks) {
+  const fs::path trace = directory / "paths";
+  generator::generate({.shape = "call-paths", .events = 30'000}, trace);
+  ASSERT_TRUE(ended_with(run_scout({"--threads", "3", trace}), 0));
+  EXPECT_TRUE(report(trace / "scout.cubex").agrees_with(Result(scout::analyze(trace)), 0));
+  EXPECT_THAT(read_text(trace / "scout.cubex"), testing::Not(testing::HasSubstr("ZCUBEX")));
+}
+
 struct Split {
   unsigned processes;
   std::string threads;

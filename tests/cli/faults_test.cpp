@@ -80,6 +80,29 @@ TEST_F(Fault, TooLittleMemoryIsCuredByScratchFiles) {
   EXPECT_THAT(list_directory(scratch.path()), ElementsAre());
 }
 
+TEST_F(Fault, TheMemoryThatARefusalAsksForIsEnough) {
+  if (!can_limit_memory) GTEST_SKIP();
+  const std::filesystem::path trace = directory / "windows";
+  generator::generate({.shape = "one-sided", .events = 6'000'000}, trace);
+  const Outcome refusal = run_scout({"--threads", "1", trace}, {.ulimit = "-d 60000"});
+  ASSERT_TRUE(ended_with(refusal, 3, "needs up to "));
+  const int megabytes = std::stoi(refusal.err.substr(refusal.err.find("up to ") + 6));
+  const Launch enough{.ulimit = "-d " + std::to_string(megabytes * 1'000'000 / 1024)};
+  EXPECT_TRUE(ended_with(run_scout({"--threads", "1", trace}, enough), 0));
+}
+
+TEST_F(Fault, ARefusalAdvisesOnlyWhatWouldHelp) {
+  if (!can_limit_memory) GTEST_SKIP();
+  const std::filesystem::path trace = directory / "threads";
+  generator::generate({.shape = "many-threads", .threads = 4, .events = 6'000'000}, trace);
+  const TemporaryDirectory scratch;
+  const Launch few_addresses{.ulimit = "-v 100000"};
+  for (const Outcome& refusal : {run_scout({"--threads", "1", trace}, few_addresses),
+                                 run_scout({"--threads", "1", "--scratch", scratch.path(), trace}, few_addresses)}) {
+    EXPECT_TRUE(ended_with(refusal, 3, ". Raise ulimit -v\n")) << "files take addresses too, and there is one rank";
+  }
+}
+
 TEST_F(Fault, AScratchDirectoryThatCannotBeIsNamed) {
   EXPECT_TRUE(ended_with(run_scout({"--scratch", experiment / "traces.def/tables", experiment}), 3, "tables"));
 }

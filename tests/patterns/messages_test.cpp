@@ -249,5 +249,18 @@ TEST(Matching, LetsAnotherThreadCompleteARequest) {
   EXPECT_TRUE(analyze(trace).has("mpi_latesender", {{"main/MPI_Recv@1", 35}, {"MPI_Wait@1.1", 20}}));
 }
 
+TEST(LateSender, IsFoundAmongRequestsWhoseIdsAreAlike) {
+  TraceBuilder trace(2);
+  const std::vector<Request> requests{1, 257, 513, 1ULL << 40 | 1};
+  for (std::uint32_t tag = 0; tag < 4; ++tag) {
+    trace.rank(0).irecv(tag, tag + 1, requests[tag], {.from = 1, .tag = tag});
+    trace.rank(1).send(20 + 20 * tag, 20 + 20 * tag, {.to = 0, .tag = tag});
+  }
+  for (std::uint32_t tag = 0; tag < 4; ++tag) trace.rank(0).wait(15 + 20 * tag, 21 + 20 * tag, {requests[tag]});
+  const Result result = analyze(trace);
+  EXPECT_TRUE(result.has("mpi_latesender", {{"main/MPI_Wait@0", 20}}));
+  EXPECT_TRUE(result.defects().empty());
+}
+
 }  // namespace
 }  // namespace scout::test
