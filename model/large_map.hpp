@@ -33,8 +33,20 @@ struct HugePageAllocator {
   }
 };
 
-template <class Key, class Value>
-using LargeMap = boost::unordered_flat_map<Key, Value, boost::hash<Key>, std::equal_to<Key>,
-                                           HugePageAllocator<std::pair<const Key, Value>>>;
+/// Puts a few consecutive numbers into one group of the table, so that a run through them misses the cache less often.
+struct NeighbourlyHash {
+  using is_avalanching = void;
+
+  std::size_t operator()(std::uint64_t key) const {
+    constexpr std::uint64_t low_bits = 7;
+    const std::uint64_t mixed = (key | low_bits) * 0x9e3779b97f4a7c15;
+    return ((mixed ^ mixed >> 32) * 0xc2b2ae3d27d4eb4f & ~low_bits) | (key & low_bits);
+  }
+};
+
+template <class Key, class Value,
+          class Hash = std::conditional_t<std::is_same_v<Key, std::uint64_t>, NeighbourlyHash, boost::hash<Key>>>
+using LargeMap =
+    boost::unordered_flat_map<Key, Value, Hash, std::equal_to<Key>, HugePageAllocator<std::pair<const Key, Value>>>;
 
 }  // namespace scout

@@ -9,7 +9,7 @@ namespace scout {
 template <class T>
 class SparseSums {
  public:
-  explicit SparseSums(std::size_t size) : entries_(size), used_(size + 1) {}
+  explicit SparseSums(std::size_t size) : entries_(size), used_(size) {}
 
   void add(std::size_t index, T amount) {
     add_all([&](auto add_one) { add_one(index, amount); });
@@ -20,8 +20,7 @@ class SparseSums {
     std::uint32_t* next = used_.data() + count_;
     source([&](std::size_t index, T amount) {
       Entry& entry = entries[index];
-      *next = static_cast<std::uint32_t>(index);
-      next += std::exchange(entry.is_used, true) ? 0 : 1;  // a branch could not be foreseen
+      if (!std::exchange(entry.is_used, true)) *next++ = static_cast<std::uint32_t>(index);
       entry.sum += amount;
     });
     count_ = static_cast<std::size_t>(next - used_.data());

@@ -113,6 +113,8 @@ class Activity {
     thread_ = &thread;
     terms_.reset(thread.last_row(), thread.paths.size());
     waits_.reset(points_.size(), thread.paths.size());
+    part_shift_ = static_cast<int>(std::bit_width((thread.paths.size() - 1) / 64));
+    local_sums_.resize(std::size_t{64} << part_shift_);
     paths_.resize(thread.paths.size());
     std::ranges::transform(thread.paths, paths_.begin(), &PathInfo::path);
   }
@@ -139,7 +141,11 @@ class Activity {
     time.clear();
     waiting.clear();
     const Stretch rows = terms_.shorten({start.place.row, end.row}, scan_terms, add_time);
-    time.add_all([&](auto add) { scan_terms(rows, [&](LocalPath path, Ticks ticks) { add(paths[path], ticks); }); });
+    if (thread.calls[rows.end_row].anchor - thread.calls[rows.begin_row].anchor < paths_.size() / 4) {
+      time.add_all([&](auto add) { scan_terms(rows, [&](LocalPath path, Ticks ticks) { add(paths[path], ticks); }); });
+    } else {
+      add_densely(rows);
+    }
     scan_waits(waits_.shorten({start.place.point, end.point}, scan_waits, add_wait), add_wait);
     // Of the call that opens the interval, only the part after the synchronisation counts.
     const PathId opening = paths[thread.calls[start.place.row].path];
@@ -150,9 +156,29 @@ class Activity {
   TimeVector waiting;
 
  private:
+  /// For many terms it is quicker to note only roughly which paths they had: one bit for each 64th of them.
+  void add_densely(Stretch rows) {
+    Ticks* sums = local_sums_.data();
+    std::uint64_t parts = 0;
+    thread_->for_each_term(rows, [&parts, sums, shift = part_shift_](LocalPath path, Ticks ticks) {
+      sums[path] += ticks;
+      parts |= std::uint64_t{1} << (path >> shift);
+    });
+    time.add_all([&](auto add) {
+      for (; parts != 0; parts &= parts - 1) {
+        const auto part = static_cast<std::size_t>(std::countr_zero(parts));
+        for (std::size_t path = part << part_shift_; path < (part + 1) << part_shift_; ++path) {
+          if (sums[path] != 0) add(paths_[path], std::exchange(sums[path], 0));
+        }
+      }
+    });
+  }
+
   const Thread* thread_ = nullptr;
   std::span<const SyncPoint> points_;
-  std::vector<PathId> paths_;  ///< by local path
+  std::vector<PathId> paths_;      ///< by local path
+  std::vector<Ticks> local_sums_;  ///< likewise; zeros between uses
+  int part_shift_ = 0;
   RangeSums terms_;
   RangeSums waits_;
 };

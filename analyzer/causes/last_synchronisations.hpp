@@ -69,23 +69,27 @@ class LastSynchronisations {
     }
   }
 
-  /// A program mostly uses few sets over and over. If it uses many, a small one that is no longer recent is noted for
-  /// each of its members, so that the list stays short.
+  /// A program mostly uses few sets over and over. So that the list stays short if it uses many, a tiny one is noted
+  /// for each of its members at once, and a small one when it is no longer recent.
   void remember_set(const Set& set) {
-    constexpr std::ptrdiff_t horizon = 4;
+    constexpr std::ptrdiff_t recent = 4;
+    constexpr std::size_t tiny = 4;
     constexpr std::size_t small = 64;
+    const auto size_of = [&](const Set& of) { return waits_.rank_sets.size_bound(context_.definitions, of.id); };
+    if (size_of(set) <= tiny) return remember_members(set);
     const auto is_same = [&](const Set& other) { return other.id == set.id; };
-    auto gone = std::find_if(sets_.end() - std::min(2 * horizon, std::ssize(sets_)), sets_.end(), is_same);
-    if (gone == sets_.end() && std::ssize(sets_) >= horizon &&
-        waits_.rank_sets.size_bound(context_.definitions, gone[-horizon].id) <= small) {
-      gone -= horizon;
-      waits_.rank_sets.for_each(context_.definitions, gone->id, [&](Rank rank) {
-        IntervalStart& known = ranks_[rank];
-        if (known.order < gone->start.order) known = gone->start;
-      });
-    }
+    auto gone = std::find_if(sets_.end() - std::min(2 * recent, std::ssize(sets_)), sets_.end(), is_same);
+    if (gone == sets_.end() && std::ssize(sets_) >= recent && size_of(gone[-recent]) <= small)
+      remember_members(*(gone -= recent));
     if (gone != sets_.end()) sets_.erase(gone);
     sets_.push_back(set);
+  }
+
+  void remember_members(const Set& set) {
+    waits_.rank_sets.for_each(context_.definitions, set.id, [&](Rank rank) {
+      IntervalStart& known = ranks_[rank];
+      if (known.order < set.start.order) known = set.start;
+    });
   }
 
   const Context& context_;

@@ -109,7 +109,7 @@ Column<PriorRelease> find_prior_releases(const Detection& detection, const ByRan
     }
   }
   mail.finish();
-  sort_by(releases, std::mem_fn(&PriorRelease::address));
+  sort_by(releases, [](const PriorRelease& release) { return release.address(); });
   return releases;
 }
 

@@ -151,17 +151,22 @@ TEST(RootCauses, SeeNoCycleIfAScanIsCompletedOutOfRankOrder) {
 }
 
 TEST(RootCauses, LookBackToACommunicatorThatManyOthersFollowed) {
-  TraceBuilder trace(12);
-  const Part pair{.communicator = trace.definitions.communicator({0, 1})};
-  trace.rank(0).call("before", 0, 50).barrier(50, 50, pair).call("after", 50, 80);
-  trace.rank(1).call("other", 0, 50).barrier(50, 50, pair).receive(50, 80, {.from = 0});
-  for (std::uint32_t rank = 2; rank < 12; ++rank) {
-    const Part later{.communicator = trace.definitions.communicator({0, rank})};
-    trace.rank(0).barrier(80, 80, later);
-    trace.rank(rank).barrier(80, 80, later);
+  for (const std::uint32_t size : {2U, 6U}) {
+    TraceBuilder trace(12 + size);
+    const auto barrier_with = [&](std::uint32_t partner, Ticks time) {
+      std::vector<std::uint32_t> members{0, partner};
+      while (members.size() < size) members.push_back(static_cast<std::uint32_t>(12 + members.size()));
+      const Part part{.communicator = trace.definitions.communicator(members)};
+      for (const std::uint32_t rank : members) trace.rank(rank).barrier(time, time, part);
+    };
+    trace.rank(0).call("before", 0, 50);
+    barrier_with(1, 50);
+    trace.rank(0).call("after", 50, 80);
+    for (std::uint32_t partner = 2; partner < 12; ++partner) barrier_with(partner, 80);
+    trace.rank(0).send(80, 80, {.to = 1});
+    trace.rank(1).receive(50, 80, {.from = 0});
+    EXPECT_TRUE(analyze(trace).has("delay_latesender", {{"main/after@0", 30}})) << size << " members";
   }
-  trace.rank(0).send(80, 80, {.to = 1});
-  EXPECT_TRUE(analyze(trace).has("delay_latesender", {{"main/after@0", 30}}));
 }
 
 TEST(RootCauses, EndOnWaitsThatCauseEachOther) {
