@@ -104,7 +104,7 @@ void add_analyze(CLI::App& app, AnalyzeArguments& arguments) {
     arguments.options.sweep_placement = name == "spread" ? SweepPlacement::spread : SweepPlacement::gathered;
   };
   app.add_option_function<std::string>("--sweep", place_sweeps,
-                                       "Where the graphs of causes go (default: by their size)")
+                                       "One thread walks the graphs of causes, or all (default: by the ranks)")
       ->check(CLI::IsMember({"gathered", "spread"}).description(""))
       ->type_name("gathered|spread")
       ->group(group);

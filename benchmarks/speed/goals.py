@@ -45,7 +45,7 @@ def bytes_per_event(_: Path | None) -> Figures:
 
 def speed_ups(_: Path | None) -> Figures:
     for shape in ["halo", "ping-pong"]:
-        trace = generated(shape, ranks=2, events=8 * EVENTS)
+        trace = generated(shape, ranks=2, events=4 * EVENTS)
         if theirs := scalasca(trace, 2):
             yield shape, theirs.seconds / race(scout(trace, processes=2))[0].seconds
 
