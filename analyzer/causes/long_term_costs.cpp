@@ -247,6 +247,7 @@ std::optional<LongTermFactors> propagate_costs(const Context& context, Graph<Edg
                                                DefectLog& defects) {
   if (context.exchange.all_reduce(active, add_up) == 0) return std::nullopt;
   LongTermFactors results = announce(context, edges);
+  if (results.kinds.empty()) return std::nullopt;
   for (Sweep sweep(context, std::move(edges), active); !BackwardWalker(sweep, results).run(defects);) sweep.gather();
   return results;
 }

@@ -40,7 +40,7 @@ struct LongTermFactors {
   RangeMaxima rates{0};
 };
 
-/// `active` of the edges are not zero. None if no worker has any.
+/// `active` of the edges are not zero. None if no wait is responsible for any other.
 std::optional<LongTermFactors> propagate_costs(const Context& context, Graph<Edge> edges, std::uint64_t active,
                                                DefectLog& defects);
 

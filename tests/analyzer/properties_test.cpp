@@ -66,12 +66,16 @@ void expect_consistent_causes(const Result& result, bool is_classic) {
   expect_within(result, "mpi_wait_propagating_ls", "mpi_latesender");
   expect_within(result, "mpi_wait_propagating_lr", "mpi_latereceiver");
 
-  // Every moment of a thread is activity or waiting.
+  // Every moment of a thread is activity or waiting. Waits that are not traced count as activity.
+  double untraced = 0;
+  for (const Pattern& pattern : waiting_patterns())
+    untraced += PatternMask{is_classic, true}.traces(pattern.id) ? 0 : result.total(pattern.metric.name);
   double time = 0;
   for (const Cell& cell : result.cells("time")) time += cell.path == PathId{0} ? cell.value : 0;
   EXPECT_GT(waiting, 0);
-  EXPECT_NEAR(result.total("critical_path_activities") + result.total("non_critical_path_activities") + waiting, time,
-              rounding);
+  EXPECT_NEAR(
+      result.total("critical_path_activities") + result.total("non_critical_path_activities") + waiting - untraced,
+      time, rounding);
 }
 
 void expect_right_however_it_is_split(const Recipe& recipe) {
@@ -94,8 +98,14 @@ void expect_right_however_it_is_split(const Recipe& recipe) {
     EXPECT_EQ(correction.violations_left, 0);
   } else {
     EXPECT_EQ(alone.defects(), decltype(alone.defects()){});
-    // The critical path spans the run, but for the few microseconds of MPI_Finalize.
-    EXPECT_NEAR(alone.total("critical_path"), alone.value("time", "main", Rank{0}), 4e-6);
+    // The critical path spans the run, but for the few microseconds of MPI_Finalize. Like any cause's own call, those
+    // that release a lock are not on it, though their waiters wait until they end.
+    double releasing = 0;
+    for (const Cell& cell : alone.cells("time"))
+      releasing += alone.dimensions().region_of(cell.path).name == "MPI_Win_unlock" ? cell.value : 0;
+    const double missing = alone.value("time", "main", Rank{0}) - alone.total("critical_path");
+    EXPECT_GT(missing, -4e-6);
+    EXPECT_LT(missing, 4e-6 + releasing);
   }
 
   const auto threads = static_cast<unsigned>(2 + recipe.seed % 4);
