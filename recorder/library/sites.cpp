@@ -84,7 +84,7 @@ std::uint32_t Sites::current(Function function) {
   if (const auto site = stacks_.recognise(frame)) return *site;
 
   const std::lock_guard lock(unwinding);
-  Known& known = find(function, false, unwinder_.unwind(callers));
+  Known& known = find(function, false, unwinder_.unwind(callers, Unwinder::From::call));
   // Learning is slow, and may fail. It is for stacks that recur, and is tried ever less often.
   constexpr std::uint32_t recurring = 64;
   if (++known.visits >= recurring && std::has_single_bit(known.visits)) stacks_.learn(frame, known.site);

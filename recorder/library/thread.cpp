@@ -11,11 +11,11 @@ Nanoseconds Thread::catch_up() {
   return time;
 }
 
-std::span<Address> Thread::try_unwind(std::span<Address> room) {
+std::span<Address> Thread::try_unwind(std::span<Address> room, Unwinder::From from) {
   const std::unique_lock lock(unwinding, std::try_to_lock);
   if (!lock) return {};
   modules_.update(log);
-  return unwinder_.unwind(room);
+  return unwinder_.unwind(room, from);
 }
 
 void Thread::take_sample(std::uint32_t periods, void* context) {
@@ -40,7 +40,7 @@ void Thread::take_sample(std::uint32_t periods, void* context) {
     python.note_sample(periods);
   } else {
     std::array<Address, deepest_stack> room;
-    const std::span frames = is_safe ? try_unwind(room) : std::span<Address>();
+    const std::span frames = is_safe ? try_unwind(room, Unwinder::From::sample) : std::span<Address>();
     // Before the instruction come the frames of the handler.
     const auto first = std::ranges::find(frames, instruction);
     log.append(record::Sample{periods},

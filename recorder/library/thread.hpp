@@ -52,7 +52,7 @@ class Thread {
   }
 
   /// Empty if another thread unwinds just now.
-  std::span<Address> try_unwind(std::span<Address> room);
+  std::span<Address> try_unwind(std::span<Address> room, Unwinder::From from);
   /// For the signal handler.
   void take_sample(std::uint32_t periods, void* context);
 

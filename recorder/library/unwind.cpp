@@ -12,14 +12,20 @@
 namespace scout::recorder {
 namespace {
 
-/// The page that `read_memory` has last found readable, in this unwinding.
+/// The page that `access_memory` has last found readable, in this unwinding.
 [[gnu::tls_model("initial-exec")]] thread_local Address readable_page = 0;
 
 /// libunwind's own way to test an address reads and writes a pipe. If the program has closed all descriptors, those
 /// numbers may be its files by now. This system call reads its second argument before it finds fault with the first.
-int read_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int is_write, void*) {
+int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int is_write, void*) {
   constexpr Address page_size = 4096;
-  if (is_write != 0 || address < page_size) return -UNW_EINVAL;
+  auto* memory = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  // Its fast way writes to its own copy of the registers, and falls back on the slow way if it may not.
+  if (is_write != 0) {
+    std::memcpy(memory, value, sizeof *value);
+    return 0;
+  }
+  if (address < page_size) return -UNW_EINVAL;
   if (address / page_size != readable_page || (address + sizeof *value - 1) / page_size != readable_page) {
     const int programs_errno = errno;
     const bool is_readable = syscall(SYS_rt_sigprocmask, -1, address, nullptr, sizeof *value) != 0 && errno != EFAULT;
@@ -27,11 +33,11 @@ int read_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int is_
     if (!is_readable) return -UNW_EINVAL;
     readable_page = address / page_size;
   }
-  std::memcpy(value, reinterpret_cast<const void*>(address), sizeof *value);  // NOLINT(performance-no-int-to-ptr)
+  std::memcpy(value, memory, sizeof *value);
   return 0;
 }
 
-[[maybe_unused]] const auto memory_reader = unw_get_accessors(unw_local_addr_space) -> access_mem = read_memory;
+[[maybe_unused]] const auto accessor = unw_get_accessors(unw_local_addr_space) -> access_mem = access_memory;
 
 /// Goes on while `visit` returns true. Returns whether it came to the end of the stack, or as deep as stacks are taken.
 template <class Visit>
@@ -77,9 +83,9 @@ void Unwinder::see(Address address) {
   });
 }
 
-std::span<Address> Unwinder::unwind(std::span<Address> addresses) {
+std::span<Address> Unwinder::unwind(std::span<Address> addresses, From from) {
   check_for_unloads();
-  if (is_fast_) {
+  if (is_fast_ && from == From::call) {
     readable_page = 0;
     const int depth = unw_backtrace(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
     const std::span found = addresses.first(static_cast<std::size_t>(std::max(depth, 0)));

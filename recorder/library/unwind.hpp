@@ -20,11 +20,14 @@ inline std::mutex unwinding;
 /// For one thread. It allocates nothing, so a signal handler can use it.
 ///
 /// libunwind's fast way remembers the frame at each address for good. That is unsafe once a library that it has seen is
-/// gone, since another may take its place.
+/// gone, since another may take its place. It also reads the stack unchecked, so it is not for a sample: that may fall
+/// in assembly code whose unwinding information is wrong.
 class Unwinder {
  public:
+  enum class From : std::uint8_t { call, sample };
+
   /// Fills in the return addresses, innermost first, and returns those that it found.
-  std::span<Address> unwind(std::span<Address> addresses);
+  std::span<Address> unwind(std::span<Address> addresses, From from);
 
  private:
   struct Library {
