@@ -1,8 +1,10 @@
 #include "log.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -24,6 +26,14 @@ void* map(int file, std::uint64_t offset, std::size_t size) {
   void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(offset));
   if (mapped != MAP_FAILED) madvise(mapped, size, MADV_DONTFORK);
   return mapped;
+}
+
+/// Whoever reads a file of such a system does so through this kernel, which has what was written to a mapping.
+bool is_on_local_system(const char* path) {
+  constexpr std::array<std::uint32_t, 6> types{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                               F2FS_SUPER_MAGIC, TMPFS_MAGIC,     OVERLAYFS_SUPER_MAGIC};
+  struct statfs system {};
+  return statfs(path, &system) == 0 && std::ranges::count(types, static_cast<std::uint32_t>(system.f_type)) > 0;
 }
 
 /// Returns the first errno. Network file systems report a full disk or quota only when the file is closed.
@@ -53,13 +63,15 @@ void Log::open(std::string path, const LogHeader& header) {
 }
 
 void Log::sync() const {
-  if (header_ == &unmapped_header_) return;
+  if (header_ == &unmapped_header_ || is_on_local_system(path_.c_str())) return;
+  const Nanoseconds start = now();
   msync(window_.data(), window_.size(), MS_SYNC);
+  if (const int file = ::open(path_.c_str(), O_RDWR | O_CLOEXEC); file >= 0) {
+    fdatasync(file);  // the earlier windows
+    close(file);
+  }
+  header_->overhead += now() - start;
   msync(header_, sizeof *header_, MS_SYNC);
-  const int file = ::open(path_.c_str(), O_RDWR | O_CLOEXEC);
-  if (file < 0) return;
-  fdatasync(file);  // the earlier windows
-  close(file);
 }
 
 void Log::remove() const { unlink(path_.c_str()); }

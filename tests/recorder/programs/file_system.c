@@ -11,12 +11,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <linux/magic.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #define NEXT(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
@@ -54,6 +56,12 @@ int open(const char* path, int flags, ...) {
 }
 
 DIR* opendir(const char* path) { return fails("unreadable", path) ? (error(ESTALE), NULL) : NEXT(opendir)(path); }
+
+int statfs(const char* path, struct statfs* system) {
+  const int result = NEXT(statfs)(path, system);
+  if (fails("cached", path) || fails("unreachable", path)) system->f_type = NFS_SUPER_MAGIC;
+  return result;
+}
 
 static struct Window {
   void* cached;
