@@ -15,12 +15,6 @@ namespace {
 
 const auto cpus_of_node = static_cast<std::uint32_t>(sysconf(_SC_NPROCESSORS_ONLN));
 
-long count_yields() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
-}
-
 }  // namespace
 
 void Scheduling::update(Log& log, Nanoseconds time) {
@@ -30,16 +24,19 @@ void Scheduling::update(Log& log, Nanoseconds time) {
   const bool is_first = scheduler_read_at_ == 0;
   const Nanoseconds off = time - now(CLOCK_THREAD_CPUTIME_ID) - off_cpu_;
   off_cpu_ += off;
-  if (!is_first && off < noise && time - scheduler_read_at_ < binding_interval) return;
+  const bool is_due = is_first || time - scheduler_read_at_ > binding_interval;
+  if (!is_due && off < noise) return;
 
-  const long yields = count_yields();
-  const bool has_yielded = std::exchange(yields_, yields) != yields;
-  if (is_first || time - scheduler_read_at_ > reading_interval) read_scheduler(log, time);
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  const bool has_yielded = std::exchange(yields_, usage.ru_nvcsw) != usage.ru_nvcsw;
+  const bool was_displaced = std::exchange(displacements_, usage.ru_nivcsw) != usage.ru_nivcsw;
+  if (is_due || (has_yielded && time - scheduler_read_at_ > reading_interval)) read_scheduler(log, time);
   if (is_first) preempted_ = queued_;
   if (is_first || off < noise) return;
   const Nanoseconds preempted = has_yielded ? std::clamp<Nanoseconds>(queued_ - preempted_, 0, off) : off;
-  preempted_ += preempted;
   // The scheduler does not count what a hypervisor takes.
+  if (has_yielded || was_displaced) preempted_ += preempted;
   if (scheduler_read_at_ == time) preempted_ = std::min(preempted_, queued_);
   log.append(record::OffCpu{time, preempted, off - preempted});
 }

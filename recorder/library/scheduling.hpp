@@ -19,6 +19,7 @@ class Scheduling {
 
   Nanoseconds off_cpu_ = 0;  ///< the difference of the two clocks
   long yields_ = 0;
+  long displacements_ = 0;
   Nanoseconds scheduler_read_at_ = 0;
   Nanoseconds queued_ = 0;     ///< the time that the scheduler has counted
   Nanoseconds preempted_ = 0;  ///< the part of it that is logged
