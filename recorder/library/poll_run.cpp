@@ -55,7 +55,7 @@ void PollRun::add(std::uint32_t site, Nanoseconds enter, Nanoseconds leave, bool
   if (cycle > quick_cycle || !may_skip) return;
   if (cycle_ == 0) cycle_ = std::max<Nanoseconds>(cycle, 1);
   // The number varies, so that it does not fall into step with a loop of several polls.
-  planned_ = to_skip_ = static_cast<std::uint32_t>(longest_skip / cycle_ + leave % 3);
+  planned_ = to_skip_ = static_cast<std::int32_t>(longest_skip / cycle_ + leave % 3);
 }
 
 record::SplitPolls* PollRun::find(std::uint32_t site) {

@@ -67,10 +67,10 @@ class PollRun {
 
   Log& log_;
   bool is_open_ = false;
-  std::uint32_t to_skip_ = 0;
-  std::uint32_t planned_ = 0;  ///< what `to_skip_` started from
-  Nanoseconds cycle_ = 0;      ///< from one poll to the next
-  std::uint32_t site_ = 0;     ///< of the last that was timed
+  std::int32_t to_skip_ = 0;  ///< below 0 if a signal handler made a call during one that was skipped
+  std::int32_t planned_ = 0;  ///< what `to_skip_` started from
+  Nanoseconds cycle_ = 0;     ///< from one poll to the next
+  std::uint32_t site_ = 0;    ///< of the last that was timed
   Nanoseconds last_leave_ = 0;
   std::uint64_t generation_ = 0;  ///< of the log, when it got the records
   std::vector<record::SplitPolls*> records_;

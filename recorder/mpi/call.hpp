@@ -30,6 +30,10 @@ class Call {
     thread.set_state(Thread::State::recorder);
     if (!thread.polls.skips()) enter_ = thread.begin_call();
   }
+  /// For a poll that was made already, and not timed.
+  Call(Thread& thread, Function function, int result) : thread_(thread), function_(function), result_(result) {
+    thread.set_state(Thread::State::recorder);
+  }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
@@ -52,10 +56,11 @@ class Call {
   }
   /// Whether it will be logged even if it is a poll that finds nothing.
   [[nodiscard]] bool is_timed() const { return enter_ != 0; }
+  [[nodiscard]] bool is_made() const { return invoke_ == nullptr; }
   /// Makes the call before there is a log. `enter` follows once there is.
   bool forward() {
     thread_.set_state(Thread::State::mpi);
-    result_ = invoke_(callable_);
+    if (!is_made()) result_ = invoke_(callable_);
     thread_.set_state(Thread::State::recorder);
     return result_ == MPI_SUCCESS;
   }
@@ -86,8 +91,8 @@ class Call {
 
   Thread& thread_;
   Function function_;
-  void* callable_;
-  int (*invoke_)(void*);
+  void* callable_ = nullptr;
+  int (*invoke_)(void*) = nullptr;
   Nanoseconds enter_ = 0;
   std::uint64_t file_request_ = 0;
   std::array<record::Need, 2> needs_;
@@ -105,7 +110,8 @@ template <class Item>
 std::span<Item> room_for(std::vector<std::uint64_t>& room, int count) {
   const auto items = static_cast<std::size_t>(std::max(count, 0));
   constexpr std::size_t words = (sizeof(std::array<Item, 1>) + sizeof room[0] - 1) / sizeof room[0];
-  if (room.size() < items * words) room.resize(items * words);
+  if (room.size() < items * words) [[unlikely]]
+    room.resize(items * words);
   return {reinterpret_cast<Item*>(room.data()), items};
 }
 

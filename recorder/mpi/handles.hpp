@@ -103,10 +103,20 @@ void release_freed_receives(Call& call);
 void log_receive(Call& call, Identity communicator, const MPI_Status& status, std::uint64_t request = 0);
 
 /// Wildcard receives need their status, whether or not the program wants it.
-inline void ensure_statuses(Call& call, MPI_Status*& statuses, const MPI_Status* ignored, int count) {
+inline void ensure_statuses(Thread& thread, MPI_Status*& statuses, const MPI_Status* ignored, int count) {
   if (statuses != ignored || count <= 0) return;
-  statuses = room_for<MPI_Status>(call.thread().statuses, count).data();
+  statuses = room_for<MPI_Status>(thread.statuses, count).data();
 }
-inline void ensure_status(Call& call, MPI_Status*& status) { ensure_statuses(call, status, MPI_STATUS_IGNORE, 1); }
+inline void ensure_status(Thread& thread, MPI_Status*& status) {
+  ensure_statuses(thread, status, MPI_STATUS_IGNORE, 1);
+}
+
+/// A call overwrites the handles that it completes, and Open MPI may start a request under a new one. Without
+/// `is_new`, it returns the last copy.
+inline std::span<MPI_Request> copy_handles(Thread& thread, int count, const MPI_Request* requests, bool is_new = true) {
+  const std::span handles = room_for<MPI_Request>(thread.handles, requests != nullptr ? count : 0);
+  for (std::size_t i = 0; is_new && i < handles.size(); ++i) handles[i] = requests[i];
+  return handles;
+}
 
 }  // namespace scout::recorder

@@ -67,7 +67,7 @@ void send(Call& call, const Envelope& message, NewRequest request) {
 }
 
 void receive(Call& call, const Partner& from, MPI_Status*& status) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   const auto communicator = await(call, Type::receive, from);
   if (!proceed_to_receive(call) || !communicator) return;
   log_freed_receives(call);
@@ -81,7 +81,7 @@ void post_receive(Call& call, const Partner& from, NewRequest request) {
 }
 
 void exchange(Call& call, const Envelope& message, const Partner& from, MPI_Status*& status) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   await(call, Type::send, {message.peer, message.tag, message.comm});
   const auto communicator = await(call, Type::receive, from);
   if (!proceed_to_receive(call) || !communicator) return;
@@ -125,7 +125,7 @@ void match(Call& call, const Partner& from, const MPI_Message* message, const in
 }
 
 void receive_matched(Call& call, const MPI_Message* message, MPI_Status*& status) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   const auto communicator = matched.take(message);
   if (proceed_to_receive(call) && communicator) log_receive(call, *communicator, *status);
 }

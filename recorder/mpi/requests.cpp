@@ -143,18 +143,11 @@ record::Need need_of(const Operation& operation) {
   return {collective, operation.collective.root, any_tag, operation.collective.communicator};
 }
 
-/// A call overwrites the handles that it completes, and Open MPI may start a request under a new one.
-std::span<MPI_Request> copy_handles(Call& call, int count, const MPI_Request* requests) {
-  const std::span handles = room_for<MPI_Request>(call.thread().handles, requests != nullptr ? count : 0);
-  for (std::size_t i = 0; i < handles.size(); ++i) handles[i] = requests[i];
-  return handles;
-}
-
 /// Makes a call that may complete requests, and logs those that `list_completed` passes to its argument as an index
 /// and a status.
 template <class ListCompleted>
 void complete(Call& call, int count, const MPI_Request* requests, const int* flag, ListCompleted list_completed) {
-  const std::span handles = copy_handles(call, count, requests);
+  const std::span handles = copy_handles(call.thread(), count, requests, !call.is_made());
   if (active_requests.has_files()) call.mark_file_test(active_requests.file_request(handles, call.thread().number()));
   call.await(handles);
   const bool succeeded = call.poll(flag);
@@ -215,7 +208,7 @@ void post(Call& call, NewRequest started, const Operation& operation) {
 }
 
 void start(Call& call, int count, const MPI_Request* requests) {
-  const std::span handles = copy_handles(call, count, requests);
+  const std::span handles = copy_handles(call.thread(), count, requests);
   if (!call.proceed()) return;
   for (std::size_t i = 0; i < handles.size(); ++i) {
     const bool moved = requests[i] != handles[i];
@@ -227,18 +220,18 @@ void start(Call& call, int count, const MPI_Request* requests) {
 }
 
 void complete_one(Call& call, const MPI_Request* request, MPI_Status*& status, const int* flag) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   complete(call, 1, request, flag, [&](auto completed) { completed(0, *status); });
 }
 
 void complete_any(Call& call, int count, const MPI_Request* requests, const int* index, MPI_Status*& status,
                   const int* flag) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   complete(call, count, requests, flag, [&](auto completed) { completed(*index, *status); });
 }
 
 void complete_all(Call& call, int count, const MPI_Request* requests, MPI_Status*& statuses, const int* flag) {
-  ensure_statuses(call, statuses, MPI_STATUSES_IGNORE, count);
+  ensure_statuses(call.thread(), statuses, MPI_STATUSES_IGNORE, count);
   complete(call, count, requests, flag, [&](auto completed) {
     for (int i = 0; i < count; ++i) completed(i, statuses[i]);
   });
@@ -246,7 +239,7 @@ void complete_all(Call& call, int count, const MPI_Request* requests, MPI_Status
 
 void complete_some(Call& call, int count, const MPI_Request* requests, const int* done, const int* indices,
                    MPI_Status*& statuses, const int* flag) {
-  ensure_statuses(call, statuses, MPI_STATUSES_IGNORE, count);
+  ensure_statuses(call.thread(), statuses, MPI_STATUSES_IGNORE, count);
   complete(call, count, requests, flag, [&](auto completed) {
     for (int i = 0; i < *done; ++i) completed(indices[i], statuses[i]);
   });
@@ -266,7 +259,7 @@ void cancel(Call& call, const MPI_Request* request) {
 }
 
 void inspect(Call& call, MPI_Request request, MPI_Status*& status, const int* flag) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   if (!call.poll(flag)) return;
   auto active = active_requests.mark(request, call.thread().number(), &Active::is_logged);
   if (active) log_completion(call, *active, *status);

@@ -4,6 +4,7 @@
 #include "calls.hpp"
 #include "handlers.hpp"
 #include "parameters.hpp"
+#include "quick_polls.hpp"
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -18,7 +19,7 @@ struct Wrapper;
 template <class... Arguments>
 struct Wrapper<int(Arguments...)> {
   template <Function function, class Handler>
-  static int run(int (*next)(Arguments...), Arguments... arguments) {
+  [[gnu::noinline]] static int run(int (*next)(Arguments...), Arguments... arguments) {
     Thread* thread = Call::thread_for(function);
     if (thread == nullptr) return next(arguments...);
     auto forward = [&] { return next(arguments...); };
@@ -28,8 +29,36 @@ struct Wrapper<int(Arguments...)> {
   }
 
   template <Function function, class Handler>
+  [[gnu::noinline]] static int log_made(Thread& thread, int result, Arguments... arguments) {
+    Call call(thread, function, result);
+    Handler()(call, arguments...);
+    return result;
+  }
+
+  template <Function function, class Handler>
+  static int poll(int (*next)(Arguments...), Arguments... arguments) {
+    Thread* thread = Process::current_thread();
+    if (thread == nullptr || thread->state() != Thread::State::program || !thread->polls.skips()) [[unlikely]]
+      return run<function, Handler>(next, arguments...);
+    thread->set_state(Thread::State::mpi);
+    const int* found = prepare_poll(Is<function>(), *thread, arguments...);
+    const int result = next(arguments...);
+    if (result != MPI_SUCCESS || found == nullptr || *found != 0) [[unlikely]]
+      return log_made<function, Handler>(*thread, result, arguments...);
+    thread->polls.count_skipped();
+    thread->set_state(Thread::State::program);
+    return result;
+  }
+
+  template <Function function, class Handler>
   static void* with(Handler) {
-    return reinterpret_cast<void*>(&run<function, Handler>);
+    if constexpr (requires(Thread & thread, Arguments... arguments) {
+                    prepare_poll(Is<function>(), thread, arguments...);
+                  }) {
+      return reinterpret_cast<void*>(&poll<function, Handler>);
+    } else {
+      return reinterpret_cast<void*>(&run<function, Handler>);
+    }
   }
 };
 
