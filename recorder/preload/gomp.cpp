@@ -65,18 +65,32 @@ Entry in_library_of(const void* address, const char* name) {
   return entry;
 }
 
-struct Region {
+struct alignas(64) Region {
   Word reductions;  ///< GOMP_parallel_reductions reads the first word of its data
   Body body;
   void* data;
   Hooks* hooks;
-  Team team;
+  const Team* team;
+
+  bool operator==(const Region&) const = default;
 };
+
+/// A worker must read the region before it can start. That takes no time if it has read the same one before, so the
+/// master keeps those that it has forked lately, and changes only their team. Not for a region within another, since
+/// some worker may have yet to read that.
+Region& kept(const Region& region) {
+  static thread_local std::array<Region, 16> regions;
+  Region& known =
+      regions[(reinterpret_cast<Word>(region.body) ^ reinterpret_cast<Word>(region.data)) / 16 % regions.size()];
+  if (known != region) known = region;
+  return known;
+}
 
 void run_member(void* shared) {
   const auto [reductions, body, data, hooks, team] = *static_cast<Region*>(shared);
   const void* outer = std::exchange(running_body, reinterpret_cast<const void*>(body));
-  if (hooks != nullptr) hooks->begin_team(team);
+  __builtin_prefetch(data);  // while the team is on its way
+  if (hooks != nullptr) hooks->begin_team(*team);
   body(data);
   if (hooks != nullptr) hooks->enter_implicit_barrier();
   if (outer != nullptr) running_body = outer;  // tasks may still run in the barrier
@@ -84,11 +98,12 @@ void run_member(void* shared) {
 
 template <class... Words>
 Word run_region(Entry entry, Word reductions, Body body, void* data, Words... rest) {
-  Region region{reductions, body, data, entry.is_gnu ? recorder_for_openmp() : nullptr, {}};
+  Hooks* hooks = entry.is_gnu ? recorder_for_openmp() : nullptr;
   const void* outer = running_body;
-  if (region.hooks != nullptr) region.team = region.hooks->fork();
-  const Word result = entry.call(run_member, &region, rest...);
-  if (region.hooks != nullptr) region.hooks->join(region.team);
+  const Team team = hooks != nullptr ? hooks->fork() : Team();
+  Region region{reductions, body, data, hooks, &team};
+  const Word result = entry.call(run_member, outer == nullptr ? &kept(region) : &region, rest...);
+  if (hooks != nullptr) hooks->join(team);
   running_body = outer;
   return result;
 }
