@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/statfs.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,6 +27,15 @@ void* map(int file, std::uint64_t offset, std::size_t size) {
   void* mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, static_cast<off_t>(offset));
   if (mapped != MAP_FAILED) madvise(mapped, size, MADV_DONTFORK);
   return mapped;
+}
+
+/// Written zeros get large pages of the file's cache. That halves the cost of mapping them.
+void write_zeros(int file, std::uint64_t from, std::uint64_t to) {
+  static std::array<char, block> zeros;
+  std::array<iovec, largest_window / block + 2> blocks;
+  blocks.fill({zeros.data(), block});
+  const auto count = static_cast<int>(std::min<std::uint64_t>(blocks.size(), (to - from) / block));
+  [[maybe_unused]] const auto written = pwritev(file, blocks.data(), count, static_cast<off_t>(from));
 }
 
 /// Whoever reads a file of such a system does so through this kernel, which has what was written to a mapping.
@@ -91,6 +101,7 @@ int Log::map_window(int file, std::size_t bytes) {
   const std::uint64_t begin = position / block * block;
   const std::uint64_t end = (position + bytes + std::min(position / 2, largest_window)) / block * block + block;
   if (const int error = reserve_space(file, path_, file_size_, end, header_->ranks)) return error;
+  write_zeros(file, file_size_, end);
   void* mapped = map(file, begin, end - begin);
   if (mapped == MAP_FAILED) return errno;
 #ifdef MADV_POPULATE_WRITE

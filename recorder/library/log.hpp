@@ -35,6 +35,7 @@ class Log {
     if (static_cast<std::size_t>(limit_ - next_) < tags && !grow(tags * sizeof(Tag))) return nullptr;
     Tag* tag = next_;
     next_ += tags;
+    __builtin_prefetch(tag + 128, 1);  // a store that misses the cache holds up the program's
     auto* stored = new (tag + 1) Record(record);
     if (!tail.empty()) std::memcpy(static_cast<void*>(stored + 1), tail.data(), tail.size_bytes());
     std::atomic_ref(*tag).store(static_cast<Tag>(tags << tag_kind_bits) | static_cast<Tag>(Record::kind),

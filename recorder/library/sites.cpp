@@ -22,19 +22,19 @@ std::uint32_t KnownStacks::child_of(std::uint32_t parent, Address key) const {
   return child;
 }
 
-std::optional<std::uint32_t> KnownStacks::recognise(const void* frame) {
+const std::uint32_t* KnownStacks::recognise(const void* frame) {
   std::uint32_t& expected = stacks_[last_].successor;
   const auto holds = [](Slot slot) { return *slot.place == slot.content; };
   if (const Stack& stack = stacks_[expected];
       stack.frame == frame && std::all_of(stack.slots.begin(), stack.slots.end(), holds)) {
     last_ = expected;
-    return stack.site;
+    return &stack.site;
   }
   std::uint32_t node = child_of(bucket_of(frame), reinterpret_cast<Address>(frame));
   while (node != 0 && nodes_[node].next != nullptr) node = child_of(node, *nodes_[node].next);
-  if (node == 0) return std::nullopt;
+  if (node == 0) return nullptr;
   last_ = expected = nodes_[node].stack;
-  return stacks_[last_].site;
+  return &stacks_[last_].site;
 }
 
 void KnownStacks::learn(const void* frame, std::uint32_t site) {
@@ -81,7 +81,7 @@ std::uint32_t Sites::current(Function function) {
 
   // Each function has its own wrapper, so the stack implies the function.
   const void* frame = __builtin_frame_address(0);
-  if (const auto site = stacks_.recognise(frame)) return *site;
+  if (const std::uint32_t* site = stacks_.recognise(frame)) return *site;
 
   const std::lock_guard lock(unwinding);
   Known& known = find(function, false, unwinder_.unwind(callers, Unwinder::From::call));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -20,8 +19,8 @@ namespace scout::recorder {
 /// themselves, so it first tries the stack that followed the last one before, whose loads are all known.
 class KnownStacks {
  public:
-  /// `frame` is the address of the innermost frame.
-  [[nodiscard]] std::optional<std::uint32_t> recognise(const void* frame);
+  /// `frame` is the address of the innermost frame. Returns the site, or null.
+  [[nodiscard]] const std::uint32_t* recognise(const void* frame);
   /// Learns the stack of the calling thread from `frame` outward.
   void learn(const void* frame, std::uint32_t site);
   void clear();
