@@ -56,6 +56,9 @@ class Hooks {
   virtual bool before(RoutineCall& call) = 0;
   virtual void after(const RoutineCall& call) = 0;
 
+  /// Calls `function(data)` at a time when the recorder has no descriptor open. It must not be a cancellation point.
+  virtual void without_descriptors(void (*function)(void*), void* data) = 0;
+
  protected:
   ~Hooks() = default;
 };

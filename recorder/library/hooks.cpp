@@ -1,6 +1,7 @@
 // Passes what the preloaded library reports on to the calling thread's part of the recorder.
 #include "hooks.hpp"
 
+#include "descriptors.hpp"
 #include "process.hpp"
 
 namespace scout::recorder {
@@ -53,6 +54,11 @@ class Recorder final : public Hooks {
   }
   void after(const RoutineCall& call) override {
     if (Thread* thread = Process::current_thread()) thread->routines.after(call);
+  }
+
+  void without_descriptors(void (*function)(void*), void* data) override {
+    const DescriptorTurn turn(DescriptorTurn::Of::program);
+    function(data);
   }
 
  private:

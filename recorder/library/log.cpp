@@ -12,6 +12,7 @@
 #include <cerrno>
 
 #include "basics.hpp"
+#include "descriptors.hpp"
 #include "space.hpp"
 #include "status_files.hpp"
 
@@ -54,6 +55,7 @@ int close_after(int file, int error) { return close(file) != 0 && error == 0 ? e
 void Log::open(std::string path, const LogHeader& header) {
   path_ = std::move(path);
   unmapped_header_ = header;
+  const DescriptorTurn turn;
   const int file = ::open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   int error = file < 0 ? errno : map_window(file, sizeof header);
   void* mapped = error == 0 ? map(file, 0, sizeof header) : nullptr;
@@ -75,6 +77,8 @@ void Log::open(std::string path, const LogHeader& header) {
 void Log::sync() const {
   if (header_ == &unmapped_header_ || is_on_local_system(path_.c_str())) return;
   const Nanoseconds start = now();
+  const Unnoticed unnoticed;
+  const DescriptorTurn turn;
   msync(window_.data(), window_.size(), MS_SYNC);
   if (const int file = ::open(path_.c_str(), O_RDWR | O_CLOEXEC); file >= 0) {
     fdatasync(file);  // the earlier windows
@@ -89,7 +93,7 @@ void Log::remove() const { unlink(path_.c_str()); }
 bool Log::grow(std::size_t bytes) {
   if (failed()) return false;
   const Unnoticed unnoticed;
-  // No descriptor stays open, since the program may close it and get its number for a file of its own.
+  const DescriptorTurn turn;
   const int file = ::open(path_.c_str(), O_RDWR | O_CLOEXEC);
   header_->error = file < 0 ? errno : close_after(file, map_window(file, bytes));
   if (failed()) limit_ = next_;

@@ -10,6 +10,7 @@
 #include <map>
 #include <mutex>
 
+#include "descriptors.hpp"
 #include "status_files.hpp"
 
 namespace scout::recorder {
@@ -55,6 +56,12 @@ std::atomic<bool>* flag_that_children_lose() {
   return new (page) std::atomic<bool>;
 }
 
+void log_command(Log& log) {
+  const DescriptorTurn turn;
+  std::array<char, 4096> room{};
+  log.append(record::Command{}, std::span(read_command_line(room)));
+}
+
 int take_script_sample(void*) {
   Thread* thread = Process::current_thread();
   if (thread == nullptr) return 0;
@@ -81,6 +88,7 @@ std::atomic<bool>* const Process::recording = flag_that_children_lose();
 
 Thread* Process::prepare() {
   if (!threads.all.empty()) return nullptr;
+  const DescriptorTurn turn;
   Clock::choose_source();
   if (DIR* tasks = opendir("/proc/self/task")) {
     while (const dirent* task = readdir(tasks)) threads.earlier[std::atoi(task->d_name)];
@@ -95,8 +103,7 @@ void Process::start_recording(std::string folder, const LogHeader& header) {
   threads.folder = std::move(folder);
   threads.header = header;
   threads.open_log(*this_thread);
-  std::array<char, 4096> room{};
-  this_thread->log.append(record::Command{}, std::span(read_command_line(room)));
+  log_command(this_thread->log);
   this_thread->describe();
   if (own_id() == getpid()) this_thread->python.allow_samples(take_script_sample);
   pthread_key_create(&threads.end_key, detach);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "basics.hpp"
+#include "descriptors.hpp"
 #include "status_files.hpp"
 
 namespace scout::recorder {
@@ -43,6 +44,7 @@ void Scheduling::update(Log& log, Nanoseconds time) {
 
 void Scheduling::read_scheduler(Log& log, Nanoseconds time) {
   const Unnoticed unnoticed;
+  const DescriptorTurn turn;
   scheduler_read_at_ = time;
   std::array<char, 96> room{};
   const std::string_view fields = read_file("/proc/thread-self/schedstat", room);

@@ -31,6 +31,9 @@ Result call_next(std::atomic<void*>& next, const char* name, Arguments... argume
 inline std::atomic<Hooks*> loaded_recorder = nullptr;
 inline Hooks* recorder() { return loaded_recorder.load(std::memory_order_acquire); }
 
+/// The same one if the program has it open, or else -1. The recorder may get a free number at any time.
+int descriptor_to_close(int descriptor);
+
 /// At MPI_Init, whose definition is `init`. Returns the recorder's wrappers, if it fits the program.
 void* const* load_for_mpi(const void* init);
 /// At a parallel region. A process that is not recorded yet is from here on, unless it will start MPI.

@@ -71,9 +71,9 @@ TEST_F(OutsideRecording, FindsTheLineThatPythonRuns) {
 
 TEST_F(OutsideRecording, LeavesUnrulyProgramsUnharmed) {
   const Words harmless{"fork", "throw", "timers", "errno", "cancel"};
-  for (const Words& command :
-       {Words{recorded_programs / "unruly"} + harmless + Words{"close"}, Words{recorded_programs / "unruly", "exec"},
-        Words{recorded_programs / "unruly", "exit"}, on_ranks(1, "unruly-with-mpi", harmless)}) {
+  for (const Words& command : {Words{recorded_programs / "unruly"} + harmless + Words{"close", "close-meanwhile"},
+                               Words{recorded_programs / "unruly", "exec"}, Words{recorded_programs / "unruly", "exit"},
+                               on_ranks(1, "unruly-with-mpi", harmless)}) {
     const Outcome plain = run(command, launch());
     ASSERT_THAT(plain.out, testing::StartsWith("early 1\n")) << plain;
     experiment = folder / command.back();

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csetjmp>
 #include <csignal>
@@ -105,6 +106,26 @@ void close_all() {
   say("next descriptor", open("early.txt", O_RDONLY) - files.back());
 }
 
+/// After the first round there is nothing to close, unless it is a library's.
+void close_meanwhile() {
+  const auto close_any = [] {
+    long closed = 0;
+    for (int descriptor = 3; descriptor < 32; ++descriptor) closed += close(descriptor) == 0 ? 1 : 0;
+    return closed;
+  };
+  std::atomic<int> stage = 0;
+  std::thread closer([&] {
+    close_any();
+    long closed = 0;
+    for (stage = 1; stage == 1;) closed += close_any();
+    say("closed", closed);
+  });
+  while (stage == 0) usleep(100);
+  for (int i = 0; i < 300; ++i) usleep(1000);
+  stage = 2;
+  closer.join();
+}
+
 void keep_errno() {
   say("failed", open("absent/file", O_RDONLY) + errno);
   errno = EDOM;
@@ -145,6 +166,7 @@ int main(int argc, char** argv) {
     if (way == "errno") keep_errno();
     if (way == "cancel") cancel_a_thread();
     if (way == "close") close_all();
+    if (way == "close-meanwhile") close_meanwhile();
     if (way == "exec") execl("/bin/echo", "echo", "replaced", nullptr);
     if (way == "exit") std::thread([] { std::exit(5); }).join();
   }
