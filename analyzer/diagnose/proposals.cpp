@@ -20,12 +20,13 @@ class Proposer {
     std::vector<double> preempted(tree_.size());
     for (const PathId path : proposal.fault.paths) preempted[path] = evidence_.at(Quantity::preempted, path).sum();
     const std::vector<double> within = with_callees(preempted, tree_);
-    // The time within a call is not known for each visit. So a call loses all of its own time, if that is most of it.
+    // The time within a call is not known for each visit. So a call loses all of its own time, if that is much of it.
+    // Two ranks that spin for each other on one core each have it for half of the time.
     std::vector<PathId>& paths = proposal.fault.paths;
     std::erase_if(paths, [&](PathId path) {
       return region_of(path).kind != RegionKind::parallel_region &&
              (region_of(path).region_class == RegionClass::openmp ||
-              preempted[path] < evidence_.at(Quantity::activity, path).sum() / 2);
+              preempted[path] < evidence_.at(Quantity::activity, path).sum() / 3);
     });
     for (const auto& [quantity, barrier, delays] : evidence_.of(Quantity::team_delays)) {
       PathId region = barrier;
