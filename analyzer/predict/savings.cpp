@@ -143,10 +143,12 @@ void Savings::add_teams() {
     const RemedyTables::Path& barrier = paths_[thread_.calls[loss.row].path];
     if (barrier.is_balanced_barrier) owed_[tables_.late_threads] += static_cast<double>(loss.to_uneven_work);
     owed_[tables_.locks] += static_cast<double>(loss.to_locks);
+    // Threads that differ by less than it takes to meet only jitter, which evens out when they meet less often.
+    const Ticks delays = std::max<Ticks>(0, loss.to_delays);
+    const Ticks jitter = loss.to_uneven_work < delays ? Ticks{loss.to_uneven_work} : 0;
     // The runtime is slow there only because its threads have no core.
-    barrier.is_preempted_barrier
-        ? owed_[tables_.preemption] += static_cast<double>(loss.to_delays)
-        : owed_[tables_.thread_overhead] += static_cast<double>(std::max<Ticks>(0, loss.to_delays));
+    barrier.is_preempted_barrier ? owed_[tables_.preemption] += static_cast<double>(loss.to_delays)
+                                 : owed_[tables_.thread_overhead] += static_cast<double>(delays + jitter);
   }
 }
 
