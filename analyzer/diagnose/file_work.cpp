@@ -23,7 +23,9 @@ bool encodes(const Region& function) {
   return std::ranges::any_of(starts, [&](const char* start) { return function.name.starts_with(start); });
 }
 
-bool is_of_libc(const Region& detail) { return !is_unnamed(detail) || detail.name.starts_with("[libc."); }
+bool is_of_libc(const Region& region) {
+  return is_detail(region) && (!is_unnamed(region) || region.name.starts_with("[libc."));
+}
 
 bool is_mpi_access(const Purpose& purpose) { return purpose.time.starts_with("mpi_io_"); }
 
@@ -58,38 +60,30 @@ class FileWork {
   }
 
   /// POSIX's calls lie deep in libraries. Above them, a function is all file work if its name says so, or if the calls
-  /// and the encoding are most of its time. The caller of a function with such a name keeps its other work.
+  /// and the encoding are most of its time. Its callees with such a name tell nothing about its other work.
   void add_posix_work() {
+    constexpr double most = 2.0 / 3;
     double all_bytes = 0;
     for (PathId path{0}; path < tree_.size(); ++path) all_bytes += tree_[path].parent.valid() ? 0 : bytes_[path];
-    std::vector<bool> is_plain_io(tree_.size());
-    for (PathId path{0}; path < tree_.size(); ++path) {
-      const PathId parent = tree_[path].parent;
-      const bool is_encoding =
-          all_bytes > 0 && encodes(evidence_.region_of(path)) && seconds(path) <= formatting * all_bytes;
-      is_plain_io[path] = is_posix_call(path) || is_encoding || (parent.valid() && is_plain_io[parent]);
-    }
-    const std::vector<double> plain =
-        inclusive(Quantity::activity, [&](PathId path) { return bool{is_plain_io[path]}; });
-    // Samples in the C library have lost their callers, so they speak neither for nor against.
-    const std::vector<double> unknown = inclusive(Quantity::activity, [&](PathId path) {
-      return !is_plain_io[path] && is_detail(evidence_.region_of(path)) && is_of_libc(evidence_.region_of(path));
+    const std::vector<bool> is_plain_io = at_or_below([&](PathId path) {
+      return is_posix_call(path) ||
+             (all_bytes > 0 && encodes(evidence_.region_of(path)) && seconds(path) <= formatting * all_bytes);
     });
-    std::vector<bool> is_named(tree_.size());  // itself, or a caller
+    const std::vector<bool> is_named = at_or_below([&](PathId path) {
+      return tree_[path].parent.valid() && !is_plain_io[path] && is_fed(path, reporting) &&
+             is_named_for_io(evidence_.region_of(path));
+    });
+    const std::vector<double> plain =
+        inclusive(Quantity::activity, [&](PathId path) { return is_plain_io[path] && !is_named[path]; });
+    // Samples in the C library have lost their callers, so they speak neither for nor against.
+    const std::vector<double> other = inclusive(Quantity::activity, [&](PathId path) {
+      return !is_plain_io[path] && !is_named[path] && !is_of_libc(evidence_.region_of(path));
+    });
+    const std::vector<bool> is_within = at_or_below([&](PathId path) {
+      return is_named[path] || (tree_[path].parent.valid() && bytes_[path] > 0 && !evidence_.synchronises[path] &&
+                                plain[path] > most * (plain[path] + other[path]));
+    });
     for (PathId path{0}; path < tree_.size(); ++path) {
-      const PathId parent = tree_[path].parent;
-      is_named[path] = parent.valid() && (is_named[parent] || (!is_plain_io[path] && is_fed(path, reporting) &&
-                                                               is_named_for_io(evidence_.region_of(path))));
-    }
-    const std::vector<double> named = inclusive(Quantity::activity, [&](PathId path) { return bool{is_named[path]}; });
-    std::vector<bool> is_within(tree_.size());
-    for (PathId path{0}; path < tree_.size(); ++path) {
-      if (const PathId parent = tree_[path].parent; parent.valid()) {
-        const bool is_mostly_io =
-            bytes_[path] > 0 && !evidence_.synchronises[path] && plain[path] >= (time_[path] - unknown[path]) * 2 / 3;
-        const bool does_more = named[path] >= plain[path] * 0.9 && named[path] < time_[path] * 0.95;
-        is_within[path] = is_within[parent] || is_named[path] || (is_mostly_io && !does_more);
-      }
       if (is_within[path] || is_plain_io[path]) mark(path, is_within[path]);
     }
   }
@@ -107,6 +101,15 @@ class FileWork {
   }
   [[nodiscard]] bool is_fed(PathId path, double pace) const {
     return bytes_[path] > 0 && seconds(path) <= pace * bytes_[path];
+  }
+
+  /// By path: whether the test holds for it, or for a caller.
+  template <class Test>
+  [[nodiscard]] std::vector<bool> at_or_below(Test holds) const {
+    std::vector<bool> found;
+    for (PathId path{0}; path < tree_.size(); ++path)
+      found.push_back((tree_[path].parent.valid() && found[tree_[path].parent]) || holds(path));
+    return found;
   }
 
   template <class Test>
