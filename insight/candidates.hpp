@@ -50,6 +50,8 @@ void add_caused_waiting(Candidate& candidate, const Accounting& run);
 
 /// Step 1 (faults.cpp). Its waits have no ranks yet.
 Candidate explain_fault(const Accounting& run, const Fault& fault);
+/// The heaviest call path of the function that causes over a third of all waiting among ranks, if one does.
+PathId most_awaited_work(const Accounting& run);
 /// Or else (candidates.cpp): the few functions that lose most, worst first.
 std::vector<Candidate> find_candidates(const Accounting& run);
 /// The largest waits, whatever their causes. They have no ranks yet either.

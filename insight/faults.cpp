@@ -1,7 +1,9 @@
 // Explains a fault that the replay has found: what is lost, in which waits, and which function is to blame.
+#include <numeric>
 #include <set>
 
 #include "insight/devices.hpp"
+#include "insight/names.hpp"
 
 namespace scout::insight {
 namespace {
@@ -74,6 +76,14 @@ void charge_waits(Candidate& candidate, const Accounting& run, bool (Pattern::*i
   keep_largest(candidate.waits, most_waits, &Wait::seconds);
 }
 
+/// In a stripped program, the call that waits for its turn tells nothing. The work that it waits for may have a name.
+void name_by_work(Candidate& chain, const Accounting& run) {
+  const PathId caller = named_caller(run.dimensions, chain.place);
+  const PathId work =
+      caller.valid() && is_unnamed(run.dimensions.region_of(caller)) ? most_awaited_work(run) : PathId();
+  if (work.valid() && !is_unnamed(run.dimensions.region_of(work))) chain.place = work;
+}
+
 void charge_preemption(Candidate& candidate, const Accounting& run) {
   candidate.costs = {Metric::off_cpu_preempted};
   candidate.paths.clear();
@@ -86,6 +96,13 @@ void charge_preemption(Candidate& candidate, const Accounting& run) {
 
 }  // namespace
 
+PathId most_awaited_work(const Accounting& run) {
+  const std::vector<double> costs = sum_by_path(run, DelayCosts(run).of_ranks);
+  Candidate work;
+  blame_function(work, run, costs, [](PathId) { return true; });
+  return sum_over(work.paths, costs) > std::reduce(costs.begin(), costs.end()) / 3 ? work.place : PathId();
+}
+
 Candidate explain_fault(const Accounting& run, const Fault& fault) {
   using enum FindingKind;
   Candidate candidate{.kind = fault.kind, .place = fault.place, .paths = fault.paths, .costs = {}, .fault = &fault};
@@ -96,7 +113,10 @@ Candidate explain_fault(const Accounting& run, const Fault& fault) {
   const bool is_in_work = run.purposes[fault.place].category == Category::computation;
   switch (fault.kind) {
     case serial_chain:
-      if (!is_in_work) break;
+      if (!is_in_work) {
+        name_by_work(candidate, run);
+        break;
+      }
       [[fallthrough]];
     case moving_load: blame_function(candidate, run, sum_by_path(run, delays.of_ranks), is_own); [[fallthrough]];
     case late_ranks:

@@ -171,11 +171,7 @@ class CallWords {
     using enum FindingKind;
     switch (finding_.kind) {
       case needless_sync: return for_barrier();
-      case serial_chain:
-        return {fmt::format("The ranks work one after the other, and wait for their turn in {}", subject_),
-                "Even the busiest rank waits for much of the run." + awaited_work(),
-                "Pipeline the chain: pass results on in smaller pieces, or post the messages before the work.",
-                "no rank had to wait for its turn", true};
+      case serial_chain: return for_chain();
       case small_messages:
         return {
             fmt::format("{} is called {} for little data", subject_, count_of(calls_, "time")), traffic(),
@@ -213,19 +209,19 @@ class CallWords {
   }
 
   /// Names the function that causes most of the waiting among ranks, if there is one.
-  [[nodiscard]] std::string awaited_work() const {
-    const std::vector<double> costs = sum_by_path(run_, DelayCosts(run_).of_ranks);
-    std::vector<double> by_region(run_.dimensions.regions.size());
-    double all = 0;
-    for (PathId path{0}; path < costs.size(); ++path) {
-      all += costs[path];
-      if (run_.purposes[path].category == Category::computation)
-        by_region[run_.dimensions.tree[path].region] += costs[path];
+  [[nodiscard]] Words for_chain() const {
+    Words words{fmt::format("The ranks work one after the other, and wait for their turn in {}", subject_),
+                "Even the busiest rank waits for much of the run.",
+                "Pipeline the chain: pass results on in smaller pieces, or post the messages before the work.",
+                "no rank had to wait for its turn", true};
+    const PathId work = most_awaited_work(run_);
+    if (work == finding_.cause.path) {
+      words.title = fmt::format("The ranks run {} one after the other, and wait for their turn", subject_);
+    } else if (work.valid()) {
+      words.detail += fmt::format(" The ranks wait above all for each other's {}.",
+                                  quoted_name(run_.dimensions.region_of(work).name));
     }
-    const auto worst = std::ranges::max_element(by_region);
-    if (!(*worst > all / 3)) return {};
-    return fmt::format(" The ranks wait above all for each other's {}.",
-                       quoted_name(run_.dimensions.regions[static_cast<std::size_t>(worst - by_region.begin())].name));
+    return words;
   }
 
   [[nodiscard]] Words for_barrier() const {
@@ -367,9 +363,9 @@ void put_in_words(Finding& finding, const Accounting& run) {
     return word_shared_cores(finding, run);
   if (is_of_devices(finding.kind))
     return apply(device_words(finding, run, subject_of(run.dimensions, finding)), finding);
-  const bool computes = run.purposes[finding.cause.path].category == Category::computation;
+  const auto computes = [&](PathId path) { return run.purposes[path].category == Category::computation; };
   const bool is_in_work = finding.kind == serial_chain
-                              ? computes
+                              ? std::ranges::any_of(finding.paths, computes)
                               : std::ranges::count(std::array{needless_sync, small_messages, communication, file_io,
                                                               thread_overhead, waiting},
                                                    finding.kind) == 0;

@@ -47,6 +47,18 @@ void add_relay(TraceBuilder& trace) {
   trace.rank(2).collective("MPI_Allreduce", 0, 40, pair).compute(40, 50);
 }
 
+TEST(Findings, NameTheWorkOfAChainWhoseCallerHasNoName) {
+  const auto title_with = [](const std::string& caller) {
+    TraceBuilder trace(2);
+    trace.definitions.define_region({caller, OTF2_PARADIGM_SAMPLING});
+    trace.rank(0).enter(0, caller).call("dgemm", 0, 10).send(10, 10, {.to = 1}).receive(10, 20, {.from = 1}).leave(20);
+    trace.rank(1).enter(0, caller).receive(0, 10, {.from = 0}).call("dgemm", 10, 20).send(20, 20, {.to = 0}).leave(20);
+    return Assessed(trace).findings.at(0).title;
+  };
+  EXPECT_EQ(title_with("[app+0x1a20]"), "The ranks run `dgemm` one after the other, and wait for their turn");
+  EXPECT_THAT(title_with("factorise"), testing::EndsWith("wait for their turn in `MPI_Recv` in `factorise`"));
+}
+
 TEST(Findings, FollowACauseThroughAChainOfWaits) {
   TraceBuilder trace(3);
   add_relay(trace);
