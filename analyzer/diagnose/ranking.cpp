@@ -126,9 +126,11 @@ class Ranking {
 
  private:
   [[nodiscard]] double in_seconds(double share) const { return std::max(share * run_time_, threshold::seconds); }
-  /// A run that is not healthy anyway hears of smaller losses too.
+  /// A run that is not healthy anyway hears of smaller losses too. Not of its files: every program has some, and their
+  /// gain is that of having none.
   [[nodiscard]] double least(std::size_t i) const {
-    return in_seconds(std::max(threshold::fault, proposals_[i].least_gain / (chosen_ == 0 ? 1 : 2)));
+    const bool is_halved = chosen_ != 0 && proposals_[i].fault.kind != FindingKind::file_io;
+    return in_seconds(std::max(threshold::fault, proposals_[i].least_gain / (is_halved ? 2 : 1)));
   }
   [[nodiscard]] bool can_be_hidden(std::size_t i) const { return proposals_[i].least_gain <= threshold::blemish; }
   [[nodiscard]] unsigned with(Standing standing) const {

@@ -181,6 +181,32 @@ TEST(Gains, OfAFileIncludeTheWorkThatFeedsIt) {
   EXPECT_THAT(faults_of(trace), ElementsAre(Found{file_io, "MPI_File_write", 40, 40}));
 }
 
+TEST(Gains, OfFilesNeedAsMuchBesideAnotherFault) {
+  const auto faults_with = [](Ticks writing) {
+    Lockstep run(2);
+    return faults_of(run.add({{"solve", {100 - writing, 20 - writing}}, {"MPI_File_write", {writing, writing}}}).trace);
+  };
+  EXPECT_THAT(faults_with(8), ElementsAre(FieldsAre(testing::_, "solve", 40, 40)));
+  EXPECT_THAT(faults_with(12), ElementsAre(testing::_, Found{file_io, "MPI_File_write", 12, 52}));
+}
+
+TEST(Gains, OfFewerRegionsIncludeTheJitterOfTheirThreads) {
+  TraceBuilder trace(1);
+  const OTF2_CommRef team = trace.definitions.team(0, 2);
+  // Each region takes 10 to start and to end. Its threads work for 8 and 12, by turns.
+  for (Ticks begin = 0, own = 8; begin < 88; begin += 22, own = 20 - own) {
+    const auto work = [&](auto& thread, Ticks length) {
+      thread.parallel(begin + 5, team)
+          .compute(begin + 5, begin + 5 + length)
+          .end_parallel(begin + 5 + length, begin + 17);
+    };
+    work(trace.rank(0).fork(begin), own);
+    work(trace.thread(0, 1), 20 - own);
+    trace.rank(0).join(begin + 22);
+  }
+  EXPECT_THAT(faults_of(trace), ElementsAre(FieldsAre(thread_overhead, testing::_, 48, 48)));
+}
+
 TEST(Gains, WithinATeamReachItsMaster) {
   TraceBuilder trace(1);
   const OTF2_CommRef team = trace.definitions.team(0, 2);
