@@ -86,7 +86,7 @@ std::uint32_t Sites::current(Function function) {
   const std::lock_guard lock(unwinding);
   Known& known = find(function, false, unwinder_.unwind(callers, Unwinder::From::call));
   // Learning is slow, and may fail. It is for stacks that recur, and is tried ever less often.
-  constexpr std::uint32_t recurring = 64;
+  constexpr std::uint32_t recurring = 16;
   if (++known.visits >= recurring && std::has_single_bit(known.visits)) stacks_.learn(frame, known.site);
   return known.site;
 }
