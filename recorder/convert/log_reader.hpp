@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "log_format.hpp"
+#include "log_records.hpp"
 #include "scout/error.hpp"
 
 namespace scout::recorder {

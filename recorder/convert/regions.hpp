@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "io/otf2/writer.hpp"
-#include "log_format.hpp"
+#include "log_records.hpp"
 #include "symbols.hpp"
 
 namespace scout::recorder {

@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "log_format.hpp"
+#include "log_records.hpp"
 
 namespace scout::recorder {
 

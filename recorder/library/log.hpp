@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "log_format.hpp"
+#include "log_records.hpp"
 
 namespace scout::recorder {
 

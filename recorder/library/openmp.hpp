@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "log_format.hpp"
+#include "log_records.hpp"
 
 namespace scout::recorder {
 

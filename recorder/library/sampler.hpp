@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "hooks.hpp"
 #include "log_format.hpp"
 
 namespace scout::recorder {
