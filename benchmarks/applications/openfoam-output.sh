@@ -13,16 +13,8 @@ case ${1:-} in
   *) echo "usage: $0 faulty|fixed" >&2; exit 2 ;;
 esac
 
-export WM_PROJECT_DIR=/usr/share/openfoam
-cp -r /usr/share/doc/openfoam-examples/examples/incompressible/simpleFoam/pitzDaily/. .
-find 0 constant system -name '*.gz' -exec gunzip -f {} +
-cat > system/decomposeParDict << END
-FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
-numberOfSubdomains 2;
-method simple;
-simpleCoeffs { n (2 1 1); delta 0.001; }
-END
-sed -i -e '/^functions/,$d' -e 's/^endTime .*/endTime 100;/' -e "s/^writeInterval .*/writeInterval $interval;/" \
-  -e 's/^writeFormat .*/writeFormat ascii;/' -e 's/^writeCompression .*/writeCompression on;/' system/controlDict
-{ blockMesh && decomposePar -force; } > prepare.log 2>&1
-echo "env WM_PROJECT_DIR=$WM_PROJECT_DIR mpiexec -np 2 simpleFoam -parallel"
+# shellcheck source=benchmarks/applications/pitz-daily
+source "$(dirname "$0")/pitz-daily"
+copy_case 100 "$interval"
+sed -i -e 's/^writeFormat .*/writeFormat ascii;/' -e 's/^writeCompression .*/writeCompression on;/' system/controlDict
+decompose simple 'n (2 1 1); delta 0.001;'

@@ -13,20 +13,12 @@ case ${1:-} in
   *) echo "usage: $0 faulty|fixed" >&2; exit 2 ;;
 esac
 
-export WM_PROJECT_DIR=/usr/share/openfoam
-cp -r /usr/share/doc/openfoam-examples/examples/incompressible/simpleFoam/pitzDaily/. .
-find 0 constant system -name '*.gz' -exec gunzip -f {} +
-cat > system/decomposeParDict << END
-FoamFile { version 2.0; format ascii; class dictionary; object decomposeParDict; }
-numberOfSubdomains 2;
-method manual;
-manualCoeffs { dataFile "cellRanks"; }
-END
+# shellcheck source=benchmarks/applications/pitz-daily
+source "$(dirname "$0")/pitz-daily"
+copy_case 150 150
 awk -v cells="$cells" 'BEGIN {
   print "FoamFile { version 2.0; format ascii; class labelList; object cellRanks; }\n("
   for (cell = 0; cell < 12225; cell++) print (cell < cells ? 0 : 1)
   print ")"
 }' > constant/cellRanks
-sed -i -e '/^functions/,$d' -e 's/^endTime .*/endTime 150;/' -e 's/^writeInterval .*/writeInterval 150;/' system/controlDict
-{ blockMesh && decomposePar -force; } > prepare.log 2>&1
-echo "env WM_PROJECT_DIR=$WM_PROJECT_DIR mpiexec -np 2 simpleFoam -parallel"
+decompose manual 'dataFile "cellRanks";'
