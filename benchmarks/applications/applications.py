@@ -27,6 +27,7 @@ class Application:
     description: str  # of the fault
     fault: Fault
     result: str  # a shell command that prints what a run has computed; may be empty
+    overhead: float  # the most that recording should cost, as a share of the run
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Run:
     seconds: float
     result: str
     stated_overhead: float | None  # in seconds
+    calls: float = 0  # of MPI and parallel regions, that were recorded on each rank
 
 
 def read_application(script: Path) -> Application:
@@ -41,7 +43,9 @@ def read_application(script: Path) -> Application:
     try:
         fault = read_fault(header["kind"], header["cause"], header["rank"])
         packages = header["packages"].split()
-        return Application(script.stem, script.resolve(), packages, header["fault"], fault, header.get("result", ""))
+        overhead = float(header.get("overhead", "2%").removesuffix("%")) / 100
+        result = header.get("result", "")
+        return Application(script.stem, script.resolve(), packages, header["fault"], fault, result, overhead)
     except KeyError as key:
         raise BenchmarkError(f"{script} lacks {key}") from key
     except (ValueError, re.error) as error:
@@ -81,6 +85,14 @@ def stated_overhead(message: str) -> float | None:
     return float(stated[1]) * SECONDS_PER_UNIT[stated[2]] if stated else None
 
 
+def recorded_calls(message: str) -> float:
+    def count(noun: str) -> int:
+        found = re.search(rf"^scout: recorded .*?([\d,]+) {noun}", message, re.MULTILINE)
+        return int(found[1].replace(",", "")) if found else 0
+
+    return (count("MPI call") + count("parallel region")) / max(count("rank"), 1)
+
+
 class Setup:
     """The input of an application, faulty or fixed. Each run gets a fresh copy."""
 
@@ -101,4 +113,4 @@ class Setup:
         streams = run("timeout", SECONDS_AT_MOST, "env", SHARED_MEMORY, *recorder, *keeper, *self.command, cwd=folder)
         (folder / "output.txt").write_text(streams.output)
         result = run("bash", "-c", self.application.result, cwd=folder).output
-        return Run(elapsed(folder), result, stated_overhead(streams.errors))
+        return Run(elapsed(folder), result, stated_overhead(streams.errors), recorded_calls(streams.errors))

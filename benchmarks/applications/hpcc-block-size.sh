@@ -5,6 +5,7 @@
 # kind: late_ranks|serial_chain|moving_load|uneven_decomposition
 # cause: HPL_|dgemm|dtrsm
 # rank:
+# overhead: 5%
 # result: grep -E '^(Success|HPL_(Rnorm|Xnorm)I|MPIRandomAccess_Errors|PTRANS_residual|MPIFFT_maxErr)=' hpccoutf.txt
 set -euo pipefail
 case ${1:-} in

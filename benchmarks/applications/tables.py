@@ -81,6 +81,8 @@ def diagnosis_table(applications: list[Application], arguments: argparse.Namespa
 def overhead_cells(_: Application, overhead: Overhead) -> list[str]:
     uncertainty = f" ± {overhead.uncertainty:.1%}" if len(overhead.pairs) > 2 else ""
     return [f"{overhead.seconds:.2f} s", f"{overhead.measured:+.1%}{uncertainty}",
+            "" if overhead.per_call is None else f"{overhead.per_call * 1e6:.2f} µs",
+            "yes" if overhead.is_small else "**no**",
             "none" if overhead.stated is None else f"{overhead.stated:.1%}", "yes" if overhead.is_honest else "**no**",
             {True: "unchanged", False: "**changed**", None: "not comparable"}[overhead.is_output_unchanged]]
 
@@ -89,11 +91,12 @@ def overhead_table(applications: list[Application], arguments: argparse.Namespac
     def trial(application: Application) -> Overhead:
         return measure_overhead(application, arguments.variant, arguments.scout, arguments.overhead)
 
-    headings = ["Run time", "Measured overhead", "Stated", "They agree", "Output"]
+    headings = ["Run time", "Measured overhead", "Per call", "Small", "Stated", "They agree", "Output"]
     overheads = list(rows(headings, applications, trial, overhead_cells))
     failures = [False] * (len(applications) - len(overheads))
     outputs = [one.is_output_unchanged for one in overheads if one.is_output_unchanged is not None]
     return [
+        Score("Overheads that are small", [one.is_small for one in overheads] + failures, 100),
         Score("Stated within a factor of 1.5, or 1%", [one.is_honest for one in overheads], 100),
         Score("Outputs that are unchanged", outputs + failures, 100),
     ]

@@ -16,6 +16,9 @@ from scoring import Json, Prediction, names
 
 VARIANTS = ["faulty", "fixed"]
 TOLERANCE = 0.10
+# Where calls follow each other faster than this, the goal is a cost for each, and not a share of the run. In seconds.
+QUICK_CALLS = 10e-6
+COST_OF_A_CALL = 0.15e-6
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ class Overhead:
     """Each is a share of the unrecorded run's time."""
 
     pairs: list[tuple[Run, Run]]  # unrecorded, recorded
+    goal: float
 
     @property
     def seconds(self) -> float:
@@ -99,6 +103,16 @@ class Overhead:
     def stated(self) -> float | None:
         stated = [recorded.stated_overhead for _, recorded in self.pairs if recorded.stated_overhead is not None]
         return median(stated) / self.seconds if stated else None
+
+    @property
+    def per_call(self) -> float | None:
+        """In seconds, if the calls are quick."""
+        calls = median(recorded.calls for _, recorded in self.pairs)
+        return self.measured * self.seconds / calls if self.seconds < QUICK_CALLS * calls else None
+
+    @property
+    def is_small(self) -> bool:
+        return self.measured <= self.goal if self.per_call is None else self.per_call <= COST_OF_A_CALL
 
     @property
     def is_honest(self) -> bool:
@@ -124,4 +138,4 @@ def measure_overhead(application: Application, variant: str, scout: Path, pairs:
             order = [None, scout] if number % 2 == 0 else [scout, None]  # so that a drift of the machine cancels
             runs = {recorder: setup.run(folder, recorder) for recorder in order}
             results.append((runs[None], runs[scout]))
-    return Overhead(results)
+    return Overhead(results, application.overhead)

@@ -3,7 +3,7 @@
 import unittest
 from pathlib import Path
 
-from applications import HERE, Run, read_applications, stated_overhead, with_stopwatch
+from applications import HERE, Run, read_applications, recorded_calls, stated_overhead, with_stopwatch
 from cases import read_fault
 from scoring import Json
 from trials import Diagnosis, Overhead, diagnosis_of
@@ -21,8 +21,8 @@ def diagnose(faulty: list[Json], fixed: list[Json]) -> Diagnosis:
     return diagnosis_of(FAULT, {"faulty": 10, "fixed": 7}, reports, outside=2)
 
 
-def overhead(seconds: float, stated: float | None, result: str = "42") -> Overhead:
-    return Overhead([(Run(10, "42", None), Run(time, result, stated)) for time in (seconds, 99, seconds)])
+def overhead(seconds: float, stated: float | None, result: str = "42", calls: float = 0) -> Overhead:
+    return Overhead([(Run(10, "42", None), Run(time, result, stated, calls)) for time in (seconds, 99, seconds)], 0.02)
 
 
 class Applications(unittest.TestCase):
@@ -45,6 +45,14 @@ class Applications(unittest.TestCase):
         verdicts = [overhead(13, stated).is_honest for stated in (None, 1.9, 2.1, 4.4, 4.6)]
         self.assertEqual(verdicts, [False, False, True, True, False])
         self.assertEqual([overhead(10, stated).is_honest for stated in (0.09, 0.11)], [True, False])
+
+    def test_quick_calls_are_held_to_a_cost_for_each(self) -> None:
+        self.assertEqual([overhead(seconds, 0, calls=9e5).is_small for seconds in (10.19, 10.21)], [True, False])
+        self.assertEqual([overhead(seconds, 0, calls=1e7).is_small for seconds in (11.4, 11.6)], [True, False])
+
+    def test_the_calls_are_those_of_one_rank(self) -> None:
+        self.assertEqual(recorded_calls("scout: recorded 3,000 MPI calls on 2 ranks, with 10 parallel regions"), 1505)
+        self.assertEqual(recorded_calls("scout: recorded a program without MPI, with 1,024 parallel regions"), 1024)
 
     def test_a_changed_output_is_seen(self) -> None:
         self.assertIs(overhead(10, 0).is_output_unchanged, True)
