@@ -5,7 +5,6 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/statfs.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -30,13 +29,13 @@ void* map(int file, std::uint64_t offset, std::size_t size) {
   return mapped;
 }
 
-/// Written zeros get large pages of the file's cache. That halves the cost of mapping them.
+/// Written zeros get large pages of the file's cache, which halves the cost of mapping them. Yet larger pieces would
+/// get huge pages, which a virtual machine may first have to fetch from its host.
 void write_zeros(int file, std::uint64_t from, std::uint64_t to) {
-  static std::array<char, block> zeros;
-  std::array<iovec, largest_window / block + 2> blocks;
-  blocks.fill({zeros.data(), block});
-  const auto count = static_cast<int>(std::min<std::uint64_t>(blocks.size(), (to - from) / block));
-  [[maybe_unused]] const auto written = pwritev(file, blocks.data(), count, static_cast<off_t>(from));
+  static std::array<char, 4 * block> zeros;
+  while (from < to &&
+         pwrite(file, zeros.data(), std::min<std::uint64_t>(zeros.size(), to - from), static_cast<off_t>(from)) > 0)
+    from += zeros.size();
 }
 
 /// Whoever reads a file of such a system does so through this kernel, which has what was written to a mapping.
