@@ -1,8 +1,6 @@
 // Follows requests from their start to their completion.
 #include <atomic>
 #include <deque>
-#include <map>
-#include <tuple>
 #include <utility>
 
 #include "handles.hpp"
@@ -24,25 +22,32 @@ struct Active {
 /// the oldest operation of its own, or else the oldest of another.
 class ActiveRequests {
  public:
-  void add(MPI_Request handle, std::uint32_t thread, const Active& active) {
+  void add(MPI_Request handle, std::uint32_t thread, const Operation& operation, std::uint64_t request) {
     const std::lock_guard lock(mutex_);
-    if (spare_.empty()) {
-      active_.emplace(Key(handle, thread, active.request), active);
-    } else {
-      spare_.back().key() = {handle, thread, active.request};
-      spare_.back().mapped() = active;
-      active_.insert(std::move(spare_.back()));
-      spare_.pop_back();
-    }
-    if (active.operation.is_on_file()) ++files_;
+    Entry* entry = spare_ != nullptr ? std::exchange(spare_, spare_->next) : &entries_.emplace_back();
+    entry->active.operation = operation;
+    entry->active.request = request;
+    entry->active.is_cancelling = entry->active.is_logged = false;
+    entry->thread = thread;
+    entry->next = nullptr;
+    Queue& queue = by_handle_[handle];
+    (queue.first == nullptr ? queue.first : queue.last->next) = entry;
+    queue.last = entry;
+    if (operation.is_on_file()) ++files_;
   }
 
   std::optional<Active> take(MPI_Request handle, std::uint32_t thread) {
     const std::lock_guard lock(mutex_);
-    const auto found = find(handle, thread);
-    if (found == active_.end()) return std::nullopt;
-    if (found->second.operation.is_on_file()) --files_;
-    return spare_.emplace_back(active_.extract(found)).mapped();
+    const auto found = by_handle_.find(handle);
+    if (found == by_handle_.end()) return std::nullopt;
+    Queue& queue = found->second;
+    const auto [before, entry] = queue.find(thread);
+    (before == nullptr ? queue.first : before->next) = entry->next;
+    if (entry == queue.last) queue.last = before;
+    if (queue.first == nullptr) by_handle_.erase(found);
+    entry->next = std::exchange(spare_, entry);
+    if (entry->active.operation.is_on_file()) --files_;
+    return entry->active;
   }
 
   /// The request of one of these handles if all that are active are on files, or else 0.
@@ -50,10 +55,10 @@ class ActiveRequests {
     const std::lock_guard lock(mutex_);
     std::uint64_t request = 0;
     for (MPI_Request handle : handles) {
-      const auto found = find(handle, thread);
-      if (found == active_.end()) continue;
-      if (!found->second.operation.is_on_file()) return 0;
-      request = found->second.request;
+      const Active* active = find(handle, thread);
+      if (active == nullptr) continue;
+      if (!active->operation.is_on_file()) return 0;
+      request = active->request;
     }
     return request;
   }
@@ -62,29 +67,45 @@ class ActiveRequests {
   /// Sets a flag of the operation. Returns what it was before.
   std::optional<Active> mark(MPI_Request handle, std::uint32_t thread, bool Active::*flag) {
     const std::lock_guard lock(mutex_);
-    const auto found = find(handle, thread);
-    if (found == active_.end()) return std::nullopt;
-    const Active before = found->second;
-    found->second.*flag = true;
+    Active* active = find(handle, thread);
+    if (active == nullptr) return std::nullopt;
+    const Active before = *active;
+    active->*flag = true;
     return before;
   }
 
  private:
-  using Key = std::tuple<MPI_Request, std::uint32_t, std::uint64_t>;
-
-  using Table = std::map<Key, Active>;
-
-  Table::iterator find(MPI_Request handle, std::uint32_t thread) {
-    for (const std::uint32_t first_thread : {thread, 0U}) {
-      const auto found = active_.lower_bound({handle, first_thread, 0});
-      if (found != active_.end() && std::get<0>(found->first) == handle) return found;
+  struct Entry {
+    Active active;
+    std::uint32_t thread;
+    Entry* next;
+  };
+  /// Those of one handle, oldest first. It is never empty.
+  struct Queue {
+    /// Returns the entry before it too, if there is one. A long queue is of sends that have finished, so any will do.
+    [[nodiscard]] std::pair<Entry*, Entry*> find(std::uint32_t thread) const {
+      constexpr int longest_search = 64;
+      Entry* before = nullptr;
+      Entry* entry = first;
+      for (int i = 0; i < longest_search && entry != nullptr; ++i, before = std::exchange(entry, entry->next)) {
+        if (entry->thread == thread) return {before, entry};
+      }
+      return {nullptr, first};
     }
-    return active_.end();
+
+    Entry* first = nullptr;
+    Entry* last = nullptr;
+  };
+
+  Active* find(MPI_Request handle, std::uint32_t thread) {
+    const auto found = by_handle_.find(handle);
+    return found != by_handle_.end() ? &found->second.find(thread).second->active : nullptr;
   }
 
   MpiMutex mutex_;
-  Table active_;
-  std::vector<Table::node_type> spare_;  ///< cheaper than the allocator
+  boost::unordered_flat_map<MPI_Request, Queue> by_handle_;
+  std::deque<Entry> entries_;
+  Entry* spare_ = nullptr;
   std::atomic<int> files_ = 0;
 };
 
@@ -204,7 +225,7 @@ void post(Call& call, NewRequest started, const Operation& operation) {
     call.log(record::Request{operation.is_receive() ? Step::receive_posted : Step::collective_posted, request},
              std::span(&posting, 1));
   }
-  active_requests.add(*started.handle, call.thread().number(), {operation, request});
+  active_requests.add(*started.handle, call.thread().number(), operation, request);
 }
 
 void start(Call& call, int count, const MPI_Request* requests) {
