@@ -1,7 +1,6 @@
 #include "analyzer/causes/cause_intervals.hpp"
 
 #include "analyzer/causes/last_synchronisations.hpp"
-#include "model/sort.hpp"
 
 namespace scout {
 namespace {
@@ -52,6 +51,7 @@ class IntervalSender {
 
   void run(const ByLocation<Thread>& threads) {
     for (const Thread& thread : threads) {
+      points_ = waits_.points[thread.location].size();
       activity_.turn_to(thread, waits_.points[thread.location]);
       last_syncs_.walk(
           thread, [&](const CausePoint& cause_point, Place place) { send_to_waiter(cause_point, place); },
@@ -81,7 +81,7 @@ class IntervalSender {
     varint::put(out, static_cast<std::uint64_t>(waiting));
     // Decided as the reader will: the sum from a damaged trace may not fit a varint.
     if (varint::get(head) > 0) {
-      varint::put(out, start.place.point);
+      varint::put(out, points_ - end.point);
       varint::put(out, end.point - start.place.point);
       varint::put(out, main_wait);
       mark_upstream({start.place.point, end.point});
@@ -163,7 +163,7 @@ class IntervalSender {
   }
 
   void receive(const SharedIntervals& head, const std::byte* intervals) {
-    intervals_.shared_.push_back({head.cause.key(), intervals_.bytes_.size()});
+    intervals_.shared_[head.cause.key()] = intervals_.bytes_.size();
     intervals_.bytes_.append({intervals, head.size});
   }
 
@@ -180,6 +180,7 @@ class IntervalSender {
   TimeVectorCodec codec_;
   Activity activity_;
   LastSynchronisations last_syncs_;
+  std::size_t points_ = 0;  ///< of the thread at hand
   Column<std::byte> written_;
   Column<PointRange> upstream_;
   Mailbox<PairwiseInterval, SharedIntervals> mail_;
@@ -201,32 +202,38 @@ CauseIntervals::CauseIntervals(const Context& context, const LocalTrace& trace, 
     offsets_[thread.location] = offsets.cut();
   }
   IntervalSender(context, trace, waits, *this).run(trace.threads);
-  sort_by(shared_, [](const Shared& shared) { return shared.cause; });
 }
 
-// A thread asks for the intervals of one cause in order, so the next is seldom far.
-const CauseIntervals::Shared& CauseIntervals::shared_by(Ref cause) const {
-  constexpr std::size_t near = 8;
-  std::size_t& found = last_found_[cause.location % last_found_.size()];
-  const Shared* close = shared_.begin() + std::min(found + near, shared_.size() - 1);
-  const bool is_near = shared_[found].cause <= cause.key() && cause.key() <= close->cause;
-  const std::span<const Shared> range = is_near ? std::span<const Shared>(&shared_[found], close + 1) : shared_.rows();
-  found =
-      static_cast<std::size_t>(&*std::ranges::lower_bound(range, cause.key(), {}, &Shared::cause) - shared_.begin());
-  return shared_[found];
+// GCC drops the call of a function that only prefetches.
+[[gnu::always_inline]] inline void CauseIntervals::look_ahead(std::size_t point) const {
+  constexpr std::size_t distance = 8;
+  __builtin_prefetch(bytes_.data() + current_[std::min(point + distance, current_.size() - 1)]);
 }
 
-CauseInterval CauseIntervals::for_wait(const SyncPoint& wait, LocationId location, std::uint32_t point,
-                                       Rank rank) const {
-  if (describe(wait.sync.kind()).is_pairwise()) return read_interval(&bytes_[offsets_[location][point]]);
-  const std::byte* table = &bytes_[shared_by(wait.cause).offset];
-  const std::size_t count = varint::get(table);
-  const auto run = [&](std::size_t index) { return unpacked<Run>(table + index * sizeof(Run)); };
-  std::size_t found = 0;
-  for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
-    if (found + step < count && run(found + step).first <= rank) found += step;
+// Intervals lie in the order in which they came. Finding all of a thread's at once lets their loads overlap.
+void CauseIntervals::turn_to(const Thread& thread, Rank rank, std::span<const SyncPoint> points) {
+  current_ = std::move(offsets_[thread.location]);
+  const auto is_shared = [](const SyncPoint& point) { return point.wait != 0 && !describe(point.sync.kind()).is_pairwise(); };
+  for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
+    if (is_shared(points[i])) current_[i] = shared_.at(points[i].cause.key());
   }
-  return read_interval(table + count * sizeof(Run) + run(found).offset);
+  for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
+    look_ahead(i);
+    if (!is_shared(points[i])) continue;
+    const std::byte* table = &bytes_[current_[i]];
+    const std::size_t count = varint::get(table);
+    const auto run = [&](std::size_t index) { return unpacked<Run>(table + index * sizeof(Run)); };
+    std::size_t found = 0;
+    for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
+      if (found + step < count && run(found + step).first <= rank) found += step;
+    }
+    current_[i] = static_cast<std::size_t>(table - bytes_.data()) + count * sizeof(Run) + run(found).offset;
+  }
+}
+
+CauseInterval CauseIntervals::for_wait(std::uint32_t point) const {
+  look_ahead(point);
+  return read_interval(&bytes_[current_[point]]);
 }
 
 }  // namespace scout

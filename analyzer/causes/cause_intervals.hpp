@@ -2,15 +2,16 @@
 // out the cost, so that no process pays for being everybody's cause.
 #pragma once
 
-#include <array>
-
 #include "analyzer/causes/activity.hpp"
+#include "model/large_map.hpp"
 #include "model/varint.hpp"
 
 namespace scout {
 
 /// A range of a thread's points.
 struct PointRange {
+  bool operator==(const PointRange&) const = default;
+
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
 };
@@ -29,12 +30,14 @@ class TimeVectorCodec {
     if (!fits) [[unlikely]]
       varint::put(out, bits);
   }
-  [[gnu::always_inline]] void for_each(const std::byte* at, auto visit) const {
+  /// Returns the end of the list.
+  [[gnu::always_inline]] const std::byte* for_each(const std::byte* at, auto visit) const {
     const int path_bits = path_bits_;
     while (const std::uint64_t both = varint::get(at)) {
       const auto ticks = static_cast<Ticks>(both >> path_bits);
       visit(PathId{(both & ((1U << path_bits) - 1)) - 1}, ticks != 0 ? ticks : varint::get<Ticks>(at));
     }
+    return at;
   }
 
  private:
@@ -44,7 +47,7 @@ class TimeVectorCodec {
 /// The cause's side of the interval that ends with a wait.
 struct CauseInterval {
   Ticks waiting = 0;                    ///< of the cause itself
-  PointRange upstream;                  ///< where, if it did wait
+  PointRange upstream;                  ///< where, if it did wait; counted from its last point back
   PathId main_wait;                     ///< the call path that most of it was in
   const std::byte* activity = nullptr;  ///< a packed time vector
 };
@@ -54,8 +57,9 @@ class CauseIntervals {
   /// All workers measure and send their intervals.
   CauseIntervals(const Context& context, const LocalTrace& trace, const Waits& waits);
 
-  [[nodiscard]] CauseInterval for_wait(const SyncPoint& wait, LocationId location, std::uint32_t point,
-                                       Rank rank) const;
+  void turn_to(const Thread& thread, Rank rank, std::span<const SyncPoint> points);
+  /// Of that thread. Asking in order is quickest.
+  [[nodiscard]] CauseInterval for_wait(std::uint32_t point) const;
   /// The points of a thread that lie upstream of some wait, in order.
   [[nodiscard]] std::span<const PointRange> upstream_on(const Thread& thread) const {
     return upstream_[thread.location].rows();
@@ -64,18 +68,13 @@ class CauseIntervals {
  private:
   friend class IntervalSender;
 
-  struct Shared {
-    std::uint64_t cause;
-    std::uint64_t offset;
-  };
-
-  [[nodiscard]] const Shared& shared_by(Ref cause) const;
+  inline void look_ahead(std::size_t point) const;
 
   Column<std::byte> bytes_;
   ByLocation<Slice<std::uint64_t>> offsets_;  ///< by point, for pairwise waits
-  /// For all others, sorted by cause. Each has a table of runs of ranks, then an interval for each distinct run.
-  Column<Shared> shared_;
-  mutable std::array<std::size_t, 256> last_found_{};  ///< by the cause's location, roughly
+  /// For all others, by cause. Each has a table of runs of ranks, then an interval for each distinct run.
+  LargeMap<std::uint64_t, std::uint64_t> shared_;
+  Slice<std::uint64_t> current_;  ///< the offsets of the thread at hand, for all its waits
   ByLocation<Slice<PointRange>> upstream_;
 };
 

@@ -19,10 +19,14 @@ namespace scout {
 class Network;
 struct WorkerGroup;
 
+/// Of the calling thread.
+double cpu_seconds();
+
 /// What a worker has spent on communication.
 struct Traffic {
   std::uint64_t rounds = 0;
   std::uint64_t bytes = 0;  ///< sent to other processes
+  double waiting = 0;       ///< seconds of its CPU time that went on looking out for them
 };
 
 /// One worker's end. Unless a function says otherwise, all workers call it, in the same order. If any worker fails, the
@@ -69,11 +73,6 @@ class Exchange {
     return std::static_pointer_cast<T>(share_pointer(is_leader() ? std::shared_ptr<const void>(make()) : nullptr));
   }
 
-  /// Messages between leaders, outside rounds. `work` does a bounded amount, may call `send_async`, and returns whether
-  /// it has more to do. Returns when no leader has, and nothing is under way.
-  void run_until_quiescent(const std::function<bool()>& work, const Receiver& receive);
-  void send_async(WorkerId leader, Bytes bytes);
-
   // What a `Mailbox` is made of.
 
   /// Room for bytes that go out with the next round.
@@ -87,6 +86,9 @@ class Exchange {
   [[nodiscard]] bool is_round_full() const { return pending_ >= round_size_; }
   /// Delivers what was appended. Returns whether any worker had sent something, or said that it has more.
   bool round(bool has_more, const Receiver& receive);
+  /// Delivers what is appended as soon as `work` returns, without rounds. That does a bounded amount, and returns
+  /// whether it has more to do. Returns when no worker has, and nothing is under way.
+  void run_until_quiescent(const std::function<bool()>& work, const Receiver& receive);
   /// Takes part in a last round, to tell the others that this worker has failed.
   void abandon();
 
@@ -100,6 +102,9 @@ class Exchange {
 
   [[gnu::noinline]] void make_room(WorkerId to, std::size_t count);
   void send(WorkerId to, const Bytes& bytes) { std::ranges::copy(bytes, append(to, bytes.size())); }
+  /// Moves what was appended to the end of `messages`.
+  void seal(std::vector<Bytes>& messages);
+  void deliver(Bytes& message, const Receiver& receive);
   std::shared_ptr<void> share_pointer(std::shared_ptr<const void> object);
 
   WorkerGroup& group_;
@@ -152,6 +157,10 @@ std::shared_ptr<const T> Exchange::broadcast(auto make) {
 template <class Record>
 concept HasTail = Record::has_tail;
 
+/// A record of which a handler takes a span: those that came one after the other, up to that many.
+template <class Record>
+concept ComesInBatches = Record::batch_size > 0;
+
 /// An all-to-all of typed records, in rounds of bounded size. All workers open one, post what they have, and call
 /// `finish`. Records from one worker arrive in order. They arrive during `post` and `finish`, at a handler that may
 /// itself `reply`.
@@ -161,9 +170,9 @@ class Mailbox {
   /// `handle` takes each kind of record. A record with a tail comes with a pointer to it.
   Mailbox(Exchange& exchange, auto handle)
       : exchange_(exchange), receive_([handle](WorkerId, std::span<const std::byte> bytes) mutable {
-          for (const std::byte* at = bytes.data(); at != bytes.data() + bytes.size();) {
+          for (const std::byte *at = bytes.data(), *end = at + bytes.size(); at != end;) {
             const std::byte tag = *at++;
-            static_cast<void>(((tag == tag_of<Records>() && (open<Records>(at, handle), true)) || ...));
+            static_cast<void>(((tag == tag_of<Records>() && (open<Records>(at, end, handle), true)) || ...));
           }
         }) {}
 
@@ -187,6 +196,8 @@ class Mailbox {
     while (exchange_.round(false, receive_)) {
     }
   }
+  /// In place of `finish`, for chains of replies that are too long to spend a round on each. `work` may `reply`.
+  void run_until_quiescent(const std::function<bool()>& work) { exchange_.run_until_quiescent(work, receive_); }
 
  private:
   template <class Record>
@@ -196,8 +207,19 @@ class Mailbox {
     return static_cast<std::byte>(tag);
   }
 
+  template <ComesInBatches Record>
+  static void open(const std::byte*& at, const std::byte* end, auto& handle) {
+    alignas(Record) std::byte batch[Record::batch_size][sizeof(Record)];
+    std::size_t count = 0;
+    for (;; ++at) {
+      std::memcpy(batch[count++], std::exchange(at, at + sizeof(Record)), sizeof(Record));
+      if (count == Record::batch_size || at == end || *at != tag_of<Record>()) break;
+    }
+    handle(std::span(reinterpret_cast<const Record*>(batch), count));
+  }
+
   template <class Record>
-  static void open(const std::byte*& at, auto& handle) {
+  static void open(const std::byte*& at, const std::byte*, auto& handle) {
     Record record;
     std::memcpy(&record, at, sizeof record);
     at += sizeof record;
