@@ -16,25 +16,41 @@ namespace {
 
 const auto cpus_of_node = static_cast<std::uint32_t>(sysconf(_SC_NPROCESSORS_ONLN));
 
+rusage own_usage() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage;
+}
+
 }  // namespace
+
+// Reading the CPU clock lets the scheduler end a time slice at once, and not at its next tick. Just before a send, that
+// costs ranks on one core a whole round. So a thread that competes for its core reads it only after a switch.
+bool Scheduling::has_kept_contested_core(Nanoseconds time) const {
+  constexpr Nanoseconds longest_slice = 10'000'000;
+  if (time - displaced_at_ > longest_slice) return false;
+  const rusage usage = own_usage();
+  return usage.ru_nvcsw == yields_ && usage.ru_nivcsw == displacements_;
+}
 
 void Scheduling::update(Log& log, Nanoseconds time) {
   constexpr Nanoseconds noise = 10'000;
   constexpr Nanoseconds reading_interval = 1'000'000;  // a reading takes some microseconds
   constexpr Nanoseconds binding_interval = 100'000'000;
+  if (has_kept_contested_core(time)) return;
   const bool is_first = scheduler_read_at_ == 0;
   const Nanoseconds off = time - now(CLOCK_THREAD_CPUTIME_ID) - off_cpu_;
   off_cpu_ += off;
   const bool is_due = is_first || time - scheduler_read_at_ > binding_interval;
   if (!is_due && off < noise) return;
 
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
+  const rusage usage = own_usage();
   const bool has_yielded = std::exchange(yields_, usage.ru_nvcsw) != usage.ru_nvcsw;
   const bool was_displaced = std::exchange(displacements_, usage.ru_nivcsw) != usage.ru_nivcsw;
   if (is_due || (has_yielded && time - scheduler_read_at_ > reading_interval)) read_scheduler(log, time);
   if (is_first) preempted_ = queued_;
   if (is_first || off < noise) return;
+  if (was_displaced) displaced_at_ = time;
   const Nanoseconds preempted = has_yielded ? std::clamp<Nanoseconds>(queued_ - preempted_, 0, off) : off;
   // The scheduler does not count what a hypervisor takes.
   if (has_yielded || was_displaced) preempted_ += preempted;

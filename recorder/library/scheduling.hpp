@@ -15,11 +15,13 @@ class Scheduling {
   void update(Log& log, Nanoseconds time);
 
  private:
+  [[nodiscard]] bool has_kept_contested_core(Nanoseconds time) const;
   void read_scheduler(Log& log, Nanoseconds time);
 
   Nanoseconds off_cpu_ = 0;  ///< the difference of the two clocks
   long yields_ = 0;
   long displacements_ = 0;
+  Nanoseconds displaced_at_ = 0;
   Nanoseconds scheduler_read_at_ = 0;
   Nanoseconds queued_ = 0;     ///< the time that the scheduler has counted
   Nanoseconds preempted_ = 0;  ///< the part of it that is logged
