@@ -150,6 +150,25 @@ TEST(RootCauses, SeeNoCycleIfAScanIsCompletedOutOfRankOrder) {
   EXPECT_TRUE(analyze(trace, {.time_correction = TimeCorrection::always}).defects().empty());
 }
 
+TEST(RootCauses, LookBackToACommunicatorThatManyOthersFollowed) {
+  for (const std::uint32_t size : {2U, 6U}) {
+    TraceBuilder trace(12 + size);
+    const auto barrier_with = [&](std::uint32_t partner, Ticks time) {
+      std::vector<std::uint32_t> members{0, partner};
+      while (members.size() < size) members.push_back(static_cast<std::uint32_t>(12 + members.size()));
+      const Part part{.communicator = trace.definitions.communicator(members)};
+      for (const std::uint32_t rank : members) trace.rank(rank).barrier(time, time, part);
+    };
+    trace.rank(0).call("before", 0, 50);
+    barrier_with(1, 50);
+    trace.rank(0).call("after", 50, 80);
+    for (std::uint32_t partner = 2; partner < 12; ++partner) barrier_with(partner, 80);
+    trace.rank(0).send(80, 80, {.to = 1});
+    trace.rank(1).receive(50, 80, {.from = 0});
+    EXPECT_TRUE(analyze(trace).has("delay_latesender", {{"main/after@0", 30}})) << size << " members";
+  }
+}
+
 TEST(RootCauses, EndOnWaitsThatCauseEachOther) {
   TraceBuilder trace(4);
   for (std::uint32_t rank = 0; rank < 4; ++rank) {
