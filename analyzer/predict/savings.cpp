@@ -145,9 +145,12 @@ void Savings::add_teams() {
     const RemedyTables::Path& barrier = paths_[thread_.calls[loss.row].path];
     if (barrier.is_balanced_barrier) add(tables_.late_threads, loss.to_uneven_work);
     add(tables_.locks, loss.to_locks);
+    // Threads that differ by less than it takes to meet only jitter, which evens out when they meet less often.
+    const Ticks delays = std::max<Ticks>(0, loss.to_delays);
+    const Ticks jitter = loss.to_uneven_work < delays ? Ticks{loss.to_uneven_work} : 0;
     // The runtime is slow there only because its threads have no core.
     barrier.is_preempted_barrier ? add(tables_.preemption, loss.to_delays)
-                                 : add(tables_.thread_overhead, std::max<Ticks>(0, loss.to_delays));
+                                 : add(tables_.thread_overhead, delays + jitter);
   }
 }
 

@@ -1,8 +1,6 @@
 // Follows requests from their start to their completion.
 #include <atomic>
 #include <deque>
-#include <map>
-#include <tuple>
 #include <utility>
 
 #include "handles.hpp"
@@ -24,25 +22,32 @@ struct Active {
 /// the oldest operation of its own, or else the oldest of another.
 class ActiveRequests {
  public:
-  void add(MPI_Request handle, std::uint32_t thread, const Active& active) {
+  void add(MPI_Request handle, std::uint32_t thread, const Operation& operation, std::uint64_t request) {
     const std::lock_guard lock(mutex_);
-    if (spare_.empty()) {
-      active_.emplace(Key(handle, thread, active.request), active);
-    } else {
-      spare_.back().key() = {handle, thread, active.request};
-      spare_.back().mapped() = active;
-      active_.insert(std::move(spare_.back()));
-      spare_.pop_back();
-    }
-    if (active.operation.is_on_file()) ++files_;
+    Entry* entry = spare_ != nullptr ? std::exchange(spare_, spare_->next) : &entries_.emplace_back();
+    entry->active.operation = operation;
+    entry->active.request = request;
+    entry->active.is_cancelling = entry->active.is_logged = false;
+    entry->thread = thread;
+    entry->next = nullptr;
+    Queue& queue = by_handle_[handle];
+    (queue.first == nullptr ? queue.first : queue.last->next) = entry;
+    queue.last = entry;
+    if (operation.is_on_file()) ++files_;
   }
 
   std::optional<Active> take(MPI_Request handle, std::uint32_t thread) {
     const std::lock_guard lock(mutex_);
-    const auto found = find(handle, thread);
-    if (found == active_.end()) return std::nullopt;
-    if (found->second.operation.is_on_file()) --files_;
-    return spare_.emplace_back(active_.extract(found)).mapped();
+    const auto found = by_handle_.find(handle);
+    if (found == by_handle_.end()) return std::nullopt;
+    Queue& queue = found->second;
+    const auto [before, entry] = queue.find(thread);
+    (before == nullptr ? queue.first : before->next) = entry->next;
+    if (entry == queue.last) queue.last = before;
+    if (queue.first == nullptr) by_handle_.erase(found);
+    entry->next = std::exchange(spare_, entry);
+    if (entry->active.operation.is_on_file()) --files_;
+    return entry->active;
   }
 
   /// The request of one of these handles if all that are active are on files, or else 0.
@@ -50,10 +55,10 @@ class ActiveRequests {
     const std::lock_guard lock(mutex_);
     std::uint64_t request = 0;
     for (MPI_Request handle : handles) {
-      const auto found = find(handle, thread);
-      if (found == active_.end()) continue;
-      if (!found->second.operation.is_on_file()) return 0;
-      request = found->second.request;
+      const Active* active = find(handle, thread);
+      if (active == nullptr) continue;
+      if (!active->operation.is_on_file()) return 0;
+      request = active->request;
     }
     return request;
   }
@@ -62,29 +67,45 @@ class ActiveRequests {
   /// Sets a flag of the operation. Returns what it was before.
   std::optional<Active> mark(MPI_Request handle, std::uint32_t thread, bool Active::*flag) {
     const std::lock_guard lock(mutex_);
-    const auto found = find(handle, thread);
-    if (found == active_.end()) return std::nullopt;
-    const Active before = found->second;
-    found->second.*flag = true;
+    Active* active = find(handle, thread);
+    if (active == nullptr) return std::nullopt;
+    const Active before = *active;
+    active->*flag = true;
     return before;
   }
 
  private:
-  using Key = std::tuple<MPI_Request, std::uint32_t, std::uint64_t>;
-
-  using Table = std::map<Key, Active>;
-
-  Table::iterator find(MPI_Request handle, std::uint32_t thread) {
-    for (const std::uint32_t first_thread : {thread, 0U}) {
-      const auto found = active_.lower_bound({handle, first_thread, 0});
-      if (found != active_.end() && std::get<0>(found->first) == handle) return found;
+  struct Entry {
+    Active active;
+    std::uint32_t thread;
+    Entry* next;
+  };
+  /// Those of one handle, oldest first. It is never empty.
+  struct Queue {
+    /// Returns the entry before it too, if there is one. A long queue is of sends that have finished, so any will do.
+    [[nodiscard]] std::pair<Entry*, Entry*> find(std::uint32_t thread) const {
+      constexpr int longest_search = 64;
+      Entry* before = nullptr;
+      Entry* entry = first;
+      for (int i = 0; i < longest_search && entry != nullptr; ++i, before = std::exchange(entry, entry->next)) {
+        if (entry->thread == thread) return {before, entry};
+      }
+      return {nullptr, first};
     }
-    return active_.end();
+
+    Entry* first = nullptr;
+    Entry* last = nullptr;
+  };
+
+  Active* find(MPI_Request handle, std::uint32_t thread) {
+    const auto found = by_handle_.find(handle);
+    return found != by_handle_.end() ? &found->second.find(thread).second->active : nullptr;
   }
 
   MpiMutex mutex_;
-  Table active_;
-  std::vector<Table::node_type> spare_;  ///< cheaper than the allocator
+  boost::unordered_flat_map<MPI_Request, Queue> by_handle_;
+  std::deque<Entry> entries_;
+  Entry* spare_ = nullptr;
   std::atomic<int> files_ = 0;
 };
 
@@ -143,18 +164,11 @@ record::Need need_of(const Operation& operation) {
   return {collective, operation.collective.root, any_tag, operation.collective.communicator};
 }
 
-/// A call overwrites the handles that it completes, and Open MPI may start a request under a new one.
-std::span<MPI_Request> copy_handles(Call& call, int count, const MPI_Request* requests) {
-  const std::span handles = room_for<MPI_Request>(call.thread().handles, requests != nullptr ? count : 0);
-  for (std::size_t i = 0; i < handles.size(); ++i) handles[i] = requests[i];
-  return handles;
-}
-
 /// Makes a call that may complete requests, and logs those that `list_completed` passes to its argument as an index
 /// and a status.
 template <class ListCompleted>
 void complete(Call& call, int count, const MPI_Request* requests, const int* flag, ListCompleted list_completed) {
-  const std::span handles = copy_handles(call, count, requests);
+  const std::span handles = copy_handles(call.thread(), count, requests, !call.is_made());
   if (active_requests.has_files()) call.mark_file_test(active_requests.file_request(handles, call.thread().number()));
   call.await(handles);
   const bool succeeded = call.poll(flag);
@@ -211,11 +225,11 @@ void post(Call& call, NewRequest started, const Operation& operation) {
     call.log(record::Request{operation.is_receive() ? Step::receive_posted : Step::collective_posted, request},
              std::span(&posting, 1));
   }
-  active_requests.add(*started.handle, call.thread().number(), {operation, request});
+  active_requests.add(*started.handle, call.thread().number(), operation, request);
 }
 
 void start(Call& call, int count, const MPI_Request* requests) {
-  const std::span handles = copy_handles(call, count, requests);
+  const std::span handles = copy_handles(call.thread(), count, requests);
   if (!call.proceed()) return;
   for (std::size_t i = 0; i < handles.size(); ++i) {
     const bool moved = requests[i] != handles[i];
@@ -227,18 +241,18 @@ void start(Call& call, int count, const MPI_Request* requests) {
 }
 
 void complete_one(Call& call, const MPI_Request* request, MPI_Status*& status, const int* flag) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   complete(call, 1, request, flag, [&](auto completed) { completed(0, *status); });
 }
 
 void complete_any(Call& call, int count, const MPI_Request* requests, const int* index, MPI_Status*& status,
                   const int* flag) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   complete(call, count, requests, flag, [&](auto completed) { completed(*index, *status); });
 }
 
 void complete_all(Call& call, int count, const MPI_Request* requests, MPI_Status*& statuses, const int* flag) {
-  ensure_statuses(call, statuses, MPI_STATUSES_IGNORE, count);
+  ensure_statuses(call.thread(), statuses, MPI_STATUSES_IGNORE, count);
   complete(call, count, requests, flag, [&](auto completed) {
     for (int i = 0; i < count; ++i) completed(i, statuses[i]);
   });
@@ -246,7 +260,7 @@ void complete_all(Call& call, int count, const MPI_Request* requests, MPI_Status
 
 void complete_some(Call& call, int count, const MPI_Request* requests, const int* done, const int* indices,
                    MPI_Status*& statuses, const int* flag) {
-  ensure_statuses(call, statuses, MPI_STATUSES_IGNORE, count);
+  ensure_statuses(call.thread(), statuses, MPI_STATUSES_IGNORE, count);
   complete(call, count, requests, flag, [&](auto completed) {
     for (int i = 0; i < *done; ++i) completed(indices[i], statuses[i]);
   });
@@ -266,7 +280,7 @@ void cancel(Call& call, const MPI_Request* request) {
 }
 
 void inspect(Call& call, MPI_Request request, MPI_Status*& status, const int* flag) {
-  ensure_status(call, status);
+  ensure_status(call.thread(), status);
   if (!call.poll(flag)) return;
   auto active = active_requests.mark(request, call.thread().number(), &Active::is_logged);
   if (active) log_completion(call, *active, *status);
