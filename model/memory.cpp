@@ -33,7 +33,8 @@ void tighten_by_control_group(MemoryLimit& limit, std::uint32_t processes_on_nod
     const std::filesystem::path root = std::filesystem::path("/sys/fs/cgroup") / controllers;
     for (std::filesystem::path group = std::filesystem::path(name).relative_path();; group = group.parent_path()) {
       std::ifstream file(root / group / (controllers.empty() ? "memory.max" : "memory.limit_in_bytes"));
-      if (std::uint64_t bytes = 0; file >> bytes) tighten(limit, bytes / processes_on_node, MemoryLimit::Kind::resident, "the job's memory limit");
+      if (std::uint64_t bytes = 0; file >> bytes)
+        tighten(limit, bytes / processes_on_node, MemoryLimit::Kind::resident, "the job's memory limit");
       if (group.empty()) break;
     }
   }
@@ -42,7 +43,8 @@ void tighten_by_control_group(MemoryLimit& limit, std::uint32_t processes_on_nod
 /// Only what would help. `processes` is empty if more would not.
 std::string advice(const MemoryLimit& limit, const std::string& processes) {
   std::vector<std::string> ways;
-  if (!Pages::has_scratch() && limit.spares_scratch_files()) ways.emplace_back("keep the tables in files with --scratch DIR");
+  if (!Pages::has_scratch() && limit.spares_scratch_files())
+    ways.emplace_back("keep the tables in files with --scratch DIR");
   if (!processes.empty()) ways.push_back(processes);
   ways.push_back(limit.kind == MemoryLimit::Kind::resident ? "get more memory" : fmt::format("raise {}", limit.source));
   ways.front()[0] = static_cast<char>(std::toupper(ways.front()[0]));
@@ -79,30 +81,36 @@ Error out_of_memory() {
 }
 
 MemoryForecast::MemoryForecast(Job job)
-    : job_(job), limit_(memory_limit(job.processes_on_node)), used_before_(limit_.used()) {}
+    : job_(job),
+      limit_(memory_limit(job.processes_on_node)),
+      used_before_(limit_.used()),
+      resident_before_(MemoryLimit().used()) {}
 
 void MemoryForecast::check(double fraction) {
   if (Pages::has_scratch() && limit_.spares_scratch_files()) return;
   const std::lock_guard lock(mutex_);
-  const double used = limit_.used();
-  constexpr double shortest_part = 1.0 / 8;  // of the room, so that one step in the growth of a table is no part
-  if (used - used_before_part_ > shortest_part * (limit_.bytes - used_before_) && fraction > part_begin_)
-    densest_ = std::max(densest_, (used - std::exchange(used_before_part_, used)) / (fraction - std::exchange(part_begin_, fraction)));
+  const double room = limit_.bytes - used_before_;
+  const double tables = MemoryLimit().used() - resident_before_;
+  // Tables grow in steps, above all at first, so only long parts tell a density.
+  constexpr double shortest_part = 32e6;
+  if (tables - part_.tables > shortest_part && fraction > part_.fraction) {
+    if (part_.fraction > 0) densest_ = std::max(densest_, (tables - part_.tables) / (fraction - part_.fraction));
+    part_ = {fraction, tables};
+  }
   // One phase of a run can be far denser than the rest, so a forecast alone must be well over the limit.
-  const double filled = (used - used_before_) / (limit_.bytes - used_before_);
-  if (filled < (fraction < 0.25 ? 0.5 : 0.9)) return;
+  if (limit_.used() - used_before_ < (fraction < 0.25 ? 0.5 : 0.9) * room) return;
 
-  // The most that the later stages have been seen to add: to the tables, and for the page.
-  const double later_stages = limit_.kind == MemoryLimit::Kind::resident ? 1.8 : 2.4;
-  constexpr double page = 100e6;
-  const double tables =
-      later_stages * (used - used_before_ + (1 - fraction) * std::max(densest_, (used - used_before_) / fraction));
-  const double ranks_each = std::floor(job_.own_ranks * (limit_.bytes - used_before_) / (tables + page));
-  const std::string processes =
-      ranks_each < 1 ? ""
-                     : fmt::format("run {} processes with as much memory each", job_.processes * std::ceil(job_.own_ranks / ranks_each));
+  // The most that the later stages have been seen to need. What they give back is still mapped.
+  const double later_stages = limit_.kind == MemoryLimit::Kind::resident ? 1.8 : 2.3;
+  constexpr double for_the_page = 100e6;
+  const double all_tables = tables + (1 - fraction) * std::max(densest_, tables / fraction);
+  const double needed = later_stages * std::max(all_tables, room) + for_the_page;
+  const double ranks_each = std::floor(job_.own_ranks * room / needed);
+  const std::string processes = ranks_each < 1 ? ""
+                                               : fmt::format("run {} processes with as much memory each",
+                                                             job_.processes * std::ceil(job_.own_ranks / ranks_each));
   throw Error(fmt::format("out of memory: this trace needs up to {} in each process, but {} allows {}. {}",
-                          format_bytes(used_before_ + tables + page), limit_.source, format_bytes(limit_.bytes),
+                          format_bytes(used_before_ + needed), limit_.source, format_bytes(limit_.bytes),
                           advice(limit_, processes)));
 }
 

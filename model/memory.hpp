@@ -46,10 +46,13 @@ class MemoryForecast {
   Job job_;
   MemoryLimit limit_;
   double used_before_;
+  double resident_before_;
   std::mutex mutex_;
-  double densest_ = 0;  ///< the bytes that all of the trace would take, if it were like its densest part so far
-  double part_begin_ = 0;
-  double used_before_part_ = used_before_;
+  double densest_ = 0;  ///< the bytes that all tables would take, if the trace were like its densest part so far
+  struct {
+    double fraction = 0;
+    double tables = 0;
+  } part_;  ///< where the current one began
 };
 
 }  // namespace scout

@@ -57,11 +57,11 @@ def print_commands(traces: dict[str, Path]) -> None:
             "`--hdf5`": scout(trace, "--hdf5"),
             "`--time-correct`": scout(trace, "--time-correct"),
             "a focus": scout(trace, "--from", "50%", "--to", "51%"),
-            "`export`": [program, "export", "--output", WORK / "export.json", trace],
+            "`export` of that": [program, "export", "--from", "50%", "--to", "51%", "--output", WORK / "export.json", trace],
             "`scout`": scout(trace),
             "`examine`": [program, "examine", report],
             "`diff`": [program, "diff", report, report],
-            "`baseline` of five": [program, "baseline", "--output", baseline, *5 * [report]],
+            "`baseline`": [program, "baseline", "--output", baseline, report],
             "`check`": [program, "check", "--baseline", baseline, report],
         }
         columns.append({name: f"{best.seconds:.2f} s" for name, best in zip(commands, race(*commands.values()))})

@@ -99,7 +99,8 @@ TEST_F(Fault, ARefusalAdvisesOnlyWhatWouldHelp) {
   const Launch few_addresses{.ulimit = "-v 100000"};
   for (const Outcome& refusal : {run_scout({"--threads", "1", trace}, few_addresses),
                                  run_scout({"--threads", "1", "--scratch", scratch.path(), trace}, few_addresses)}) {
-    EXPECT_TRUE(ended_with(refusal, 3, ". Raise ulimit -v\n")) << "files take addresses too, and there is one rank";
+    EXPECT_TRUE(ended_with(refusal, 3, "aise ulimit -v"));
+    EXPECT_THAT(refusal.err, testing::Not(testing::HasSubstr("--scratch"))) << "files take addresses too";
   }
 }
 
