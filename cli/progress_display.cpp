@@ -54,9 +54,10 @@ std::string stage_table(std::span<const StageCost> costs, unsigned processes, un
                                   processes, processes == 1 ? "process" : "processes", format_count(threads, "thread"));
   table += row("stage", "time", "peak memory", "rounds", "bytes sent", "CPU", "those over the mean") + '\n';
   const auto add_row = [&](const StageCost& cost) {
-    table += row(cost.name, format_seconds(cost.seconds), format_bytes(cost.peak_memory.most), cost.rounds,
-                 format_bytes(cost.bytes.most), format_seconds(cost.work.most),
-                 fmt::format("{:6.2f}{:6.2f}{:6.2f}", over_mean(cost.peak_memory), over_mean(cost.bytes), over_mean(cost.work)));
+    table += row(
+        cost.name, format_seconds(cost.seconds), format_bytes(cost.peak_memory.most), cost.rounds,
+        format_bytes(cost.bytes.most), format_seconds(cost.work.most),
+        fmt::format("{:6.2f}{:6.2f}{:6.2f}", over_mean(cost.peak_memory), over_mean(cost.bytes), over_mean(cost.work)));
     table += cost.note.empty() ? "\n" : "  " + cost.note + "\n";
   };
   StageCost total{.name = "total"};

@@ -14,15 +14,16 @@ std::optional<Position> awaited_return(const ProgressWait& waiting, const Thread
 
   const CallRow* row =
       std::partition_point(first + 1, last + 1, [&](auto& call) { return call.enter < waiting.leave; });
+  const auto is_close_before = [&](const CallRow& call, const CallRow& later) {
+    return later.enter - call.enter <= waiting.transfer && call.enter > waiting.enter &&
+           partner.paths[call.path].is_mpi;
+  };
   const CallRow* entry = nullptr;
   for (int rows = 0; row != first && rows < most_rows; ++rows) {
-    // Calls that follow each other within the time of a transfer have no pause between them that counts.
-    if (const CallRow* earlier = row - std::min<std::ptrdiff_t>(stride, row - first);
-        entry == row && earlier + stride == row && rows + stride <= most_rows && earlier->enter > waiting.enter &&
-        entry->enter - earlier->enter <= waiting.transfer && partner.paths[earlier->path].is_mpi) {
-      entry = row = earlier;
-      rows += stride - 1;
-      continue;
+    // Calls that all begin within the time of a transfer have no pause between them that counts.
+    while (entry == row && row - first > stride && rows + stride < most_rows && is_close_before(row[-stride], *row)) {
+      entry = row -= stride;
+      rows += stride;
     }
     if (!partner.paths[(--row)->path].is_mpi) continue;
     if (entry != nullptr && waiting.is_held_up(row->enter + row->duration, entry->enter)) {

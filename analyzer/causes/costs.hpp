@@ -66,7 +66,7 @@ class Costs {
   Column<std::uint32_t> directories_;  ///< for each row, the numbers of its blocks from 1, or 0
   Column<std::array<Fixed, block_size>> blocks_;
   std::vector<std::size_t> entries_;  ///< by block, where the directories name it
-  std::vector<CellKey> targets_;  ///< by row
+  std::vector<CellKey> targets_;      ///< by row
   boost::unordered_flat_map<CellKey, std::size_t> rows_;
   boost::unordered_flat_map<CellKey, Fixed> cells_;
   boost::unordered_flat_map<std::uint64_t, Fixed> links_;

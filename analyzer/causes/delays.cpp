@@ -34,7 +34,6 @@ class DelayAnalysis {
         for (Thread& thread : process.threads) explain_thread(intervals, process, thread);
       }
     }
-    waits_.cause_points = {};
 
     context_.begin_stage("long-term costs");
     if (const auto later = propagate_costs(context_, std::move(edges_), active_edges_, report.defects)) {

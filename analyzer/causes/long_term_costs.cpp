@@ -145,7 +145,7 @@ class BackwardWalker {
 
   struct Cursor {
     Sum sum{};
-    Ticks time = 0;
+    Ticks time = std::numeric_limits<Ticks>::max();
     std::uint32_t edge = 0;
     std::uint32_t factors = 0;  ///< how many edges before that one wanted them
     std::uint32_t awaited = 0;  ///< how many edges the sum must have for it

@@ -52,8 +52,7 @@ struct EpochEntry {
 class ActiveTarget {
  public:
   explicit ActiveTarget(const Detection& detection)
-      : detection_(detection),
-        mail_(context_.exchange, [this](const EpochEntry& entry) {
+      : detection_(detection), mail_(context_.exchange, [this](const EpochEntry& entry) {
           std::vector<PartnerTimes>& series = told_[entry.series];
           if (entry.number >= series.size()) series.resize(std::size_t{entry.number} + 1);
           series[entry.number].merge(entry.times);

@@ -10,7 +10,7 @@ namespace scout {
 
 class Diagnosis {
  public:
-  /// It needs no table afterwards. If there is one process with threads to spare, the replays go on beside the later
+  /// It needs no table afterwards. If the sweep is gathered in a single process, the replays go on beside the later
   /// stages.
   Diagnosis(const RecordedRun& run, const Values& values, const Prediction::Release& release);
 

@@ -90,7 +90,8 @@ class Savings {
 
   /// But for that of the ideal network.
   [[gnu::always_inline]] static void for_each_bit(unsigned set, auto use) {
-    for (set &= ~unsigned{ideal_network}; set != 0; set &= set - 1) use(static_cast<std::size_t>(std::countr_zero(set)));
+    for (set &= ~unsigned{ideal_network}; set != 0; set &= set - 1)
+      use(static_cast<std::size_t>(std::countr_zero(set)));
   }
 
   /// Puts what is owed into the advance, of which the ideal network leaves `work`.

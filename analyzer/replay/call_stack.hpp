@@ -211,7 +211,7 @@ class CallStack {
   std::vector<double> readings_;
   PairTable callees_;
   std::vector<Callee> guesses_;  ///< after the Enter and after the Leave of each path
-  std::size_t last_event_ = 0;  ///< among those
+  std::size_t last_event_ = 0;   ///< among those
 
   const Definitions& definitions_;
   ReplayColumns& columns_;

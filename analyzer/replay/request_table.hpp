@@ -25,7 +25,7 @@ class RequestTable {
   }
   void erase(std::uint64_t id) {
     Slot& slot = slot_of(id);
-    slot.is_used && slot.id == id ? void(slot.is_used = false) : void(others_.erase(id));
+    slot.is_used&& slot.id == id ? void(slot.is_used = false) : void(others_.erase(id));
   }
 
   /// Calls `visit(id, request)`.

@@ -6,7 +6,6 @@
 namespace scout {
 namespace {
 
-
 /// The rows that lie in a process, of a table that is sorted by the record `where`.
 template <class Row>
 std::span<Row> rows_in(const TracedProcess& process, const Slice<Row>& table, Ref Row::*where) {

@@ -161,7 +161,8 @@ inline Step Steps::collective_step(Position position, Ticks enter, Source source
     return {position, enter + collective.begin_offset, action, dependency, sizes.senders, {}, !role.is_awaited};
   }
   dependency.number = role.is_scan ? dependency.number - 1 : role.is_inter ? dependency.number ^ 1 : dependency.number;
-  return {position, enter + collective.end_offset, Step::Action::receive, dependency, sizes.receivers, {}, !role.awaits};
+  return {position,    enter + collective.end_offset, Step::Action::receive, dependency, sizes.receivers, {},
+          !role.awaits};
 }
 
 }  // namespace scout

@@ -36,12 +36,12 @@ class Walk {
   /// costs a global round. If there are too many, this gives up and returns false: the sweep must then be gathered.
   [[nodiscard]] bool run(auto& walker) {
     if (sweep_.is_spread()) return run_spread(walker);
-    mail_.run_until_quiescent([&] { return advance_alone(walker); });
+    mail_.run_until_quiescent([&] { return advance_gathered(walker); });
     return true;
   }
   /// For a first worker that `is_alone`, and whose walker sends nothing.
   void run_alone(auto& walker) {
-    while (advance_alone(walker)) {
+    while (advance_gathered(walker)) {
     }
   }
 
@@ -65,8 +65,7 @@ class Walk {
 
   static constexpr Place nobody{std::numeric_limits<Ticks>::max(), absent};
 
-  bool advance_alone(auto& walker) {
-    sent_ = 0;
+  bool advance_gathered(auto& walker) {
     if (advance(walker)) return true;
     const Place first = lacking_pages_ == 0 ? first_waiting(walker) : nobody;
     if (first != nobody) force(walker, first);
@@ -134,7 +133,7 @@ class Walk {
     paused_.emplace(time, location);
   }
   [[gnu::noinline]] bool resume() {
-    if (paused_.empty() || sent_ > allowance) return false;
+    if (paused_.empty() || (sweep_.is_spread() ? sent_ > allowance : lacking_pages_ > 0)) return false;
     woken_.emplace_back(paused_.top().second);
     paused_.pop();
     return true;

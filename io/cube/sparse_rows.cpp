@@ -54,7 +54,8 @@ const SparseRowCompressor::Blocks& SparseRowCompressor::zeros(std::uint64_t word
   stream.next_out = room.data();
   stream.avail_out = static_cast<uInt>(room.size());
   deflate(&stream, Z_SYNC_FLUSH);
-  return blocks = {{room.data(), stream.next_out}, adler32(adler32(0, nullptr, 0), zeros.data(), static_cast<uInt>(zeros.size()))};
+  return blocks = {{room.data(), stream.next_out},
+                   adler32(adler32(0, nullptr, 0), zeros.data(), static_cast<uInt>(zeros.size()))};
 }
 
 }  // namespace scout::cube

@@ -196,7 +196,7 @@ class PartWriter {
   std::uint64_t end_ = 0;  ///< of the members so far
   // Of the metric at hand.
   std::size_t metric_ = 0;
-  std::vector<PathId> paths_;                                                              ///< in the order of the rows
+  std::vector<PathId> paths_;  ///< in the order of the rows
   std::vector<std::uint32_t> places_ = std::vector<std::uint32_t>(dimensions_.tree.size());  ///< among those, by path
 };
 
