@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "analyzer/context.hpp"
+#include "model/tables.hpp"
 
 namespace scout {
 

@@ -57,7 +57,7 @@ def print_commands(traces: dict[str, Path]) -> None:
             "`--hdf5`": scout(trace, "--hdf5"),
             "`--time-correct`": scout(trace, "--time-correct"),
             "a focus": scout(trace, "--from", "50%", "--to", "51%"),
-            "`export` of that": [program, "export", "--from", "50%", "--to", "51%", "--output", WORK / "export.json", trace],
+            "`export` of that": [program, "export", "--from", "50%", "--to", "51%", "-o", WORK / "export.json", trace],
             "`scout`": scout(trace),
             "`examine`": [program, "examine", report],
             "`diff`": [program, "diff", report, report],
