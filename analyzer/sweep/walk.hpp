@@ -7,7 +7,6 @@
 //   void flush()                               sends what it has held back
 #pragma once
 
-#include <deque>
 #include <queue>
 #include <set>
 
@@ -105,8 +104,8 @@ class Walk {
     // In a spread sweep, others may be waiting for what this one has to tell them.
     const int most_steps = sweep_.is_spread() ? 2 * turn : 32 * turn;
     for (int steps = 0; steps < most_steps && (has_more = !woken_.empty() || resume());) {
-      const LocationId location = woken_.front();
-      woken_.pop_front();
+      const LocationId location = woken_.back();
+      woken_.pop_back();
       steps += 1 + take_turn(walker, location);
     }
     walker.flush();
@@ -180,7 +179,7 @@ class Walk {
   const Sweep<Node>& sweep_;
   SweepMail<Node, Records...> mail_;
   ByLocation<Cursor> cursors_ = sweep_.template by_location<Cursor>();
-  std::deque<LocationId> woken_;
+  std::vector<LocationId> woken_;  ///< the last goes first, while it is still in the cache
   std::priority_queue<Place, std::vector<Place>, std::greater<>> paused_;
   std::size_t lacking_pages_ = 0;
   std::size_t sent_ = 0;  ///< bytes, of the allowance
