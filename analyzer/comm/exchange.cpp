@@ -9,6 +9,7 @@
 
 #include "analyzer/comm/inboxes.hpp"
 #include "analyzer/comm/network.hpp"
+#include "analyzer/comm/spin.hpp"
 #include "model/memory.hpp"
 #include "model/numbers.hpp"
 
@@ -30,11 +31,9 @@ Trailer trailer_of(const Bytes& buffer) { return unpacked<Trailer>(buffer.data()
 
 std::span<const std::byte> content_of(const Bytes& buffer) { return {buffer.data(), buffer.size() - sizeof(Trailer)}; }
 
-/// Small enough for the cache, which counts for more where rounds are cheap; and smaller with many workers, who might
-/// all write to one.
-std::size_t round_size(std::uint32_t workers, std::uint32_t processes) {
-  const std::size_t most = processes == 1 ? 256 << 10 : 1 << 20;
-  return std::clamp<std::size_t>((std::size_t{64} << 20) / workers, std::size_t{64} << 10, most);
+/// Small enough for the cache; and smaller with many workers, who might all write to one.
+std::size_t round_size(std::uint32_t workers) {
+  return std::clamp<std::size_t>((std::size_t{64} << 20) / workers, std::size_t{64} << 10, std::size_t{1} << 20);
 }
 
 }  // namespace
@@ -59,10 +58,17 @@ struct WorkerGroup {
 
   /// Between its two barriers, the leader alone touches the buffers.
   Network::Flags exchange(bool is_leader) {
-    rendezvous.arrive_and_wait();
+    meet();
     if (is_leader) route();
-    rendezvous.arrive_and_wait();
+    meet();
     return flags;
+  }
+
+  void meet() {
+    auto token = rendezvous.arrive();
+    const std::size_t all = (arrivals++ / buffers.size() + 1) * buffers.size();
+    spin_briefly_until([&] { return arrivals >= all; });
+    rendezvous.wait(std::move(token));
   }
 
   void route() {
@@ -87,6 +93,7 @@ struct WorkerGroup {
   Network& network;
   std::vector<Buffers> buffers;
   std::barrier<> rendezvous;
+  std::atomic<std::size_t> arrivals = 0;
   Inboxes inboxes;
   Network::Flags flags;
   std::atomic<bool> has_failed = false;
@@ -99,7 +106,7 @@ Exchange::Exchange(WorkerGroup& group, unsigned thread)
       self_(group.network.process() * group.buffers.size() + thread),
       size_(static_cast<std::uint32_t>(group.network.processes() * group.buffers.size())),
       threads_(static_cast<std::uint32_t>(group.buffers.size())),
-      round_size_(round_size(size_, processes())),
+      round_size_(round_size(size_)),
       outboxes_(size_) {}
 
 std::uint32_t Exchange::processes_on_node() const { return group_.network.processes_on_node(); }

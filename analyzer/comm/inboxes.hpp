@@ -2,12 +2,12 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <mutex>
-#include <thread>
+#include <utility>
 #include <vector>
 
+#include "analyzer/comm/spin.hpp"
 #include "model/pack.hpp"
 
 namespace scout {
@@ -46,12 +46,10 @@ class Inboxes {
     if (change != 0 && (work_ += change) == 0) inboxes_.front().ring([] {});
   }
 
-  /// Until there is news for a thread. Most comes sooner than a thread could be put to sleep and woken.
+  /// Until there is news for a thread.
   void wait(std::size_t thread) {
-    using Clock = std::chrono::steady_clock;
     Inbox& inbox = inboxes_[thread];
-    for (const auto end = Clock::now() + std::chrono::microseconds(200); !inbox.has_rung && Clock::now() < end;)
-      std::this_thread::yield();
+    spin_briefly_until([&] { return inbox.has_rung.load(); });
     std::unique_lock lock(inbox.mutex);
     inbox.bell.wait(lock, [&] { return inbox.has_rung || is_closed_; });
   }
