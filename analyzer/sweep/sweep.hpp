@@ -28,7 +28,6 @@ class SweepPlan {
   [[nodiscard]] bool is_alone() const { return !is_spread_ && context.exchange.processes() == 1; }
   void gather() { is_spread_ = false; }
 
-  [[nodiscard]] WorkerId walker_of(WorkerId worker) const { return is_spread_ ? worker : WorkerId{0}; }
   [[nodiscard]] WorkerId walker_of(Rank rank) const { return is_spread_ ? context.owner(rank) : WorkerId{0}; }
   [[nodiscard]] WorkerId walker_of(LocationId location) const { return walker_of(context.rank_of(location)); }
   /// An empty table with a place for each location that this worker walks along.
