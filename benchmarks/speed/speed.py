@@ -1,4 +1,4 @@
-"""Times scout beside a bare read of the same trace, and beside Scalasca if scout.mpi is on the PATH.
+"""Times scout beside a bare read of the same trace, and beside Scalasca (scout.mpi on the PATH; TRACEs: --scalasca).
 
 With no TRACE, it measures the goals of docs/performance.md. EVENTS (12M) in the environment sets the size of generated
 traces, and RUNS (3) how many runs each best time is taken from.
