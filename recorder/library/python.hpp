@@ -2,9 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstddef>
 #include <span>
-#include <unordered_set>
 
 #include "log.hpp"
 
@@ -33,7 +33,7 @@ class PythonStack {
   static const bool is_loaded;
   static bool knows_thread();
 
-  std::unordered_set<void*> defined_;
+  boost::unordered_flat_set<void*> defined_;
   int (*take_sample_)(void*) = nullptr;
   bool is_in_script_ = false;
   std::atomic<bool> is_noted_ = false;

@@ -121,8 +121,7 @@ void RoutineCalls::log(const RoutineCall& call, Nanoseconds leave) {
   if (thread_.python.takes_samples()) {
     callers = {};
     thread_.python.note_sample(0);
-  } else if (const std::span stack =
-                 may_be_in_handler() ? std::span<Address>() : thread_.try_unwind(room, Unwinder::From::call);
+  } else if (const std::span stack = may_be_in_handler() ? std::span<Address>() : thread_.try_unwind(room);
              !stack.empty()) {
     callers = stack;
   }

@@ -35,7 +35,7 @@ bool Scheduling::has_kept_contested_core(Nanoseconds time) const {
 
 void Scheduling::update(Log& log, Nanoseconds time) {
   constexpr Nanoseconds noise = 10'000;
-  constexpr Nanoseconds reading_interval = 1'000'000;  // a reading takes some microseconds
+  constexpr Nanoseconds reading_interval = 4'000'000;  // a reading takes ten microseconds
   constexpr Nanoseconds binding_interval = 100'000'000;
   if (has_kept_contested_core(time)) return;
   const bool is_first = scheduler_read_at_ == 0;

@@ -23,10 +23,10 @@ std::uint32_t KnownStacks::child_of(std::uint32_t parent, Address key) const {
 }
 
 const std::uint32_t* KnownStacks::recognise(const void* frame) {
-  std::uint32_t& expected = stacks_[last_].successor;
-  const auto holds = [](Slot slot) { return *slot.place == slot.content; };
-  if (const Stack& stack = stacks_[expected];
-      stack.frame == frame && std::all_of(stack.slots.begin(), stack.slots.end(), holds)) {
+  const Address history = Address{last_} * 31 + reinterpret_cast<Address>(frame) / 16;
+  std::uint16_t& expected = successors_[history % successors_.size()];
+  const Stack& stack = stacks_[expected];
+  if (const std::span slots(stack.slots); stack.frame == frame && first_changed(slots) == slots.end()) {
     last_ = expected;
     return &stack.site;
   }
@@ -38,17 +38,16 @@ const std::uint32_t* KnownStacks::recognise(const void* frame) {
 }
 
 void KnownStacks::learn(const void* frame, std::uint32_t site) {
-  std::vector<const Address*> slots = locate_return_addresses();
-  std::erase_if(slots, [&](const void* slot) { return slot <= frame; });
+  std::vector<Slot> slots = locate_return_addresses();
+  std::erase_if(slots, [&](Slot slot) { return slot.place <= frame; });
   if (slots.empty()) return;
   if (nodes_.size() > largest_table || stacks_.size() > largest_table / 16) clear();
-  Stack& stack = stacks_.emplace_back(Stack{.frame = frame, .site = site});
-  for (const Address* slot : slots) stack.slots.push_back({slot, *slot});
-  slots.push_back(nullptr);
+  stacks_.push_back({frame, slots, site});
+  slots.push_back({});
 
   std::uint32_t node = bucket_of(frame);
   auto key = reinterpret_cast<Address>(frame);
-  for (const Address* slot : slots) {
+  for (const auto [slot, content] : slots) {
     std::uint32_t child = child_of(node, key);
     if (child == 0) {
       child = static_cast<std::uint32_t>(nodes_.size());
@@ -59,14 +58,15 @@ void KnownStacks::learn(const void* frame, std::uint32_t site) {
       nodes_[child].child = 0;
     }
     node = child;
-    if (slot != nullptr) key = *slot;
+    key = content;
   }
-  nodes_[node].stack = static_cast<std::uint32_t>(stacks_.size() - 1);
+  nodes_[node].stack = static_cast<std::uint16_t>(stacks_.size() - 1);
 }
 
 void KnownStacks::clear() {
   nodes_.assign(buckets, {});
   stacks_.assign(1, {});
+  successors_ = {};
   last_ = 0;
 }
 
@@ -84,7 +84,7 @@ std::uint32_t Sites::current(Function function) {
   if (const std::uint32_t* site = stacks_.recognise(frame)) return *site;
 
   const std::lock_guard lock(unwinding);
-  Known& known = find(function, false, unwinder_.unwind(callers, Unwinder::From::call));
+  Known& known = find(function, false, unwinder_.unwind(callers));
   // Learning is slow, and may fail. It is for stacks that recur, and is tried ever less often.
   constexpr std::uint32_t recurring = 16;
   if (++known.visits >= recurring && std::has_single_bit(known.visits)) stacks_.learn(frame, known.site);

@@ -1,9 +1,10 @@
 // Finds out where a thread calls MPI or OpenMP from.
 #pragma once
 
+#include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "log.hpp"
@@ -16,7 +17,7 @@ namespace scout::recorder {
 ///
 /// Given the stack pointer, the return addresses found so far determine where the next one lies. So the learnt stacks
 /// form a tree, and recognising one takes a load per frame. Those loads wait for each other. But programs repeat
-/// themselves, so it first tries the stack that followed the last one before, whose loads are all known.
+/// themselves, so it first tries the stack that followed the last one before at this depth, whose loads are all known.
 class KnownStacks {
  public:
   /// `frame` is the address of the innermost frame. Returns the site, or null.
@@ -31,17 +32,12 @@ class KnownStacks {
     const Address* next = nullptr;  ///< where the next return address lies; null at the end of the stack
     std::uint32_t child = 0;
     std::uint32_t sibling = 0;
-    std::uint32_t stack = 0;
-  };
-  struct Slot {
-    const Address* place;
-    Address content;
+    std::uint16_t stack = 0;
   };
   struct Stack {
     const void* frame = nullptr;
     std::vector<Slot> slots = {};
     std::uint32_t site = 0;
-    std::uint32_t successor = 0;
   };
   static constexpr std::size_t buckets = 256;
 
@@ -50,8 +46,9 @@ class KnownStacks {
   [[nodiscard]] std::uint32_t child_of(std::uint32_t parent, Address key) const;
 
   std::vector<Node> nodes_{buckets};
-  std::vector<Stack> stacks_{1};  ///< the first is none
-  std::uint32_t last_ = 0;
+  std::vector<Stack> stacks_{1};                  ///< the first is none
+  std::array<std::uint16_t, 1024> successors_{};  ///< by a hash of the stack before, and of their frame
+  std::uint16_t last_ = 0;
 };
 
 /// Numbers the sites of one thread, and defines them in its log.
@@ -75,7 +72,7 @@ class Sites {
   Modules& modules_;
   PythonStack& python_;
   KnownStacks stacks_;
-  std::unordered_map<std::uint64_t, Known> by_hash_;
+  boost::unordered_flat_map<std::uint64_t, Known> by_hash_;
   std::uint32_t count_ = 0;
   std::uint64_t modules_generation_ = 0;
 };

@@ -11,11 +11,11 @@ Nanoseconds Thread::catch_up() {
   return time;
 }
 
-std::span<Address> Thread::try_unwind(std::span<Address> room, Unwinder::From from) {
+std::span<Address> Thread::try_unwind(std::span<Address> room, void* interruption) {
   const std::unique_lock lock(unwinding, std::try_to_lock);
   if (!lock) return {};
   modules_.update(log);
-  return unwinder_.unwind(room, from);
+  return unwinder_.unwind(room, interruption);
 }
 
 void Thread::take_sample(std::uint32_t periods, void* context) {
@@ -39,12 +39,10 @@ void Thread::take_sample(std::uint32_t periods, void* context) {
   } else if (python.takes_samples()) {
     python.note_sample(periods);
   } else {
-    std::array<Address, deepest_stack> room;
-    const std::span frames = is_safe ? try_unwind(room, Unwinder::From::sample) : std::span<Address>();
-    // Before the instruction come the frames of the handler.
-    const auto first = std::ranges::find(frames, instruction);
-    log.append(record::Sample{periods},
-               first != frames.end() ? std::span<const Address>(first, frames.end()) : std::span(&instruction, 1));
+    std::array<Address, deepest_stack> stack;
+    stack[0] = instruction;
+    const std::size_t callers = is_safe ? try_unwind(std::span(stack).subspan(1), context).size() : 0;
+    log.append(record::Sample{periods}, std::span<const Address>(stack.data(), 1 + callers));
   }
   set_state(state);
   log.header().overhead += std::min(now() - start, longest_credible);

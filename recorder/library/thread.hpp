@@ -52,7 +52,7 @@ class Thread {
   }
 
   /// Empty if another thread unwinds just now.
-  std::span<Address> try_unwind(std::span<Address> room, Unwinder::From from);
+  std::span<Address> try_unwind(std::span<Address> room, void* interruption = nullptr);
   /// For the signal handler.
   void take_sample(std::uint32_t periods, void* context);
 

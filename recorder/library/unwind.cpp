@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <utility>
@@ -39,18 +40,27 @@ int access_memory(unw_addr_space_t, unw_word_t address, unw_word_t* value, int i
 
 [[maybe_unused]] const auto accessor = unw_get_accessors(unw_local_addr_space) -> access_mem = access_memory;
 
-/// Goes on while `visit` returns true. Returns whether it came to the end of the stack, or as deep as stacks are taken.
+/// From where a signal interrupted the thread, or without that from here. Goes on while `visit(Slot)` returns true.
 template <class Visit>
-bool for_each_frame(Visit visit) {
+void for_each_frame(void* interruption, Visit visit) {
   readable_page = 0;
-  unw_context_t context;
+  unw_context_t own;
   unw_cursor_t cursor;
-  if (unw_getcontext(&context) != 0 || unw_init_local(&cursor, &context) != 0) return false;
+  if (interruption != nullptr) {
+    if (unw_init_local2(&cursor, static_cast<unw_context_t*>(interruption), UNW_INIT_SIGNAL_FRAME) != 0) return;
+  } else if (unw_getcontext(&own) != 0 || unw_init_local(&cursor, &own) != 0) {
+    return;
+  }
   for (std::size_t depth = 0; depth < deepest_stack && unw_step(&cursor) > 0; ++depth) {
     unw_word_t return_address = 0;
-    if (unw_get_reg(&cursor, UNW_REG_IP, &return_address) != 0 || !visit(cursor, return_address)) return false;
+    unw_save_loc_t saved{};
+    if (unw_get_reg(&cursor, UNW_REG_IP, &return_address) != 0) return;
+    const bool is_plain = unw_get_save_loc(&cursor, UNW_REG_IP, &saved) == 0 && saved.type == UNW_SLT_MEMORY &&
+                          unw_is_signal_frame(&cursor) <= 0;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const auto* place = reinterpret_cast<const Address*>(saved.u.addr);
+    if (!visit(Slot{is_plain && *place == return_address ? place : nullptr, return_address})) return;
   }
-  return true;
 }
 
 }  // namespace
@@ -69,6 +79,7 @@ void Unwinder::check_for_unloads() {
   });
   if (std::exchange(unloads_, unloads) == unloads) return;
   unw_flush_cache(unw_local_addr_space, 0, 0);  // that of the slow way
+  last_depth_ = 0;
   is_fast_ = is_fast_ && static_cast<std::size_t>(loaded) == seen_count_;
 }
 
@@ -83,32 +94,46 @@ void Unwinder::see(Address address) {
   });
 }
 
-std::span<Address> Unwinder::unwind(std::span<Address> addresses, From from) {
+std::span<Address> Unwinder::unwind(std::span<Address> addresses, void* interruption) {
   check_for_unloads();
-  if (is_fast_ && from == From::call) {
-    readable_page = 0;
-    const int depth = unw_backtrace(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
-    const std::span found = addresses.first(static_cast<std::size_t>(std::max(depth, 0)));
-    for (const Address address : found) see(address);
-    return found;
-  }
-  std::size_t depth = 0;
-  for_each_frame([&](unw_cursor_t&, Address return_address) {
-    addresses[depth] = return_address;
-    return ++depth < addresses.size();
-  });
-  return addresses.first(depth);
+  if (!is_fast_ || interruption != nullptr) return step_through(addresses, interruption);
+  readable_page = 0;
+  const int depth = unw_backtrace(reinterpret_cast<void**>(addresses.data()), static_cast<int>(addresses.size()));
+  const std::span found = addresses.first(static_cast<std::size_t>(std::max(depth, 0)));
+  for (const Address address : found) see(address);
+  return found;
 }
 
-std::vector<const Address*> locate_return_addresses() {
-  std::vector<const Address*> slots;
-  const bool is_whole = for_each_frame([&](unw_cursor_t& cursor, Address return_address) {
-    unw_save_loc_t saved{};
-    if (unw_get_save_loc(&cursor, UNW_REG_IP, &saved) != 0 || saved.type != UNW_SLT_MEMORY) return false;
-    slots.push_back(reinterpret_cast<const Address*>(saved.u.addr));  // NOLINT(performance-no-int-to-ptr)
-    return *slots.back() == return_address && unw_is_signal_frame(&cursor) <= 0;
+// A step takes a microsecond. But the outer frames are mostly those of the last time, which a load for each can tell.
+std::span<Address> Unwinder::step_through(std::span<Address> addresses, void* interruption) {
+  std::array<Slot, deepest_stack> slots;
+  auto end = slots.begin();
+  std::span<const Slot> outer = std::span(last_).first(last_depth_);
+  for_each_frame(interruption, [&](Slot slot) {
+    while (!outer.empty() && outer.front().place < slot.place) outer = outer.subspan(1);
+    if (!outer.empty() && outer.front() == slot) {
+      const auto changed = first_changed(outer);
+      if (changed == outer.end()) {
+        end = std::copy_n(outer.begin(), std::min(std::ssize(outer), slots.end() - end), end);
+        return false;
+      }
+      outer = {changed, outer.end()};
+    }
+    *end++ = slot;
+    return true;
   });
-  if (!is_whole) slots.clear();
+  const std::span found(slots.begin(), end);
+  last_depth_ = found.size() < deepest_stack && std::ranges::all_of(found, &Slot::place) ? found.size() : 0;
+  std::ranges::copy(found, last_.begin());
+  addresses = addresses.first(std::min(addresses.size(), found.size()));
+  std::ranges::transform(found.first(addresses.size()), addresses.begin(), &Slot::content);
+  return addresses;
+}
+
+std::vector<Slot> locate_return_addresses() {
+  std::vector<Slot> slots;
+  for_each_frame(nullptr, [&](Slot slot) { return slots.push_back(slot), slot.place != nullptr; });
+  if (!slots.empty() && slots.back().place == nullptr) slots.clear();
   return slots;
 }
 

@@ -1,6 +1,7 @@
 // Takes the stack of the calling thread.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <mutex>
@@ -17,6 +18,19 @@ inline constexpr std::size_t deepest_stack = 256;
 /// whose lock the interrupted thread may have.
 inline std::mutex unwinding;
 
+/// A return address, and where it lies.
+struct Slot {
+  bool operator==(const Slot&) const = default;
+
+  const Address* place;  ///< null unless it is plainly on the stack
+  Address content;
+};
+
+/// The innermost that no longer holds, or the end. Those beyond it may lie on a stack that is gone, and are not read.
+[[gnu::always_inline]] inline auto first_changed(std::span<const Slot> slots) {
+  return std::find_if(slots.begin(), slots.end(), [](Slot slot) { return *slot.place != slot.content; });
+}
+
 /// For one thread. It allocates nothing, so a signal handler can use it.
 ///
 /// libunwind's fast way remembers the frame at each address for good. That is unsafe once a library that it has seen is
@@ -24,10 +38,9 @@ inline std::mutex unwinding;
 /// in assembly code whose unwinding information is wrong.
 class Unwinder {
  public:
-  enum class From : std::uint8_t { call, sample };
-
-  /// Fills in the return addresses, innermost first, and returns those that it found.
-  std::span<Address> unwind(std::span<Address> addresses, From from);
+  /// Fills in the return addresses, innermost first, and returns those that it found. For a sample, `interruption` is
+  /// the context that the signal handler got.
+  std::span<Address> unwind(std::span<Address> addresses, void* interruption = nullptr);
 
  private:
   struct Library {
@@ -37,14 +50,17 @@ class Unwinder {
 
   void check_for_unloads();
   void see(Address address);
+  std::span<Address> step_through(std::span<Address> addresses, void* interruption);
 
   std::array<Library, 128> seen_;
   std::size_t seen_count_ = 0;
   std::uint64_t unloads_ = 0;
   bool is_fast_ = true;
+  std::array<Slot, deepest_stack> last_;  ///< that the slow way found
+  std::size_t last_depth_ = 0;
 };
 
-/// Where the return addresses lie, innermost first. Empty if some are not plainly on the stack. This is slow.
-std::vector<const Address*> locate_return_addresses();
+/// Innermost first. Empty if some are not plainly on the stack. This is slow.
+std::vector<Slot> locate_return_addresses();
 
 }  // namespace scout::recorder

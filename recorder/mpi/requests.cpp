@@ -30,6 +30,8 @@ class ActiveRequests {
     entry->active.is_cancelling = entry->active.is_logged = false;
     entry->thread = thread;
     entry->next = nullptr;
+    if (by_handle_.size() > 2 * entries_.size() + 1024) [[unlikely]]
+      erase_if(by_handle_, [](const auto& each) { return each.second.first == nullptr; });
     Queue& queue = by_handle_[handle];
     (queue.first == nullptr ? queue.first : queue.last->next) = entry;
     queue.last = entry;
@@ -39,12 +41,11 @@ class ActiveRequests {
   std::optional<Active> take(MPI_Request handle, std::uint32_t thread) {
     const std::lock_guard lock(mutex_);
     const auto found = by_handle_.find(handle);
-    if (found == by_handle_.end()) return std::nullopt;
+    if (found == by_handle_.end() || found->second.first == nullptr) return std::nullopt;
     Queue& queue = found->second;
     const auto [before, entry] = queue.find(thread);
     (before == nullptr ? queue.first : before->next) = entry->next;
     if (entry == queue.last) queue.last = before;
-    if (queue.first == nullptr) by_handle_.erase(found);
     entry->next = std::exchange(spare_, entry);
     if (entry->active.operation.is_on_file()) --files_;
     return entry->active;
@@ -80,7 +81,7 @@ class ActiveRequests {
     std::uint32_t thread;
     Entry* next;
   };
-  /// Those of one handle, oldest first. It is never empty.
+  /// Those of one handle, oldest first. An empty one is kept for a while, since MPI soon gives its handle out again.
   struct Queue {
     /// Returns the entry before it too, if there is one. A long queue is of sends that have finished, so any will do.
     [[nodiscard]] std::pair<Entry*, Entry*> find(std::uint32_t thread) const {
@@ -99,7 +100,8 @@ class ActiveRequests {
 
   Active* find(MPI_Request handle, std::uint32_t thread) {
     const auto found = by_handle_.find(handle);
-    return found != by_handle_.end() ? &found->second.find(thread).second->active : nullptr;
+    Entry* entry = found != by_handle_.end() ? found->second.find(thread).second : nullptr;
+    return entry != nullptr ? &entry->active : nullptr;
   }
 
   MpiMutex mutex_;
