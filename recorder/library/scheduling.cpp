@@ -33,11 +33,20 @@ bool Scheduling::has_kept_contested_core(Nanoseconds time) const {
   return usage.ru_nvcsw == yields_ && usage.ru_nivcsw == displacements_;
 }
 
+// A thread that has its core to itself loses it seldom, and then for long. So short stretches are taken together.
+bool Scheduling::is_undisturbed(Nanoseconds time, Nanoseconds stretch) const {
+  constexpr Nanoseconds short_stretch = 200'000;
+  constexpr Nanoseconds together = 2'000'000;
+  constexpr Nanoseconds calm = 20'000'000;
+  return stretch < short_stretch && time - clock_read_at_ < together && time - switched_at_ > calm;
+}
+
 void Scheduling::update(Log& log, Nanoseconds time) {
   constexpr Nanoseconds noise = 10'000;
   constexpr Nanoseconds reading_interval = 4'000'000;  // a reading takes ten microseconds
   constexpr Nanoseconds binding_interval = 100'000'000;
-  if (has_kept_contested_core(time)) return;
+  if (is_undisturbed(time, time - std::exchange(updated_at_, time)) || has_kept_contested_core(time)) return;
+  clock_read_at_ = time;
   const bool is_first = scheduler_read_at_ == 0;
   const Nanoseconds off = time - now(CLOCK_THREAD_CPUTIME_ID) - off_cpu_;
   off_cpu_ += off;
@@ -53,7 +62,10 @@ void Scheduling::update(Log& log, Nanoseconds time) {
   if (was_displaced) displaced_at_ = time;
   const Nanoseconds preempted = has_yielded ? std::clamp<Nanoseconds>(queued_ - preempted_, 0, off) : off;
   // The scheduler does not count what a hypervisor takes.
-  if (has_yielded || was_displaced) preempted_ += preempted;
+  if (has_yielded || was_displaced) {
+    preempted_ += preempted;
+    switched_at_ = time;
+  }
   if (scheduler_read_at_ == time) preempted_ = std::min(preempted_, queued_);
   log.append(record::OffCpu{time, preempted, off - preempted});
 }
