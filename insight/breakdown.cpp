@@ -33,7 +33,8 @@ class OwnValues {
 
   /// Calls `use(metric, by_group)` where more than rounding is left, and starts afresh.
   void flush(auto use) {
-    std::vector<std::uint32_t> used(magnitudes_.used().begin(), magnitudes_.used().end());
+    std::vector<std::uint32_t> used;
+    magnitudes_.for_each([&](std::uint32_t metric, double) { used.push_back(metric); });
     std::ranges::sort(used);
     for (const std::size_t metric : used) {
       const std::span<double> own = sums_of(metric);

@@ -18,7 +18,6 @@ namespace scout {
 namespace {
 
 constexpr std::size_t granule = std::size_t{64} << 10;  // a multiple of every page size
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t release_unit = std::size_t{256} << 10;
 constexpr std::size_t smallest_file = std::size_t{256} << 10;
 
@@ -67,7 +66,7 @@ Pages::~Pages() {
 }
 
 void Pages::grow(std::size_t capacity) {
-  std::size_t size = std::max(capacity + slack, size_ + size_ / 4);
+  std::size_t size = std::max(capacity + slack, size_ + std::max(size_ / 4, std::min(size_, release_unit)));
   const bool is_huge = size > huge_page;
   size = round_up(size, is_huge ? huge_page : granule);
 
@@ -86,9 +85,14 @@ void Pages::grow(std::size_t capacity) {
   } else {
     data_ = checked(mremap(data_, size_, size, MREMAP_MAYMOVE));
   }
-  size_ = size;
+  const std::size_t old_size = std::exchange(size_, size);
   released_.resize(size / release_unit + 1);
-  if (is_huge && file_ < 0) madvise(data_, size_, MADV_HUGEPAGE);  // one fault in place of 512
+  if (file_ >= 0) return;
+  // One fault in place of hundreds.
+  if (is_huge) madvise(data_, size_, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+  if (!is_huge && size_ > granule) madvise(data_ + old_size, size_ - old_size, MADV_POPULATE_WRITE);
+#endif
 }
 
 void Pages::release(std::size_t begin, std::size_t end) {

@@ -6,6 +6,8 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <new>
 
+#include "scout/column.hpp"
+
 namespace scout {
 
 /// Asks for huge pages for large blocks. With small ones, each look-up would also miss the cache of page addresses.
@@ -19,17 +21,15 @@ struct HugePageAllocator {
 
   T* allocate(std::size_t count) {
     void* block = ::operator new(count * sizeof(T), alignment_for(count));
-    if (count * sizeof(T) >= huge_page) madvise(block, count * sizeof(T), MADV_HUGEPAGE);
+    if (count * sizeof(T) >= Pages::huge_page) madvise(block, count * sizeof(T), MADV_HUGEPAGE);
     return static_cast<T*>(block);
   }
   void deallocate(T* block, std::size_t count) { ::operator delete(block, alignment_for(count)); }
   bool operator==(const HugePageAllocator&) const = default;
 
  private:
-  static constexpr std::size_t huge_page = std::size_t{2} << 20;
-
   static std::align_val_t alignment_for(std::size_t count) {
-    return std::align_val_t{count * sizeof(T) >= huge_page ? huge_page : alignof(std::max_align_t)};
+    return std::align_val_t{count * sizeof(T) >= Pages::huge_page ? Pages::huge_page : alignof(std::max_align_t)};
   }
 };
 

@@ -81,6 +81,7 @@ class Fixed {
   }
 
   Fixed& operator+=(Fixed other) { return *this = Fixed(bits() + other.bits()); }
+  Fixed operator-() const { return Fixed(-bits()); }
   /// Exact. A product may overflow as long as the sum that it goes into does not.
   Fixed operator*(std::int64_t factor) const { return Fixed(bits() * static_cast<Bits>(factor)); }
   [[nodiscard]] bool is_zero() const { return (low_ | high_) == 0; }

@@ -11,7 +11,7 @@ class Pool {
  public:
   explicit Pool(std::size_t width = 1) : width_(width) {}
 
-  /// Its rows may hold anything. The other runs may move.
+  /// Its rows are zero, or as they were given back. The other runs may move.
   std::uint32_t take() {
     if (free_.empty()) [[unlikely]]
       return rows_.extend(width_), taken_++;

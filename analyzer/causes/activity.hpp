@@ -22,11 +22,17 @@ class TimeVector {
 
   /// Calls `visit(PathId, Ticks)` for the positive components.
   void for_each(auto visit) const {
-    for (const std::uint32_t used : sums_.used()) {
-      if (used != 0 && sums_[used] > 0) visit(PathId{used - 1}, sums_[used]);
-    }
+    sums_.for_each([&](std::uint32_t used, Ticks ticks) {
+      if (used != 0 && ticks > 0) visit(PathId{used - 1}, ticks);
+    });
   }
-  [[nodiscard]] std::size_t size_bound() const { return sums_.used().size(); }
+  /// The same, and clears them all.
+  [[gnu::always_inline]] void drain(auto visit) {
+    sums_.take_each([&](std::uint32_t used, Ticks ticks) {
+      if (used != 0 && ticks > 0) visit(PathId{used - 1}, ticks);
+    });
+  }
+  [[nodiscard]] std::size_t size_bound() const { return sums_.most_in_use(); }
   void clear() { sums_.clear(); }
 
  private:
@@ -100,7 +106,7 @@ struct Place {
 struct IntervalStart {
   Place place;              ///< just after the point
   std::uint32_t order = 0;  ///< among all points of the thread, from 1
-  Ticks before_interval = 0;
+  Compact before_interval = 0;
 };
 
 /// The time of an interval without its waiting.
@@ -113,8 +119,6 @@ class Activity {
     thread_ = &thread;
     terms_.reset(thread.last_row(), thread.paths.size());
     waits_.reset(points_.size(), thread.paths.size());
-    part_shift_ = static_cast<int>(std::bit_width((thread.paths.size() - 1) / 64));
-    local_sums_.resize(std::size_t{64} << part_shift_);
     paths_.resize(thread.paths.size());
     std::ranges::transform(thread.paths, paths_.begin(), &PathInfo::path);
   }
@@ -141,11 +145,7 @@ class Activity {
     time.clear();
     waiting.clear();
     const Stretch rows = terms_.shorten({start.place.row, end.row}, scan_terms, add_time);
-    if (thread.calls[rows.end_row].anchor - thread.calls[rows.begin_row].anchor < paths_.size() / 4) {
-      time.add_all([&](auto add) { scan_terms(rows, [&](LocalPath path, Ticks ticks) { add(paths[path], ticks); }); });
-    } else {
-      add_densely(rows);
-    }
+    time.add_all([&](auto add) { scan_terms(rows, [&](LocalPath path, Ticks ticks) { add(paths[path], ticks); }); });
     scan_waits(waits_.shorten({start.place.point, end.point}, scan_waits, add_wait), add_wait);
     // Of the call that opens the interval, only the part after the synchronisation counts.
     const PathId opening = paths[thread.calls[start.place.row].path];
@@ -156,29 +156,9 @@ class Activity {
   TimeVector waiting;
 
  private:
-  /// For many terms it is quicker to note only roughly which paths they had: one bit for each 64th of them.
-  void add_densely(Stretch rows) {
-    Ticks* sums = local_sums_.data();
-    std::uint64_t parts = 0;
-    thread_->for_each_term(rows, [&parts, sums, shift = part_shift_](LocalPath path, Ticks ticks) {
-      sums[path] += ticks;
-      parts |= std::uint64_t{1} << (path >> shift);
-    });
-    time.add_all([&](auto add) {
-      for (; parts != 0; parts &= parts - 1) {
-        const auto part = static_cast<std::size_t>(std::countr_zero(parts));
-        for (std::size_t path = part << part_shift_; path < (part + 1) << part_shift_; ++path) {
-          if (sums[path] != 0) add(paths_[path], std::exchange(sums[path], 0));
-        }
-      }
-    });
-  }
-
   const Thread* thread_ = nullptr;
   std::span<const SyncPoint> points_;
-  std::vector<PathId> paths_;      ///< by local path
-  std::vector<Ticks> local_sums_;  ///< likewise; zeros between uses
-  int part_shift_ = 0;
+  std::vector<PathId> paths_;  ///< by local path
   RangeSums terms_;
   RangeSums waits_;
 };

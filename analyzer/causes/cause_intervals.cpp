@@ -82,9 +82,10 @@ class IntervalSender {
     activity_.measure(start, end, true);
     Ticks waiting = 0;
     PathId main_wait;
-    activity_.waiting.for_each([&](PathId path, Ticks ticks) {
-      const Ticks lead = waiting == 0 ? 1 : ticks - activity_.waiting[main_wait];
-      if (lead > 0 || (lead == 0 && path < main_wait)) main_wait = path;
+    Ticks longest = 0;
+    activity_.waiting.drain([&](PathId path, Ticks ticks) {
+      if (ticks > longest || (ticks == longest && path < main_wait))
+        std::tie(main_wait, longest) = std::pair(path, ticks);
       waiting += ticks;
     });
     std::byte* out = written_.room(5 * varint::longest + activity_.time.size_bound() * TimeVectorCodec::longest);
@@ -97,7 +98,7 @@ class IntervalSender {
       varint::put(out, main_wait);
       mark_upstream({start.place.point, end.point});
     }
-    activity_.time.for_each([&](PathId path, Ticks ticks) { codec_.put(out, path, ticks); });
+    activity_.time.drain([&](PathId path, Ticks ticks) { codec_.put(out, path, ticks); });
     varint::put(out, 0);
     written_.truncate_at(out);
   }
@@ -121,7 +122,7 @@ class IntervalSender {
   void send_to_members(const SyncPoint& point, Place place) {
     const Rank own = context_.rank_of(point.cause.location);
     written_.clear();
-    reset(known_);
+    ++collectives_;
     const auto add_rank = [&](Rank rank) {
       if (rank != own) add(point.cause, rank, last_syncs_.last_with(rank), place);
     };
@@ -134,17 +135,16 @@ class IntervalSender {
     send_runs(point.cause);
   }
 
-  /// Takes the ranks in ascending order. Each worker gets each interval once.
+  /// Takes the ranks in ascending order. Those of one worker that have the same interval mostly share it.
   void add(Ref cause, Rank rank, const IntervalStart& start, Place end) {
     const WorkerId worker = context_.owner(rank);
     if (worker != addressee_) send_runs(cause);
     if (!runs_.empty() && start.order == last_order_) return;
     addressee_ = worker;
     last_order_ = start.order;
-    const auto [entry, is_new] = known_.try_emplace(start.order);
-    Known& known = entry->second;
-    if (is_new) {
-      known.begin = written_.size();
+    Known& known = known_[start.order % known_.size()];
+    if (known.collective != collectives_ || known.order != start.order) {
+      known = {.collective = collectives_, .order = start.order, .begin = written_.size()};
       write(start, end);
       known.end = written_.size();
     }
@@ -174,14 +174,18 @@ class IntervalSender {
   }
 
   void receive(const SharedIntervals& head, const std::byte* intervals) {
-    intervals_.shared_[head.cause.key()] = std::ssize(intervals_.bytes_);
+    intervals_.shared_[head.cause.location].tables.emplace_back() = {head.cause.position,
+                                                                     std::ssize(intervals_.bytes_)};
     intervals_.bytes_.append({intervals, head.size});
   }
 
+  /// An interval in `written_`.
   struct Known {
+    std::uint64_t collective = 0;
+    std::uint32_t order = 0;  ///< of its start
     std::size_t begin = 0;
     std::size_t end = 0;
-    WorkerId sent_to;
+    WorkerId sent_to = {};
     std::uint32_t offset = 0;
   };
 
@@ -197,7 +201,8 @@ class IntervalSender {
   Mailbox<PairwiseInterval, SharedIntervals> mail_;
 
   // Of the collective at hand.
-  boost::unordered_flat_map<std::uint32_t, Known> known_;  ///< by the start of the interval
+  std::uint64_t collectives_ = 0;
+  std::array<Known, 32> known_;
   WorkerId addressee_;
   std::uint32_t last_order_ = 0;
   std::vector<Run> runs_;
@@ -228,7 +233,11 @@ void CauseIntervals::turn_to(const Thread& thread, Rank rank, std::span<const Sy
     return point.wait != 0 && !describe(point.sync.kind()).is_pairwise();
   };
   for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
-    if (is_shared(points[i])) current_[i].offset = shared_.at(points[i].cause.key());
+    if (!is_shared(points[i])) continue;
+    const auto [location, position] = points[i].cause;
+    auto& [tables, last] = shared_.at(location);
+    last = partition_near(std::span(tables), last, [&](const Table& table) { return table.cause <= position; });
+    current_[i].offset = tables.at(last - 1).offset;
   }
   for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
     look_ahead(i);

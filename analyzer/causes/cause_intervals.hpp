@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analyzer/causes/activity.hpp"
-#include "model/large_map.hpp"
+#include "model/sort.hpp"
 #include "model/varint.hpp"
 
 namespace scout {
@@ -81,14 +81,22 @@ class CauseIntervals {
     Compact before_interval;
   };
 
+  /// Of a cause of waits that are not pairwise: a table of runs of ranks, then an interval for each distinct run.
+  struct Table {
+    Position cause;
+    Unaligned offset;
+  };
+  struct Tables {
+    std::vector<Table> tables;  ///< by cause
+    std::size_t last = 0;       ///< just after the one that was looked up last
+  };
+
   inline void look_ahead(std::size_t point) const;
 
   Column<std::byte> bytes_;
-  ByLocation<Slice<Entry>> entries_;  ///< by point
-  /// For the waits that are not pairwise, by cause. Each has a table of runs of ranks, then an interval for each
-  /// distinct run.
-  LargeMap<std::uint64_t, std::ptrdiff_t> shared_;
-  Slice<Entry> current_;  ///< of the thread at hand
+  ByLocation<Slice<Entry>> entries_;                         ///< by point
+  boost::unordered_flat_map<std::uint32_t, Tables> shared_;  ///< by the cause's location
+  Slice<Entry> current_;                                     ///< of the thread at hand
   ByLocation<Slice<PointRange>> upstream_;
 };
 

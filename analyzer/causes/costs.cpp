@@ -31,7 +31,7 @@ std::size_t Costs::open_row(CellKey target) {
   constexpr std::size_t most_blocks = 1 << 16;
   if ((targets_.size() + 1) * width_ > directories_.size() || blocks_.size() > most_blocks) flush_to_cells_and_links();
   targets_.push_back(target);
-  return rows_[target] = (targets_.size() - 1) * width_;
+  return *rows_.find_or_add(hash_value(target)).first = static_cast<std::uint32_t>((targets_.size() - 1) * width_);
 }
 
 std::uint32_t Costs::add_block(const std::uint32_t* entry) {
@@ -51,8 +51,8 @@ void Costs::flush_to_cells_and_links() {
   }
   blocks_.clear();
   entries_.clear();
+  for (const CellKey target : targets_) rows_.take(hash_value(target));
   targets_.clear();
-  rows_.clear();
 }
 
 void Costs::add_sum(CellKey target, PathId path, Fixed sum) {

@@ -4,6 +4,7 @@
 #include "analyzer/context.hpp"
 #include "analyzer/local_report.hpp"
 #include "model/numbers.hpp"
+#include "model/slot_map.hpp"
 #include "patterns/registry.hpp"
 
 namespace scout {
@@ -54,8 +55,8 @@ class Costs {
     return std::uint64_t{from} << 32 | std::uint64_t{to} << 8 | index(kind) << 1 | (from_is_wait ? 1 : 0);
   }
   Row row_for(CellKey target) {
-    const auto found = rows_.find(target);
-    return {*this, &directories_[found != rows_.end() ? found->second : open_row(target)]};
+    const std::uint32_t* found = rows_.find(hash_value(target));
+    return {*this, &directories_[found != nullptr ? *found : open_row(target)]};
   }
   [[gnu::noinline]] std::size_t open_row(CellKey target);
   [[gnu::noinline]] std::uint32_t add_block(const std::uint32_t* entry);
@@ -67,7 +68,7 @@ class Costs {
   Column<std::array<Fixed, block_size>> blocks_;
   std::vector<std::size_t> entries_;  ///< by block, where the directories name it
   std::vector<CellKey> targets_;      ///< by row
-  boost::unordered_flat_map<CellKey, std::size_t> rows_;
+  SlotMap<std::uint32_t> rows_{4096};
   boost::unordered_flat_map<CellKey, Fixed> cells_;
   boost::unordered_flat_map<std::uint64_t, Fixed> links_;
 };

@@ -68,13 +68,8 @@ class PathWalker {
     }
     if (!page) return false;
 
-    // The next entry is seldom far from the last.
     const std::span entries(page->nodes.data(), page->nodes.size() + (page->is_last ? 0 : 1));
-    std::size_t low = visit.entry < entries.size() && is_passed(entries[visit.entry]) ? visit.entry : 0;
-    std::size_t reach = 1;
-    for (; low + reach < entries.size() && is_passed(entries[low + reach]); reach *= 2) low += reach;
-    const auto near = entries.subspan(low, std::min(reach, entries.size() - low));
-    visit.entry = low + static_cast<std::size_t>(std::ranges::partition_point(near, is_passed) - near.begin());
+    visit.entry = partition_near(entries, visit.entry, is_passed);
     const Ref end = std::exchange(next_, {});
     if (visit.entry == entries.size()) return segments_.push_back({end.location, absent, end.position}), true;
     go_to(entries[visit.entry], end, visit);

@@ -12,7 +12,8 @@ class LastSynchronisations {
   /// Goes through a thread in order, with `at_cause_point(CausePoint, Place)` where it ended the wait of one other
   /// call, and `at_point(SyncPoint, Place)` at its other points. The queries then see only earlier ones.
   void walk(const Thread& thread, auto at_cause_point, auto at_point) {
-    reset(ranks_);
+    for (const Rank rank : partners_) ranks_[rank] = {};
+    partners_.clear();
     sets_.clear();
     teams_.clear();
     const std::span<const SyncPoint> points = waits_.points[thread.location].rows();
@@ -24,7 +25,7 @@ class LastSynchronisations {
         const CausePoint& point = std::exchange(causes, causes.subspan(1)).front();
         const Place place{thread.row_at(point.cause.position), next};
         at_cause_point(point, place);
-        ranks_[context_.rank_of(point.waiter)] = {place, ++order, thread.calls[place.row].duration - point.overhang};
+        remember(context_.rank_of(point.waiter), {place, ++order, thread.calls[place.row].duration - point.overhang});
       } else {
         // The points of one record do not start each other's intervals.
         const Position position = points[next].position;
@@ -41,9 +42,8 @@ class LastSynchronisations {
     }
   }
 
-  [[nodiscard]] IntervalStart last_with(Rank rank) const {
-    const auto alone = ranks_.find(rank);
-    const IntervalStart start = alone == ranks_.end() ? IntervalStart() : alone->second;
+  [[nodiscard]] const IntervalStart& last_with(Rank rank) const {
+    const IntervalStart& start = ranks_[rank];
     for (auto set = sets_.rbegin(); set != sets_.rend() && set->start.order > start.order; ++set) {
       if (waits_.rank_sets.contains(context_.definitions, set->id, rank)) return set->start;
     }
@@ -60,10 +60,15 @@ class LastSynchronisations {
     IntervalStart start;
   };
 
+  void remember(Rank rank, const IntervalStart& start) {
+    if (ranks_[rank].order == 0) partners_.push_back(rank);
+    ranks_[rank] = start;
+  }
+
   void remember(const Thread& thread, Synchronisation sync, const IntervalStart& start) {
     switch (sync.partners()) {
-      case Partners::rank_and_own: ranks_[context_.rank_of(thread.location)] = start; [[fallthrough]];
-      case Partners::rank: ranks_[sync.id()] = start; break;
+      case Partners::rank_and_own: remember(context_.rank_of(thread.location), start); [[fallthrough]];
+      case Partners::rank: remember(Rank{sync.id()}, start); break;
       case Partners::set: remember_set({sync.id(), start}); break;
       case Partners::team: teams_.resize(sync.team_depth() + 1); teams_.back() = start;
     }
@@ -73,7 +78,7 @@ class LastSynchronisations {
   /// for each of its members at once, and a small one when it is no longer recent.
   void remember_set(const Set& set) {
     constexpr std::ptrdiff_t recent = 4;
-    constexpr std::size_t tiny = 4;
+    constexpr std::size_t tiny = 8;
     constexpr std::size_t small = 64;
     const auto size_of = [&](const Set& of) { return waits_.rank_sets.size_bound(context_.definitions, of.id); };
     if (size_of(set) <= tiny) return remember_members(set);
@@ -87,14 +92,14 @@ class LastSynchronisations {
 
   void remember_members(const Set& set) {
     waits_.rank_sets.for_each(context_.definitions, set.id, [&](Rank rank) {
-      IntervalStart& known = ranks_[rank];
-      if (known.order < set.start.order) known = set.start;
+      if (ranks_[rank].order < set.start.order) remember(rank, set.start);
     });
   }
 
   const Context& context_;
   const Waits& waits_;
-  boost::unordered_flat_map<std::uint32_t, IntervalStart> ranks_;
+  Column<IntervalStart> ranks_{context_.definitions.system.processes.size()};
+  std::vector<Rank> partners_;        ///< those that have an entry there
   std::vector<Set> sets_;             ///< the latest last
   std::vector<IntervalStart> teams_;  ///< by depth
 };

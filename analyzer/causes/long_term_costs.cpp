@@ -1,8 +1,8 @@
 #include "analyzer/causes/long_term_costs.hpp"
 
 #include "analyzer/sweep/walk.hpp"
-#include "model/large_map.hpp"
 #include "model/pool.hpp"
+#include "model/slot_map.hpp"
 
 namespace scout {
 namespace {
@@ -82,15 +82,11 @@ class BackwardWalker {
         walk_(sweep, Overloaded{[this](const Change& change, const std::byte* costs) { receive(change, costs); },
                                 [this](const Factors& head, const std::byte* factors) { keep(head, factors); }}) {
     for (std::size_t i = 0; i < kinds_; ++i) columns_[index(results.kinds[i])] = i;
-    for (Cursor& cursor : cursors_) cursor.sum = new_sum();
+    for (Cursor& cursor : cursors_) cursor.sum = {0, costs_.take()};
   }
 
   /// Returns false if the sweep must be gathered.
-  bool run(DefectLog& defects) {
-    if (!walk_.run(*this)) return false;
-    defects.merge(cycles_);
-    return true;
-  }
+  bool run(DefectLog& defects) { return walk_.run(*this, defects); }
 
   // For the walk.
 
@@ -106,11 +102,11 @@ class BackwardWalker {
     cursor.factors += edge.wants_factors ? 1 : 0;
     ++next;
     ++cursor.edge;
-    const auto change = cursor.changes == 0 ? changes_.end() : changes_.find(Ref{location, cursor.edge}.key());
-    if (change == changes_.end()) return true;
-    add(cursor.sum, change->second.edges, costs_[change->second.costs], 1);
-    costs_.give_back(change->second.costs);
-    changes_.erase(change);
+    const std::optional<Sum> change =
+        cursor.changes == 0 ? std::nullopt : changes_.take(Ref{location, cursor.edge}.key());
+    if (!change) return true;
+    add(cursor.sum, change->edges, costs_[change->costs]);
+    costs_.give_back(change->costs);
     --cursor.changes;
     return true;
   }
@@ -119,20 +115,19 @@ class BackwardWalker {
   [[nodiscard]] Ticks time_of(LocationId location) const { return -cursors_[location].time; }
 
   /// The wait is finished with the costs that it has so far.
-  void force(LocationId location) {
+  std::optional<Ticks> force(LocationId location) {
     cursors_[location].is_forced = true;
-    cycles_.note(DefectKind::broken_cycle, location, cursors_[location].time);
+    return cursors_[location].time;
   }
 
   /// Both ends of a range go together, so that a sum never lacks one edge and has another too many.
   void flush() {
     for (const Ref place : held_) {
-      const auto change = changes_.find(place.key());
-      const auto costs = std::as_bytes(std::span(costs_[change->second.costs], kinds_));
+      const Sum change = changes_.take(place.key()).value_or(Sum());
+      const auto costs = std::as_bytes(std::span(costs_[change.costs], kinds_));
       walk_.send(sweep_.walker_of(place.location),
-                 Change{place, change->second.edges, static_cast<std::uint32_t>(costs.size())}, costs);
-      costs_.give_back(change->second.costs);
-      changes_.erase(change);
+                 Change{place, change.edges, static_cast<std::uint32_t>(costs.size())}, costs);
+      costs_.give_back(change.costs);
     }
     held_.clear();
   }
@@ -168,16 +163,10 @@ class BackwardWalker {
     std::uint32_t size;
   };
 
-  Sum new_sum() {
-    const Sum sum{0, costs_.take()};
-    std::fill_n(costs_[sum.costs], kinds_, Fixed());
-    return sum;
-  }
-
-  void add(Sum& sum, std::uint32_t edges, const Fixed* costs, std::int64_t sign) const {
+  void add(Sum& sum, std::uint32_t edges, const Fixed* costs) const {
     sum.edges += edges;
     Fixed* own = costs_[sum.costs];
-    for (std::size_t i = 0; i < kinds_; ++i) own[i] += costs[i] * sign;
+    for (std::size_t i = 0; i < kinds_; ++i) own[i] += costs[i];
   }
 
   void finish(LocationId location, const Cursor& cursor, const Edge& edge) {
@@ -197,29 +186,29 @@ class BackwardWalker {
     }
     if (edge.upstream.begin == edge.upstream.end) return;
     passed_on_[columns_[index(edge.kind)]] += Fixed(rate_of(edge.kind, edge.ratio));
-    change({edge.cause, edge.upstream.end}, absent, -1);
-    change({edge.cause, edge.upstream.begin}, 1, 1);
+    for (std::size_t i = 0; i < kinds_; ++i) taken_back_[i] = -passed_on_[i];
+    change({edge.cause, edge.upstream.end}, -1U, taken_back_.data());
+    change({edge.cause, edge.upstream.begin}, 1, passed_on_.data());
   }
 
-  /// Adds `passed_on_` to the sum of a thread, from one of its edges on.
-  void change(Ref place, std::uint32_t edges, std::int64_t sign) {
+  /// Adds to the sum of a thread, from one of its edges on.
+  void change(Ref place, std::uint32_t edges, const Fixed* costs) {
     Cursor* cursor = cursors_.holds(place.location) ? &cursors_[place.location] : nullptr;
     if (cursor != nullptr && place.position <= cursor->edge) {
-      add(cursor->sum, edges, passed_on_.data(), sign);
+      add(cursor->sum, edges, costs);
       if (cursor->sum.edges == cursor->awaited) walk_.wake(place.location);
       return;
     }
-    const auto [entry, is_new] = changes_.try_emplace(place.key());
-    if (is_new) {
-      entry->second = new_sum();
-      cursor != nullptr ? void(++cursor->changes) : held_.push_back(place);
-    }
-    add(entry->second, edges, passed_on_.data(), sign);
+    const auto [sum, is_new] = changes_.find_or_add(place.key());
+    if (!is_new) return add(*sum, edges, costs);
+    *sum = {edges, costs_.take()};
+    for (std::size_t i = 0; i < kinds_; ++i) costs_[sum->costs][i] = costs[i];
+    cursor != nullptr ? void(++cursor->changes) : held_.push_back(place);
   }
 
   void receive(const Change& head, const std::byte* costs) {
     std::memcpy(static_cast<void*>(passed_on_.data()), costs, head.size);
-    change(head.place, head.edges, 1);
+    change(head.place, head.edges, passed_on_.data());
   }
 
   void keep(const Factors& head, const std::byte* factors) const {
@@ -232,12 +221,12 @@ class BackwardWalker {
   std::array<std::size_t, most_wait_kinds> columns_{};  ///< by kind, its place among those
   Pool<Fixed> costs_{kinds_};
   ByLocation<Cursor> cursors_ = sweep_.by_location<Cursor>();
-  LargeMap<std::uint64_t, Sum> changes_;  ///< by place
+  SlotMap<Sum> changes_{sweep_.slots()};  ///< by place
   std::vector<Ref> held_;                 ///< the places among them that others walk along
   // Of the edge at hand.
   std::array<double, most_wait_kinds> factors_{};
   std::array<Fixed, most_wait_kinds> passed_on_;
-  DefectLog cycles_;
+  std::array<Fixed, most_wait_kinds> taken_back_;
   Walk<Edge, Change, Factors> walk_;
 };
 

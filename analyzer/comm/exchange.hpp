@@ -160,8 +160,7 @@ concept HasTail = Record::has_tail;
 
 /// A record of which a handler takes a span: those that came one after the other, up to that many.
 template <class Record>
-concept ComesInBatches = Record::batch_size >
-0;
+concept ComesInBatches = std::integral<decltype(Record::batch_size)>;
 
 /// An all-to-all of typed records, in rounds of bounded size. All workers open one, post what they have, and call
 /// `finish`. Records from one worker arrive in order. They arrive during `post` and `finish`, at a handler that may

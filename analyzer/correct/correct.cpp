@@ -124,17 +124,17 @@ class Corrector {
       for_each_shifted(steps, thread, [&](const Step& step, Ticks shift, bool) {
         const Dependency dependency = step.dependency;
         const Ticks bound = step.time + shift - latency_;
-        if (dependency.kind == Dependency::Kind::team) {
+        if (dependency.kind() == Dependency::Kind::team) {
           if (step.action == Step::Action::receive)
             bound_of(dependency) = std::min(bound_of(dependency), step.time + shift);
-        } else if (dependency.kind == Dependency::Kind::collective) {
+        } else if (dependency.kind() == Dependency::Kind::collective) {
           mail.post(
-              WorkerId{dependency.owner},
+              WorkerId{dependency.owner()},
               CollectiveStep{
                   dependency.key(), step.is_silent ? unbounded : bound, {thread.location, step.position}, step.action});
         } else if (step.action == Step::Action::receive) {
-          mail.post(context_.owner(LocationId{dependency.owner}),
-                    Bound{{LocationId{dependency.owner}, dependency.number}, bound});
+          mail.post(context_.owner(LocationId{dependency.owner()}),
+                    Bound{{LocationId{dependency.owner()}, dependency.number()}, bound});
         }
       });
     });
@@ -158,7 +158,7 @@ class Corrector {
   }
 
   Ticks& bound_of(Dependency of_team) {
-    return team_bounds_[context_.rank_of(LocationId{of_team.owner})][of_team.number];
+    return team_bounds_[context_.rank_of(LocationId{of_team.owner()})][of_team.number()];
   }
 
   void smooth(const Steps& steps, const Thread& thread, Column<CorrectionPoint>& points) {
@@ -169,7 +169,7 @@ class Corrector {
         smoothing_.add_jump(step.position, step.time, shift);
       } else if (step.action != Step::Action::receive) {
         const Ticks bound =
-            step.dependency.kind == Dependency::Kind::team ? bound_of(step.dependency) : bounds[step.position];
+            step.dependency.kind() == Dependency::Kind::team ? bound_of(step.dependency) : bounds[step.position];
         if (bound != unbounded) smoothing_.add_send(step.position, step.time, bound);
       }
     });

@@ -69,15 +69,20 @@ class ActiveTarget {
     for (const TracedProcess& process : detection_.trace.processes) {
       const Epochs& epochs = all[process.rank];
       const Slice<Collective>& collectives = detection_.matches.processes[process.rank].collectives;
-      boost::unordered_flat_map<Position, std::size_t> collective_at;
-      for (std::size_t row = 0; row < collectives.size(); ++row) {
-        if (collectives[row].sequence == Sequence::window) collective_at[collectives[row].completion] = row;
+      std::vector<std::pair<Position, std::uint32_t>> rows;  // of the collectives on windows, by completion
+      for (std::uint32_t row = 0; row < collectives.size(); ++row) {
+        if (collectives[row].sequence == Sequence::window) rows.emplace_back(collectives[row].completion, row);
       }
+      sort_by(rows, std::identity());
+      auto row_at = [&rows, last = std::size_t{0}](Position position) mutable {
+        last = partition_near(std::span(rows), last, [&](const auto& row) { return row.first <= position; });
+        return rows.at(last - 1).second;
+      };
       reset(numbers_);
       for (const Epoch& epoch : epochs.epochs) {
         const PartnerTimes partners = partner_times(process, epoch);
         if (epoch.closing == absent) continue;
-        if (epoch.kind == Kind::collective) end_collective(process, epoch, collective_at.at(epoch.closing), partners);
+        if (epoch.kind == Kind::collective) end_collective(process, epoch, row_at(epoch.closing), partners);
         if (epoch.kind == Kind::access) end_access(process, epoch, epochs.transfers_of(epoch), partners);
         if (epoch.kind == Kind::exposure) end_exposure(process, epoch, partners);
       }

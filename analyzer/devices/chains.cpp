@@ -77,7 +77,7 @@ class TimelineRewriter {
     for_each_part(trace_, offload, wait, first->enter,
                   [&](PathId path, LocationId, Ticks ticks) { sums_.add(local_path_of(path), ticks); });
     for (; row_ <= row; ++row_) thread.calls[row_].anchor = words();
-    timeline::Word* out = timeline_.room(timeline::longest_term * sums_.used().size());
+    timeline::Word* out = timeline_.room(timeline::longest_term * sums_.most_in_use());
     sums_.drain([&](LocalPath path, Ticks ticks) { timeline::put(out, path, ticks); });
     timeline_.truncate_at(out);
   }

@@ -92,7 +92,7 @@ void DeviceDetection::find_small_kernels() {
       by_kernel.add(kernel->path, small_kernel * call.duration - kernel->duration);
   }
   bool has_small = false;
-  for (const std::uint32_t path : by_kernel.used()) has_small |= by_kernel[path] > 0;
+  by_kernel.for_each([&](std::uint32_t, Ticks ticks) { has_small |= ticks > 0; });
   DeviceCall* last = nullptr;  // the last launch of the run
   Ticks pause = 0;
   for (DeviceCall& call : has_small ? offload_.calls.rows() : std::span<DeviceCall>()) {

@@ -27,7 +27,7 @@ class DeviceProposer {
       computing_.add(use.computing);
       busy_.add(use.busy);
       streams_.push_back(use.stream);
-      for (const std::uint32_t path : kernels.used()) at(Kind::kernel, PathId{path}).add(kernels[path]);
+      kernels.for_each([&](std::uint32_t path, Ticks ticks) { at(Kind::kernel, PathId{path}).add(ticks); });
     });
     tallies_ = exchange_.all_reduce(std::move(tallies_), merge_each);
     streams_ = exchange_.all_reduce(std::move(streams_), concatenate);
@@ -209,7 +209,7 @@ class DeviceProposer {
     std::vector<Tally> times(tree_.size());
     for_each_device([&](const DeviceUse& use, const SparseSums<Ticks>& kernels) {
       if (!is_late[use.stream]) return;
-      for (const std::uint32_t path : kernels.used()) times[path].add(kernels[path]);
+      kernels.for_each([&](std::uint32_t path, Ticks ticks) { times[path].add(ticks); });
     });
     return exchange_.all_reduce(std::move(times), merge_each);
   }

@@ -2,9 +2,8 @@
 // workers in turn, so that each gets as many.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
-
 #include "analyzer/match/matching.hpp"
+#include "model/slot_map.hpp"
 #include "patterns/collectives.hpp"
 
 namespace scout {
@@ -14,9 +13,8 @@ struct InstanceKey {
   std::uint32_t number;
   Sequence sequence;
 
-  bool operator==(const InstanceKey&) const = default;
-  friend std::size_t hash_value(InstanceKey key) {
-    return (std::uint64_t{key.scope} << 36 | std::uint64_t{key.number} << 4) + static_cast<std::size_t>(key.sequence);
+  [[nodiscard]] std::uint64_t bits() const {
+    return std::uint64_t{scope} << 36 | std::uint64_t(sequence) << 32 | number;
   }
 };
 
@@ -24,6 +22,7 @@ struct InstanceKey {
 struct CollectiveEntry {
   Participant participant;
   InstanceKey instance;
+  std::uint32_t size;   ///< of the instance
   std::uint32_t place;  ///< in the communicator
   std::uint32_t row;
   PathId path;
@@ -35,6 +34,8 @@ struct CollectiveEntry {
 
 /// To a member.
 struct CollectiveResult {
+  static constexpr std::size_t batch_size = 32;
+
   Rank rank;
   std::uint32_t row;
   DependencyId dependency;
@@ -69,10 +70,14 @@ using CollectiveMail = Mailbox<CollectiveEntry, CollectiveResult, LateMember, Su
 /// A communicator and its group, which is absent if it holds only whoever uses it. MPI_Init and MPI_Finalize have only
 /// the group.
 struct Scope {
-  static Scope of(const Definitions& definitions, Sequence sequence, std::uint32_t scope);
+  Scope(const Definitions& definitions, Sequence sequence, std::uint32_t scope) {
+    if (sequence == Sequence::init || sequence == Sequence::finalize) return;
+    comm = sequence == Sequence::window ? definitions.windows.at(scope) : CommId{scope};
+    group = definitions.communicators[comm].group.value_or(absent);
+  }
 
   CommId comm;
-  std::optional<std::uint32_t> group;
+  std::uint32_t group = 0;
 };
 
 /// Collects the members of the instances that this worker owns, and analyses each as soon as it is complete.
@@ -85,7 +90,7 @@ class InstanceOwner {
   void close();
 
  private:
-  void analyse(const Scope& scope, std::span<const CollectiveEntry> entries);
+  void analyse(std::span<const CollectiveEntry> entries);
   void send_results(const Scope& scope, const InstanceResult& instance, Sequence sequence);
   void send_late_members();
   void send_late_returns();
@@ -96,8 +101,9 @@ class InstanceOwner {
   const Context& context_ = matching_.context;
   LocalReport& report_ = matching_.report;
   CollectiveMail& mail_;
-  boost::unordered_flat_map<InstanceKey, std::vector<CollectiveEntry>> open_;
-  std::vector<std::vector<CollectiveEntry>> spare_;
+  SlotMap<std::uint32_t> open_{4096};  ///< the number of each incomplete instance among the `lists_`
+  std::vector<std::vector<CollectiveEntry>> lists_;
+  std::vector<std::uint32_t> spare_lists_;
   std::uint32_t dependencies_ = 0;
 
   // Of the instance at hand, in the order of its communicator.

@@ -21,81 +21,96 @@ class CollectiveMatcher {
     sizes_ = context_.by_rank<Slice<DependencySizes>>();
     Column<CollectiveWait> waits;
     Column<DependencySizes> sizes;
-    std::vector<Rank> unfinished;
+    std::size_t all_rows = 0;
     for (const TracedProcess& process : matching_.trace.processes) {
       const Slice<Collective>& rows = rows_of(process.rank);
+      all_rows += rows.size();
       std::fill_n(waits.extend(rows.size()), rows.size(), CollectiveWait{});
       matches_.processes[process.rank].collective_waits = waits.cut();
-      // Until its result comes, the count of senders of a row stands in for its number in its sequence.
-      for (const Collective& row : rows) sizes.push_back({counts_[{row.operands.scope, 0, row.sequence}]++, 0});
+      // Until its result comes, the sizes of a row stand in for its series, and for its number there.
+      for (const Collective& row : rows) {
+        const auto [known, is_new] =
+            own_series_.try_emplace(InstanceKey{row.operands.scope, 0, row.sequence}.bits(), series_.size());
+        if (is_new) series_.push_back(series_of(process.rank, row));
+        sizes.emplace_back(known->second, series_[known->second].count++);
+      }
       sizes_[process.rank] = sizes.cut();
-      reset(counts_);
-      unfinished.push_back(process.rank);
+      reset(own_series_);
     }
-    post_in_turns(std::move(unfinished));
+    post_in_turns(all_rows);
     mail_.finish();
     owner_.close();
   }
 
  private:
+  /// The collectives of one rank in one sequence of one scope.
+  struct Series {
+    std::uint32_t count = 0;
+    std::uint32_t size = 0;  ///< of its instances; 0 if they are not analysed
+    std::uint32_t place = absent;
+    /// The workers from that of the first member to that of the last take turns, so a small group often needs no other.
+    WorkerId first_owner = {};
+    std::uint32_t owners = 1;
+  };
+
   [[nodiscard]] const Slice<Collective>& rows_of(Rank rank) const { return matching_.mpi[rank].collectives; }
+
+  [[nodiscard]] Series series_of(Rank rank, const Collective& row) const {
+    if (row.sequence == Sequence::none) return {};
+    const Scope scope(context_.definitions, row.sequence, row.operands.scope);
+    const Group* group = scope.group != absent ? &context_.definitions.groups[scope.group] : nullptr;
+    const auto size = static_cast<std::uint32_t>(group != nullptr ? group->ranks.size() : 1);
+    if (size == 1 && scope.comm.valid() && row.sequence != Sequence::window) return {};
+    if (group == nullptr) return {0, 1, 0, context_.exchange.self()};
+    const std::optional<std::uint32_t> place = group->place_of(rank);
+    if (!place) return {.size = scope.comm.valid() ? absent : 0};
+    const WorkerId first = context_.owner(group->by_rank.front().rank);
+    return {0, size, *place, first, context_.owner(group->by_rank.back().rank) - first + 1};
+  }
 
   /// Taking the ranks in turn lets instances complete, and leave their owners' memory, while others are posted. With
   /// many workers, each starts at another turn of a lap, so that all owners have work at once.
-  void post_in_turns(std::vector<Rank> unfinished) {
+  void post_in_turns(std::size_t all_rows) {
     const Exchange& exchange = context_.exchange;
     const std::size_t ranks_each = context_.definitions.system.processes.size() / exchange.size();
-    const std::size_t turn = std::max<std::size_t>(2, 4096 / (ranks_each + 1));
-    const std::size_t turns = (exchange.size() + turn - 1) / turn;
-    for (std::size_t lap = 0; !unfinished.empty(); lap += turns * turn) {
-      for (std::size_t i = 0; i < turns; ++i) {
-        const std::size_t begin = lap + (i + exchange.self()) % turns * turn;
-        for (const Rank rank : unfinished) {
-          for (std::size_t row = begin; row < std::min(begin + turn, sizes_[rank].size()); ++row) post(rank, row);
-        }
+    const std::size_t rows_in_turn = std::max<std::size_t>(2, 2048 / (ranks_each + 1));
+    const std::size_t lap = (exchange.size() + rows_in_turn - 1) / rows_in_turn;
+    const std::size_t turns = (all_rows / std::max<std::size_t>(1, sizes_.items.size()) / rows_in_turn / lap + 1) * lap;
+    for (std::size_t i = 0; i < turns; ++i) {
+      const std::size_t turn = i / lap * lap + (i + exchange.self()) % lap;
+      for (const TracedProcess& process : matching_.trace.processes) {
+        const std::size_t rows = sizes_[process.rank].size();
+        for (std::size_t row = rows * turn / turns, end = rows * (turn + 1) / turns; row < end; ++row)
+          post(process, row);
       }
-      std::erase_if(unfinished, [&](Rank rank) { return sizes_[rank].size() <= lap + turns * turn; });
     }
   }
 
-  /// The workers from that of the first member to that of the last take turns, so a small group often needs no other.
-  [[nodiscard]] WorkerId owner_of(InstanceKey instance, const Group& group) const {
-    const WorkerId first = context_.owner(group.by_rank.front().rank);
-    const std::uint32_t turn = instance.scope * 0x9e3779b1 + instance.number + static_cast<unsigned>(instance.sequence);
-    return WorkerId{first + turn % (context_.owner(group.by_rank.back().rank) - first + 1)};
-  }
-
-  void post(Rank rank, std::size_t index) {
-    const Collective& row = rows_of(rank)[index];
-    if (row.sequence == Sequence::none) return;
-    const Scope scope = Scope::of(context_.definitions, row.sequence, row.operands.scope);
-    const Group* group = scope.group ? &context_.definitions.groups[*scope.group] : nullptr;
-    if ((group == nullptr || group->ranks.size() == 1) && scope.comm.valid() && row.sequence != Sequence::window)
-      return;
-
-    const TracedProcess& process = matching_.trace.processes[rank];
+  [[gnu::flatten]] void post(const TracedProcess& process, std::size_t index) {
+    const Collective& row = rows_of(process.rank)[index];
+    const auto [of, number] = std::exchange(sizes_[process.rank][index], {});
+    const Series& series = series_[of];
+    if (series.size == 0) return;
     const Call posting = process.call_at(row.posting);
     const Call completion = process.call_at(row.completion);
     const Ref record = process.ref_at(is_blocking(row.sequence) ? row.completion : row.posting);
-    const std::optional<std::uint32_t> place = group != nullptr ? group->place_of(rank) : 0;
-    if (!place) {
-      if (scope.comm.valid())
-        matching_.report.defects.note(DefectKind::undefined_reference, record.location, posting.enter);
-      return;
-    }
-    const Participant participant{posting.enter + row.begin_offset,
-                                  completion.enter + row.end_offset,
-                                  rank,
-                                  row.operands.root,
-                                  row.operation,
-                                  row.sends,
-                                  row.receives,
-                                  posting.kind == RegionKind::neighbourhood_collective,
-                                  !process.is_in_focus(row.completion)};
-    const InstanceKey instance{row.operands.scope, sizes_[rank][index].senders, row.sequence};
-    mail_.post(group != nullptr ? owner_of(instance, *group) : context_.exchange.self(),
-               CollectiveEntry{participant, instance, *place, static_cast<std::uint32_t>(index), completion.path,
-                               record, posting.leave, process.ref_at(row.completion), completion.enter});
+    if (series.place == absent)
+      return matching_.report.defects.note(DefectKind::undefined_reference, record.location, posting.enter);
+    const std::uint32_t turn = row.operands.scope * 0x9e3779b1 + number + static_cast<unsigned>(row.sequence);
+    mail_.post(
+        WorkerId{series.first_owner + turn % series.owners},
+        CollectiveEntry{{posting.enter + row.begin_offset, completion.enter + row.end_offset, process.rank,
+                         row.operands.root, row.operation, row.sends, row.receives,
+                         posting.kind == RegionKind::neighbourhood_collective, !process.is_in_focus(row.completion)},
+                        {row.operands.scope, number, row.sequence},
+                        series.size,
+                        series.place,
+                        static_cast<std::uint32_t>(index),
+                        completion.path,
+                        record,
+                        posting.leave,
+                        process.ref_at(row.completion),
+                        completion.enter});
   }
 
   void receive(const Subset& subset, const std::byte* blocks) {
@@ -107,7 +122,16 @@ class CollectiveMatcher {
     limits::groups.check(last_subset_ = entry->second);
   }
 
-  void receive(const CollectiveResult& result) {
+  // The results of one instance land in as many tables as it has members.
+  void receive(std::span<const CollectiveResult> results) {
+    for (const CollectiveResult& result : results) {
+      __builtin_prefetch(&rows_of(result.rank)[result.row].role, 1);
+      __builtin_prefetch(&matches_.processes[result.rank].collective_waits[result.row], 1);
+    }
+    for (const CollectiveResult& result : results) keep(result);
+  }
+
+  void keep(const CollectiveResult& result) {
     Collective& row = rows_of(result.rank)[result.row];
     row.dependency = result.dependency;
     row.role = result.role;
@@ -154,7 +178,8 @@ class CollectiveMatcher {
   ByRank<Slice<DependencySizes>>& sizes_ = matches_.dependencies.collectives;
   CollectiveMail mail_;
   InstanceOwner owner_;
-  boost::unordered_flat_map<InstanceKey, std::uint32_t> counts_;
+  Column<Series> series_;
+  boost::unordered_flat_map<std::uint64_t, std::uint32_t> own_series_;  ///< of the rank at hand
   std::map<RankSet, std::uint32_t> subset_ids_;
   std::uint32_t last_subset_ = 0;
 };

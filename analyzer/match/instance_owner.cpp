@@ -59,39 +59,37 @@ class InstanceDependencies {
 
 }  // namespace
 
-Scope Scope::of(const Definitions& definitions, Sequence sequence, std::uint32_t scope) {
-  if (sequence == Sequence::init || sequence == Sequence::finalize) return {{}, 0};
-  const CommId comm = sequence == Sequence::window ? definitions.windows.at(scope) : CommId{scope};
-  return {comm, definitions.communicators[comm].group};
-}
-
 void InstanceOwner::add(const CollectiveEntry& entry) {
-  const Scope scope = Scope::of(context_.definitions, entry.instance.sequence, entry.instance.scope);
-  if (!scope.group) return analyse(scope, {&entry, 1});
-  const auto [found, is_new] = open_.try_emplace(entry.instance);
-  std::vector<CollectiveEntry>& entries = found->second;
-  if (is_new && !spare_.empty()) {
-    entries = std::move(spare_.back());
-    spare_.pop_back();
+  const auto [list, is_new] = open_.find_or_add(entry.instance.bits());
+  if (is_new) {
+    if (spare_lists_.empty()) {
+      spare_lists_.push_back(static_cast<std::uint32_t>(lists_.size()));
+      lists_.emplace_back();
+    }
+    *list = spare_lists_.back();
+    spare_lists_.pop_back();
   }
+  std::vector<CollectiveEntry>& entries = lists_[*list];
   entries.push_back(entry);
-  if (entries.size() < context_.definitions.groups[*scope.group].ranks.size()) return;
-  analyse(scope, entries);
+  if (entries.size() < entry.size) return;
+  analyse(entries);
   entries.clear();
-  spare_.push_back(std::move(entries));
-  open_.erase(found);
+  spare_lists_.push_back(*list);
+  open_.take(entry.instance.bits());
 }
 
 void InstanceOwner::close() {
-  for (const auto& [key, entries] : open_) {
-    if (key.sequence == Sequence::init || key.sequence == Sequence::finalize) continue;
+  for (const std::vector<CollectiveEntry>& entries : lists_) {
+    if (entries.empty()) continue;
+    const Sequence sequence = entries.front().instance.sequence;
+    if (sequence == Sequence::init || sequence == Sequence::finalize) continue;
     const auto order = [](const CollectiveEntry& a) { return std::pair(a.participant.begin, a.record.key()); };
     const CollectiveEntry& first = *std::ranges::min_element(entries, {}, order);
     report_.defects.note(DefectKind::incomplete_collective, first.record.location, first.participant.begin);
   }
 }
 
-void InstanceOwner::analyse(const Scope& scope, std::span<const CollectiveEntry> entries) {
+void InstanceOwner::analyse(std::span<const CollectiveEntry> entries) {
   members_.resize(entries.size());
   participants_.resize(entries.size());
   for (const CollectiveEntry& entry : entries) {
@@ -100,6 +98,7 @@ void InstanceOwner::analyse(const Scope& scope, std::span<const CollectiveEntry>
   }
   results_.assign(entries.size(), {});
   const Sequence sequence = entries.front().instance.sequence;
+  const Scope scope(context_.definitions, sequence, entries.front().instance.scope);
   const InstanceResult instance = analyse_instance(sequence, participants_, context_.definitions, scope.comm, results_);
   if (!instance.is_consistent) {
     return report_.defects.note(DefectKind::inconsistent_collective, members_[0]->record.location,
@@ -154,7 +153,7 @@ void InstanceOwner::send_subset(WorkerId to, std::uint32_t cause) {
 void InstanceOwner::send_results(const Scope& scope, const InstanceResult& instance, Sequence sequence) {
   const std::array<Group::Member, 1> alone{{{participants_[0].rank, 0}}};
   const std::span<const Group::Member> by_rank =
-      scope.group ? std::span(context_.definitions.groups[*scope.group].by_rank) : alone;
+      scope.group != absent ? std::span(context_.definitions.groups[scope.group].by_rank) : alone;
   const std::uint32_t first_cause = results_[0].cause;
   const bool is_everyone =
       std::ranges::all_of(results_, [&](const MemberResult& own) { return own.cause == first_cause; });
@@ -201,7 +200,7 @@ void InstanceOwner::send_results(const Scope& scope, const InstanceResult& insta
         if (std::exchange(has_subset, worker) != worker || instance.is_one_way()) send_subset(worker, own.cause);
         result.sync = among(Partners::set, static_cast<std::uint32_t>(context_.definitions.groups.size()));
       } else {
-        result.sync = among(Partners::set, scope.group.value_or(0));
+        result.sync = among(Partners::set, scope.group != absent ? scope.group : 0);
       }
     }
     mail_.reply(worker, result);

@@ -181,12 +181,12 @@ class LaneRule {
   }
 
   void save(Times& lanes, const std::byte*& in) const {
-    auto rest = static_cast<unsigned>(*in++);
-    if ((rest & ideal_network) != 0) lanes.pairs[0] -= Pair{static_cast<double>(varint::get_signed(in)), 0};
-    for (rest &= ~unsigned{ideal_network}; rest != 0; rest &= rest - 1) {
+    const auto remedies = static_cast<unsigned>(*in++);
+    if ((remedies & ideal_network) != 0) lanes.pairs[0] -= Pair{static_cast<double>(varint::get_signed(in)), 0};
+    for_each_remedy(remedies, [&](std::size_t bit) {
       const auto saved = static_cast<double>(varint::get_signed(in));
-      lanes.update([=](Pair time, Pair has) { return time - has * saved; }, memberships_[rest & -rest].has);
-    }
+      lanes.update([=](Pair time, Pair has) { return time - has * saved; }, memberships_[1U << bit].has);
+    });
   }
 
   [[gnu::noinline, gnu::flatten]] void drive_devices(Clock& clock, const std::byte*& in) const {

@@ -6,11 +6,18 @@
 namespace scout {
 namespace {
 
+struct LogicalReceive {
+  Dependency dependency;
+  std::uint32_t count;
+  bool is_silent;
+};
+
 /// Adds the steps of one thread to the graph. All that a call sends counts from its Enter, so that goes first.
 class StepWriter {
  public:
-  StepWriter(DependencyGraph& graph, Savings& savings, DeviceSteps& devices, const Thread& thread)
-      : graph_(graph), savings_(savings), devices_(devices), thread_(thread) {}
+  StepWriter(DependencyGraph& graph, Savings& savings, DeviceSteps& devices, const Thread& thread,
+             Column<LogicalReceive>& scratch)
+      : graph_(graph), savings_(savings), devices_(devices), thread_(thread), receives_(scratch) {}
 
   void add(const Step& step) {
     if (devices_.position() < step.position) [[unlikely]]
@@ -19,7 +26,8 @@ class StepWriter {
       write_receives();
       advance_ = &savings_.advance_to(row_ = row);
     }
-    if (step.action == Step::Action::receive) return receives_.push_back(step);
+    if (step.action == Step::Action::receive)
+      return receives_.emplace_back(step.dependency, step.count, step.is_silent);
     write(step, [](std::byte*&) {});
   }
 
@@ -47,8 +55,9 @@ class StepWriter {
   }
 
   void write_receives() {
-    for (const Step& step : receives_) {
-      write(step, [&](std::byte*& out) { savings_.awaiting(step.dependency).write(out); });
+    for (const LogicalReceive& each : receives_) {
+      write({0, 0, Step::Action::receive, each.dependency, each.count, {}, each.is_silent},
+            [&](std::byte*& out) { savings_.awaiting(each.dependency).write(out); });
     }
     receives_.clear();
   }
@@ -59,7 +68,7 @@ class StepWriter {
   const Thread& thread_;
   std::uint32_t row_ = 0;
   const Advance* advance_ = nullptr;  ///< until a step has taken it along
-  std::vector<Step> receives_;        ///< of the current row
+  Column<LogicalReceive>& receives_;  ///< of the current row
 };
 
 }  // namespace
@@ -73,6 +82,7 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
   const RemedyTables tables(run, remedies);
   DependencyGraph graph(run.trace.threads.first);
   Column<std::uint64_t> scratch;
+  Column<LogicalReceive> receives;
   Tally useful;
   Tally outside_mpi;
   for (const TracedProcess& process : run.trace.processes) {
@@ -81,7 +91,7 @@ DependencyGraph Prediction::measure(const RecordedRun& run, const Phases& phases
       const Thread& thread = process.threads[i];
       Savings savings(run, tables, phases, thread);
       DeviceSteps devices(run, tables, thread, savings, graph);
-      StepWriter writer(graph, savings, devices, thread);
+      StepWriter writer(graph, savings, devices, thread, receives);
       steps.for_each(thread, [&](const Step& step) { writer.add(step); });
       const auto ending = [&] {
         return Ending{thread.calls[phases.bounds[process.rank].back()].enter - run.begin(),

@@ -77,4 +77,9 @@ inline constexpr std::size_t most_remedies = 7;  ///< besides that one
 
 constexpr RemedySet set_of(std::size_t remedy) { return static_cast<RemedySet>(2U << remedy); }
 
+/// Calls `use` with the number of each bit of a set, but for that of the ideal network.
+[[gnu::always_inline]] inline void for_each_remedy(unsigned set, auto use) {
+  for (set &= ~unsigned{ideal_network}; set != 0; set &= set - 1) use(static_cast<std::size_t>(std::countr_zero(set)));
+}
+
 }  // namespace scout

@@ -133,8 +133,8 @@ void Savings::start_phase() {
 // Work that is spread over the time of a phase ends up before the calls that waited.
 void Savings::take_on_work() {
   const Ticks before = std::exchange(resumed_, std::max(resumed_, resumes_after(thread_, row_)));
-  for_each_bit(takes_on_work_,
-               [&](std::size_t bit) { owed_[bit] += static_cast<double>(resumed_ - before) * of_time_[bit]; });
+  for_each_remedy(takes_on_work_,
+                  [&](std::size_t bit) { owed_[bit] += static_cast<double>(resumed_ - before) * of_time_[bit]; });
   changed_ |= takes_on_work_;
 }
 

@@ -88,17 +88,11 @@ class Savings {
  private:
   [[nodiscard]] bool is_in_window() const { return next_bound_ > 0 && next_bound_ + 1 < bounds_.size(); }
 
-  /// But for that of the ideal network.
-  [[gnu::always_inline]] static void for_each_bit(unsigned set, auto use) {
-    for (set &= ~unsigned{ideal_network}; set != 0; set &= set - 1)
-      use(static_cast<std::size_t>(std::countr_zero(set)));
-  }
-
   /// Puts what is owed into the advance, of which the ideal network leaves `work`.
   [[gnu::always_inline]] void pay(Ticks work) {
     advance_.saved[0] = advance_.elapsed - work;
     unsigned remedies = ideal_network;
-    for_each_bit(std::exchange(changed_, 0), [&](std::size_t bit) {
+    for_each_remedy(std::exchange(changed_, 0), [&](std::size_t bit) {
       const Ticks saved = advance_.saved[bit] = std::llrint(owed_[bit]);
       owed_[bit] -= static_cast<double>(saved);
       remedies |= unsigned{saved != 0} << bit;
@@ -121,7 +115,7 @@ class Savings {
                             sums_[sums_.size() / 2 + path.changed_by] += ticks;
                           });
     advance_.elapsed += elapsed;
-    for_each_bit(changed_ = changed, [&](std::size_t bit) {
+    for_each_remedy(changed_ = changed, [&](std::size_t bit) {
       const Ticks sum = std::exchange(sums_[bit], 0) + std::exchange(sums_[sums_.size() / 2 + bit], 0);
       owed_[bit] += static_cast<double>(sum) * of_work_[bit];
     });
@@ -148,12 +142,12 @@ class Savings {
     const LocalPath before = thread_.calls[row_ - std::min(row_, 1U)].path;
     const auto here =
         static_cast<RemedySet>(paths_[thread_.calls[row_].path].ignored_by | paths_[before].ignored_by_next);
-    switch (dependency.kind) {
+    switch (dependency.kind()) {
       using enum Dependency::Kind;
       case message:
       case handshake:
       case collective: return here;
-      case wait: return here | ideal_network | tables_.ignoring_wait[index(points_[dependency.number].sync.kind())];
+      case wait: return here | ideal_network | tables_.ignoring_wait[index(points_[dependency.number()].sync.kind())];
       default: return ideal_network;
     }
   }

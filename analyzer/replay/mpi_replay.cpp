@@ -37,17 +37,9 @@ void MpiReplay::describe(const MessageFields& message, Envelope& envelope) {
 // Requests
 
 void MpiReplay::start(Ticks now, std::uint64_t id, Type type, std::uint32_t row) {
-  Request* open = requests_.find(id);
-  if (open != nullptr) keep_unpaired(open->started, id, open->type, Event::start, open->row);
-  (open != nullptr ? *open : requests_.add(id)) = {context_.run_time(now), row, stack_.top().path, type};
-}
-
-std::optional<MpiReplay::Request> MpiReplay::end(std::uint64_t id) {
-  const Request* found = requests_.find(id);
-  if (found == nullptr) return std::nullopt;
-  const Request request = *found;
-  requests_.erase(id);
-  return request;
+  const auto [open, is_new] = requests_.find_or_add(id);
+  if (!is_new) keep_unpaired(open->started, id, open->type, Event::start, open->row);
+  *open = {context_.run_time(now), row, stack_.top().path, type};
 }
 
 void MpiReplay::keep_unpaired(Ticks time, std::uint64_t id, Type type, Event event, std::uint32_t row) {
@@ -72,7 +64,7 @@ void MpiReplay::test(Ticks now, std::uint64_t request) {
 }
 
 void MpiReplay::cancel(Ticks now, std::uint64_t request) {
-  const std::optional<Request> started = end(request);
+  const std::optional<Request> started = requests_.take(request);
   if (!started) return keep_unpaired(context_.run_time(now), request, Type::send, Event::cancellation, absent);
   if (started->type != Type::send) return;
   Send& row = columns_.sends[started->row];
@@ -101,7 +93,7 @@ void MpiReplay::start_send(Ticks now, const MessageFields& message, std::uint64_
 }
 
 void MpiReplay::complete_send(Ticks now, std::uint64_t request) {
-  const std::optional<Request> started = end(request);
+  const std::optional<Request> started = requests_.take(request);
   if (!started) return keep_unpaired(context_.run_time(now), request, Type::send, Event::completion, stack_.mark());
   if (started->type != Type::send) return context_.note(DefectKind::unknown_request, now);
   Send& row = columns_.sends[started->row];
@@ -145,7 +137,7 @@ void MpiReplay::start_receive(Ticks now, std::uint64_t request) {
 }
 
 void MpiReplay::complete_receive(Ticks now, const MessageFields& message, std::uint64_t request) {
-  const std::optional<Request> started = end(request);
+  const std::optional<Request> started = requests_.take(request);
   if (!started || started->type != Type::receive) {
     keep_unpaired(context_.run_time(now), request, Type::receive, Event::completion, next_row(columns_.receives));
     return receive(now, message);
@@ -219,12 +211,15 @@ void MpiReplay::complete_matched_receive(Ticks now, std::uint64_t request, std::
 
 void MpiReplay::begin_collective(Ticks now) {
   const CallStack::Frame& call = stack_.top();
-  begins_.push_back({stack_.mark(), now, call.enter, call.path});
+  const Position position = stack_.mark();
+  begins_.emplace_back() = {position, now, call.enter, call.path};
 }
 
 Collective& MpiReplay::post_collective(bool has_begin_record) {
   const CallStack::Frame& call = stack_.top();
-  Collective row{absent, absent, 0, 0, {Operands{absent, absent}}, Sequence::none, 0, false, false, {}};
+  Collective& row = *columns_.collectives.extend(1);
+  row.operands = {absent, absent};
+  row.sequence = Sequence::none;
   if (has_begin_record && !begins_.empty() && begins_.back().call_enter == call.enter &&
       begins_.back().call_path == call.path) {
     row.posting = begins_.back().position;
@@ -234,8 +229,7 @@ Collective& MpiReplay::post_collective(bool has_begin_record) {
     row.posting = stack_.mark();
   }
   row.completion = row.posting;
-  columns_.collectives.push_back(row);
-  return columns_.collectives.back();
+  return row;
 }
 
 void MpiReplay::fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking) {
@@ -274,7 +268,7 @@ void MpiReplay::start_collective(Ticks now, std::uint64_t request) {
 }
 
 void MpiReplay::complete_collective(Ticks now, const CollectiveFields& fields, std::uint64_t request) {
-  const std::optional<Request> started = end(request);
+  const std::optional<Request> started = requests_.take(request);
   const bool is_known = started && started->type == Type::collective;
   if (!is_known)
     keep_unpaired(context_.run_time(now), request, Type::collective, Event::completion, next_row(columns_.collectives));

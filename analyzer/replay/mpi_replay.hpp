@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "analyzer/replay/replay_context.hpp"
-#include "analyzer/replay/request_table.hpp"
+#include "model/slot_map.hpp"
 
 namespace scout {
 
@@ -102,7 +102,6 @@ class MpiReplay {
   Collective& post_collective(bool has_begin_record);
   void fill_collective(Ticks now, Collective& row, const CollectiveFields& fields, bool is_blocking);
   void start(Ticks now, std::uint64_t id, Type type, std::uint32_t row);
-  std::optional<Request> end(std::uint64_t id);
   [[gnu::noinline]] void keep_unpaired(Ticks time, std::uint64_t id, Type type, UnpairedRequest::Event event,
                                        std::uint32_t row);
   std::optional<std::uint32_t> window_of(Ticks now, std::uint32_t window);
@@ -111,7 +110,7 @@ class MpiReplay {
   CallStack& stack_;
   ReplayColumns& columns_;
   bool has_other_threads_;
-  RequestTable<Request> requests_;
+  SlotMap<Request> requests_{128};
   PairTable links_;  ///< by communicator and peer
   boost::unordered_flat_map<std::uint32_t, CommId> communicators_;
   std::vector<Begin> begins_;

@@ -6,7 +6,8 @@
 
 namespace scout {
 
-struct Dependency {
+class Dependency {
+ public:
   enum class Kind : std::uint8_t {
     message,     ///< named by the location and the position of its send
     handshake,   ///< likewise
@@ -17,13 +18,19 @@ struct Dependency {
     team,        ///< numbered by the master thread of the process
   };
 
-  [[nodiscard]] std::uint64_t key() const { return std::uint64_t(kind) << 56 | std::uint64_t{owner} << 32 | number; }
-  /// Whether it can have several senders or receivers.
-  [[nodiscard]] bool is_counted() const { return kind >= Kind::collective; }
+  Dependency() = default;
+  Dependency(Kind kind, std::uint32_t owner, std::uint32_t number)
+      : key_(std::uint64_t(kind) << 56 | std::uint64_t{owner} << 32 | number) {}
 
-  Kind kind;
-  std::uint32_t owner;
-  std::uint32_t number;
+  [[nodiscard]] Kind kind() const { return static_cast<Kind>(key_ >> 56); }
+  [[nodiscard]] std::uint32_t owner() const { return key_ >> 32 & 0xffffff; }
+  [[nodiscard]] std::uint32_t number() const { return static_cast<std::uint32_t>(key_); }
+  [[nodiscard]] std::uint64_t key() const { return key_; }
+  /// Whether it can have several senders or receivers.
+  [[nodiscard]] bool is_counted() const { return kind() >= Kind::collective; }
+
+ private:
+  std::uint64_t key_ = 0;
 };
 
 struct Step {
@@ -153,16 +160,14 @@ inline Step Steps::collective_step(Position position, Ticks enter, Source source
   const Collective& collective = matches_.collectives[row];
   const DependencyRole role = collective.role;
   const DependencySizes sizes = sizes_[row];
-  Dependency dependency{
-      collective.sequence == Sequence::window ? Dependency::Kind::window : Dependency::Kind::collective,
-      collective.dependency.owner, collective.dependency.number};
+  const auto kind = collective.sequence == Sequence::window ? Dependency::Kind::window : Dependency::Kind::collective;
+  const auto [owner, own] = collective.dependency;
   if (source == Source::collective_begin) {
     const Step::Action action = role.relays ? Step::Action::relay : Step::Action::send;
-    return {position, enter + collective.begin_offset, action, dependency, sizes.senders, {}, !role.is_awaited};
+    return {position, enter + collective.begin_offset, action, {kind, owner, own}, sizes.senders, {}, !role.is_awaited};
   }
-  dependency.number = role.is_scan ? dependency.number - 1 : role.is_inter ? dependency.number ^ 1 : dependency.number;
-  return {position,    enter + collective.end_offset, Step::Action::receive, dependency, sizes.receivers, {},
-          !role.awaits};
+  const Dependency awaited{kind, owner, role.is_scan ? own - 1 : role.is_inter ? own ^ 1 : own};
+  return {position, enter + collective.end_offset, Step::Action::receive, awaited, sizes.receivers, {}, !role.awaits};
 }
 
 }  // namespace scout

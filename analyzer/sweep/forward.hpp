@@ -12,8 +12,8 @@
 
 #include "analyzer/sweep/graph.hpp"
 #include "analyzer/sweep/walk.hpp"
-#include "model/large_map.hpp"
 #include "model/pool.hpp"
+#include "model/slot_map.hpp"
 
 namespace scout {
 
@@ -51,12 +51,8 @@ class ForwardWalker {
 
   /// Returns false if the sweep must be gathered.
   bool run(DefectLog& defects) {
-    if (sweep_.is_alone()) {
-      walk_.run_alone(*this);
-    } else if (!walk_.run(*this)) {
-      return false;
-    }
-    defects.merge(cycles_);
+    if (!sweep_.is_alone()) return walk_.run(*this, defects);
+    walk_.run_alone(*this, defects);
     return true;
   }
 
@@ -67,24 +63,21 @@ class ForwardWalker {
     Cursor& cursor = cursors_[location];
     const std::byte* in = next;
     const auto head = std::bit_cast<StepHead>(*in++);
-    Dependency dependency{head.kind, location, 0};
+    std::uint32_t owner = location;
+    std::uint32_t number = 0;
     WorkerId home = self_;
     if (head.kind == message && head.action == Step::Action::send) {
-      dependency.number = cursor.send += varint::get<Position>(in);
+      number = cursor.send += varint::get<Position>(in);
       const Rank receiver{varint::get(in)};
       if (is_spread_) home = sweep_.walker_of(receiver);
     } else {
-      const auto next_or = [&](std::uint64_t same) {
-        return static_cast<std::uint32_t>(head.has_same_dependency ? same : varint::get(in));
-      };
-      dependency.owner = next_or(cursor.dependency >> 32 & 0xffffff);
-      dependency.number = next_or(cursor.dependency);
-      if (is_spread_ && (head.kind == collective || head.kind == window)) home = WorkerId{dependency.owner};
-      if (is_spread_ && (head.kind == handshake || head.kind == wait))
-        home = sweep_.walker_of(LocationId{dependency.owner});
+      owner = head.has_same_dependency ? cursor.dependency.owner() : varint::get<std::uint32_t>(in);
+      number = head.has_same_dependency ? cursor.dependency.number() : varint::get<std::uint32_t>(in);
+      if (is_spread_ && (head.kind == collective || head.kind == window)) home = WorkerId{owner};
+      if (is_spread_ && (head.kind == handshake || head.kind == wait)) home = sweep_.walker_of(LocationId{owner});
     }
-    const std::uint32_t total = dependency.is_counted() ? varint::get<std::uint32_t>(in) : 1;
-    cursor.dependency = dependency.key();
+    cursor.dependency = {head.kind, owner, number};
+    const std::uint32_t total = cursor.dependency.is_counted() ? varint::get<std::uint32_t>(in) : 1;
     cursor.is_silent = head.is_silent;
     rule_.read(cursor.clock, head, in);
     next = in;
@@ -94,21 +87,21 @@ class ForwardWalker {
     const Time time = head.is_silent ? Time{} : rule_.send(cursor.clock, location);
     const bool relays = head.action == Step::Action::relay;
     if (home == self_) {
-      arrive(cursor.dependency, time, 1, relays, total);
+      arrive(cursor.dependency.key(), time, 1, relays, total);
     } else {
-      tell(home, {cursor.dependency, {time, 1, relays}, total, self_, Signal::Kind::arrival});
+      tell(home, {cursor.dependency.key(), {time, 1, relays}, total, self_, Signal::Kind::arrival});
     }
     return true;
   }
 
   [[nodiscard]] Ticks time_of(LocationId location) const { return cursors_[location].clock.time; }
 
-  void force(LocationId location) {
+  std::optional<Ticks> force(LocationId location) {
     const Cursor& cursor = cursors_[location];
-    LocationId& first = states_[state_of(cursor.dependency)->second]->first_waiter;
+    LocationId& first = state_of(cursor.dependency.key()).first_waiter;
     (first == location ? first : cursors_[cursor.previous_waiter].next_waiter) = cursor.next_waiter;
     if (cursor.next_waiter.valid()) cursors_[cursor.next_waiter].previous_waiter = cursor.previous_waiter;
-    cycles_.note(DefectKind::broken_cycle, location, std::nullopt);
+    return std::nullopt;
   }
 
   void flush() {
@@ -120,7 +113,7 @@ class ForwardWalker {
 
  private:
   struct Cursor {
-    std::uint64_t dependency = 0;
+    Dependency dependency;
     Position send = 0;
     LocationId next_waiter;
     LocationId previous_waiter;
@@ -136,22 +129,18 @@ class ForwardWalker {
     bool is_received_by_all;
     Arrivals arrivals;
   };
-  using Entry = typename LargeMap<std::uint64_t, std::uint32_t>::iterator;
 
-  Entry state_of(std::uint64_t dependency) {
-    const auto [entry, is_new] = places_.try_emplace(dependency);
-    if (!is_new) return entry;
+  State& state_of(std::uint64_t dependency) {
+    const auto [place, is_new] = places_.find_or_add(dependency);
+    if (!is_new) return *states_[*place];
     // Field by field, since a time is large and is written before it is read.
-    State& state = *states_[entry->second = states_.take()];
+    State& state = *states_[*place = states_.take()];
     state.first_waiter = {};
     state.receivers = state.arrivals.count = 0;
     state.is_met = state.is_received_by_all = state.arrivals.relays = false;
-    return entry;
+    return state;
   }
-  void forget(Entry entry) {
-    states_.give_back(entry->second);
-    places_.erase(entry);
-  }
+  void forget(std::uint64_t dependency) { states_.give_back(places_.take(dependency).value_or(0)); }
 
   /// The signals of a collective are merged, so that it costs one for each worker, not for each member.
   [[gnu::noinline]] void tell(WorkerId home, const Signal& signal) {
@@ -166,28 +155,26 @@ class ForwardWalker {
     const Arrivals& arrivals = signal.arrivals;
     if (signal.kind == Signal::Kind::arrival)
       return arrive(signal.dependency, arrivals.time, arrivals.count, arrivals.relays, signal.total);
-    const Entry entry = state_of(signal.dependency);
-    State& state = *states_[entry->second];
+    State& state = state_of(signal.dependency);
     if (signal.kind == Signal::Kind::met) {
       wake(state, arrivals.time);
-      return forget(entry);
+      return forget(signal.dependency);
     }
     subscribers_.emplace(signal.dependency, signal.sender);
     if (state.is_met) tell_subscribers(signal.dependency, state.arrivals);
-    count_receivers(entry, state, arrivals.count, signal.total);
+    count_receivers(signal.dependency, state, arrivals.count, signal.total);
   }
 
   void arrive(std::uint64_t dependency, const Time& first, std::uint32_t count, bool relays, std::uint32_t total) {
     // The dependencies of a scan meet one another.
     for (const Time* time = &first;; time = &relayed_, ++dependency, count = 1, relays = false, total = 2) {
-      const Entry entry = state_of(dependency);
-      State& state = *states_[entry->second];
+      State& state = state_of(dependency);
       state.arrivals.add(*time, count, relays);
       if (state.arrivals.count < total) return;
       state.is_met = true;
       wake(state, state.arrivals.time);
       if (!subscribers_.empty()) tell_subscribers(dependency, state.arrivals);
-      if (state.is_received_by_all) forget(entry);
+      if (state.is_received_by_all) forget(dependency);
       if (!state.arrivals.relays) return;
       relayed_ = state.arrivals.time;
     }
@@ -203,8 +190,7 @@ class ForwardWalker {
   /// Returns whether the thread can go on.
   bool await(LocationId location, WorkerId home, std::uint32_t total) {
     Cursor& cursor = cursors_[location];
-    const Entry entry = state_of(cursor.dependency);
-    State& state = *states_[entry->second];
+    State& state = state_of(cursor.dependency.key());
     const bool is_met = state.is_met;
     if (is_met) {
       follow(location, state.arrivals.time);
@@ -213,16 +199,16 @@ class ForwardWalker {
       if (cursor.next_waiter.valid()) cursors_[cursor.next_waiter].previous_waiter = location;
     }
     if (home == self_) {
-      count_receivers(entry, state, 1, total);
+      count_receivers(cursor.dependency.key(), state, 1, total);
     } else {
-      tell(home, {cursor.dependency, {Time{}, 1, false}, total, self_, Signal::Kind::subscription});
+      tell(home, {cursor.dependency.key(), {Time{}, 1, false}, total, self_, Signal::Kind::subscription});
     }
     return is_met;
   }
 
-  void count_receivers(Entry entry, State& state, std::uint32_t count, std::uint32_t total) {
+  void count_receivers(std::uint64_t dependency, State& state, std::uint32_t count, std::uint32_t total) {
     state.is_received_by_all = (state.receivers += count) >= total;
-    if (state.is_received_by_all && state.is_met) forget(entry);
+    if (state.is_received_by_all && state.is_met) forget(dependency);
   }
 
   void wake(State& state, const Time& time) {
@@ -243,13 +229,12 @@ class ForwardWalker {
   WorkerId self_ = sweep_.context.exchange.self();
   Rule& rule_;
   ByLocation<Cursor> cursors_ = sweep_.by_location<Cursor>();
-  LargeMap<std::uint64_t, std::uint32_t> places_;  ///< of the dependencies in `states_`
+  SlotMap<std::uint32_t> places_{sweep_.slots()};  ///< of the dependencies in `states_`
   Pool<State> states_;
   Time relayed_;
   std::unordered_multimap<std::uint64_t, WorkerId> subscribers_;
   std::vector<std::pair<WorkerId, Signal>> held_;
   boost::unordered_flat_map<std::uint64_t, std::size_t> held_places_;
-  DefectLog cycles_;
   Walk<std::byte, Signal> walk_;
 };
 

@@ -26,13 +26,13 @@ class DependencyGraph {
     const Dependency dependency = step.dependency;
     const bool is_same = std::exchange(dependency_, dependency.key()) == dependency.key();
     std::byte* out = bytes_.room(1 + 19 * varint::longest);
-    *out++ = std::bit_cast<std::byte>(StepHead{step.action, dependency.kind, step.is_silent, is_same, is_marked});
-    if (dependency.kind == Dependency::Kind::message && step.action == Step::Action::send) {
+    *out++ = std::bit_cast<std::byte>(StepHead{step.action, dependency.kind(), step.is_silent, is_same, is_marked});
+    if (dependency.kind() == Dependency::Kind::message && step.action == Step::Action::send) {
       varint::put(out, step.position - std::exchange(send_, step.position));
       varint::put(out, step.receiver);
     } else if (!is_same) {
-      varint::put(out, dependency.owner);
-      varint::put(out, dependency.number);
+      varint::put(out, dependency.owner());
+      varint::put(out, dependency.number());
     }
     if (dependency.is_counted()) varint::put(out, step.count);
     describe(out);

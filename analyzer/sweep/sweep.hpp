@@ -26,6 +26,11 @@ class SweepPlan {
   [[nodiscard]] bool is_spread() const { return is_spread_; }
   /// Whether the first worker needs nobody. It may then run on a thread of its own, and the others need not come.
   [[nodiscard]] bool is_alone() const { return !is_spread_ && context.exchange.processes() == 1; }
+  /// For a map of what is under way between the locations of one walker.
+  [[nodiscard]] std::size_t slots() const {
+    const std::size_t locations = context.definitions.streams.size() / (is_spread_ ? context.exchange.size() : 1);
+    return std::bit_ceil(std::clamp<std::size_t>(32 * locations, 1 << 10, 1 << 15));
+  }
   void gather() { is_spread_ = false; }
 
   [[nodiscard]] WorkerId walker_of(Rank rank) const { return is_spread_ ? context.owner(rank) : WorkerId{0}; }

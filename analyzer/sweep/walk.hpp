@@ -3,7 +3,7 @@
 //
 //   bool step(LocationId, const Node*& next)   returns false if the thread must then wait until it is woken
 //   Ticks time_of(LocationId)                  how far it has come
-//   void force(LocationId)                     lets a thread go on that waits in a cycle
+//   std::optional<Ticks> force(LocationId)     lets a thread go on that waits in a cycle; returns when, if it knows
 //   void flush()                               sends what it has held back
 #pragma once
 
@@ -33,15 +33,21 @@ class Walk {
 
   /// If all threads wait, the graph has a cycle, and the one that has come least far is forced. In a spread sweep that
   /// costs a global round. If there are too many, this gives up and returns false: the sweep must then be gathered.
-  [[nodiscard]] bool run(auto& walker) {
-    if (sweep_.is_spread()) return run_spread(walker);
-    mail_.run_until_quiescent([&] { return advance_gathered(walker); });
+  [[nodiscard]] bool run(auto& walker, DefectLog& defects) {
+    if (!sweep_.is_spread()) {
+      mail_.run_until_quiescent([&] { return advance_gathered(walker); });
+    } else if (!run_spread(walker)) {
+      return false;
+    }
+    defects.merge(cycles_);
     return true;
   }
+
   /// For a first worker that `is_alone`, and whose walker sends nothing.
-  void run_alone(auto& walker) {
+  void run_alone(auto& walker, DefectLog& defects) {
     while (advance_gathered(walker)) {
     }
+    defects.merge(cycles_);
   }
 
  private:
@@ -172,8 +178,9 @@ class Walk {
     waiting_.emplace(time, location);
   }
   void force(auto& walker, Place place) {
-    walker.force(LocationId{place.second});
-    wake(LocationId{place.second});
+    const LocationId location{place.second};
+    cycles_.note(DefectKind::broken_cycle, location, walker.force(location));
+    wake(location);
   }
 
   const Sweep<Node>& sweep_;
@@ -183,6 +190,7 @@ class Walk {
   std::priority_queue<Place, std::vector<Place>, std::greater<>> paused_;
   std::size_t lacking_pages_ = 0;
   std::size_t sent_ = 0;  ///< bytes, of the allowance
+  DefectLog cycles_;
   bool has_stalled_ = false;
   std::set<Place> waiting_;  ///< from the first stall on, all threads that wait and some that no longer do
 };

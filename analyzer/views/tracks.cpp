@@ -75,14 +75,14 @@ class BarLayer {
     LocalPath largest = 0;
     Ticks most = 0;
     Ticks in_mpi = 0;
-    for (const LocalPath path : sums_.used()) {
+    sums_.for_each([&](LocalPath path, Ticks ticks) {
       if (paths_[path].is_mpi) {
-        in_mpi += is_whole_ ? 0 : sums_[path];  // else it is the time between polls
-      } else if (sums_[path] > most) {
+        in_mpi += is_whole_ ? 0 : ticks;  // else it is the time between polls
+      } else if (ticks > most) {
         largest = path;
-        most = sums_[path];
+        most = ticks;
       }
-    }
+    });
     const auto tenths = [](Ticks part, Ticks whole) {
       return static_cast<std::uint8_t>(
           std::clamp(10 * static_cast<double>(part) / static_cast<double>(whole), 0.0, 10.0));

@@ -24,6 +24,8 @@ class Pages : public boost::intrusive_ref_counter<Pages> {
   Pages& operator=(const Pages&) = delete;
   ~Pages();
 
+  static constexpr std::size_t huge_page = std::size_t{2} << 20;
+
   /// From now on, large mappings live in nameless files in `directory`; or in memory again, if it is empty.
   static void use_scratch(const std::filesystem::path& directory);
   [[nodiscard]] static bool has_scratch();
