@@ -72,6 +72,7 @@ void Pages::grow(std::size_t capacity) {
 
   const bool moves_to_file = file_ < 0 && !scratch_directory.empty() && size >= smallest_file;
   if (moves_to_file) file_ = create_scratch_file();
+  is_in_file_ = file_ >= 0;
   if (file_ >= 0) claim_blocks(file_, moves_to_file ? 0 : size_, size);
 
   if (data_ == nullptr || moves_to_file || !can_remap) {
@@ -95,6 +96,11 @@ void Pages::grow(std::size_t capacity) {
 #endif
 }
 
+void Pages::seal(std::size_t end) {
+  release(end, size_);
+  if (file_ >= 0) close(std::exchange(file_, -1));
+}
+
 void Pages::release(std::size_t begin, std::size_t end) {
   const auto empties = [&](std::size_t index) {
     const std::size_t bytes = std::min(end, (index + 1) * release_unit) - std::max(begin, index * release_unit);
@@ -105,7 +111,7 @@ void Pages::release(std::size_t begin, std::size_t end) {
   if (!empties(first)) ++first;
   if (last - 1 > begin / release_unit && !empties(last - 1)) --last;
   if (first >= last) return;
-  madvise(data_ + first * release_unit, (last - first) * release_unit, file_ < 0 ? MADV_DONTNEED : MADV_REMOVE);
+  madvise(data_ + first * release_unit, (last - first) * release_unit, is_in_file_ ? MADV_REMOVE : MADV_DONTNEED);
 }
 
 }  // namespace scout

@@ -31,7 +31,7 @@ std::int32_t Compact::store(std::int64_t value) {
   return first_reference + static_cast<std::int32_t>(next++);
 }
 
-std::int64_t Compact::load(std::int32_t bits) {
+std::int64_t Compact::load(std::int32_t bits) noexcept {
   const auto index = static_cast<std::uint32_t>(bits - first_reference);
   return current_use->table_.blocks_[index / WideValues::block_size][index % WideValues::block_size];
 }

@@ -53,7 +53,7 @@ class Compact {
   static constexpr std::int32_t smallest = -(1 << 30);
 
   [[gnu::cold]] static std::int32_t store(std::int64_t value);
-  [[gnu::cold]] static std::int64_t load(std::int32_t bits);
+  [[gnu::cold, gnu::pure]] static std::int64_t load(std::int32_t bits) noexcept;
 
   std::int32_t bits_;
 };

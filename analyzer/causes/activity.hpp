@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analyzer/detect/detect.hpp"
+#include "model/sort.hpp"
 #include "model/sparse_sums.hpp"
 
 namespace scout {
@@ -51,30 +52,36 @@ class RangeSums {
     paths_ = paths;
   }
 
-  /// `scan(range, add)` calls `add(LocalPath, Ticks)` for the terms in a range.
-  /// Returns the part of the range that is left to scan.
-  Stretch shorten(Stretch range, auto scan, auto add) {
+  /// `scan(range, add)` calls `add(LocalPath, Ticks)` for the terms in a range. This has the same sums in fewer terms.
+  void for_each(Stretch range, auto scan, auto add) {
     constexpr std::size_t short_range = 48;
     const std::uint32_t length = range.end_row - range.begin_row;
-    return length > short_range && (scanned_ += length) > 4 * length_ ? skip(range, scan, add) : range;
+    if (length > short_range && (scanned_ += length) > 4 * length_) [[unlikely]] {
+      if (checkpoints_.empty()) build(scan);
+      const std::size_t first = count_below(range.begin_row, first_);
+      const std::size_t last = count_below(range.end_row + 1, last_) - 1;
+      if (first < last) {
+        const Ticks* before = &sums_[first * paths_];
+        const Ticks* after = &sums_[last * paths_];
+        for (LocalPath path = 0; path < paths_; ++path) {
+          if (after[path] != before[path]) add(path, after[path] - before[path]);
+        }
+        scan({range.begin_row, checkpoints_[first]}, add);
+        range.begin_row = checkpoints_[last];
+      }
+    }
+    scan(range, add);
   }
 
  private:
-  [[gnu::noinline]] Stretch skip(Stretch range, auto scan, auto add) {
-    if (checkpoints_.empty()) build(scan);
-    const auto first = std::ranges::lower_bound(checkpoints_, range.begin_row);
-    const auto last = std::ranges::upper_bound(checkpoints_, range.end_row) - 1;
-    if (first >= last) return range;
-    const Ticks* before = &sums_[static_cast<std::size_t>(first - checkpoints_.begin()) * paths_];
-    const Ticks* after = &sums_[static_cast<std::size_t>(last - checkpoints_.begin()) * paths_];
-    for (LocalPath path = 0; path < paths_; ++path) {
-      if (after[path] != before[path]) add(path, after[path] - before[path]);
-    }
-    scan({range.begin_row, *first}, add);
-    return {*last, range.end_row};
+  [[gnu::noinline]] std::size_t count_below(std::uint32_t index, std::size_t& guess) const {
+    const std::size_t count =
+        partition_near(std::span(checkpoints_), guess, [&](std::uint32_t at) { return at < index; });
+    guess = count - std::min<std::size_t>(count, 4);
+    return count;
   }
 
-  void build(auto scan) {
+  [[gnu::noinline]] void build(auto scan) {
     std::vector<Ticks> running(paths_);
     // The sums stay smaller than the sequence, or than a few megabytes.
     const std::size_t spacing = std::max<std::size_t>(32, length_ < 1 << 19 ? paths_ : 4 * paths_);
@@ -93,6 +100,8 @@ class RangeSums {
   std::size_t paths_ = 0;
   std::size_t scanned_ = 0;
   std::vector<std::uint32_t> checkpoints_;
+  std::size_t first_ = 0;  ///< a little before the checkpoints of the last range
+  std::size_t last_ = 0;
   Column<Ticks> sums_;
 };
 
@@ -109,10 +118,15 @@ struct IntervalStart {
   Compact before_interval = 0;
 };
 
+struct TimeInPath {
+  PathId path;
+  Ticks ticks;
+};
+
 /// The time of an interval without its waiting.
 class Activity {
  public:
-  explicit Activity(std::size_t paths) : time(paths), waiting(paths) {}
+  explicit Activity(std::size_t paths) : time(paths), waiting(paths), any_sums_(paths + 1) {}
 
   void turn_to(const Thread& thread, const Slice<SyncPoint>& points) {
     points_ = points.rows();
@@ -131,31 +145,56 @@ class Activity {
 
   /// Also measures `waiting`, if asked to.
   [[gnu::flatten]] void measure(const IntervalStart& start, Place end, bool with_waiting = false) {
-    const Thread& thread = *thread_;
-    const PathId* paths = paths_.data();
-    const auto scan_terms = [&](Stretch rows, auto add) { thread.for_each_term(rows, add); };
-    const auto scan_waits = [&](Stretch range, auto add) {
-      for (std::uint32_t i = range.begin_row; i < range.end_row; ++i) add(points_[i].path, points_[i].wait);
-    };
-    const auto add_time = [&](LocalPath path, Ticks ticks) { time.add(paths[path], ticks); };
-    const auto add_wait = [&](LocalPath path, Ticks ticks) {
-      time.add(paths[path], -ticks);
-      if (with_waiting) waiting.add(paths[path], ticks);
-    };
     time.clear();
     waiting.clear();
-    const Stretch rows = terms_.shorten({start.place.row, end.row}, scan_terms, add_time);
-    time.add_all([&](auto add) { scan_terms(rows, [&](LocalPath path, Ticks ticks) { add(paths[path], ticks); }); });
-    scan_waits(waits_.shorten({start.place.point, end.point}, scan_waits, add_wait), add_wait);
-    // Of the call that opens the interval, only the part after the synchronisation counts.
-    const PathId opening = paths[thread.calls[start.place.row].path];
-    time.add(opening, std::max<Ticks>(0, -time[opening]) - start.before_interval);
+    time.add_all([&](auto add) {
+      for_each_term(start.place, end, add, [&](PathId path, Ticks ticks) {
+        add(path, -ticks);
+        if (with_waiting) waiting.add(path, ticks);
+      });
+    });
+    const PathId opening = path_at(start.place);
+    time.add(opening, before(start, time[opening]));
+  }
+
+  /// Takes from each of some times what the interval has of its call path. That is quicker than to measure them all.
+  [[gnu::flatten]] void subtract_from(std::span<TimeInPath> times, const IntervalStart& start, Place end) {
+    // The other sums are never read, and may hold anything.
+    const auto sum = [sums = any_sums_.data()](PathId path) -> Ticks& { return sums[path + 1U]; };
+    const PathId opening = path_at(start.place);
+    sum(opening) = 0;
+    for (const TimeInPath& each : times) sum(each.path) = 0;
+    for_each_term(
+        start.place, end, [&](PathId path, Ticks ticks) { sum(path) += ticks; },
+        [&](PathId path, Ticks ticks) { sum(path) -= ticks; });
+    sum(opening) += before(start, sum(opening));
+    for (TimeInPath& each : times) each.ticks -= std::max<Ticks>(0, sum(each.path));
   }
 
   TimeVector time;
   TimeVector waiting;
 
  private:
+  /// Calls `add_time(PathId, Ticks)` for all the time of an interval, and `add_wait` for its waiting.
+  void for_each_term(Place begin, Place end, auto add_time, auto add_wait) {
+    const auto globally = [paths = paths_.data()](auto add) {
+      return [=](LocalPath path, Ticks ticks) mutable { add(paths[path], ticks); };
+    };
+    const auto scan_terms = [&](Stretch rows, auto add) { thread_->for_each_term(rows, add); };
+    const auto scan_waits = [&](Stretch range, auto add) {
+      for (std::uint32_t i = range.begin_row; i < range.end_row; ++i) add(points_[i].path, points_[i].wait);
+    };
+    terms_.for_each({begin.row, end.row}, scan_terms, globally(add_time));
+    waits_.for_each({begin.point, end.point}, scan_waits, globally(add_wait));
+  }
+
+  [[nodiscard]] PathId path_at(Place place) const { return paths_[thread_->calls[place.row].path]; }
+  /// Of the call that opens an interval, only the part after the synchronisation counts. This is to add to its sum.
+  static Ticks before(const IntervalStart& start, Ticks sum) {
+    return std::max<Ticks>(0, -sum) - start.before_interval;
+  }
+
+  Column<Ticks> any_sums_;
   const Thread* thread_ = nullptr;
   std::span<const SyncPoint> points_;
   std::vector<PathId> paths_;  ///< by local path

@@ -83,28 +83,29 @@ class DelayAnalysis {
 
   /// Charges the short-term costs, and leaves the delay in `delay_`.
   Edge explain_wait(const Thread& thread, const SyncPoint& point, const IntervalStart& start, Place place,
-                    const CauseInterval& of_cause) {
+                    CauseInterval of_cause) {
     const Ticks wait = point.wait;
     const WaitKind kind = describe(point.sync.kind()).traced_as;
     const Call call = thread.call_of(place.row);
     const LocationId cause = point.cause.location;
-    activity_.measure(start, place);
+    const std::span<TimeInPath> excess = unpack(of_cause.activity);
+    activity_.subtract_from(excess, start, place);
+
     // The wait is shared out in proportion: a call path costs its excess × wait / (all excess + the cause's waiting).
     // For a message it costs at most its excess, so some of the wait can stay uncharged.
     std::size_t delays = 0;
     Ticks weight = of_cause.waiting;
-    codec_.for_each(of_cause.activity, [&](PathId path, Ticks ticks) {
-      const Ticks excess = std::max<Ticks>(0, ticks - std::max<Ticks>(0, activity_.time[path]));
-      room_for_delay_[delays] = {path, excess};
-      delays += excess > 0 ? 1 : 0;
-      weight += excess;
-    });
+    for (const auto [path, ticks] : excess) {
+      excess[delays] = {path, ticks};
+      delays += ticks > 0 ? 1 : 0;
+      weight += std::max<Ticks>(0, ticks);
+    }
     const double ratio = weight <= 0 ? 0 : static_cast<double>(wait) / static_cast<double>(weight);
     const Fixed rate(rate_of(kind, ratio));
 
     // The delay's call path is charged. The waiter's only says which wait the cost is linked to.
     const Costs::Row short_term = costs_.row(kind, call.path, cause);
-    delay_ = std::span(room_for_delay_).first(delays);
+    delay_ = excess.first(delays);
     for (const auto& [path, ticks] : delay_) short_term.add(path, rate, ticks);
 
     if (of_cause.waiting > 0) {
@@ -117,12 +118,19 @@ class DelayAnalysis {
     return {ratio, time, cause, ratio == 0 ? PointRange() : of_cause.upstream, 0, kind, false, 0};
   }
 
+  /// It is valid until the next.
+  [[gnu::always_inline]] std::span<TimeInPath> unpack(const std::byte*& packed) {
+    TimeInPath* end = unpacked_.data();
+    packed = codec_.for_each(packed, [&](PathId path, Ticks ticks) { *end++ = {path, ticks}; });
+    return {unpacked_.data(), end};
+  }
+
   /// Packs what the long-term costs of a wait will need.
   void keep_delay(std::uint32_t number, const Edge& edge, PathId path, Ticks wait) {
     std::byte* out = delay_column_.room(6 * varint::longest + delay_.size() * TimeVectorCodec::longest);
-    const bool is_classified = classification_of(edge.kind).has_value();
-    varint::put(out, std::uint64_t{edge.cause} << 8 | (is_classified ? index(edge.kind) + 1 : 0));
-    if (is_classified) {
+    varint::put(out, edge.cause);
+    *out++ = static_cast<std::byte>(edge.kind);
+    if (classification_of(edge.kind)) {
       varint::put(out, number);
       varint::put(out, path);
       varint::put(out, static_cast<std::uint64_t>(wait));
@@ -153,22 +161,20 @@ class DelayAnalysis {
     const Slice<std::byte> delays = std::move(delays_[location]);
     const double* factors = later.factors[location].end();
     for (const std::byte* in = delays.begin(); in != delays.end();) {
-      const std::uint64_t head = varint::get(in);
-      if (const auto classes =
-              head % 256 == 0 ? std::nullopt : classification_of(static_cast<WaitKind>(head % 256 - 1))) {
+      const LocationId cause{varint::get(in)};
+      if (const auto classes = classification_of(static_cast<WaitKind>(*in++))) {
         const double share = later.share_passed_on(location, varint::get<std::uint32_t>(in));
         const PathId path{varint::get(in)};
         const auto wait = varint::get<Ticks>(in);
         if (share > 0) costs_.row(classes->propagating, location).add(path, Fixed(share), wait);
       }
-      std::size_t count = 0;
-      in = codec_.for_each(in, [&](PathId path, Ticks ticks) { room_for_delay_[count++] = {path, ticks}; });
+      const std::span<TimeInPath> delay = unpack(in);
       factors -= later.kinds.size();
-      for (std::size_t i = 0; i < later.kinds.size() && count > 0; ++i) {
+      for (std::size_t i = 0; i < later.kinds.size() && !delay.empty(); ++i) {
         if (factors[i] == 0) continue;
         const Fixed factor(factors[i]);
-        const Costs::Row row = costs_.row(describe(later.kinds[i]).delays.long_term(), LocationId{head >> 8});
-        for (const auto& [path, ticks] : std::span(room_for_delay_).first(count)) row.add(path, factor, ticks);
+        const Costs::Row row = costs_.row(describe(later.kinds[i]).delays.long_term(), cause);
+        for (const auto& [path, ticks] : delay) row.add(path, factor, ticks);
       }
     }
   }
@@ -178,8 +184,8 @@ class DelayAnalysis {
   Waits waits_;
   TimeVectorCodec codec_{trace_.path_count()};
   Activity activity_{trace_.path_count()};
-  std::vector<std::pair<PathId, Ticks>> room_for_delay_{trace_.path_count() + 1};
-  std::span<const std::pair<PathId, Ticks>> delay_;
+  Column<TimeInPath> unpacked_{trace_.path_count()};
+  std::span<const TimeInPath> delay_;
   Costs costs_{trace_.path_count()};
   Column<std::byte> delay_column_;
   Column<Edge> edge_column_;

@@ -34,7 +34,10 @@ class Pages : public boost::intrusive_ref_counter<Pages> {
   [[nodiscard]] std::size_t size() const { return size_; }
   /// A word can be loaded or stored at any byte below the capacity.
   [[nodiscard]] std::size_t capacity() const { return size_ == 0 ? 0 : size_ - slack; }
+  /// It may move.
   void grow(std::size_t capacity);
+  /// It will not grow again, and nothing from `end` on is needed.
+  void seal(std::size_t end);
   /// A range of bytes is no longer needed. Memory goes back in units, once all of one is released.
   void release(std::size_t begin, std::size_t end);
 
@@ -43,7 +46,8 @@ class Pages : public boost::intrusive_ref_counter<Pages> {
 
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;
-  int file_ = -1;
+  int file_ = -1;  ///< until it is sealed
+  bool is_in_file_ = false;
   std::vector<std::uint32_t> released_;  ///< bytes, by unit
 };
 
@@ -52,28 +56,28 @@ template <class Row>
 class Slice {
  public:
   Slice() = default;
-  Slice(boost::intrusive_ptr<Pages> pages, std::size_t first, std::size_t size)
-      : pages_(std::move(pages)), first_(first), size_(size) {}
+  Slice(boost::intrusive_ptr<Pages> pages, std::span<Row> rows)
+      : data_(rows.data()), size_(rows.size()), pages_(std::move(pages)) {}
   Slice(Slice&& other) noexcept
-      : pages_(std::move(other.pages_)),
-        first_(other.first_),
+      : data_(std::exchange(other.data_, nullptr)),
         size_(std::exchange(other.size_, 0)),
+        pages_(std::move(other.pages_)),
         consumed_(other.consumed_) {}
   Slice& operator=(Slice other) noexcept {
     pages_.swap(other.pages_);
-    std::swap(first_, other.first_);
+    std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(consumed_, other.consumed_);
     return *this;
   }
   ~Slice() { release(consumed_, size_); }
 
-  [[nodiscard]] Row* data() const { return pages_ ? reinterpret_cast<Row*>(pages_->data()) + first_ : nullptr; }
+  [[nodiscard]] Row* data() const { return data_; }
   [[nodiscard]] Row* begin() const { return data(); }
   [[nodiscard]] Row* end() const { return data() + size_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
-  Row& operator[](std::size_t index) const { return reinterpret_cast<Row*>(pages_->data())[first_ + index]; }
+  Row& operator[](std::size_t index) const { return data_[index]; }
   [[nodiscard]] Row& back() const { return (*this)[size_ - 1]; }
   [[nodiscard]] std::span<Row> rows() const { return {data(), size_}; }
 
@@ -88,17 +92,19 @@ class Slice {
 
  private:
   void release(std::size_t begin, std::size_t end) const {
-    if (pages_ && begin < end) pages_->release((first_ + begin) * sizeof(Row), (first_ + end) * sizeof(Row));
+    if (!pages_ || begin >= end) return;
+    const auto first = static_cast<std::size_t>(reinterpret_cast<std::byte*>(data_) - pages_->data());
+    pages_->release(first + begin * sizeof(Row), first + end * sizeof(Row));
   }
 
-  boost::intrusive_ptr<Pages> pages_;
-  std::size_t first_ = 0;
+  Row* data_ = nullptr;
   std::size_t size_ = 0;
+  boost::intrusive_ptr<Pages> pages_;
   std::size_t consumed_ = 0;
 };
 
-/// Like a vector, but it grows without copying, and can live in a scratch file. Growing moves its rows, and those of
-/// the slices that were cut from it.
+/// Like a vector, but it grows without copying, and can live in a scratch file. Growing moves its rows, but not
+/// those of the slices that were cut from it.
 template <class Row>
 class Column {
   static_assert(std::is_trivially_copyable_v<Row>);
@@ -111,8 +117,7 @@ class Column {
   Column(Column&& other) noexcept { swap(other); }
   Column& operator=(Column other) noexcept { return swap(other), *this; }
   ~Column() {
-    if (pages_ && pages_->use_count() > 1)
-      pages_->release(offset() * sizeof(Row), pages_->size());  // its slices live on
+    if (has_slices()) pages_->seal(offset() * sizeof(Row));
   }
 
   [[nodiscard]] Row* data() const { return begin_; }
@@ -152,7 +157,7 @@ class Column {
   /// Hands over all rows. The column is then empty, and goes on in the same pages.
   Slice<Row> cut() {
     if (empty()) return {};
-    Slice<Row> slice(pages_, offset(), size());
+    Slice<Row> slice(pages_, rows());
     begin_ = end_;
     return slice;
   }
@@ -161,7 +166,16 @@ class Column {
   [[nodiscard]] Row* base() const { return reinterpret_cast<Row*>(pages_->data()); }
   [[nodiscard]] std::size_t offset() const { return static_cast<std::size_t>(begin_ - base()); }
 
+  [[nodiscard]] bool has_slices() const { return pages_ && pages_->use_count() > 1; }
+
   [[gnu::noinline]] void grow(std::size_t count) {
+    if (has_slices()) {
+      constexpr std::size_t largest_start = 2 * Pages::huge_page - (1 << 10);
+      Column next;
+      next.grow(std::max(size() + count, std::min(2 * pages_->size(), largest_start) / sizeof(Row)));
+      next.append(rows());
+      return swap(next);
+    }
     if (!pages_) pages_ = new Pages;
     const std::size_t first = offset();
     const std::size_t last = first + size();

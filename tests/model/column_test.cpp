@@ -42,8 +42,10 @@ TEST(Column, StartsAsZeros) { EXPECT_EQ(std::ranges::count(Column<int>(many).row
 TEST(Column, SlicesOutliveItsGrowthAndItself) {
   Column<std::size_t> column = counting_to(3);
   const Slice<std::size_t> first = column.cut();
+  const std::size_t* place = first.data();
   EXPECT_TRUE(column.empty());
   for (std::size_t i = 3; i < many; ++i) column.push_back(i);
+  EXPECT_EQ(place[2], 2);
   const Slice<std::size_t> second = column.cut();
   column = {};
   EXPECT_THAT(std::vector(first.begin(), first.end()), testing::ElementsAre(0, 1, 2));
