@@ -25,6 +25,9 @@ struct TracedProcess {
     const Thread& thread = thread_at(position);
     return thread.call_at(position - thread.first_position);
   }
+  [[gnu::always_inline]] void prefetch_call_at(Position position) const {
+    if (position < master().positions) __builtin_prefetch(&master().calls[master().row_at(position)]);
+  }
   [[nodiscard]] bool is_in_focus(Position position) const {
     const Thread& thread = thread_at(position);
     return scout::is_in_focus(thread.focus_edges.rows(), position - thread.first_position);

@@ -17,11 +17,8 @@ namespace {
 
 void tighten(MemoryLimit& limit, std::uint64_t bytes, MemoryLimit::Kind kind, const char* source) {
   const MemoryLimit other{static_cast<double>(bytes), kind, source};
-  const auto room = [](const MemoryLimit& of) {
-    constexpr double share_outside_tables = 0.1;
-    return (of.bytes - of.used()) / (Pages::has_scratch() && of.spares_scratch_files() ? share_outside_tables : 1);
-  };
-  if (room(other) < room(limit)) limit = other;
+  const MemoryUse use = MemoryUse::now();
+  if (other.room(use) < limit.room(use)) limit = other;
 }
 
 /// Each line of /proc/self/cgroup is "number:controllers:path". Any ancestor of the path can hold the limit.
@@ -53,15 +50,21 @@ std::string advice(const MemoryLimit& limit, const std::string& processes) {
 
 }  // namespace
 
-double MemoryLimit::used() const {
+MemoryUse MemoryUse::now() {
   double size = 0;
   double resident = 0;
   double shared = 0;
   double other = 0;
   double data = 0;
   std::ifstream("/proc/self/statm") >> size >> resident >> shared >> other >> other >> data;
-  const double pages = kind == Kind::resident ? resident - shared : kind == Kind::data ? data : size;
-  return pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
+  return {(resident - shared) * page, data * page, size * page};
+}
+
+double MemoryLimit::room(const MemoryUse& use) const {
+  constexpr double share_outside_files = 0.1;
+  const double left = bytes - counted(use);
+  return Pages::has_scratch() && spares_scratch_files() ? left / share_outside_files : left;
 }
 
 MemoryLimit memory_limit(std::uint32_t processes_on_node) {
@@ -80,17 +83,14 @@ Error out_of_memory() {
   return Error("out of memory. " + advice(memory_limit(1), "run more processes, up to one for each traced rank"));
 }
 
-MemoryForecast::MemoryForecast(Job job)
-    : job_(job),
-      limit_(memory_limit(job.processes_on_node)),
-      used_before_(limit_.used()),
-      resident_before_(MemoryLimit().used()) {}
+MemoryForecast::MemoryForecast(Job job) : job_(job), limit_(memory_limit(job.processes_on_node)) {}
 
 void MemoryForecast::check(double fraction) {
   if (Pages::has_scratch() && limit_.spares_scratch_files()) return;
   const std::lock_guard lock(mutex_);
-  const double room = limit_.bytes - used_before_;
-  const double tables = MemoryLimit().used() - resident_before_;
+  const MemoryUse use = MemoryUse::now();
+  const double room = limit_.room(before_);
+  const double tables = use.resident - before_.resident;
   // Tables grow in steps, above all at first, so only long parts tell a density.
   constexpr double shortest_part = 32e6;
   if (tables - part_.tables > shortest_part && fraction > part_.fraction) {
@@ -98,7 +98,7 @@ void MemoryForecast::check(double fraction) {
     part_ = {fraction, tables};
   }
   // One phase of a run can be far denser than the rest, so a forecast alone must be well over the limit.
-  if (limit_.used() - used_before_ < (fraction < 0.25 ? 0.5 : 0.9) * room) return;
+  if (limit_.counted(use) - limit_.counted(before_) < (fraction < 0.25 ? 0.5 : 0.9) * room) return;
 
   // The most that the later stages have been seen to need. What they give back is still mapped.
   const double later_stages = limit_.kind == MemoryLimit::Kind::resident ? 1.8 : 2.3;
@@ -110,7 +110,7 @@ void MemoryForecast::check(double fraction) {
                                                : fmt::format("run {} processes with as much memory each",
                                                              job_.processes * std::ceil(job_.own_ranks / ranks_each));
   throw Error(fmt::format("out of memory: this trace needs up to {} in each process, but {} allows {}. {}",
-                          format_bytes(used_before_ + needed), limit_.source, format_bytes(limit_.bytes),
+                          format_bytes(limit_.counted(before_) + needed), limit_.source, format_bytes(limit_.bytes),
                           advice(limit_, processes)));
 }
 

@@ -8,12 +8,24 @@
 
 namespace scout {
 
+/// Of this process, in bytes.
+struct MemoryUse {
+  static MemoryUse now();
+
+  double resident = 0;  ///< without files
+  double data = 0;
+  double address_space = 0;
+};
+
 struct MemoryLimit {
   /// What it counts.
   enum class Kind : std::uint8_t { resident, data, address_space };
 
-  /// By this process, in bytes.
-  [[nodiscard]] double used() const;
+  [[nodiscard]] double counted(const MemoryUse& use) const {
+    return kind == Kind::resident ? use.resident : kind == Kind::data ? use.data : use.address_space;
+  }
+  /// The size of the tables that still fit.
+  [[nodiscard]] double room(const MemoryUse& use) const;
   /// Tables in files still take addresses.
   [[nodiscard]] bool spares_scratch_files() const { return kind != Kind::address_space; }
 
@@ -45,8 +57,7 @@ class MemoryForecast {
  private:
   Job job_;
   MemoryLimit limit_;
-  double used_before_;
-  double resident_before_;
+  MemoryUse before_ = MemoryUse::now();
   std::mutex mutex_;
   double densest_ = 0;  ///< the bytes that all tables would take, if the trace were like its densest part so far
   struct {

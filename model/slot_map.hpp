@@ -15,24 +15,24 @@ namespace scout {
 template <class Value>
 class SlotMap {
  public:
-  /// `slots` is a power of two, and not 1.
+  /// `slots` is a power of two, and at least 128.
   explicit SlotMap(std::size_t slots) : slots_(slots), shift_(64 - std::countr_zero(slots)) {}
 
   /// A value stays in its place until the next entry is added.
   Value* find(std::uint64_t key) {
     Slot& slot = slot_of(key);
     if (slot.holds(key)) return &slot.value;
-    return slot.others == 0 ? nullptr : find_other(key);
+    return slot.has_others() ? find_other(key) : nullptr;
   }
 
   /// Also returns whether the entry is new. Its value is then any.
   std::pair<Value*, bool> find_or_add(std::uint64_t key) {
     Slot& slot = slot_of(key);
     if (slot.holds(key)) return {&slot.value, false};
-    if (Value* other = slot.others == 0 ? nullptr : find_other(key)) return {other, false};
-    if (slot.is_used) return {add_other(slot, key), true};
+    if (slot.is_used()) return find_or_add_other(slot, key);
+    if (Value* other = slot.has_others() ? find_other(key) : nullptr) return {other, false};
     slot.key = key;
-    slot.is_used = true;
+    ++slot.load;
     return {&slot.value, true};
   }
 
@@ -40,46 +40,49 @@ class SlotMap {
     Slot& slot = slot_of(key);
     Value value{};
     if (slot.holds(key)) {
-      slot.is_used = false;
+      --slot.load;
       return slot.value;
     }
-    return slot.others != 0 && take_other(slot, key, value) ? std::optional(value) : std::nullopt;
+    return slot.has_others() && take_other(slot, key, value) ? std::optional(value) : std::nullopt;
   }
 
   /// Calls `visit(key, value)`.
   void for_each(auto visit) const {
     for (const Slot& slot : slots_) {
-      if (slot.is_used) visit(slot.key, slot.value);
+      if (slot.is_used()) visit(slot.key, slot.value);
     }
     for (const auto& [key, value] : others_) visit(key, value);
   }
 
  private:
   struct Slot {
-    [[nodiscard]] bool holds(std::uint64_t wanted) const { return is_used && key == wanted; }
+    [[nodiscard]] bool is_used() const { return load % 2 == 1; }
+    [[nodiscard]] bool has_others() const { return load > 1; }
+    [[nodiscard]] bool holds(std::uint64_t wanted) const { return is_used() && key == wanted; }
 
     std::uint64_t key = 0;
     Value value{};
-    std::uint32_t others = 0;  ///< that have found it taken
-    bool is_used = false;
+    std::uint32_t load = 0;  ///< 1 if it is used, and 2 for each entry that has found it taken
   };
 
-  Slot& slot_of(std::uint64_t key) { return slots_[key * 0x9e3779b97f4a7c15 >> shift_]; }
+  /// A few consecutive numbers get neighbouring slots.
+  Slot& slot_of(std::uint64_t key) { return slots_[(key / 8 * 0x9e3779b97f4a7c15 >> shift_) ^ key % 8]; }
 
   [[gnu::noinline]] Value* find_other(std::uint64_t key) {
     const auto found = others_.find(key);
     return found == others_.end() ? nullptr : &found->second;
   }
-  [[gnu::noinline]] Value* add_other(Slot& slot, std::uint64_t key) {
-    ++slot.others;
-    return &others_[key];
+  [[gnu::noinline]] std::pair<Value*, bool> find_or_add_other(Slot& slot, std::uint64_t key) {
+    const auto [entry, is_new] = others_.try_emplace(key);
+    if (is_new) slot.load += 2;
+    return {&entry->second, is_new};
   }
   [[gnu::noinline]] bool take_other(Slot& slot, std::uint64_t key, Value& value) {
     const auto found = others_.find(key);
     if (found == others_.end()) return false;
     value = found->second;
     others_.erase(found);
-    --slot.others;
+    slot.load -= 2;
     return true;
   }
 

@@ -2,6 +2,7 @@
 
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <span>
+#include <utility>
 
 namespace scout {
 
@@ -10,6 +11,13 @@ void sort_by(auto&& rows, auto key) {
   const auto is_less = [&](const auto& a, const auto& b) { return key(a) < key(b); };
   if (!std::is_sorted(rows.begin(), rows.end(), is_less))
     boost::sort::pdqsort_branchless(rows.begin(), rows.end(), is_less);
+}
+
+/// Up to `count` leading rows. They leave `rest`.
+template <class Row>
+std::span<Row> take_first(std::span<Row>& rest, std::size_t count) {
+  count = std::min(count, rest.size());
+  return std::exchange(rest, rest.subspan(count)).first(count);
 }
 
 /// Like `std::partition_point`, as an index. It is quickest if that is a little past `guess`.

@@ -164,7 +164,7 @@ CriticalPath follow_critical_path(const Context& context, const LocalTrace& trac
   }
   end = context.exchange.all_reduce(end, std::mem_fn(&PathEnd::consider));
 
-  Sweep sweep(context, std::move(graph), count);
+  Sweep sweep({context, count}, std::move(graph));
   Slice<Segment> found = PathWalker(sweep, end.at).run();
   sweep.release();
   Column<Segment> segments;

@@ -24,12 +24,15 @@ class LastSynchronisations {
       if (!causes.empty() && (next == points.size() || causes.front().cause.position <= points[next].position)) {
         const CausePoint& point = std::exchange(causes, causes.subspan(1)).front();
         const Place place{thread.row_at(point.cause.position), next};
+        if (causes.size() > ahead) prefetch_at(thread, causes[ahead].cause.position, causes[ahead / 2].cause.position);
         at_cause_point(point, place);
         remember(context_.rank_of(point.waiter), {place, ++order, thread.calls[place.row].duration - point.overhang});
       } else {
         // The points of one record do not start each other's intervals.
         const Position position = points[next].position;
         const std::uint32_t row = thread.row_at(position);
+        if (next + ahead < points.size())
+          prefetch_at(thread, points[next + ahead].position, points[next + ahead / 2].position);
         for (std::uint32_t i = next; i < points.size() && points[i].position == position; ++i)
           at_point(points[i], Place{row, i});
         while (next < points.size() && points[next].position == position) {
@@ -55,6 +58,14 @@ class LastSynchronisations {
   }
 
  private:
+  static constexpr std::size_t ahead = 6;
+
+  /// Points may be far apart. A call tells where its part of the timeline lies, so it is loaded earlier.
+  [[gnu::always_inline]] static void prefetch_at(const Thread& thread, Position far, Position near) {
+    __builtin_prefetch(&thread.calls[thread.row_at(far)]);
+    __builtin_prefetch(thread.timeline.data() + thread.calls[thread.row_at(near)].anchor);
+  }
+
   struct Set {
     std::uint32_t id;
     IntervalStart start;

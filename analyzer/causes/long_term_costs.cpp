@@ -234,10 +234,11 @@ class BackwardWalker {
 
 std::optional<LongTermFactors> propagate_costs(const Context& context, Graph<Edge> edges, std::uint64_t active,
                                                DefectLog& defects) {
-  if (context.exchange.all_reduce(active, add_up) == 0) return std::nullopt;
+  const SweepPlan plan(context, active);
+  if (plan.size() == 0) return std::nullopt;
   LongTermFactors results = announce(context, edges);
   if (results.kinds.empty()) return std::nullopt;
-  for (Sweep sweep(context, std::move(edges), active); !BackwardWalker(sweep, results).run(defects);) sweep.gather();
+  for (Sweep sweep(plan, std::move(edges)); !BackwardWalker(sweep, results).run(defects);) sweep.gather();
   return results;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analyzer/match/collective_mail.hpp"
 #include "model/limits.hpp"
+#include "model/sort.hpp"
 #include "patterns/hidden.hpp"
 
 namespace scout {
@@ -73,15 +74,25 @@ class CollectiveMatcher {
   void post_in_turns(std::size_t all_rows) {
     const Exchange& exchange = context_.exchange;
     const std::size_t ranks_each = context_.definitions.system.processes.size() / exchange.size();
-    const std::size_t rows_in_turn = std::max<std::size_t>(2, 2048 / (ranks_each + 1));
+    const std::size_t rows_in_turn = std::max<std::size_t>(4, 2048 / (ranks_each + 1));
     const std::size_t lap = (exchange.size() + rows_in_turn - 1) / rows_in_turn;
     const std::size_t turns = (all_rows / std::max<std::size_t>(1, sizes_.items.size()) / rows_in_turn / lap + 1) * lap;
     for (std::size_t i = 0; i < turns; ++i) {
       const std::size_t turn = i / lap * lap + (i + exchange.self()) % lap;
-      for (const TracedProcess& process : matching_.trace.processes) {
-        const std::size_t rows = sizes_[process.rank].size();
-        for (std::size_t row = rows * turn / turns, end = rows * (turn + 1) / turns; row < end; ++row)
-          post(process, row);
+      const auto for_each_row = [&](std::span<const TracedProcess> processes, auto use) {
+        for (const TracedProcess& process : processes) {
+          const std::size_t rows = sizes_[process.rank].size();
+          for (std::size_t row = rows * turn / turns, end = rows * (turn + 1) / turns; row < end; ++row)
+            use(process, row);
+        }
+      };
+      // The calls lie far apart, so those of some ranks are loaded side by side.
+      for (std::span<const TracedProcess> rest = matching_.trace.processes.items; !rest.empty();) {
+        const auto some = take_first(rest, 64 / rows_in_turn + 1);
+        for_each_row(some, [&](const TracedProcess& process, std::size_t row) {
+          process.prefetch_call_at(rows_of(process.rank)[row].posting);
+        });
+        for_each_row(some, [&](const TracedProcess& process, std::size_t row) { post(process, row); });
       }
     }
   }

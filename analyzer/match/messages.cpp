@@ -64,10 +64,8 @@ class MessageMatcher {
       if (mpi_[process.rank].blind_receives.empty()) queues_.open(process.rank, mpi_[process.rank]);
     }
     constexpr std::size_t side_by_side = 16;
-    for (std::span<const TracedProcess> rest = processes_.items; !rest.empty();) {
-      const std::size_t count = std::min(side_by_side, rest.size());
-      post_in_turns(std::exchange(rest, rest.subspan(count)).first(count));
-    }
+    for (std::span<const TracedProcess> rest = processes_.items; !rest.empty();)
+      post_in_turns(take_first(rest, side_by_side));
     mail_.finish();
     match_held();
     mail_.finish();
@@ -82,7 +80,7 @@ class MessageMatcher {
  private:
   /// Neighbouring ranks move through the run side by side, so that their common receivers stay in the cache.
   void post_in_turns(std::span<const TracedProcess> processes) {
-    constexpr std::size_t sends_in_turn = 256;
+    constexpr std::size_t sends_in_turn = 32;
     std::size_t turns = 1;
     for (const TracedProcess& process : processes) {
       turns = std::max(turns, mpi_[process.rank].sends.size() / sends_in_turn);
@@ -139,10 +137,10 @@ class MessageMatcher {
     for (std::size_t i = 0; i < sends.size(); ++i)
       receives[i] = queues_.take(mpi_[sends[i].receiver], queues[i], sends[i].tag);
     for (std::size_t i = 0; i < sends.size(); ++i) {
-      const Thread& master = processes_[sends[i].receiver].master();
-      if (receives[i] == nullptr || receives[i]->completion >= master.positions) continue;
-      __builtin_prefetch(&master.calls[master.row_at(receives[i]->completion)]);
-      __builtin_prefetch(&master.calls[master.row_at(std::min(receives[i]->posted.posting, master.positions - 1))]);
+      if (receives[i] == nullptr) continue;
+      const TracedProcess& process = processes_[sends[i].receiver];
+      process.prefetch_call_at(receives[i]->completion);
+      process.prefetch_call_at(receives[i]->posted.posting);
     }
     for (std::size_t i = 0; i < sends.size(); ++i) {
       // Which sends the blind receives take is known only when all have come.

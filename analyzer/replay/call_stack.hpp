@@ -54,6 +54,10 @@ class CallStack {
       guess = {top_->path, otf2_region, callees_.find(top_->path, otf2_region)};
     return guess.path;
   }
+  /// The same on top of a base frame, whose own path is found only now.
+  [[nodiscard]] LocalPath callee_of_base(std::uint32_t otf2_region) {
+    return callees_.find(resolved_top(), otf2_region);
+  }
   LocalPath learn_callee(std::uint32_t otf2_region, RegionId region);
   LocalPath callee(RegionId region) { return child(resolved_top(), region); }
   LocalPath child(LocalPath parent, RegionId region);

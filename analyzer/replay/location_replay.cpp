@@ -41,6 +41,8 @@ RegionId LocationReplay::defined(Ticks now, RegionId region) {
 }
 
 LocalPath LocationReplay::learn_callee(Ticks now, std::uint32_t otf2_region) {
+  const LocalPath known = threads_.needs_stub() ? absent : stack_.callee_of_base(otf2_region);
+  if (known != absent) return known;
   const RegionId region =
       defined(now, value_or_none(context_.definitions.region_ids, context_.local.regions(otf2_region)));
   if (threads_.needs_stub()) threads_.entering(region);

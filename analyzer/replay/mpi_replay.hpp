@@ -87,6 +87,13 @@ class MpiReplay {
     LocalPath call_path;
   };
 
+  struct Window {
+    [[nodiscard]] bool is(std::uint32_t named) const { return local == named && comm.valid(); }
+
+    std::uint32_t local = 0;
+    std::uint32_t id = 0;
+    CommId comm;
+  };
   /// Receives that a probe has matched, by message or by request.
   using Matched = boost::unordered_flat_map<std::uint64_t, Request>;
 
@@ -104,7 +111,8 @@ class MpiReplay {
   void start(Ticks now, std::uint64_t id, Type type, std::uint32_t row);
   [[gnu::noinline]] void keep_unpaired(Ticks time, std::uint64_t id, Type type, UnpairedRequest::Event event,
                                        std::uint32_t row);
-  std::optional<std::uint32_t> window_of(Ticks now, std::uint32_t window);
+  /// Null if it is undefined.
+  const Window* window_of(Ticks now, std::uint32_t window);
 
   ReplayContext& context_;
   CallStack& stack_;
@@ -113,6 +121,7 @@ class MpiReplay {
   SlotMap<Request> requests_{128};
   PairTable links_;  ///< by communicator and peer
   boost::unordered_flat_map<std::uint32_t, CommId> communicators_;
+  Window window_;  ///< the last that a record named
   std::vector<Begin> begins_;
   std::vector<Position> unnamed_probes_;                                           ///< they belong to the next receive
   std::multimap<std::pair<std::uint32_t, std::uint32_t>, Position> named_probes_;  ///< by link and tag

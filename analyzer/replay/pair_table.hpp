@@ -16,7 +16,7 @@ class PairTable {
   }
 
   void insert(std::uint32_t first, std::uint32_t second, std::uint32_t value) {
-    if (++size_ > slots_.size() / 4) {
+    if (find(first, second) == absent && ++size_ > slots_.size() / 4) {
       --shift_;
       for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
         if (slot.value != absent) slots_[place(slot.first, slot.second)] = slot;

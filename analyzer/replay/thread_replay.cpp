@@ -17,6 +17,7 @@ ThreadReplay::ThreadReplay(ReplayContext& context, ForkLog* forks, std::function
 
 void ThreadReplay::fork(Ticks now) {
   pending_fork_ = {now, 0, stack_.next_position(), absent, stack_.enclosing_path()};
+  has_pending_fork_ = true;
 }
 
 void ThreadReplay::join(Ticks now) {
@@ -30,18 +31,18 @@ void ThreadReplay::join(Ticks now) {
 void ThreadReplay::begin_team(Ticks now, std::uint32_t comm) {
   const std::uint32_t team = context_.local.comms(comm);
   const std::uint32_t membership = next_row(columns_.memberships);
-  const std::optional<Fork> fork = std::exchange(pending_fork_, std::nullopt);
+  const Fork* fork = std::exchange(has_pending_fork_, false) ? &pending_fork_ : nullptr;
   const Position position = stack_.next_position();
-  columns_.memberships.push_back(
-      {now, 0, team, position, position, absent, 0, fork ? next_row(columns_.forks) : absent, next_row(levels_) - 1});
+  columns_.memberships.emplace_back(now, 0, team, position, position, absent, 0U,
+                                    fork != nullptr ? next_row(columns_.forks) : absent, next_row(levels_) - 1);
   limits::call_depth.check(levels_.size());
   levels_.emplace_back().membership = membership;
   needs_stub_ = false;
 
   TeamHistory& history = teams_[team];
   const std::size_t k = history.count++;
-  if (is_master_ && forks_ != nullptr) forks_->add(team, fork ? fork->path : absent);
-  if (fork) {
+  if (is_master_ && forks_ != nullptr) forks_->add(team, fork != nullptr ? fork->path : absent);
+  if (fork != nullptr) {
     unjoined_.push_back(next_row(columns_.forks));
     return columns_.forks.push_back(*fork);
   }

@@ -70,7 +70,8 @@ class ThreadReplay {
   bool is_master_;
   std::vector<Level> levels_;
   boost::unordered_flat_map<std::uint32_t, TeamHistory> teams_;
-  std::optional<Fork> pending_fork_;
+  Fork pending_fork_{};
+  bool has_pending_fork_ = false;
   std::vector<std::uint32_t> unjoined_;
   std::uint32_t open_barriers_ = 0;
   Ticks task_begin_ = 0;

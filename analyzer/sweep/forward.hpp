@@ -240,7 +240,7 @@ class ForwardWalker {
 
 class ForwardSweep : public Sweep<std::byte> {
  public:
-  ForwardSweep(const Context& context, DependencyGraph graph) : Sweep(context, std::move(graph.steps), graph.size) {}
+  ForwardSweep(const Context& context, DependencyGraph graph) : Sweep({context, graph.size}, std::move(graph.steps)) {}
 
   /// Returns the rule that `make_rule` made, with what it has learnt from the threads that this worker walks along.
   auto walk(auto make_rule, DefectLog& defects) {

@@ -62,7 +62,7 @@ class SweepPlan {
 template <class Node>
 class Sweep : public SweepPlan {
  public:
-  Sweep(const Context& context, Graph<Node> own, std::uint64_t nodes) : SweepPlan(context, nodes) {
+  Sweep(const SweepPlan& plan, Graph<Node> own) : SweepPlan(plan) {
     Exchange& exchange = context.exchange;
     graph_ = exchange.broadcast_in_process<Graph<Node>>([&] {
       const std::size_t count = context.partition.first_locations[exchange.self() + exchange.threads()] - own.first;

@@ -24,7 +24,9 @@ class Walk {
   }
 
   void wake(LocationId location) {
-    if (std::exchange(cursors_[location].is_waiting, false)) woken_.push_back(location);
+    if (!std::exchange(cursors_[location].is_waiting, false)) return;
+    __builtin_prefetch(cursors_[location].next);
+    woken_.push_back(location);
   }
   void send(WorkerId to, const auto& record, std::span<const std::byte> tail = {}) {
     mail_.send(to, record, tail);

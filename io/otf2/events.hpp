@@ -1,9 +1,9 @@
 // Reads the records of locations, one after the other, and as much of a damaged file as is there.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "io/otf2/library.hpp"
@@ -19,7 +19,7 @@ struct LocalDefinitions {
       const auto found = changes.find(local);
       return found == changes.end() ? local : found->second;
     }
-    std::unordered_map<std::uint32_t, std::uint32_t> changes;
+    boost::unordered_flat_map<std::uint32_t, std::uint32_t> changes;
   };
   struct ClockOffset {
     std::uint64_t time;
@@ -27,7 +27,7 @@ struct LocalDefinitions {
   };
 
   IdMap strings, regions, contexts, comms, groups, windows, files, metrics, attributes;
-  std::unordered_map<std::uint64_t, std::uint64_t> locations;  ///< those whose ids change
+  boost::unordered_flat_map<std::uint64_t, std::uint64_t> locations;  ///< those whose ids change
   std::vector<ClockOffset> clock_offsets;
   std::uint64_t unknown_records = 0;
 };
