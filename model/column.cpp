@@ -65,6 +65,11 @@ Pages::~Pages() {
   if (file_ >= 0) close(file_);
 }
 
+std::size_t Pages::capacity_of_successor() const {
+  constexpr std::size_t largest = 32 * huge_page;
+  return std::min(size_ + std::min(size_, huge_page), largest) - slack;
+}
+
 void Pages::grow(std::size_t capacity) {
   std::size_t size = std::max(capacity + slack, size_ + std::max(size_ / 4, std::min(size_, release_unit)));
   const bool is_huge = size > huge_page;

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "analyzer/detect/detect.hpp"
-#include "model/sort.hpp"
 #include "model/sparse_sums.hpp"
 
 namespace scout {
@@ -47,19 +46,22 @@ class TimeVector {
 class RangeSums {
  public:
   void reset(std::size_t length, std::size_t paths) {
-    *this = {};
+    checkpoints_.clear();
+    checkpoints_before_.clear();
+    sums_.clear();
+    scanned_ = 0;
+    short_range_ = std::min<std::size_t>(8 + paths, 48);
     length_ = length;
     paths_ = paths;
   }
 
   /// `scan(range, add)` calls `add(LocalPath, Ticks)` for the terms in a range. This has the same sums in fewer terms.
   void for_each(Stretch range, auto scan, auto add) {
-    constexpr std::size_t short_range = 48;
     const std::uint32_t length = range.end_row - range.begin_row;
-    if (length > short_range && (scanned_ += length) > 4 * length_) [[unlikely]] {
+    if (length > short_range_ && (scanned_ += length) > 3 * length_) {
       if (checkpoints_.empty()) build(scan);
-      const std::size_t first = count_below(range.begin_row, first_);
-      const std::size_t last = count_below(range.end_row + 1, last_) - 1;
+      const std::size_t first = checkpoints_before_[(range.begin_row + step - 1) / step];
+      const std::size_t last = checkpoints_before_[range.end_row / step + 1] - 1;
       if (first < last) {
         const Ticks* before = &sums_[first * paths_];
         const Ticks* after = &sums_[last * paths_];
@@ -74,34 +76,32 @@ class RangeSums {
   }
 
  private:
-  [[gnu::noinline]] std::size_t count_below(std::uint32_t index, std::size_t& guess) const {
-    const std::size_t count =
-        partition_near(std::span(checkpoints_), guess, [&](std::uint32_t at) { return at < index; });
-    guess = count - std::min<std::size_t>(count, 4);
-    return count;
-  }
+  static constexpr std::uint32_t step = 2;  ///< checkpoints lie at its multiples
 
   [[gnu::noinline]] void build(auto scan) {
     std::vector<Ticks> running(paths_);
     // The sums stay smaller than the sequence, or than a few megabytes.
-    const std::size_t spacing = std::max<std::size_t>(32, length_ < 1 << 19 ? paths_ : 4 * paths_);
+    const std::size_t spacing = length_ < 1 << 17 ? paths_ : 4 * paths_;
     std::size_t work = spacing;
-    for (std::uint32_t index = 0; index < length_; ++index, ++work) {
+    for (std::uint32_t index = 0; index < length_ + 2 * step; index += step, ++work) {
+      checkpoints_before_.push_back(static_cast<std::uint32_t>(checkpoints_.size()));
+      if (index >= length_) continue;
       if (work >= spacing) {
         checkpoints_.push_back(index);
         sums_.append(running);
         work = 0;
       }
-      scan({index, index + 1}, [&](LocalPath path, Ticks ticks) { running[path] += ticks, ++work; });
+      const auto end = static_cast<std::uint32_t>(std::min<std::size_t>(index + step, length_));
+      scan({index, end}, [&](LocalPath path, Ticks ticks) { running[path] += ticks, ++work; });
     }
   }
 
   std::size_t length_ = 0;
   std::size_t paths_ = 0;
+  std::size_t short_range_ = 0;
   std::size_t scanned_ = 0;
-  std::vector<std::uint32_t> checkpoints_;
-  std::size_t first_ = 0;  ///< a little before the checkpoints of the last range
-  std::size_t last_ = 0;
+  Column<std::uint32_t> checkpoints_;
+  Column<std::uint32_t> checkpoints_before_;  ///< how many, by step
   Column<Ticks> sums_;
 };
 

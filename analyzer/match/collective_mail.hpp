@@ -110,6 +110,7 @@ class InstanceOwner {
   std::vector<const CollectiveEntry*> members_;
   std::vector<Participant> participants_;
   std::vector<MemberResult> results_;
+  std::vector<Group::Member> by_rank_;
   std::vector<std::uint32_t> by_arrival_;
   std::vector<RankSet> sets_;  ///< by cause: its participants
 };

@@ -74,7 +74,7 @@ class CollectiveMatcher {
   void post_in_turns(std::size_t all_rows) {
     const Exchange& exchange = context_.exchange;
     const std::size_t ranks_each = context_.definitions.system.processes.size() / exchange.size();
-    const std::size_t rows_in_turn = std::max<std::size_t>(4, 2048 / (ranks_each + 1));
+    const std::size_t rows_in_turn = std::max<std::size_t>(2, 2048 / (ranks_each + 1));
     const std::size_t lap = (exchange.size() + rows_in_turn - 1) / rows_in_turn;
     const std::size_t turns = (all_rows / std::max<std::size_t>(1, sizes_.items.size()) / rows_in_turn / lap + 1) * lap;
     for (std::size_t i = 0; i < turns; ++i) {

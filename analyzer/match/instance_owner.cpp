@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "analyzer/match/collective_mail.hpp"
+#include "model/sort.hpp"
 #include "patterns/hidden.hpp"
 
 namespace scout {
@@ -92,10 +93,13 @@ void InstanceOwner::close() {
 void InstanceOwner::analyse(std::span<const CollectiveEntry> entries) {
   members_.resize(entries.size());
   participants_.resize(entries.size());
+  by_rank_.clear();
   for (const CollectiveEntry& entry : entries) {
+    by_rank_.emplace_back() = {entry.participant.rank, entry.place};
     members_[entry.place] = &entry;
     participants_[entry.place] = entry.participant;
   }
+  sort_by(by_rank_, [](Group::Member member) { return member.rank.index(); });
   results_.assign(entries.size(), {});
   const Sequence sequence = entries.front().instance.sequence;
   const Scope scope(context_.definitions, sequence, entries.front().instance.scope);
@@ -151,9 +155,6 @@ void InstanceOwner::send_subset(WorkerId to, std::uint32_t cause) {
 }
 
 void InstanceOwner::send_results(const Scope& scope, const InstanceResult& instance, Sequence sequence) {
-  const std::array<Group::Member, 1> alone{{{participants_[0].rank, 0}}};
-  const std::span<const Group::Member> by_rank =
-      scope.group != absent ? std::span(context_.definitions.groups[scope.group].by_rank) : alone;
   const std::uint32_t first_cause = results_[0].cause;
   const bool is_everyone =
       std::ranges::all_of(results_, [&](const MemberResult& own) { return own.cause == first_cause; });
@@ -162,7 +163,7 @@ void InstanceOwner::send_results(const Scope& scope, const InstanceResult& insta
   if (needs_sets) {
     sets_.resize(results_.size());
     for (RankSet& set : sets_) set.blocks.clear();
-    for (const auto [rank, i] : by_rank) {
+    for (const auto [rank, i] : by_rank_) {
       if (results_[i].cause != absent) sets_[results_[i].cause].append(rank);
     }
   }
@@ -172,7 +173,7 @@ void InstanceOwner::send_results(const Scope& scope, const InstanceResult& insta
       {context_.exchange.self(), dependencies_});
   dependencies_ += dependencies.dependencies();
   WorkerId has_subset;
-  for (const auto [rank, i] : by_rank) {
+  for (const auto [rank, i] : by_rank_) {
     const MemberResult& own = results_[i];
     const WorkerId worker = context_.owner(rank);
     CollectiveResult result{};

@@ -34,6 +34,8 @@ class Pages : public boost::intrusive_ref_counter<Pages> {
   [[nodiscard]] std::size_t size() const { return size_; }
   /// A word can be loaded or stored at any byte below the capacity.
   [[nodiscard]] std::size_t capacity() const { return size_ == 0 ? 0 : size_ - slack; }
+  /// For the mapping that takes the rows which follow.
+  [[nodiscard]] std::size_t capacity_of_successor() const;
   /// It may move.
   void grow(std::size_t capacity);
   /// It will not grow again, and nothing from `end` on is needed.
@@ -170,9 +172,8 @@ class Column {
 
   [[gnu::noinline]] void grow(std::size_t count) {
     if (has_slices()) {
-      constexpr std::size_t largest_start = 2 * Pages::huge_page - (1 << 10);
       Column next;
-      next.grow(std::max(size() + count, std::min(2 * pages_->size(), largest_start) / sizeof(Row)));
+      next.grow(std::max(size() + count, pages_->capacity_of_successor() / sizeof(Row)));
       next.append(rows());
       return swap(next);
     }
