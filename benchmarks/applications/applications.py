@@ -1,13 +1,16 @@
 """Reads what the script of an application says about it, and runs it with and without recording."""
 
+import fcntl
 import re
 import shlex
 import shutil
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cases import BenchmarkError, Fault, read_fault
 from recordings import run
+from turns import Job, take_turns
 
 HERE = Path(__file__).resolve().parent
 SECONDS_AT_MOST = 120
@@ -105,12 +108,29 @@ class Setup:
 
     def run(self, folder: Path, scout: Path | None = None, keeps_logs: bool = False) -> Run:
         """With `scout`, leaves `experiment` in the folder, and perhaps a copy of it before its conversion, `logs`."""
+        self.copy_to(folder)
+        return self.run_in(folder, scout, ["sh", "-c", KEEP_LOGS, "sh"] if keeps_logs else [])
+
+    def run_by_turns(self, folder: Path, recorders: list[Path | None]) -> list[Run]:
+        folders = [folder / str(number) for number in range(len(recorders))]
+        for each in folders:
+            self.copy_to(each)
+        ranks = int(self.command[self.command.index("-np") + 1]) if "-np" in self.command else 1
+        with ThreadPoolExecutor() as threads, open(folder / "turns", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            runs = [threads.submit(self.run_in, each, scout, ["env", f"STOPWATCH_TURNS={lock.name}"])
+                    for each, scout in zip(folders, recorders)]
+            times = take_turns([Job(each, ranks, started.done) for each, started in zip(folders, runs)])
+        return [replace(ended.result(), seconds=seconds) for ended, seconds in zip(runs, times)]
+
+    def copy_to(self, folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(self.folder, folder, symlinks=True)
         run("sync", "--file-system", folder)  # or this run would pay for what the last one wrote
+
+    def run_in(self, folder: Path, scout: Path | None, prefix: list[str]) -> Run:
         recorder = [scout, "run", "--no-analysis", "--output", "experiment", "--"] if scout else []
-        keeper = ["sh", "-c", KEEP_LOGS, "sh"] if keeps_logs else []
-        streams = run("timeout", SECONDS_AT_MOST, "env", SHARED_MEMORY, *recorder, *keeper, *self.command, cwd=folder)
+        streams = run("timeout", SECONDS_AT_MOST, "env", SHARED_MEMORY, *recorder, *prefix, *self.command, cwd=folder)
         (folder / "output.txt").write_text(streams.output)
         result = run("bash", "-c", self.application.result, cwd=folder).output
         return Run(elapsed(folder), result, stated_overhead(streams.errors), recorded_calls(streams.errors))

@@ -8,7 +8,7 @@ from typing import Callable, Iterator, TypeVar
 
 from applications import HERE, Application, read_applications, require_packages
 from cases import BenchmarkError, ranks_text
-from harness import BUILD, analyse, executable, exit_status, print_scores, select
+from harness import BUILD, analyse, executable, exit_status, print_headings, print_row, print_scores, select
 from scoring import Json, Score
 from trials import (VARIANTS, Diagnosis, Overhead, convert_again, diagnosis_of, measure_overhead, median_times,
                     record_and_time, time_outside)
@@ -16,15 +16,10 @@ from trials import (VARIANTS, Diagnosis, Overhead, convert_again, diagnosis_of, 
 Outcome = TypeVar("Outcome")
 
 
-def print_row(cells: list[str]) -> None:
-    print("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |", flush=True)
-
-
 def rows(headings: list[str], applications: list[Application], trial: Callable[[Application], Outcome],
          cells: Callable[[Application, Outcome], list[str]]) -> Iterator[Outcome]:
     """An application that cannot be run or recorded gets a row too, and the others are still tried."""
-    print_row(["Application", *headings])
-    print("|---" * (1 + len(headings)) + "|")
+    print_headings(["Application", *headings])
     for application in applications:
         try:
             outcome = trial(application)

@@ -135,7 +135,7 @@ def measure_overhead(application: Application, variant: str, scout: Path, pairs:
         setup.run(folder)  # fills the caches
         results = []
         for number in range(pairs):
-            order = [None, scout] if number % 2 == 0 else [scout, None]  # so that a drift of the machine cancels
-            runs = {recorder: setup.run(folder, recorder) for recorder in order}
+            order = [None, scout] if number % 2 == 0 else [scout, None]
+            runs = dict(zip(order, setup.run_by_turns(folder / "pair", order)))
             results.append((runs[None], runs[scout]))
     return Overhead(results, application.overhead)

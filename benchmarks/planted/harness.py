@@ -1,4 +1,4 @@
-"""What the benchmarks of planted faults and of real applications share."""
+"""What the benchmarks share."""
 
 import json
 import shutil
@@ -39,6 +39,15 @@ def analyse(scout: Path, experiment: Path) -> Json:
     with tempfile.TemporaryDirectory() as results:
         run(scout, experiment, "--quiet", "--output", results, statuses=[0, PARTIAL])
         return json.loads(Path(results, "scout.json").read_text())
+
+
+def print_row(cells: list[str]) -> None:
+    print("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |", flush=True)
+
+
+def print_headings(headings: list[str]) -> None:
+    print_row(headings)
+    print("|---" * len(headings) + "|")
 
 
 def print_scores(scores: list[Score]) -> bool:

@@ -31,6 +31,10 @@ def recorded(folder: Path | None, *names: str) -> list[Path]:
     return [folder / name for name in names if folder and (folder / name).is_dir()]
 
 
+def traces_named(folder: Path | None, of_shapes: list[str], *names: str) -> list[tuple[str, Path]]:
+    return [(shape, of_shape(shape)) for shape in of_shapes] + [(each.name, each) for each in recorded(folder, *names)]
+
+
 def floor_ratios(*names: str) -> Callable[[Path | None], Figures]:
     return lambda folder: ((trace.name, beside_floor(trace).ratio) for trace in recorded(folder, *names))
 
@@ -51,8 +55,7 @@ def speed_ups(_: Path | None) -> Figures:
 
 
 def processes_over_threads(folder: Path | None) -> Figures:
-    traces = {shape: of_shape(shape) for shape in ["halo", "ping-pong", "collectives"]}
-    for name, trace in (traces | {each.name: each for each in recorded(folder, "amg-2", "halo-1024")}).items():
+    for name, trace in traces_named(folder, ["halo", "ping-pong", "collectives"], "amg-2", "halo-1024"):
         processes, threads = race(scout(trace, "--threads", 1, processes=2), scout(trace, "--threads", 2))
         yield name, processes.stages["total"].seconds / threads.stages["total"].seconds
 
@@ -69,8 +72,7 @@ def memory_over_mean(folder: Path | None) -> Figures:
 
 
 def gains_of_a_second_thread(folder: Path | None) -> Figures:
-    traces = {shape: of_shape(shape) for shape in ["halo", "collectives", "rare-partners"]}
-    for name, trace in (traces | {each.name: each for each in recorded(folder, "npb-cg-8", "halo-1024")}).items():
+    for name, trace in traces_named(folder, ["halo", "collectives", "rare-partners"], "npb-cg-8", "halo-1024"):
         one, two = race(scout(trace, "--threads", 1), scout(trace, "--threads", 2))
         for stage, cost in one.stages.items():
             if stage != "total" and cost.seconds > one.stages["total"].seconds / 10:
@@ -90,7 +92,7 @@ def growth(_: Path | None) -> Figures:
 
 
 def focus_over_whole(folder: Path | None) -> Figures:
-    for name, trace in ({"halo": of_shape("halo")} | {each.name: each for each in recorded(folder, "amg-2")}).items():
+    for name, trace in traces_named(folder, ["halo"], "amg-2"):
         focus, whole = race(scout(trace, "--from", "50%", "--to", "51%"), scout(trace))
         yield name, focus.seconds / whole.seconds
 

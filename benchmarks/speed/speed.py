@@ -9,20 +9,12 @@ import sys
 from pathlib import Path
 
 from goals import GOALS, Goal, of_shape
-from timing import BUILD, OUTPUT, WORK, BenchmarkError, Command, beside_floor, race, scalasca, scout
-
-
-def print_table(headings: list[str]) -> None:
-    print_row(headings)
-    print("|---" * len(headings) + "|")
-
-
-def print_row(cells: list[str]) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
+from harness import BUILD, exit_status, print_headings, print_row
+from timing import OUTPUT, WORK, Command, beside_floor, race, scalasca, scout
 
 
 def print_goals(goals: list[Goal], folder: Path | None) -> None:
-    print_table(["What", "Goal", "Best", "Worst", "Met on"])
+    print_headings(["What", "Goal", "Best", "Worst", "Met on"])
     every_figure = {}
     for goal in goals:
         figures = every_figure[goal.name] = sorted(goal.measure(folder), key=lambda f: f[1], reverse=goal.is_least)
@@ -37,7 +29,7 @@ def print_goals(goals: list[Goal], folder: Path | None) -> None:
 
 def print_traces(traces: dict[str, Path], ranks: int) -> None:
     beside_peer = ["Scalasca", "Under mpiexec", "Speed-up", "Share of its memory"] if ranks else []
-    print_table(["Trace", "Events", "Floor", "`scout`", "Ratio", "Bytes per event", *beside_peer])
+    print_headings(["Trace", "Events", "Floor", "`scout`", "Ratio", "Bytes per event", *beside_peer])
     for name, trace in traces.items():
         own = beside_floor(trace)
         cells = [name, f"{own.events / 1e6:.1f} M", f"{own.floor.seconds:.2f} s", f"{own.ours.seconds:.2f} s",
@@ -65,12 +57,12 @@ def print_commands(traces: dict[str, Path]) -> None:
             "`check`": [program, "check", "--baseline", baseline, report],
         }
         columns.append({name: f"{best.seconds:.2f} s" for name, best in zip(commands, race(*commands.values()))})
-    print_table(["Command", *traces])
+    print_headings(["Command", *traces])
     for name in columns[0]:
         print_row([name, *(column[name] for column in columns)])
 
 
-def main() -> None:
+def main() -> bool:
     parser = argparse.ArgumentParser("scripts/benchmark", description=__doc__)
     parser.add_argument("traces", nargs="*", metavar="TRACE", help="a shape of scout-generate, or a path with a slash")
     parser.add_argument("--recorded", type=Path, metavar="DIR", help="holds npb-lu-2 and the other named traces")
@@ -86,10 +78,8 @@ def main() -> None:
         print_commands(traces)
     else:
         print_traces(traces, arguments.scalasca)
+    return True
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (BenchmarkError, OSError) as error:
-        sys.exit(f"benchmark: {error}")
+    sys.exit(exit_status("benchmark", main))

@@ -9,17 +9,15 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parents[2] / "build"
+from cases import BenchmarkError
+from harness import BUILD
+
 WORK = BUILD / "benchmark"
 OUTPUT = WORK / "out"
 RUNS = int(os.environ.get("RUNS", "3"))
 UNITS = {"ns": 1e-9, "µs": 1e-6, "ms": 1e-3, "s": 1, "min": 60, "B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9}
 
 Command = list[str | Path | int]
-
-
-class BenchmarkError(Exception):
-    pass
 
 
 @dataclass
