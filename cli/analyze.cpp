@@ -48,6 +48,7 @@ ExitStatus analyze_command(const AnalyzeArguments& arguments) {
   const bool is_spent = wants_mpi && is_launched() && !claim_launched_task();
   if (is_spent && !is_first_launched()) return ExitStatus::success;
   if (is_spent) fmt::print(stderr, "scout: this launch has used MPI already, so its first process works alone\n");
+  if (wants_mpi) spare_network_on_one_node();
   // Ending MPI waits for all processes, so the first has spoken before a launcher sees any exit.
   Network network(wants_mpi && !is_spent);
   const bool speaks = network.process() == 0;

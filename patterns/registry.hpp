@@ -74,6 +74,10 @@ struct Pattern {
   [[nodiscard]] constexpr bool is_for_progress() const {
     return id == WaitKind::progress || id == WaitKind::window_progress || id == WaitKind::window_progress_in_transfer;
   }
+  /// It lasts until the cause's call has ended, and not only until that begins.
+  [[nodiscard]] constexpr bool is_for_window_lock() const {
+    return id == WaitKind::window_lock || id == WaitKind::window_lock_in_transfer;
+  }
   /// A condition is waited for on purpose.
   [[nodiscard]] constexpr bool is_contention() const {
     return family == Family::lock && id != WaitKind::pthread_condition;

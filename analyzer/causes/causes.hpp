@@ -9,6 +9,7 @@ struct CriticalStretch {
   Stretch rows;
   /// The point that it begins with, whose waiting is not on the path; `absent` at the start of the timeline.
   std::uint32_t point;
+  bool has_last_call;  ///< whether the call of its end row is on the path too
 };
 
 /// Each thread's parts of the critical path, in order.

@@ -11,23 +11,30 @@ namespace {
 
 constexpr Position end_of_timeline = absent - 1;
 
+/// Where a stretch of the path ends: at the Enter of a record's call, or at its Leave.
+struct PathExit : Ref {
+  bool is_after_call = false;
+};
+
 /// A point at which a stretch of the path can begin. A thread's sequence has the last one first.
 struct PathEntry {
   Position position;
-  Ref cause;  ///< its location is not valid at MPI_Init, where the path starts
+  PathExit cause;  ///< its location is not valid at MPI_Init, where the path starts
 };
 
 struct Segment {
   LocationId location;
   Position begin;  ///< `absent` at the start of the timeline
   Position end;
+  bool ends_after_call;
 };
 
 class PathWalker {
  public:
   PathWalker(const Sweep<PathEntry>& sweep, Ref end)
-      : sweep_(sweep), mail_(sweep, Overloaded{[this](const Ref& next) { next_ = next; }, [](const PageArrival&) {}}) {
-    if (visits_.holds(end.location)) next_ = end;
+      : sweep_(sweep),
+        mail_(sweep, Overloaded{[this](const PathExit& next) { next_ = next; }, [](const PageArrival&) {}}) {
+    if (visits_.holds(end.location)) next_ = {end};
   }
 
   Slice<Segment> run() && {
@@ -54,7 +61,9 @@ class PathWalker {
   /// Returns false if it must wait for a page.
   bool step() {
     Visit& visit = visits_[next_.location];
-    const auto is_passed = [end = next_.position](const PathEntry& entry) { return entry.position >= end; };
+    const auto is_passed = [end = next_.position + (next_.is_after_call ? 1 : 0)](const PathEntry& entry) {
+      return entry.position >= end;
+    };
     std::optional<Page<PathEntry>> page;
     for (; (page = mail_.page(next_.location, visit.page)); visit.entry = 0) {
       const PathEntry* first = page->nodes.data();
@@ -70,14 +79,15 @@ class PathWalker {
 
     const std::span entries(page->nodes.data(), page->nodes.size() + (page->is_last ? 0 : 1));
     visit.entry = partition_near(entries, visit.entry, is_passed);
-    const Ref end = std::exchange(next_, {});
-    if (visit.entry == entries.size()) return segments_.push_back({end.location, absent, end.position}), true;
+    const PathExit end = std::exchange(next_, {});
+    if (visit.entry == entries.size())
+      return segments_.push_back({end.location, absent, end.position, end.is_after_call}), true;
     go_to(entries[visit.entry], end, visit);
     return true;
   }
 
   /// Where clocks disagree, the path can come to an entry for the second time. It then ends.
-  void go_to(const PathEntry& entry, Ref end, Visit& visit) {
+  void go_to(const PathEntry& entry, PathExit end, Visit& visit) {
     Position reached_from = absent;
     if (entry.position >= visit.earliest) [[unlikely]] {
       for (; indexed_ < segments_.size(); ++indexed_)
@@ -86,17 +96,18 @@ class PathWalker {
         reached_from = found->second;
     }
     visit.earliest = std::min(visit.earliest, entry.position);
-    if (reached_from != end.position) segments_.push_back({end.location, entry.position, end.position});
+    if (reached_from != end.position)
+      segments_.push_back({end.location, entry.position, end.position, end.is_after_call});
     if (reached_from == absent) next_ = entry.cause;
   }
 
   const Sweep<PathEntry>& sweep_;
   ByLocation<Visit> visits_ = sweep_.by_location<Visit>();
-  Ref next_;  ///< the path goes on backwards from here
+  PathExit next_;  ///< the path goes on backwards from here
   Column<Segment> segments_;
   boost::unordered_flat_map<std::uint64_t, Position> ends_;  ///< of the first segments, by their beginnings
   std::size_t indexed_ = 0;
-  SweepMail<PathEntry, Ref> mail_;
+  SweepMail<PathEntry, PathExit> mail_;
 };
 
 /// The last rank to enter MPI_Finalize; failing that, the latest record.
@@ -129,12 +140,12 @@ CriticalPath to_stretches(const Context& context, const LocalTrace& trace, const
     for (const Segment& segment : own) {
       const std::uint32_t end_row = segment.end == end_of_timeline ? thread.last_row() : thread.row_at(segment.end);
       if (segment.begin == absent) {
-        stretches.push_back({{0, end_row}, absent});
+        stretches.push_back({{0, end_row}, absent, segment.ends_after_call});
         continue;
       }
       const Slice<SyncPoint>& points = waits.points[thread.location];
       while (point + 1 < points.size() && points[point + 1].position <= segment.begin) ++point;
-      stretches.push_back({{thread.row_at(segment.begin), end_row}, point});
+      stretches.push_back({{thread.row_at(segment.begin), end_row}, point, segment.ends_after_call});
     }
     path[thread.location] = stretches.cut();
   }
@@ -155,7 +166,8 @@ CriticalPath follow_critical_path(const Context& context, const LocalTrace& trac
     for (const SyncPoint& point : waits.points[thread.location]) {
       const bool is_init = point.sync.kind() == init_point;
       if (point.wait > 0 || point.sync.is_among_threads() || is_init)
-        entries.push_back({point.position, is_init ? Ref() : point.cause});
+        entries.emplace_back(point.position,
+                             PathExit{is_init ? Ref() : point.cause, describe(point.sync.kind()).is_for_window_lock()});
       if (point.sync.kind() == WaitKind::finalize) end.consider({true, 0, point.cause});
     }
     count += entries.size();

@@ -20,6 +20,10 @@ Column<TimeOnPath> time_on_path(const LocalTrace& trace, const Waits& waits, con
       time.add_all([&](auto add) {
         thread.for_each_term(stretch.rows, [&](LocalPath path, Ticks ticks) { add(paths[path].path, ticks); });
       });
+      if (stretch.has_last_call) {
+        const Call last = thread.call_of(stretch.rows.end_row);
+        time.add(last.path, last.duration());
+      }
       if (stretch.point != absent)
         time.add(waiting, -std::min<Ticks>(waits.points[thread.location][stretch.point].wait, time[waiting] - before));
     }

@@ -61,6 +61,18 @@ bool claim_launched_task() {
   return mknod(mark.c_str(), S_IFREG | 0600, 0) == 0 || errno != EEXIST;
 }
 
+// Open MPI would spend a fifth of a second on looking for networks, whose drivers also take memory.
+void spare_network_on_one_node() {
+  const char* all = std::getenv("OMPI_COMM_WORLD_SIZE");
+  const char* here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (all == nullptr || here == nullptr || std::string_view(all) != here) return;
+  for (const char* choice : {"OMPI_MCA_pml", "OMPI_MCA_btl", "OMPI_MCA_mtl"}) {
+    if (std::getenv(choice) != nullptr) return;
+  }
+  setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "^openib,ofi,uct,usnic", 0);
+}
+
 bool is_first_launched() { return !is_launched() || std::string_view(std::getenv(rank_variable())) == "0"; }
 
 }  // namespace scout

@@ -15,6 +15,9 @@ namespace scout {
 bool is_launched();
 /// A task of a launcher can initialise MPI only once. Returns whether no earlier scout of this task has asked.
 bool claim_launched_task();
+/// Before MPI is initialised: tells it to use shared memory if all processes are on one node, unless the user has
+/// chosen.
+void spare_network_on_one_node();
 /// Whether this process prints for all. It is known before MPI is initialised.
 bool is_first_launched();
 

@@ -20,6 +20,8 @@ struct CauseEntry {
 
 /// They arrive by waiter. Dealing them into small ranges of positions first leaves little to sort.
 Slice<CausePoint> sorted_by_cause(const ByLocation<Thread>& threads, Slice<CausePoint> arrived) {
+  const auto order = [](const CausePoint& p) { return std::pair(p.cause.key(), Ref{p.waiter, p.point}.key()); };
+  if (std::ranges::is_sorted(arrived, {}, order)) return arrived;
   constexpr Position range = 16;
   ByLocation<std::size_t> first_ranges{threads.first, {0}};
   for (const Thread& thread : threads)
@@ -33,7 +35,6 @@ Slice<CausePoint> sorted_by_cause(const ByLocation<Thread>& threads, Slice<Cause
       if (is_last_pass) arrived.consumed(i);
     }
   });
-  const auto order = [](const CausePoint& p) { return std::pair(p.cause.position, Ref{p.waiter, p.point}.key()); };
   for (std::size_t i = 0; i < ranges; ++i) {
     if (grouped[i].size() > 1) std::ranges::sort(grouped[i], {}, order);
   }

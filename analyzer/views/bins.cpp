@@ -104,7 +104,8 @@ class RowPainter {
     for (const auto [begin, end] : timelines_.steps_on_streams[thread.location]) critical_.add(begin, end);
     for (const CriticalStretch& part : timelines_.critical_path[thread.location]) {
       const Ticks begin = thread.calls[part.rows.begin_row].enter + timelines_.wait_before(thread, part);
-      critical_.add(begin, std::max<Ticks>(begin, thread.calls[part.rows.end_row].enter));
+      const Ticks end = thread.calls[part.rows.end_row].enter + Timelines::time_in_last_call(thread, part);
+      critical_.add(begin, std::max(begin, end));
     }
   }
 

@@ -18,6 +18,9 @@ struct Timelines {
   [[nodiscard]] Ticks wait_before(const Thread& thread, const CriticalStretch& part) const {
     return part.point == absent ? 0 : devices.time_away(thread.location, waits.points[thread.location][part.point]);
   }
+  static Ticks time_in_last_call(const Thread& thread, const CriticalStretch& part) {
+    return part.has_last_call ? Ticks{thread.calls[part.rows.end_row].duration} : 0;
+  }
 
   const LocalTrace& trace;
   const Waits& waits;

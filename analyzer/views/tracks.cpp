@@ -157,7 +157,8 @@ class TrackDrawer {
       for (; part != last_part && part->rows.begin_row <= row; ++part) {
         if (part->rows.begin_row == row) critical_since = begin_of(anchor);
         if (part->rows.end_row > row && !is_end) break;
-        if (critical_since < anchor) track_.critical.push_back({critical_since, anchor});
+        const Ticks end = anchor + (is_end ? 0 : Timelines::time_in_last_call(*thread_, *part));
+        if (critical_since < end) track_.critical.push_back({critical_since, end});
       }
       if (is_end) return;
       first_bars_.push_back(static_cast<std::uint32_t>(track_.bars.size()));

@@ -98,14 +98,8 @@ void expect_right_however_it_is_split(const Recipe& recipe) {
     EXPECT_EQ(correction.violations_left, 0);
   } else {
     EXPECT_EQ(alone.defects(), decltype(alone.defects()){});
-    // The critical path spans the run, but for the few microseconds of MPI_Finalize. Like any cause's own call, those
-    // that release a lock are not on it, though their waiters wait until they end.
-    double releasing = 0;
-    for (const Cell& cell : alone.cells("time"))
-      releasing += alone.dimensions().region_of(cell.path).name == "MPI_Win_unlock" ? cell.value : 0;
-    const double missing = alone.value("time", "main", Rank{0}) - alone.total("critical_path");
-    EXPECT_GT(missing, -4e-6);
-    EXPECT_LT(missing, 4e-6 + releasing);
+    // The critical path spans the run, but for the few microseconds of MPI_Finalize.
+    EXPECT_NEAR(alone.total("critical_path"), alone.value("time", "main", Rank{0}), 4e-6);
   }
 
   const auto threads = static_cast<unsigned>(2 + recipe.seed % 4);

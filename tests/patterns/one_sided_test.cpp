@@ -67,6 +67,16 @@ TEST_F(OneSided, AnExclusiveLockHoldsUpEveryCallOfTheNextEpoch) {
   EXPECT_TRUE(result.has("mpi_rma_comm_lock_competition", {{"main/MPI_Get@2", 5}}));
 }
 
+TEST_F(OneSided, TheCriticalPathGoesThroughTheCallsThatReleaseALock) {
+  trace.rank(0).lock(0, 1, 0).unlock(20, 24, 0);
+  trace.rank(1).lock(2, 3, 0).unlock(10, 30, 0);
+  trace.rank(2).lock(25, 32, 0).unlock(40, 2000, 0);
+  const Table path = analyze(trace).table("critical_path");
+  EXPECT_EQ(path.at("main/MPI_Win_unlock@0"), 4);
+  EXPECT_EQ(path.at("main/MPI_Win_unlock@1"), 6);  // what follows its own wait
+  EXPECT_EQ(path.at("main/MPI_Win_lock@2"), 2);
+}
+
 TEST_F(OneSided, SharedLocksAndOtherTargetsDoNotCompete) {
   trace.rank(0).lock(0, 1, 1).unlock(29, 30, 1);
   trace.rank(1).lock(0, 1, 0, OTF2_LOCK_SHARED).unlock(29, 30, 0);
