@@ -33,20 +33,21 @@ bool Scheduling::has_kept_contested_core(Nanoseconds time) const {
   return usage.ru_nvcsw == yields_ && usage.ru_nivcsw == displacements_;
 }
 
-// A thread that has its core to itself loses it seldom, and then for long. So short stretches are taken together.
-bool Scheduling::is_undisturbed(Nanoseconds time, Nanoseconds stretch) const {
-  constexpr Nanoseconds short_stretch = 200'000;
-  constexpr Nanoseconds together = 2'000'000;
+// Short stretches are taken together, unless the thread has lately lost much of their time.
+bool Scheduling::is_undisturbed(Nanoseconds time) const {
+  constexpr Nanoseconds together = 4'000'000;
   constexpr Nanoseconds calm = 20'000'000;
-  return stretch < short_stretch && time - clock_read_at_ < together && time - switched_at_ > calm;
+  return time - clock_read_at_ < together && time - disturbed_at_ > calm;
 }
 
 void Scheduling::update(Log& log, Nanoseconds time) {
   constexpr Nanoseconds noise = 10'000;
+  constexpr Nanoseconds short_stretch = 250'000;
   constexpr Nanoseconds reading_interval = 4'000'000;  // a reading takes ten microseconds
   constexpr Nanoseconds binding_interval = 100'000'000;
-  if (is_undisturbed(time, time - std::exchange(updated_at_, time)) || has_kept_contested_core(time)) return;
-  clock_read_at_ = time;
+  const bool is_after_short_stretch = time - std::exchange(updated_at_, time) < short_stretch;
+  if ((is_after_short_stretch && is_undisturbed(time)) || has_kept_contested_core(time)) return;
+  const Nanoseconds elapsed = time - std::exchange(clock_read_at_, time);
   const bool is_first = scheduler_read_at_ == 0;
   const Nanoseconds off = time - now(CLOCK_THREAD_CPUTIME_ID) - off_cpu_;
   off_cpu_ += off;
@@ -60,12 +61,10 @@ void Scheduling::update(Log& log, Nanoseconds time) {
   if (is_first) preempted_ = queued_;
   if (is_first || off < noise) return;
   if (was_displaced) displaced_at_ = time;
+  if (is_after_short_stretch && off > elapsed / 20 && (has_yielded || was_displaced)) disturbed_at_ = time;
   const Nanoseconds preempted = has_yielded ? std::clamp<Nanoseconds>(queued_ - preempted_, 0, off) : off;
   // The scheduler does not count what a hypervisor takes.
-  if (has_yielded || was_displaced) {
-    preempted_ += preempted;
-    switched_at_ = time;
-  }
+  if (has_yielded || was_displaced) preempted_ += preempted;
   if (scheduler_read_at_ == time) preempted_ = std::min(preempted_, queued_);
   log.append(record::OffCpu{time, preempted, off - preempted});
 }

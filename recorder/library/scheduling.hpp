@@ -15,7 +15,7 @@ class Scheduling {
   void update(Log& log, Nanoseconds time);
 
  private:
-  [[nodiscard]] bool is_undisturbed(Nanoseconds time, Nanoseconds stretch) const;
+  [[nodiscard]] bool is_undisturbed(Nanoseconds time) const;
   [[nodiscard]] bool has_kept_contested_core(Nanoseconds time) const;
   void read_scheduler(Log& log, Nanoseconds time);
 
@@ -24,7 +24,7 @@ class Scheduling {
   long displacements_ = 0;
   Nanoseconds updated_at_ = 0;
   Nanoseconds clock_read_at_ = 0;
-  Nanoseconds switched_at_ = 0;
+  Nanoseconds disturbed_at_ = 0;
   Nanoseconds displaced_at_ = 0;
   Nanoseconds scheduler_read_at_ = 0;
   Nanoseconds queued_ = 0;     ///< the time that the scheduler has counted

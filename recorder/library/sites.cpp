@@ -22,11 +22,19 @@ std::uint32_t KnownStacks::child_of(std::uint32_t parent, Address key) const {
   return child;
 }
 
+// It stops at the first change, since the slots beyond may lie on a stack that is gone.
+inline bool KnownStacks::holds(const Stack& stack) const {
+  const auto* words = static_cast<const Address*>(stack.frame);
+  return std::all_of(marks_.data() + stack.first_mark, marks_.data() + stack.end_mark, [words](Mark mark) {
+    return words[mark.distance] << Mark::distance_bits >> Mark::distance_bits == mark.content;
+  });
+}
+
 const std::uint32_t* KnownStacks::recognise(const void* frame) {
   const Address history = Address{last_} * 31 + reinterpret_cast<Address>(frame) / 16;
   std::uint16_t& expected = successors_[history % successors_.size()];
   const Stack& stack = stacks_[expected];
-  if (const std::span slots(stack.slots); stack.frame == frame && first_changed(slots) == slots.end()) {
+  if (stack.frame == frame && holds(stack)) {
     last_ = expected;
     return &stack.site;
   }
@@ -40,9 +48,16 @@ const std::uint32_t* KnownStacks::recognise(const void* frame) {
 void KnownStacks::learn(const void* frame, std::uint32_t site) {
   std::vector<Slot> slots = locate_return_addresses();
   std::erase_if(slots, [&](Slot slot) { return slot.place <= frame; });
-  if (slots.empty()) return;
+  const auto distance_of = [frame](Slot slot) {
+    return static_cast<std::uint64_t>(slot.place - static_cast<const Address*>(frame));
+  };
+  if (slots.empty() ||
+      std::ranges::any_of(slots, [&](Slot slot) { return distance_of(slot) >> Mark::distance_bits != 0; }))
+    return;
   if (nodes_.size() > largest_table || stacks_.size() > largest_table / 16) clear();
-  stacks_.push_back({frame, slots, site});
+  const auto first_mark = static_cast<std::uint32_t>(marks_.size());
+  for (const Slot slot : slots) marks_.push_back({distance_of(slot) & 0xff'ffff, slot.content & 0xff'ffff'ffff});
+  stacks_.push_back({frame, first_mark, static_cast<std::uint32_t>(marks_.size()), site});
   slots.push_back({});
 
   std::uint32_t node = bucket_of(frame);
@@ -66,6 +81,7 @@ void KnownStacks::learn(const void* frame, std::uint32_t site) {
 void KnownStacks::clear() {
   nodes_.assign(buckets, {});
   stacks_.assign(1, {});
+  marks_.clear();
   successors_ = {};
   last_ = 0;
 }

@@ -34,9 +34,17 @@ class KnownStacks {
     std::uint32_t sibling = 0;
     std::uint16_t stack = 0;
   };
+  /// A slot in half the room. After some computation none is in the cache, so their size is most of the cost.
+  struct Mark {
+    static constexpr int distance_bits = 24;
+
+    std::uint64_t distance : distance_bits;      ///< from the frame, in words
+    std::uint64_t content : 64 - distance_bits;  ///< enough of it to tell two calls apart
+  };
   struct Stack {
     const void* frame = nullptr;
-    std::vector<Slot> slots = {};
+    std::uint32_t first_mark = 0;
+    std::uint32_t end_mark = 0;
     std::uint32_t site = 0;
   };
   static constexpr std::size_t buckets = 256;
@@ -45,6 +53,9 @@ class KnownStacks {
   static std::uint32_t bucket_of(const void* frame) { return reinterpret_cast<Address>(frame) / 16 % buckets; }
   [[nodiscard]] std::uint32_t child_of(std::uint32_t parent, Address key) const;
 
+  [[nodiscard]] bool holds(const Stack& stack) const;
+
+  std::vector<Mark> marks_;
   std::vector<Node> nodes_{buckets};
   std::vector<Stack> stacks_{1};                  ///< the first is none
   std::array<std::uint16_t, 1024> successors_{};  ///< by a hash of the stack before, and of their frame

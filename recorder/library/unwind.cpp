@@ -112,7 +112,7 @@ std::span<Address> Unwinder::step_through(std::span<Address> addresses, void* in
   for_each_frame(interruption, [&](Slot slot) {
     while (!outer.empty() && outer.front().place < slot.place) outer = outer.subspan(1);
     if (!outer.empty() && outer.front() == slot) {
-      const auto changed = first_changed(outer);
+      const auto changed = std::ranges::find_if(outer, [](Slot each) { return *each.place != each.content; });
       if (changed == outer.end()) {
         end = std::copy_n(outer.begin(), std::min(std::ssize(outer), slots.end() - end), end);
         return false;

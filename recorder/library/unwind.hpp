@@ -1,7 +1,6 @@
 // Takes the stack of the calling thread.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <mutex>
@@ -25,11 +24,6 @@ struct Slot {
   const Address* place;  ///< null unless it is plainly on the stack
   Address content;
 };
-
-/// The innermost that no longer holds, or the end. Those beyond it may lie on a stack that is gone, and are not read.
-[[gnu::always_inline]] inline auto first_changed(std::span<const Slot> slots) {
-  return std::find_if(slots.begin(), slots.end(), [](Slot slot) { return *slot.place != slot.content; });
-}
 
 /// For one thread. It allocates nothing, so a signal handler can use it.
 ///
