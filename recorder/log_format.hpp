@@ -5,6 +5,7 @@
 // written last, and the file grows in zeros, so a log is valid whenever its process dies.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace scout::recorder {
@@ -14,8 +15,9 @@ using Nanoseconds = std::int64_t;
 inline constexpr Nanoseconds sampling_period = 4'000'000;
 
 struct LogHeader {
-  static constexpr std::uint64_t first_version = 0x01'67'6f'6c'74'75'6f'63;  ///< has no ProcessEnd
-  static constexpr std::uint64_t current_version = 0x02'67'6f'6c'74'75'6f'63;
+  static constexpr std::uint64_t first_version = 0x01'67'6f'6c'74'75'6f'63;   ///< has no ProcessEnd
+  static constexpr std::uint64_t second_version = 0x02'67'6f'6c'74'75'6f'63;  ///< has no abridged records
+  static constexpr std::uint64_t current_version = 0x03'67'6f'6c'74'75'6f'63;
 
   std::uint64_t version = current_version;
   std::uint32_t rank = 0;
@@ -88,5 +90,26 @@ enum class Kind : std::uint8_t {
 /// The kind, and above it the record's length in tags.
 using Tag = std::uint32_t;
 inline constexpr int tag_kind_bits = 8;
+
+/// The frequent kinds of records are *abridged*: they have only the words that differ from those of the last of their
+/// kind. That halves a log, whose pages are a large part of what a call costs.
+struct AbridgedTag {
+  static constexpr std::size_t most_words = 15;
+  using Words = std::array<Tag, most_words>;
+  /// What the writer and the reader each remember, by kind.
+  using History = std::array<Words, 128>;
+
+  Tag kind : 7;
+  Tag is_abridged : 1;
+  Tag words : 4;     ///< of the whole record
+  Tag changed : 20;  ///< a bit for each that follows
+};
+
+constexpr bool is_frequent(Kind kind) {
+  using enum Kind;
+  return kind == enter || kind == leave || kind == message || kind == request || kind == collective ||
+         kind == transfer || kind == fork || kind == team_begin || kind == implicit_barrier || kind == join ||
+         kind == task_begin || kind == task_end;
+}
 
 }  // namespace scout::recorder

@@ -29,9 +29,9 @@ std::set<std::uint64_t> handles_of(const RawRecord& raw) {
   const std::size_t size = raw.as<record::AwaitedRequests>().handle_size;
   if (size == 0 || size > sizeof(std::uint64_t)) throw Error("a request has an impossible size");
   std::set<std::uint64_t> handles;
-  for (std::size_t at = sizeof(record::AwaitedRequests); at + size <= raw.bytes.size(); at += size) {
+  for (std::size_t at = sizeof(record::AwaitedRequests); at + size <= raw.size; at += size) {
     std::uint64_t handle = 0;
-    std::memcpy(&handle, &raw.bytes[at], size);
+    std::memcpy(&handle, &raw.bytes()[at], size);
     handles.insert(handle);
   }
   return handles;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "io/output.hpp"
 #include "recording.hpp"
@@ -20,7 +21,8 @@ std::vector<LogFile> find_logs(const std::filesystem::path& folder) {
     LogHeader& header = log.header;
     if (file.read_at(0, {reinterpret_cast<char*>(&header), sizeof header}) < sizeof header || header.version == 0)
       continue;
-    const bool is_known = header.version == LogHeader::current_version || header.version == LogHeader::first_version;
+    const bool is_known = header.version == LogHeader::current_version || header.version == LogHeader::second_version ||
+                          header.version == LogHeader::first_version;
     if (!is_known || header.rank >= header.ranks) {
       throw Error(entry.path().string() + " is no log of this release of scout");
     }
@@ -49,11 +51,21 @@ RawRecord LogReader::next() {
   }
   Tag tag = 0;
   if (position_ + sizeof tag <= file_.size()) std::memcpy(&tag, &file_[position_], sizeof tag);
+  if (const auto abridged = std::bit_cast<AbridgedTag>(tag); abridged.is_abridged != 0) return restore(abridged);
   const std::size_t size = (tag >> tag_kind_bits) * sizeof tag;
   if (size == 0 || position_ + size > file_.size()) return {};
-  const RawRecord record{static_cast<Kind>(tag), file_.subspan(position_ + sizeof tag, size - sizeof tag)};
+  const RawRecord record{static_cast<Kind>(tag), size - sizeof tag, file_.data() + position_ + sizeof tag};
   position_ += size;
   return record;
+}
+
+RawRecord LogReader::restore(AbridgedTag tag) {
+  Tag changed = tag.changed & ((1U << tag.words) - 1);
+  if (position_ + (1 + static_cast<std::size_t>(std::popcount(changed))) * sizeof tag > file_.size()) return {};
+  AbridgedTag::Words& words = history_[tag.kind];
+  for (position_ += sizeof tag; changed != 0; changed &= changed - 1, position_ += sizeof tag)
+    std::memcpy(&words[static_cast<std::size_t>(std::countr_zero(changed))], &file_[position_], sizeof tag);
+  return {static_cast<Kind>(tag.kind), tag.words * sizeof tag, nullptr, words};
 }
 
 }  // namespace scout::recorder

@@ -25,28 +25,34 @@ std::vector<LogFile> find_logs(const std::filesystem::path& folder);
 /// A record whose type is not known yet.
 struct RawRecord {
   Kind kind = Kind::end;
-  std::span<const char> bytes;
+  std::size_t size = 0;
+  const char* in_log = nullptr;  ///< null if it was abridged
+  AbridgedTag::Words restored = {};
+
+  [[nodiscard]] std::span<const char> bytes() const {
+    return {in_log != nullptr ? in_log : reinterpret_cast<const char*>(restored.data()), size};
+  }
 
   template <class Record>
   [[nodiscard]] Record as() const {
-    if (bytes.size() < sizeof(Record)) throw Error("a record is too short");
+    if (size < sizeof(Record)) throw Error("a record is too short");
     Record record;
-    std::memcpy(&record, bytes.data(), sizeof record);
+    std::memcpy(&record, bytes().data(), sizeof record);
     return record;
   }
 
   template <class Record, class Item>
   [[nodiscard]] std::vector<Item> tail() const {
-    if (bytes.size() < sizeof(Record) + sizeof(Item)) return {};
-    std::vector<Item> items((bytes.size() - sizeof(Record)) / sizeof(Item));
-    std::memcpy(items.data(), bytes.data() + sizeof(Record), items.size() * sizeof(Item));
+    if (size < sizeof(Record) + sizeof(Item)) return {};
+    std::vector<Item> items((size - sizeof(Record)) / sizeof(Item));
+    std::memcpy(items.data(), bytes().data() + sizeof(Record), items.size() * sizeof(Item));
     return items;
   }
 
   /// The tail's first text, or the one after `skipped` zeros.
   template <class Record>
   [[nodiscard]] std::string_view text(int skipped = 0) const {
-    std::string_view rest(bytes.data(), bytes.size());
+    std::string_view rest(bytes().data(), size);
     rest.remove_prefix(std::min(sizeof(Record), rest.size()));
     for (; skipped > 0; --skipped) rest.remove_prefix(rest.find('\0') + 1);
     return rest.substr(0, rest.find('\0'));
@@ -65,7 +71,10 @@ class LogReader {
   RawRecord next();
 
  private:
+  RawRecord restore(AbridgedTag tag);
+
   std::span<char> file_;
+  AbridgedTag::History history_{};
   std::size_t position_ = sizeof(LogHeader);
   std::size_t released_ = 0;
 };

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "log_records.hpp"
 
@@ -30,7 +32,7 @@ class Log {
 
   /// Returns where the record lies, or null.
   template <class Record, class Item = char>
-  Record* append(const Record& record, std::span<const Item> tail = {}) {
+  requires(!is_frequent(Record::kind)) Record* append(const Record& record, std::span<const Item> tail = {}) {
     const std::size_t tags = 1 + (sizeof record + tail.size_bytes() + sizeof(Tag) - 1) / sizeof(Tag);
     if (static_cast<std::size_t>(limit_ - next_) < tags && !grow(tags * sizeof(Tag))) return nullptr;
     Tag* tag = next_;
@@ -41,6 +43,33 @@ class Log {
     std::atomic_ref(*tag).store(static_cast<Tag>(tags << tag_kind_bits) | static_cast<Tag>(Record::kind),
                                 std::memory_order_release);
     return stored;
+  }
+
+  /// Its tail has at most one item. This is not for a signal handler.
+  template <class Record, class Item = Tag>
+  requires(is_frequent(Record::kind)) void append(const Record& record, std::span<const Item> tail = {}) {
+    static_assert(sizeof(Record) + sizeof(Item) <= sizeof(AbridgedTag::Words));
+    constexpr std::ptrdiff_t most_tags = 2 + AbridgedTag::most_words;
+    if (limit_ - next_ < most_tags && !grow(most_tags * sizeof(Tag))) return;
+    __builtin_prefetch(next_ + 128, 1);
+    Tag* last = history_[static_cast<std::size_t>(Record::kind)].data();
+    Tag* out = next_ + 1;
+    Tag words = 0;
+    Tag changed = 0;
+    const auto add = [&]<class Part>(const Part& part) {
+#pragma GCC unroll 16
+      for (const Tag word : std::bit_cast<std::array<Tag, sizeof(Part) / sizeof(Tag)>>(part)) {
+        const Tag differs = std::exchange(last[words], word) != word ? 1 : 0;
+        *out = word;
+        out += differs;
+        changed |= differs << words++;
+      }
+    };
+    add(record);
+    if (!tail.empty()) add(tail.front());
+    *out = 0;
+    const AbridgedTag tag{static_cast<Tag>(Record::kind), 1, words & 15, changed & 0x7fff};
+    std::atomic_ref(*std::exchange(next_, out)).store(std::bit_cast<Tag>(tag), std::memory_order_release);
   }
 
   /// Takes back the last record, as `append` returned it.
@@ -63,6 +92,7 @@ class Log {
   std::uint64_t file_size_ = 0;
   Tag* next_ = nullptr;
   Tag* limit_ = nullptr;
+  AbridgedTag::History history_{};
 };
 
 }  // namespace scout::recorder

@@ -25,12 +25,11 @@ std::uint32_t KnownStacks::child_of(std::uint32_t parent, Address key) const {
 // It stops at the first change, since the slots beyond may lie on a stack that is gone.
 inline bool KnownStacks::holds(const Stack& stack) const {
   const auto* words = static_cast<const Address*>(stack.frame);
-  return std::all_of(marks_.data() + stack.first_mark, marks_.data() + stack.end_mark, [words](Mark mark) {
-    return words[mark.distance] << Mark::distance_bits >> Mark::distance_bits == mark.content;
-  });
+  return std::all_of(marks_.data() + stack.first_mark, marks_.data() + stack.end_mark,
+                     [words](Mark mark) { return static_cast<std::uint32_t>(words[mark.distance]) == mark.content; });
 }
 
-const std::uint32_t* KnownStacks::recognise(const void* frame) {
+[[gnu::always_inline]] inline const std::uint32_t* KnownStacks::recognise(const void* frame) {
   const Address history = Address{last_} * 31 + reinterpret_cast<Address>(frame) / 16;
   std::uint16_t& expected = successors_[history % successors_.size()];
   const Stack& stack = stacks_[expected];
@@ -48,15 +47,12 @@ const std::uint32_t* KnownStacks::recognise(const void* frame) {
 void KnownStacks::learn(const void* frame, std::uint32_t site) {
   std::vector<Slot> slots = locate_return_addresses();
   std::erase_if(slots, [&](Slot slot) { return slot.place <= frame; });
-  const auto distance_of = [frame](Slot slot) {
-    return static_cast<std::uint64_t>(slot.place - static_cast<const Address*>(frame));
-  };
-  if (slots.empty() ||
-      std::ranges::any_of(slots, [&](Slot slot) { return distance_of(slot) >> Mark::distance_bits != 0; }))
-    return;
+  const auto distance_of = [frame](Slot slot) { return slot.place - static_cast<const Address*>(frame); };
+  if (slots.empty() || std::ranges::any_of(slots, [&](Slot slot) { return distance_of(slot) > INT32_MAX; })) return;
   if (nodes_.size() > largest_table || stacks_.size() > largest_table / 16) clear();
   const auto first_mark = static_cast<std::uint32_t>(marks_.size());
-  for (const Slot slot : slots) marks_.push_back({distance_of(slot) & 0xff'ffff, slot.content & 0xff'ffff'ffff});
+  for (const Slot slot : slots)
+    marks_.push_back({static_cast<std::uint32_t>(distance_of(slot)), static_cast<std::uint32_t>(slot.content)});
   stacks_.push_back({frame, first_mark, static_cast<std::uint32_t>(marks_.size()), site});
   slots.push_back({});
 
@@ -87,24 +83,32 @@ void KnownStacks::clear() {
 }
 
 std::uint32_t Sites::current(Function function) {
-  std::array<Address, deepest_stack> callers;
   // The regions of a library that Python has called are the library's.
   if (PythonStack::is_present() && !is_construct(function)) {
-    const std::span functions = python_.walk(callers, log_);
-    if (!functions.empty()) return find(function, true, functions).site;
+    if (const Known* known = find_in_script(function)) return known->site;
   }
   if (std::exchange(modules_generation_, modules_.generation()) != modules_.generation()) forget();
 
   // Each function has its own wrapper, so the stack implies the function.
   const void* frame = __builtin_frame_address(0);
   if (const std::uint32_t* site = stacks_.recognise(frame)) return *site;
+  return unwind(function, frame).site;
+}
 
+const Sites::Known* Sites::find_in_script(Function function) {
+  std::array<Address, deepest_stack> callers;
+  const std::span functions = python_.walk(callers, log_);
+  return functions.empty() ? nullptr : &find(function, true, functions);
+}
+
+const Sites::Known& Sites::unwind(Function function, const void* frame) {
+  std::array<Address, deepest_stack> callers;
   const std::lock_guard lock(unwinding);
   Known& known = find(function, false, unwinder_.unwind(callers));
   // Learning is slow, and may fail. It is for stacks that recur, and is tried ever less often.
   constexpr std::uint32_t recurring = 16;
   if (++known.visits >= recurring && std::has_single_bit(known.visits)) stacks_.learn(frame, known.site);
-  return known.site;
+  return known;
 }
 
 Sites::Known& Sites::find(Function function, bool is_script, std::span<const Address> callers) {

@@ -21,7 +21,7 @@ namespace scout::recorder {
 class KnownStacks {
  public:
   /// `frame` is the address of the innermost frame. Returns the site, or null.
-  [[nodiscard]] const std::uint32_t* recognise(const void* frame);
+  [[nodiscard]] inline const std::uint32_t* recognise(const void* frame);
   /// Learns the stack of the calling thread from `frame` outward.
   void learn(const void* frame, std::uint32_t site);
   void clear();
@@ -36,10 +36,8 @@ class KnownStacks {
   };
   /// A slot in half the room. After some computation none is in the cache, so their size is most of the cost.
   struct Mark {
-    static constexpr int distance_bits = 24;
-
-    std::uint64_t distance : distance_bits;      ///< from the frame, in words
-    std::uint64_t content : 64 - distance_bits;  ///< enough of it to tell two calls apart
+    std::uint32_t distance;  ///< from the frame, in words
+    std::uint32_t content;   ///< enough of it to tell two calls apart
   };
   struct Stack {
     const void* frame = nullptr;
@@ -76,6 +74,8 @@ class Sites {
     std::uint32_t site = 0;
     std::uint32_t visits = 0;
   };
+  [[gnu::noinline]] const Known* find_in_script(Function function);
+  [[gnu::noinline]] const Known& unwind(Function function, const void* frame);
   Known& find(Function function, bool is_script, std::span<const Address> callers);
 
   Log& log_;

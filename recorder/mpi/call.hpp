@@ -74,7 +74,7 @@ class Call {
   /// Before `poll`: if that finds nothing, it was a test of this request on a file.
   void mark_file_test(std::uint64_t request) { file_request_ = request; }
 
-  template <class Record, class Item = char>
+  template <class Record, class Item = Tag>
   void log(const Record& record, std::span<const Item> tail = {}) {
     thread_.log.append(record, tail);
   }

@@ -230,7 +230,7 @@ void post(Call& call, NewRequest started, const Operation& operation) {
   active_requests.add(*started.handle, call.thread().number(), operation, request);
 }
 
-void start(Call& call, int count, const MPI_Request* requests) {
+[[gnu::flatten]] void start(Call& call, int count, const MPI_Request* requests) {
   const std::span handles = copy_handles(call.thread(), count, requests);
   if (!call.proceed()) return;
   for (std::size_t i = 0; i < handles.size(); ++i) {
