@@ -42,4 +42,5 @@ gen-seed = 1
 END
   gmx grompp -f md.mdp -c water.gro -p topol.top -o md.tpr
 } > prepare.log 2>&1
-echo "mpiexec -np 1 --bind-to $binding gmx_mpi mdrun -s md.tpr -ntomp 2 -pin off -noconfout"
+# Without -reprod, it chooses its Fourier transforms by timing them, and so its last digits by chance.
+echo "mpiexec -np 1 --bind-to $binding gmx_mpi mdrun -s md.tpr -ntomp 2 -pin off -noconfout -reprod"

@@ -10,7 +10,7 @@ from typing import Callable
 
 from cases import BenchmarkError
 
-SECONDS_IN_TURN = 0.03
+SECONDS_IN_TURN = 0.02
 
 
 class Job:
@@ -30,6 +30,9 @@ class Job:
                 signal.pidfd_send_signal(process, what)
 
     def take_turn(self) -> None:
+        # A sleep goes on in the other's turn, and MPI_Finalize has a long one. So the last job must be paused too.
+        if not self.running:
+            return time.sleep(SECONDS_IN_TURN)
         start = time.perf_counter()
         self.send(signal.SIGCONT)
         while self.running and (left := start + SECONDS_IN_TURN - time.perf_counter()) > 0:
