@@ -82,7 +82,6 @@ class Ranking {
 
   /// Of several ways to gain about as much, it takes the one with the fewest findings.
   void choose() {
-    constexpr double about_as_much = 0.85;
     const unsigned noise = with(Standing::noise);
     const auto size = [&](unsigned set) { return std::pair(std::popcount(set), (set & noise) != 0); };
     unsigned best = choose_after(0);
@@ -125,6 +124,8 @@ class Ranking {
   }
 
  private:
+  static constexpr double about_as_much = 0.85;
+
   [[nodiscard]] double in_seconds(double share) const { return std::max(share * run_time_, threshold::seconds); }
   /// A run that is not healthy anyway hears of smaller losses too. Not of its files: every program has some, and their
   /// gain is that of having none.
@@ -170,9 +171,12 @@ class Ranking {
     });
   }
 
+  /// To even out noise cures much of any waiting, so a remedy with evidence of its own need only gain about as much.
   bool take_best(unsigned among) {
-    if (among != 0)
-      chosen_ |= set_of(sorted_by(among, [&](std::size_t i) { return beyond_chosen(set_of(i)); }).front());
+    const auto merit = [&](std::size_t i) {
+      return beyond_chosen(set_of(i)) * (proposals_[i].standing == Standing::noise ? about_as_much : 1);
+    };
+    if (among != 0) chosen_ |= set_of(sorted_by(among, merit).front());
     return among != 0;
   }
 
