@@ -234,9 +234,9 @@ void CauseIntervals::turn_to(const Thread& thread, Rank rank, std::span<const Sy
   };
   for (std::size_t i = 0; i < points.size() && !shared_.empty(); ++i) {
     if (!is_shared(points[i])) continue;
-    const auto [location, position] = points[i].cause;
-    auto& [tables, last] = shared_.at(location);
-    last = partition_near(std::span(tables), last, [&](const Table& table) { return table.cause <= position; });
+    const auto cause = points[i].cause;
+    auto& [tables, last] = shared_.at(cause.location);
+    last = partition_near(std::span(tables), last, [&](const Table& table) { return table.cause <= cause.position; });
     current_[i].offset = tables.at(last - 1).offset;
     for (const std::size_t ahead : {4U, 9U, 14U})
       __builtin_prefetch(&tables[std::min(last + ahead, tables.size() - 1)]);

@@ -57,8 +57,9 @@ class Log {
     Tag words = 0;
     Tag changed = 0;
     const auto add = [&]<class Part>(const Part& part) {
+      constexpr std::size_t bytes = sizeof(Part);
 #pragma GCC unroll 16
-      for (const Tag word : std::bit_cast<std::array<Tag, sizeof(Part) / sizeof(Tag)>>(part)) {
+      for (const Tag word : std::bit_cast<std::array<Tag, bytes / sizeof(Tag)>>(part)) {
         const Tag differs = std::exchange(last[words], word) != word ? 1 : 0;
         *out = word;
         out += differs;
