@@ -61,6 +61,29 @@ bool blame_tasks(Candidate& candidate, const Accounting& run) {
   return true;
 }
 
+/// One function names the late work. If that is not most of it, the rest counts too, as it does in the gain.
+bool blame_late_threads(Candidate& candidate, const Accounting& run, const std::vector<Metric>& metrics) {
+  const CallTree& tree = run.dimensions.tree;
+  std::vector<bool> is_in_region(tree.size());
+  for (PathId path : candidate.fault->paths) {
+    while (tree[path].parent.valid() && run.dimensions.region_of(path).kind != RegionKind::parallel_region)
+      path = tree[path].parent;
+    is_in_region[path] = true;
+  }
+  const std::vector<double> costs = sum_by_path(run, metrics);
+  std::vector<PathId> all;
+  for (PathId path{0}; path < tree.size(); ++path) {
+    if (run.is_kernel(path) || (tree[path].parent.valid() && is_in_region[tree[path].parent]))
+      is_in_region[path] = true;  // a kernel has no call path to tell
+    if (is_in_region[path] && costs[path] > 0 && run.purposes[path].category == Category::computation)
+      all.push_back(path);
+  }
+  if (!blame_function(candidate, run, costs, [&](PathId path) { return is_in_region[path]; })) return false;
+  if (sum_over(candidate.paths, costs) < 0.75 * sum_over(all, costs)) candidate.paths = std::move(all);
+  charge_delays(candidate, run, metrics);
+  return true;
+}
+
 /// The loss is the waiting in its own call paths, or else that of some patterns anywhere.
 void charge_waits(Candidate& candidate, const Accounting& run, bool (Pattern::*is_its_own)() const = nullptr) {
   constexpr std::size_t most_waits = 3;
@@ -108,7 +131,6 @@ Candidate explain_fault(const Accounting& run, const Fault& fault) {
   Candidate candidate{.kind = fault.kind, .place = fault.place, .paths = fault.paths, .costs = {}, .fault = &fault};
   if (is_of_devices(fault.kind)) return explain_device_fault(candidate, run), candidate;
   const DelayCosts delays(run);
-  const auto is_any = [](PathId) { return true; };
   const auto is_own = [&](PathId path) { return std::ranges::binary_search(fault.paths, path); };
   const bool is_in_work = run.purposes[fault.place].category == Category::computation;
   switch (fault.kind) {
@@ -126,10 +148,8 @@ Candidate explain_fault(const Accounting& run, const Fault& fault) {
       return candidate;
     case serial_code: charge_delays(candidate, run, delays.of_idle_time); return candidate;
     case late_threads:
-      if (blame_tasks(candidate, run)) return candidate;
-      if (!blame_function(candidate, run, sum_by_path(run, delays.of_threads), is_any)) break;
-      charge_delays(candidate, run, delays.of_threads);
-      return candidate;
+      if (blame_tasks(candidate, run) || blame_late_threads(candidate, run, delays.of_threads)) return candidate;
+      break;
     case no_progress: charge_waits(candidate, run, &Pattern::is_for_progress); return candidate;
     case needless_sync: candidate.seconds = sum_over(fault.paths, run.activity); break;
     case waiting: break;

@@ -99,7 +99,7 @@ class WorkWords {
                 "all threads shared this work"};
       case late_threads:
         return {fmt::format("{} on some threads of {} keeps their team waiting", subject_, ranks_),
-                comparison("It takes", "thread"),
+                comparison(opening(), "thread"),
                 "Share the work evenly among the threads, for instance by a dynamic schedule.",
                 "the threads of each team had as much work"};
       default: return for_late_ranks();
@@ -113,22 +113,26 @@ class WorkWords {
               "It is not imbalanced overall.",
               "The work varies or runs in sequence. Synchronise less often, or pass results on earlier."};
     }
-    const CallTree& tree = dimensions_.tree;
-    const auto is_same = [&](PathId path) { return tree[path].region == tree[finding_.cause.path].region; };
-    const bool is_all = finding_.sampled.empty() && std::ranges::all_of(finding_.paths, is_same);
     const bool is_alone = finding_.work.others < 0.01 * finding_.work.late;
     const std::string_view activity = purpose_of(dimensions_.region_of(finding_.cause.path)).time;
     return {
         fmt::format(fmt::runtime(finding_.kind == FindingKind::imbalance ? "{} on {} takes longer than elsewhere"
                                                                          : "{} on {} keeps the other ranks waiting"),
                     subject_, ranks_),
-        comparison(is_all ? "It takes" : "With the work that goes with it, it takes", "rank"),
+        comparison(opening(), "rank"),
         activity == "sleep"     ? "Remove the sleep, or wait for the event itself. That gains more than to share it."
         : activity == "blocked" ? "The rank waits there, for another thread or in the kernel. Shorten what it waits "
                                   "for, or share that among the ranks."
         : is_alone              ? "Share this work among the ranks, or give the others work to do meanwhile."
                                 : "Move part of this work to the other ranks, or make it cheaper there.",
         "all ranks had an equal share of this work"};
+  }
+
+  [[nodiscard]] std::string_view opening() const {
+    const CallTree& tree = dimensions_.tree;
+    const auto is_same = [&](PathId path) { return tree[path].region == tree[finding_.cause.path].region; };
+    const bool is_all = finding_.sampled.empty() && std::ranges::all_of(finding_.paths, is_same);
+    return is_all ? "It takes" : "With the work that goes with it, it takes";
   }
 
   [[nodiscard]] std::string comparison(std::string_view opening, std::string_view peer) const {
@@ -373,7 +377,8 @@ void put_in_words(Finding& finding, const Accounting& run) {
   if (const PathId inner = is_in_work ? what_lies_behind(run, finding.cause.path) : PathId(); inner.valid()) {
     finding.detail +=
         fmt::format("{}{} {}.", finding.detail.empty() ? "" : " ",
-                    is_detail(run.dimensions.region_of(inner)) ? "Most of it is in" : "Other threads run mostly",
+                    is_detail(run.dimensions.region_of(inner)) ? "The function spends most of its own time in"
+                                                               : "Other threads run mostly",
                     quoted_name(run.dimensions.region_of(inner).name));
   }
 }

@@ -155,6 +155,18 @@ TEST(Findings, TellSerialCodeFromUnevenThreads) {
   EXPECT_DOUBLE_EQ(run.allocation, 180);
 }
 
+TEST(Findings, CountAllTheWorkOfALateThread) {
+  TraceBuilder trace(1);
+  const OTF2_CommRef team = trace.definitions.team(0, 2);
+  trace.rank(0).fork(0).parallel(0, team).end_parallel(0, 100).join(100);
+  trace.thread(0, 1).parallel(0, team).call("mesh", 0, 40).call("sort", 40, 70).call("smooth", 70, 100);
+  trace.thread(0, 1).end_parallel(100, 100);
+  const Assessed run(trace);
+  EXPECT_EQ(run.function(run.findings.at(0).cause), "mesh");
+  EXPECT_DOUBLE_EQ(run.findings[0].seconds, 100);
+  EXPECT_THAT(run.findings[0].detail, HasSubstr("With the work that goes with it, it takes 100 s there"));
+}
+
 TEST(Findings, IncludeSlowTransfersAndFileAccess) {
   TraceBuilder trace(2);
   for (const std::uint32_t rank : {0, 1}) {
