@@ -103,6 +103,8 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
 Assessment assess(const Dimensions& dimensions, const Values& values, const Summary& summary);
 
 std::vector<FunctionTime> hottest_functions(const Accounting& run);
+/// The call path in which they work most. Not valid if there is none.
+PathId hottest_of_posix_threads(const Accounting& run);
 
 /// Signs that the measurement has changed the run.
 std::vector<Warning> warnings_of(const Accounting& accounting);

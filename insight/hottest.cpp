@@ -31,4 +31,17 @@ std::vector<FunctionTime> hottest_functions(const Accounting& run) {
   return functions;
 }
 
+PathId hottest_of_posix_threads(const Accounting& run) {
+  const CallTree& tree = run.dimensions.tree;
+  std::vector<bool> is_in_threads(tree.size());
+  PathId found;
+  for (PathId path{0}; path < tree.size(); ++path) {
+    const PathId parent = tree[path].parent;
+    is_in_threads[path] = parent.valid() ? is_in_threads[parent] : run.dimensions.region_of(path).name == "THREADS";
+    const bool works = is_in_threads[path] && parent.valid() && is_useful(run.purposes[path]);
+    if (works && run.activity[path] > (found.valid() ? run.activity[found] : 0)) found = path;
+  }
+  return found;
+}
+
 }  // namespace scout

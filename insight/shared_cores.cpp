@@ -5,6 +5,7 @@
 #include <set>
 
 #include "insight/candidates.hpp"
+#include "insight/names.hpp"
 #include "model/binding.hpp"
 
 namespace scout::insight {
@@ -46,17 +47,28 @@ Crowd crowd_around(const System& system, Rank rank) {
   return densest;
 }
 
-std::string advice_for(const Crowd& crowd) {
+/// To pass the output on takes a launcher and its reader a few times as long as it takes the ranks to write it.
+bool may_be_for_output(double preempted, const Accounting& run) {
+  double writing = 0;
+  for (PathId path{0}; path < run.activity.size(); ++path) {
+    const std::string& name = run.dimensions.region_of(path).name;
+    if (name.ends_with(" @stdout") || name.ends_with(" @stderr")) writing += run.activity[path];
+  }
+  return writing > preempted / 10;
+}
+
+std::string advice_for(const Crowd& crowd, bool has_posix_threads) {
   const std::size_t ranks = crowd.ranks.size();
   const std::size_t fitting = std::max<std::size_t>(1, crowd.cores / ranks);
   if (crowd.has_whole_node && crowd.threads == ranks)
     return fmt::format(
         "Start at most {} on a node: `mpiexec -np`, without `--oversubscribe`, or `srun --ntasks-per-node`.",
         format_count(crowd.cores, "rank"));
+  if (crowd.has_whole_node && has_posix_threads)
+    return "Start no more threads than there are cores. A library has a setting for its own, such as "
+           "OPENBLAS_NUM_THREADS=1 or MKL_NUM_THREADS=1.";
   if (crowd.has_whole_node)
-    return fmt::format(
-        "Start no more threads than there are cores: OMP_NUM_THREADS={}, and the like for libraries such as OpenBLAS.",
-        fitting);
+    return fmt::format("Start no more threads than there are cores: OMP_NUM_THREADS={}.", fitting);
   if (crowd.threads == ranks)
     return "Give each rank a core of its own: `mpiexec --bind-to core`, with no `--cpu-set` or `taskset`, or `srun "
            "--cpu-bind=cores`.";
@@ -82,6 +94,12 @@ void word_shared_cores(Finding& finding, const Accounting& run) {
     finding.advice =
         "Look for other programs on the node, or for a limit on its CPU time. If there are none, bind the ranks: "
         "`mpiexec --bind-to core`, or `srun --cpu-bind=cores`.";
+    if (may_be_for_output(finding.seconds, run)) {
+      finding.detail += " But the run prints much, and the launcher needs a core to pass that on.";
+      finding.advice =
+          "Print less, or let the ranks write to a file. If that does not help, look for other programs "
+          "on the node.";
+    }
   } else {
     const bool has_threads = crowd.threads > crowd.ranks.size();
     finding.title = crowd.ranks.size() == 1
@@ -91,7 +109,12 @@ void word_shared_cores(Finding& finding, const Accounting& run) {
     finding.detail += crowd.has_whole_node
                           ? " The node has no more."
                           : fmt::format(" They may run only on CPU{} {}.", crowd.cores == 1 ? "" : "s", crowd.cpus);
-    finding.advice = advice_for(crowd);
+    const PathId other = has_threads ? hottest_of_posix_threads(run) : PathId();
+    if (other.valid()) {
+      finding.detail +=
+          fmt::format(" Threads outside OpenMP run mostly {}.", quoted_name(run.dimensions.region_of(other).name));
+    }
+    finding.advice = advice_for(crowd, other.valid());
   }
   if (!finding.gain) return;
   finding.gain->condition = threads_per_cpu(run.dimensions.system) > 1

@@ -184,11 +184,7 @@ class CallWords {
             "each run of small messages were one"};
       case communication: return for_transfers();
       case file_io: return for_files();
-      case thread_overhead:
-        return {fmt::format("Managing threads in {} lengthens the run", subject_),
-                fmt::format("It is entered {} in all.", count_of(calls_, "time")),
-                "Give the threads larger pieces of work, for instance by joining parallel regions.",
-                "teams started, met and ended at no cost", true};
+      case thread_overhead: return for_threads();
       default: return for_waiting();
     }
   }
@@ -235,6 +231,19 @@ class CallWords {
             is_costly ? fmt::format("A call takes {} on average, waiting aside.", format_seconds(each_call_))
                       : "Different ranks are late at different times, so their work evens out without it.",
             "Remove the barrier. Messages and other collectives need none to be correct.", "the barrier were gone"};
+  }
+
+  [[nodiscard]] Words for_threads() const {
+    Words words{fmt::format("Managing threads in {} lengthens the run", subject_),
+                fmt::format("It is entered {} in all.", count_of(calls_, "time")),
+                "Give the threads larger pieces of work, for instance by joining parallel regions.",
+                "teams started, met and ended at no cost", true};
+    // A runtime that spins at first goes to sleep only in waits of a millisecond or more.
+    const double asleep = sum({Metric::off_cpu_blocked});
+    if (asleep < finding_.seconds / 10 || asleep > 1e-3 * calls_) return words;
+    words.detail += " The threads go to sleep when they wait, and waking them takes long.";
+    words.advice = "If each thread has a core, let them spin: OMP_WAIT_POLICY=active. " + words.advice;
+    return words;
   }
 
   [[nodiscard]] Words for_transfers() const {
@@ -327,23 +336,28 @@ class CallWords {
                   sum({Metric::bytes_cout, Metric::bytes_put, Metric::bytes_get});
 };
 
-/// For a function, the line or the library that has most of its time. For a blocked thread, the hottest function of the
-/// POSIX threads. Not valid if there is none.
-PathId what_lies_behind(const Accounting& run, PathId place) {
-  const CallTree& tree = run.dimensions.tree;
-  const bool is_blocked = run.purposes[place].time == "blocked";
-  std::vector<bool> is_in_threads(tree.size());
+/// The line or the library that has most of a function's time. Not valid if there is none.
+PathId main_detail_of(const Accounting& run, PathId function) {
   PathId found;
-  double all = run.activity[place];
-  for (PathId path{0}; path < tree.size(); ++path) {
-    const auto [parent, region] = tree[path];
-    is_in_threads[path] = parent.valid() ? is_in_threads[parent] : run.dimensions.regions[region].name == "THREADS";
-    const bool is_part = parent == place && is_detail(run.dimensions.regions[region]);
-    if (is_blocked ? !is_in_threads[path] || !is_useful(run.purposes[path]) : !is_part) continue;
-    all += is_part ? run.activity[path] : 0;
+  double all = run.activity[function];
+  for (PathId path{0}; path < run.activity.size(); ++path) {
+    if (run.dimensions.tree[path].parent != function || !is_detail(run.dimensions.region_of(path))) continue;
+    all += run.activity[path];
     if (!found.valid() || run.activity[path] > run.activity[found]) found = path;
   }
-  return found.valid() && run.activity[found] > all / (is_blocked ? 20 : 2) ? found : PathId();
+  return found.valid() && run.activity[found] > all / 2 ? found : PathId();
+}
+
+/// A sentence on where the time of a place in the program's work really goes, if there is more to tell.
+std::string what_lies_behind(const Accounting& run, PathId place) {
+  const auto name = [&](PathId path) { return quoted_name(run.dimensions.region_of(path).name); };
+  if (run.purposes[place].time == "blocked") {
+    const PathId other = hottest_of_posix_threads(run);
+    const bool matters = other.valid() && run.activity[other] > run.activity[place] / 20;
+    return matters ? fmt::format("Other threads run mostly {}.", name(other)) : "";
+  }
+  const PathId detail = main_detail_of(run, place);
+  return detail.valid() ? fmt::format("The function spends most of its own time in {}.", name(detail)) : "";
 }
 
 /// Whether the analysis has left out records that might have shown a fault.
@@ -374,13 +388,8 @@ void put_in_words(Finding& finding, const Accounting& run) {
                                                               thread_overhead, waiting},
                                                    finding.kind) == 0;
   is_in_work ? word_work(finding, run.dimensions) : apply(CallWords(finding, run).words(), finding);
-  if (const PathId inner = is_in_work ? what_lies_behind(run, finding.cause.path) : PathId(); inner.valid()) {
-    finding.detail +=
-        fmt::format("{}{} {}.", finding.detail.empty() ? "" : " ",
-                    is_detail(run.dimensions.region_of(inner)) ? "The function spends most of its own time in"
-                                                               : "Other threads run mostly",
-                    quoted_name(run.dimensions.region_of(inner).name));
-  }
+  if (const std::string more = is_in_work ? what_lies_behind(run, finding.cause.path) : ""; !more.empty())
+    finding.detail += (finding.detail.empty() ? "" : " ") + more;
 }
 
 void word_gains(std::span<Finding> findings, double run_time) {

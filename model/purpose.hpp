@@ -37,6 +37,8 @@ bool is_detail(const Region& region);
 bool is_unnamed(const Region& region);
 /// Whether it is a routine of the C library, or time off the CPU.
 bool is_system_time(const Region& region);
+/// Whether the thread spins there, and offers its core to the one that it waits for.
+bool is_yield(const Region& region);
 
 /// By path. It follows from the region, except for the calls by which MPI does its work.
 std::vector<Purpose> purposes(const CallTree& tree, const std::function<const Region&(PathId)>& region_of);

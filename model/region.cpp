@@ -142,7 +142,7 @@ constexpr auto purpose_rows = std::to_array<Row<Purpose>>({
 constexpr auto system_time_rows = std::to_array<Row<Purpose>>({
     {{RegionClass::user, "", "file io*"}, {computation, "posix_io"}},
     {{RegionClass::user, "*sleep"}, {computation, "sleep"}},
-    {{RegionClass::user, "[[]blocked],join"}, {computation, "blocked"}},
+    {{RegionClass::user, "[[]blocked],join,sched_yield"}, {computation, "blocked"}},
     {{RegionClass::user, "[[]preempted]"}, {preempted, "preempted"}},
 });
 // clang-format on
@@ -234,6 +234,7 @@ bool is_estimate(const Region& region) { return region.description.starts_with("
 bool is_detail(const Region& region) { return region.paradigm == "sampling" && region.role == "wrapper"; }
 bool is_unnamed(const Region& region) { return region.paradigm == "sampling" && region.name.starts_with('['); }
 bool is_system_time(const Region& region) { return region.paradigm == "none" && region.file == "SYSTEM"; }
+bool is_yield(const Region& region) { return is_system_time(region) && region.name == "sched_yield"; }
 
 Purpose purpose_of(const Region& region) {
   if (is_system_time(region)) return look_up(system_time_rows, region).value_or(Purpose());

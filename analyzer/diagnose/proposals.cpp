@@ -34,6 +34,11 @@ class Proposer {
         region = tree_[region].parent;
       if (within[region] >= delays.sum() / 2) paths.push_back(barrier);
     }
+    // A thread that yields waits for one that has no core.
+    const Proposal yields =
+        gather(FindingKind::slow_ranks, 0, Quantity::activity, [&](PathId path) { return is_yield(region_of(path)); });
+    concatenate(paths, yields.fault.paths);
+    proposal.estimate += yields.estimate;
     std::ranges::sort(paths);
     for (const PathId path : paths) is_preempted_[path] = true;
     add(std::move(proposal));
@@ -53,6 +58,12 @@ class Proposer {
     for (const PathId path : files.fault.paths) all += evidence_.at(Quantity::activity, path).sum();
     files.estimate = std::min(all, files.estimate + evidence_.waiting.mean());
     if (!files.fault.paths.empty()) files.fault.place = place_of_file_work(evidence_, files.fault.paths);
+    // Folded calls in which no sample fell have no time, but they have bytes.
+    const auto is_untimed = [&](PathId path) {
+      return call_at(path) == Call::file && evidence_.at(Quantity::activity, path).count == 0;
+    };
+    concatenate(files.fault.paths, gather(FindingKind::file_io, 0, Quantity::calls, is_untimed).fault.paths);
+    std::ranges::sort(files.fault.paths);
     add(std::move(files));
   }
 

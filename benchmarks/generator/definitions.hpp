@@ -62,6 +62,8 @@ class Definitions : public otf2::GlobalDefinitions {
   /// The calling context of a path such as "main/solve".
   OTF2_CallingContextRef context(const std::string& path);
 
+  std::string creator = "scout-generate";
+
  private:
   std::uint64_t add_thread(std::uint32_t rank, std::uint32_t thread, OTF2_LocationType type);
 
@@ -76,7 +78,7 @@ class Definitions : public otf2::GlobalDefinitions {
 struct Archive : otf2::ArchiveWriter {
   Archive(const std::filesystem::path& directory, const Definitions& definitions,
           std::uint64_t chunk_size = OTF2_CHUNK_SIZE_MIN)
-      : ArchiveWriter(directory, definitions, "scout-generate", chunk_size, chunk_size) {}
+      : ArchiveWriter(directory, definitions, definitions.creator, chunk_size, chunk_size) {}
 };
 
 }  // namespace scout::generator

@@ -34,6 +34,7 @@ std::optional<Region> region_of_library(Frames frames, bool has_callers) {
   const auto has = [&](Owner owner) { return std::ranges::count(frames, owner, &Frame::owner) > 0; };
   if (has(Owner::device_runtime)) return regions::device_runtime();
   if (has(Owner::openmp)) return regions::openmp_runtime();
+  if (!frames.empty() && frames.back()->name.ends_with("sched_yield")) return regions::yielding();
   if (std::ranges::any_of(frames, formats)) return regions::of_detail("[formatting]");
   if (has_callers || frames.empty()) return std::nullopt;
   return regions::of_detail(frames.front()->name);

@@ -89,6 +89,7 @@ Region implicit_barrier() {
 }
 Region openmp_runtime() { return {"!$omp runtime", OTF2_PARADIGM_OPENMP, OTF2_REGION_ROLE_WRAPPER, "", 0, estimate}; }
 Region device_runtime() { return of_detail("[GPU runtime]"); }
+Region yielding() { return {"sched_yield", OTF2_PARADIGM_NONE, OTF2_REGION_ROLE_WRAPPER, system, 0, estimate}; }
 Region preempted() { return off_cpu("[preempted]", "The thread could have run, but had no core."); }
 Region blocked() { return off_cpu("[blocked]", "The thread waited in the kernel: for a thread, a device or a pipe."); }
 Region recorder() {

@@ -29,6 +29,7 @@ Region of_routine(Routine routine, std::string_view file);
 Region implicit_barrier();
 Region openmp_runtime();
 Region device_runtime();
+Region yielding();
 Region preempted();
 Region blocked();
 Region recorder();

@@ -112,7 +112,6 @@ void Process::start_recording(std::string folder, const LogHeader& header) {
   this_thread->sampler.start(own_id(), this_thread);
   for (auto& [id, thread] : threads.earlier) {
     thread = threads.add();
-    thread->log.append(record::ThreadBegin{now()});
     thread->set_state(Thread::State::program);
     thread->sampler.start(id, thread);
   }
@@ -194,8 +193,11 @@ void Process::detach(void* state) {
 
 void Process::on_tick(int, siginfo_t* signal, void* context) {
   if (signal->si_code != SI_TIMER || !is_recording() || has_ended) return;
-  // That is how an earlier thread learns of its log.
-  if (this_thread == nullptr) this_thread = static_cast<Thread*>(signal->si_value.sival_ptr);
+  // That is how an earlier thread learns of its log. It has hardly run until now.
+  if (this_thread == nullptr) {
+    this_thread = static_cast<Thread*>(signal->si_value.sival_ptr);
+    this_thread->log.append(record::ThreadBegin{now() - sampling_period});
+  }
   if (!this_thread->log.failed()) this_thread->take_sample(1 + static_cast<std::uint32_t>(signal->si_overrun), context);
 }
 

@@ -58,7 +58,7 @@ class UnsafeCode {
       add_library(address_of(name));
     }
     add_library(getauxval(AT_BASE));
-    for (const char* name : {"memcpy", "memset", "memcmp", "strlen", "clock_gettime"}) {
+    for (const char* name : {"memcpy", "memset", "memcmp", "strlen", "clock_gettime", "sched_yield"}) {
       unw_proc_info_t function{};
       if (unw_get_proc_info_by_ip(unw_local_addr_space, address_of(name), &function, nullptr) != 0) continue;
       harmless_.push_back({function.start_ip, function.end_ip});

@@ -44,7 +44,6 @@ void Scheduling::update(Log& log, Nanoseconds time) {
   constexpr Nanoseconds noise = 10'000;
   constexpr Nanoseconds short_stretch = 250'000;
   constexpr Nanoseconds reading_interval = 10'000'000;  // a reading takes up to 25 microseconds
-  constexpr Nanoseconds binding_interval = 100'000'000;
   const bool is_after_short_stretch = time - std::exchange(updated_at_, time) < short_stretch;
   if ((is_after_short_stretch && is_undisturbed(time)) || has_kept_contested_core(time)) return;
   const Nanoseconds elapsed = time - std::exchange(clock_read_at_, time);

@@ -13,8 +13,12 @@ class Scheduling {
  public:
   /// Logs what has changed since the last call. That takes a system call, and a few more after time off the CPU.
   void update(Log& log, Nanoseconds time);
+  /// As in a thread that makes no recorded call.
+  [[nodiscard]] bool is_overdue(Nanoseconds time) const { return time - updated_at_ > binding_interval; }
 
  private:
+  static constexpr Nanoseconds binding_interval = 100'000'000;
+
   [[nodiscard]] bool is_undisturbed(Nanoseconds time) const;
   [[nodiscard]] bool has_kept_contested_core(Nanoseconds time) const;
   void read_scheduler(Log& log, Nanoseconds time);

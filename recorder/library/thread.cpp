@@ -33,6 +33,7 @@ void Thread::take_sample(std::uint32_t periods, void* context) {
   const Unnoticed unnoticed;
   set_state(State::recorder);
   was_sampled_ = true;
+  if (scheduling_.is_overdue(start)) scheduling_.update(log, start);
   routines.note_sample();
   if (like) {
     log.append(record::FileSample{periods, *like});

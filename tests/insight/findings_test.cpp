@@ -167,6 +167,15 @@ TEST(Findings, CountAllTheWorkOfALateThread) {
   EXPECT_THAT(run.findings[0].detail, HasSubstr("With the work that goes with it, it takes 100 s there"));
 }
 
+TEST(Findings, CountTheFileCallsThatTookNoTime) {
+  TraceBuilder trace(1);
+  for (const char* name : {"read @mesh", "write @log"})
+    trace.definitions.define_region({name, OTF2_PARADIGM_NONE, OTF2_REGION_ROLE_FILE_IO, "SYSTEM"});
+  trace.rank(0).compute(0, 50).call("read @mesh", 50, 100).call("write @log", 100, 100);
+  const Assessed run(trace);
+  EXPECT_THAT(run.findings.at(0).paths, testing::SizeIs(2));
+}
+
 TEST(Findings, IncludeSlowTransfersAndFileAccess) {
   TraceBuilder trace(2);
   for (const std::uint32_t rank : {0, 1}) {

@@ -1,4 +1,6 @@
 // What `scout run` sees outside MPI and OpenMP: the program's functions, its files, and its time off the CPU.
+#include <sched.h>
+
 #include "recording.hpp"
 
 namespace scout::test {
@@ -37,6 +39,19 @@ TEST_F(OutsideRecording, BlamesTheWaitForAThreadAndNamesItsWork) {
   EXPECT_THAT(finding["cause"]["call_path"], ElementsAre("main", "late", "pthread_join"));
   EXPECT_THAT(finding["detail"].get<std::string>(), HasSubstr("Other threads run mostly `assemble`"));
   EXPECT_EQ(json()["run"]["locations"], 3);
+}
+
+TEST_F(OutsideRecording, FindsThatThePoolOfALibraryTakesTheCore) {
+  const Outcome outcome = record(Words{mpiexec, "-np", "1", "taskset", "-c", std::to_string(sched_getcpu())} +
+                                 Words{recorded_programs / "outside", "pool"});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  expect_sound_trace();
+  const nlohmann::json finding = finding_of_kind("slow_ranks");
+  EXPECT_EQ(finding["title"], "The 2 threads of rank 0 share one core");
+  EXPECT_THAT(finding["detail"].get<std::string>(), HasSubstr("Threads outside OpenMP run mostly `assemble`"));
+  EXPECT_GT(sum("off_cpu_preempted", "THREADS"), 0.1);
+  EXPECT_GT(sum("time", "main/beside_a_pool/spin/sched_yield"), 0.05);
+  EXPECT_GT(json()["time"]["blocked"], 0.05);
 }
 
 TEST_F(OutsideRecording, CountsEveryFileCallAndByteThoughItFoldsThem) {

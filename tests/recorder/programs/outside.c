@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -57,7 +58,33 @@ __attribute__((noinline)) void late(const char* way, int step) {
   ++calls;
 }
 
+static int is_over = 0;
+
+/// Like a library's pool of threads, it is there before MPI, and makes no call that is recorded.
+static void* pool(void* unused) {
+  while (!__atomic_load_n(&is_over, __ATOMIC_RELAXED)) assemble();
+  return unused;
+}
+
+__attribute__((noinline)) void spin(void) {
+  for (const double end = seconds(CPU) + 0.1; seconds(CPU) < end;)
+    for (int i = 0; i < 100; ++i) sched_yield();
+}
+
+static int beside_a_pool(void) {
+  pthread_t thread;
+  if (pthread_create(&thread, NULL, pool, NULL) != 0) return 1;
+  MPI_Init(NULL, NULL);
+  for (int step = 0; step < 3 * steps; ++step) small();
+  __atomic_store_n(&is_over, 1, __ATOMIC_RELAXED);
+  pthread_join(thread, NULL);
+  spin();
+  MPI_Finalize();
+  return 0;
+}
+
 int main(int argc, char** argv) {
+  if (strcmp(argv[1], "pool") == 0) return beside_a_pool();
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   for (int step = 0; step < steps; ++step) {
