@@ -219,7 +219,9 @@ class JobConverter {
     for (const auto& [log, survey, has_location, own] : process.threads) {
       summary_.calls += own.calls;
       summary_.parallel_regions += own.forks;
-      summary_.overhead = std::max(summary_.overhead, own.overhead);
+      Nanoseconds& on_cpus = overheads_[{log.header.host, survey->cpus}];
+      on_cpus += own.overhead;
+      summary_.overhead = std::max({summary_.overhead, own.overhead, on_cpus / survey->cpu_count});
       summary_.facts.unknown_calls.insert(own.unknown_calls.begin(), own.unknown_calls.end());
       if (ending_.abort.empty()) ending_.abort = own.abort;
       if (own.begin == 0) continue;
@@ -237,6 +239,8 @@ class JobConverter {
   JobSummary summary_;
   JobEnding ending_;
   std::map<std::uint64_t, Clock> clocks_;
+  /// By host and binding. Those of threads that share a CPU add up.
+  std::map<std::pair<std::string, std::string>, Nanoseconds> overheads_;
   Nanoseconds begin_ = 0;
   Nanoseconds end_ = 0;
   std::uint32_t next_rank_ = 0;

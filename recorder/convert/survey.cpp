@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+#include <numeric>
+
 #include "names.hpp"
 
 namespace scout::recorder {
@@ -50,14 +53,17 @@ class Surveyor {
       case Kind::team_begin: return begin_team(raw.as<record::TeamBegin>().team);
       case Kind::join: return join(raw.as<record::Join>().time);
       case Kind::task_begin: return survey_.tasks.push_back(addresses_.task(raw.as<record::TaskBegin>().function));
-      case Kind::binding:
-        survey_.cpus = fmt::format("{} of {}", cpu_list(raw.tail<record::Binding, unsigned char>()),
-                                   std::uint32_t{raw.as<record::Binding>().cpus_of_node});
-        return;
+      case Kind::binding: return bind(raw.tail<record::Binding, unsigned char>(), raw.as<record::Binding>());
       case Kind::command: command_ = raw.tail<record::Command, char>(); return;
       case Kind::process_end: survey_.milestones_by_log = raw.tail<record::ProcessEnd, std::uint64_t>(); return;
       default: return;
     }
+  }
+
+  void bind(const std::vector<unsigned char>& mask, record::Binding binding) {
+    survey_.cpus = fmt::format("{} of {}", cpu_list(mask), std::uint32_t{binding.cpus_of_node});
+    survey_.cpu_count = std::max(1, std::transform_reduce(mask.begin(), mask.end(), 0, std::plus(),
+                                                          [](unsigned char byte) { return std::popcount(byte); }));
   }
 
   void add_site(const RawRecord& raw) {

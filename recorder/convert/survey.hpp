@@ -45,6 +45,7 @@ struct Survey {
   bool is_worker = false;
   Nanoseconds sampled_time = 0;
   std::string cpus;        ///< its last binding, such as "0-3,8 of 64"
+  int cpu_count = 1;       ///< of that
   std::string executable;  ///< its file name, or that of the script
   std::string program;     ///< as people call it
   std::uint64_t milestones = 0;

@@ -55,6 +55,7 @@ bool RoutineCalls::before(RoutineCall& call) {
   if (action == Action::sleeps && thread_.polls.is_open()) return false;  // it is a part of the polling
   thread_.set_state(Thread::State::recorder);
   if (action == Action::opens || action == Action::closes) end_folds();
+  if (action == Action::opens) named_ = {};
   Fold* fold = find(call);
   bool is_recorded = fold == nullptr || fold->is_file;
   if (fold == nullptr && uses_a_file(call.routine) && action != Action::opens) {
@@ -101,15 +102,19 @@ bool RoutineCalls::log_file(int descriptor) {
   const Unnoticed unnoticed;
   std::array<char, PATH_MAX> room;
   std::string_view path = descriptor == STDOUT_FILENO ? "stdout" : "stderr";
+  NamedFile file{descriptor};
   if (descriptor != STDOUT_FILENO && descriptor != STDERR_FILENO) {
     struct stat status {};
     if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    file = {descriptor, status.st_dev, status.st_ino, samples_ / 32};
+    if (file == named_) return true;
     std::array<char, 32> link{"/proc/self/fd/"};
     std::to_chars(link.data() + std::strlen(link.data()), &link.back(), descriptor);
     path = {room.data(),
             static_cast<std::size_t>(std::max<ssize_t>(0, readlink(link.data(), room.data(), room.size())))};
     if (path.starts_with("/proc/") || path.starts_with("/sys/")) return false;
   }
+  named_ = file;
   thread_.log.append(record::FileName{}, std::span(path));
   return true;
 }

@@ -1,6 +1,8 @@
 // Records one thread's calls of the C library: on files, and those that sleep.
 #pragma once
 
+#include <sys/types.h>
+
 #include <array>
 #include <optional>
 
@@ -42,6 +44,16 @@ class RoutineCalls {
     std::uint32_t samples = 0;  ///< when it logged its callers
   };
 
+  /// The one whose name was logged last. To ask for a name takes longer than most calls.
+  struct NamedFile {
+    int descriptor = -1;
+    dev_t device = 0;
+    ino_t inode = 0;
+    std::uint32_t period = 0;  ///< of some samples: another thread may give all three to a new file
+
+    bool operator==(const NamedFile&) const = default;
+  };
+
   void log_sums();
   void end_folds();
   Fold* find(const RoutineCall& call);
@@ -56,6 +68,7 @@ class RoutineCalls {
   volatile std::uint32_t samples_ = 0;
   Fold* volatile current_ = nullptr;
   std::uint32_t logged_ = 0;
+  NamedFile named_;
 };
 
 }  // namespace scout::recorder

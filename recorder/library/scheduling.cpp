@@ -43,7 +43,8 @@ bool Scheduling::is_undisturbed(Nanoseconds time) const {
 void Scheduling::update(Log& log, Nanoseconds time) {
   constexpr Nanoseconds noise = 10'000;
   constexpr Nanoseconds short_stretch = 250'000;
-  constexpr Nanoseconds reading_interval = 10'000'000;  // a reading takes up to 25 microseconds
+  constexpr Nanoseconds long_spell = 10'000'000;
+  constexpr Nanoseconds reading_interval = 40'000'000;  // a reading takes up to 25 microseconds
   const bool is_after_short_stretch = time - std::exchange(updated_at_, time) < short_stretch;
   if ((is_after_short_stretch && is_undisturbed(time)) || has_kept_contested_core(time)) return;
   const Nanoseconds elapsed = time - std::exchange(clock_read_at_, time);
@@ -56,7 +57,8 @@ void Scheduling::update(Log& log, Nanoseconds time) {
   const rusage usage = own_usage();
   const bool has_yielded = std::exchange(yields_, usage.ru_nvcsw) != usage.ru_nvcsw;
   const bool was_displaced = std::exchange(displacements_, usage.ru_nivcsw) != usage.ru_nivcsw;
-  if (is_due || (has_yielded && time - scheduler_read_at_ > reading_interval)) read_scheduler(log, time);
+  if (is_due || (has_yielded && (off > long_spell || time - scheduler_read_at_ > reading_interval)))
+    read_scheduler(log, time);
   if (is_first) preempted_ = queued_;
   if (is_first || off < noise) return;
   if (was_displaced) displaced_at_ = time;
