@@ -87,9 +87,12 @@ void split_allocation(Accounting& run) {
   std::map<std::string_view, double> of_system;
   for (PathId path{0}; path < run.activity.size(); ++path) {
     const Purpose& purpose = run.purposes[path];
-    (is_system_time(run.dimensions.region_of(path)) ? of_system[purpose.time] : in(purpose.category)) +=
-        run.activity[path];
-    if (run.dimensions.region_of(path).kind == RegionKind::finalize) finalize += run.activity[path];
+    const Region& region = run.dimensions.region_of(path);
+    const double asleep =
+        is_between_polls(region) ? std::min(run.at(Metric::off_cpu_sleeping, path), run.activity[path]) : 0;
+    of_system["sleep"] += asleep;
+    (is_system_time(region) ? of_system[purpose.time] : in(purpose.category)) += run.activity[path] - asleep;
+    if (region.kind == RegionKind::finalize) finalize += run.activity[path];
   }
   in(Category::threads) += run.total(Metric::omp_management);
   if (!run.has_waits) {

@@ -66,9 +66,13 @@ void add_estimates(Candidates& candidates, const Accounting& run) {
 }
 
 /// Patterns can share their delay costs, as explicit and implicit OpenMP barriers do. The call path tells them apart.
+/// A hidden wait takes the costs of the wait that it prolongs, which may be far the longer.
 const Pattern& pattern_at(const Accounting& run, const WaitSite& site) {
+  const auto time_in = [&](const Pattern& pattern) { return run.at(pattern.metric.id, site.path); };
+  const Pattern& longest = *std::ranges::max_element(waiting_patterns(), {}, time_in);
+  if (describe(site.kind).is_hidden() && time_in(describe(site.kind)) < time_in(longest) / 10) return longest;
   for (const Pattern& other : waiting_patterns()) {
-    if (other.traced_as == site.kind && other.id != site.kind && run.at(other.metric.id, site.path) > 0) return other;
+    if (other.traced_as == site.kind && other.id != site.kind && time_in(other) > 0) return other;
   }
   return describe(site.kind);
 }

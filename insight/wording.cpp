@@ -123,8 +123,10 @@ class WorkWords {
         activity == "sleep"     ? "Remove the sleep, or wait for the event itself. That gains more than to share it."
         : activity == "blocked" ? "The rank waits there, for another thread or in the kernel. Shorten what it waits "
                                   "for, or share that among the ranks."
-        : is_alone              ? "Share this work among the ranks, or give the others work to do meanwhile."
-                                : "Move part of this work to the other ranks, or make it cheaper there.",
+        : is_alone ? fmt::format("Share this work among the ranks, or give the others work to do meanwhile. "
+                                 "To avoid it would gain up to {}.",
+                                 format_seconds(finding_.work.excess()))
+                   : "Move part of this work to the other ranks, or make it cheaper there.",
         "all ranks had an equal share of this work"};
   }
 
@@ -182,6 +184,11 @@ class CallWords {
             fmt::format("Pack the messages into fewer and larger ones, or use fewer ranks for this size of problem.{}",
                         each_call_ > 50e-6 ? " So long a latency can also mean that ranks share cores." : ""),
             "each run of small messages were one"};
+      case slow_polling:
+        return {fmt::format("The ranks oversleep between their calls of {}", subject_),
+                "A rank is mostly still asleep when what it waits for has come.",
+                "Wait in a blocking call, such as MPI_Waitall or MPI_Probe, or sleep for less.",
+                "each rank went on as soon as its message had come", true};
       case communication: return for_transfers();
       case file_io: return for_files();
       case thread_overhead: return for_threads();
@@ -384,8 +391,8 @@ void put_in_words(Finding& finding, const Accounting& run) {
   const auto computes = [&](PathId path) { return run.purposes[path].category == Category::computation; };
   const bool is_in_work = finding.kind == serial_chain
                               ? std::ranges::any_of(finding.paths, computes)
-                              : std::ranges::count(std::array{needless_sync, small_messages, communication, file_io,
-                                                              thread_overhead, waiting},
+                              : std::ranges::count(std::array{needless_sync, slow_polling, small_messages,
+                                                              communication, file_io, thread_overhead, waiting},
                                                    finding.kind) == 0;
   is_in_work ? word_work(finding, run.dimensions) : apply(CallWords(finding, run).words(), finding);
   if (const std::string more = is_in_work ? what_lies_behind(run, finding.cause.path) : ""; !more.empty())

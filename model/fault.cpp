@@ -10,7 +10,8 @@ constexpr auto kind_names = std::to_array<std::string_view>(
     {"late_ranks",   "uneven_decomposition", "moving_load",      "slow_ranks",     "needless_sync",
      "serial_chain", "no_progress",          "small_messages",   "communication",  "file_io",
      "late_threads", "serial_code",          "thread_overhead",  "waiting",        "imbalance",
-     "stuck",        "idle_devices",         "device_transfers", "uneven_devices", "small_kernels"});
+     "stuck",        "idle_devices",         "device_transfers", "uneven_devices", "small_kernels",
+     "slow_polling"});
 
 }  // namespace
 

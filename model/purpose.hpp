@@ -37,6 +37,8 @@ bool is_detail(const Region& region);
 bool is_unnamed(const Region& region);
 /// Whether it is a routine of the C library, or time off the CPU.
 bool is_system_time(const Region& region);
+/// Whether it is the idle time in a run of polls.
+bool is_between_polls(const Region& region);
 /// Whether the thread spins there, and offers its core to the one that it waits for.
 bool is_yield(const Region& region);
 

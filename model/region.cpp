@@ -234,6 +234,7 @@ bool is_estimate(const Region& region) { return region.description.starts_with("
 bool is_detail(const Region& region) { return region.paradigm == "sampling" && region.role == "wrapper"; }
 bool is_unnamed(const Region& region) { return region.paradigm == "sampling" && region.name.starts_with('['); }
 bool is_system_time(const Region& region) { return region.paradigm == "none" && region.file == "SYSTEM"; }
+bool is_between_polls(const Region& region) { return region.paradigm == "sampling" && region.kind == RegionKind::idle; }
 bool is_yield(const Region& region) { return is_system_time(region) && region.name == "sched_yield"; }
 
 Purpose purpose_of(const Region& region) {

@@ -55,9 +55,12 @@ class Collector {
     count(Quantity::messages, {comms_send, comms_recv});
     count(Quantity::exchanges, {comms_cxch});
     count(Quantity::bytes, {bytes_sent, bytes_rcvd, bytes_cout, bytes_put, bytes_get, io_bytes_read, io_bytes_written});
-    for (const Cell& cell : values[index(off_cpu_preempted)]) {
-      if (evidence_.purposes[cell.path].category != Category::startup)
-        add(Quantity::preempted, cell.path, std::llrint(cell.value * run_.context.definitions.ticks_per_second));
+    for (const auto& [quantity, metric] :
+         {std::pair(Quantity::preempted, off_cpu_preempted), std::pair(Quantity::sleeping, off_cpu_sleeping)}) {
+      for (const Cell& cell : values[index(metric)]) {
+        if (evidence_.purposes[cell.path].category != Category::startup)
+          add(quantity, cell.path, std::llrint(cell.value * run_.context.definitions.ticks_per_second));
+      }
     }
   }
 

@@ -22,6 +22,7 @@ enum class Quantity : std::uint8_t {
   team_delays,
   // Of all threads, in the whole run:
   preempted,
+  sleeping,
   // Likewise, of calls of MPI and on files:
   calls,
   messages,

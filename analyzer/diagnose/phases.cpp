@@ -23,7 +23,8 @@ void for_each_world_collective(const Evidence& evidence, const TracedProcess& pr
 
 /// The call path with the most call rows comes equally often in each iteration. Collectives of all ranks cut anyway.
 struct LoopMarker {
-  LoopMarker(const Evidence& evidence, const TracedProcess& process) {
+  /// It takes the `wanted` one, if that is valid.
+  LoopMarker(const Evidence& evidence, const TracedProcess& process, PathId wanted) {
     const Thread& master = process.master();
     const Stretch window = evidence.windows[process.rank];
     std::vector<std::uint32_t> counts(master.paths.size());
@@ -35,7 +36,8 @@ struct LoopMarker {
     // Of equally frequent ones, all ranks should take the same.
     const auto order = [&](LocalPath of) { return std::pair(counts[of], ~master.paths[of].path.index()); };
     for (LocalPath other = 1; other < counts.size(); ++other) {
-      if (master.paths[other].is_mpi && (path == 0 || order(other) > order(path))) path = other;
+      const bool is_eligible = wanted.valid() ? master.paths[other].path == wanted : master.paths[other].is_mpi;
+      if (is_eligible && (path == 0 || order(other) > order(path))) path = other;
     }
     count = path == 0 ? 0 : counts[path];
   }
@@ -67,18 +69,45 @@ struct CommonCuts {
   PathId marker;                 ///< if all have the same
 };
 
+struct Markers {
+  Markers() = default;
+  Markers(const Evidence& evidence, PathId wanted) {
+    for (const TracedProcess& process : evidence.run.trace.processes) {
+      const LoopMarker& marker = by_rank.emplace_back(evidence, process, wanted);
+      common.merge({1, marker.collectives, marker.count, process.master().paths[marker.path].path});
+    }
+    common = evidence.run.context.exchange.all_reduce(common, std::mem_fn(&CommonCuts::merge));
+  }
+
+  std::vector<LoopMarker> by_rank;  ///< of this worker
+  CommonCuts common;
+};
+
+/// Programs leave out empty messages, so the ranks' most frequent calls need not correspond. Then it tries the most
+/// frequent call of messages that all ranks make equally often.
+Markers find_markers(const Evidence& evidence) {
+  Markers markers(evidence, {});
+  // Different calls may agree in number only because one rank sends what another receives.
+  const std::uint64_t to_beat =
+      markers.common.marker.valid() ? markers.common.iterations * 8 : markers.common.iterations / 8;
+  PathId steady;
+  auto most = static_cast<double>(to_beat);
+  for (const auto& [quantity, path, calls] : evidence.of(Quantity::calls)) {
+    const bool is_equal = calls.sum() == calls.largest() * evidence.ranks;
+    if (is_equal && calls.largest() > most && evidence.at(Quantity::messages, path).sum() > 0)
+      std::tie(steady, most) = std::pair(path, calls.largest());
+  }
+  if (!steady.valid()) return markers;
+  Markers others(evidence, steady);
+  return others.common.iterations > to_beat ? others : markers;
+}
+
 }  // namespace
 
 Phases find_phases(const Evidence& evidence, std::size_t most) {
   const Context& context = evidence.run.context;
-  std::vector<LoopMarker> markers;
-  CommonCuts all;
-  for (const TracedProcess& process : evidence.run.trace.processes) {
-    if (most == 1) break;
-    const LoopMarker& marker = markers.emplace_back(evidence, process);
-    all.merge({1, marker.collectives, marker.count, process.master().paths[marker.path].path});
-  }
-  all = context.exchange.all_reduce(all, std::mem_fn(&CommonCuts::merge));
+  const Markers markers = most == 1 ? Markers() : find_markers(evidence);
+  const CommonCuts& all = markers.common;
   // Different markers lie at different places in an iteration, so they only serve if collectives are rare.
   const std::uint64_t meetings = all.meetings;
   const bool are_rare = meetings < 16 && (all.marker.valid() || meetings * 8 < all.iterations);
@@ -97,7 +126,7 @@ Phases find_phases(const Evidence& evidence, std::size_t most) {
   for (const TracedProcess& process : evidence.run.trace.processes) {
     const Stretch window = evidence.windows[process.rank];
     cuts.clear();
-    const auto marker = [&]() -> const LoopMarker& { return markers[process.rank - phases.bounds.first]; };
+    const auto marker = [&]() -> const LoopMarker& { return markers.by_rank[process.rank - phases.bounds.first]; };
     if (meetings > 0) for_each_world_collective(evidence, process, cut_each(marker().collectives / meetings));
     if (iterations > 0) marker().for_each(process.master(), window, cut_each(marker().count / iterations));
     std::inplace_merge(cuts.begin(), cuts.begin() + static_cast<std::ptrdiff_t>(meetings), cuts.end());

@@ -67,6 +67,25 @@ class Proposer {
     add(std::move(files));
   }
 
+  /// A run of polls lasts beyond its wait if the rank is asleep when the message comes.
+  void for_polls() {
+    const Proposal sleeps = gather(FindingKind::slow_polling, 0, Quantity::sleeping,
+                                   [&](PathId path) { return is_between_polls(region_of(path)); });
+    std::vector<bool> is_in_loop(tree_.size());
+    for (const PathId path : sleeps.fault.paths) {
+      if (tree_[path].parent.valid()) is_in_loop[tree_[path].parent] = true;
+    }
+    for (PathId path{0}; path < tree_.size(); ++path) {
+      if (tree_[path].parent.valid() && is_in_loop[tree_[path].parent]) is_in_loop[path] = true;
+    }
+    Proposal polls = gather(FindingKind::slow_polling, threshold::overhead, Quantity::activity,
+                            [&](PathId path) { return is_in_loop[path] && is_poll(region_of(path).kind); });
+    polls.estimate = std::min(polls.estimate, sleeps.estimate);
+    concatenate(polls.fault.paths, sleeps.fault.paths);
+    std::ranges::sort(polls.fault.paths);
+    add(std::move(polls));
+  }
+
   void for_dependencies() {
     const auto any = [](PathId) { return true; };
     Proposal progress = gather(FindingKind::no_progress, threshold::blemish, Quantity::blocking_progress, any);
@@ -238,6 +257,7 @@ void propose_others(const Evidence& evidence, Proposals& proposals) {
   Proposer proposer(evidence, proposals);
   proposer.for_shared_cores();
   proposer.for_mpi_calls();
+  proposer.for_polls();
   proposer.for_dependencies();
   proposer.for_chain();
   proposer.for_barrier();

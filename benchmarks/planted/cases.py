@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterable, Sequence
 
 KINDS = """late_ranks uneven_decomposition moving_load slow_ranks needless_sync serial_chain no_progress small_messages
-    communication file_io late_threads serial_code thread_overhead waiting slow_ranks stuck""".split()
+    communication file_io late_threads serial_code thread_overhead waiting slow_polling stuck""".split()
 
 
 class BenchmarkError(Exception):

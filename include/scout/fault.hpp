@@ -31,6 +31,7 @@ enum class FindingKind : std::uint8_t {
   device_transfers,      ///< copies that no kernel overlaps
   uneven_devices,        ///< some kernels take longer on some devices
   small_kernels,         ///< launching takes about as long as computing
+  slow_polling,          ///< ranks sleep between their polls for longer than they have to wait
 };
 
 constexpr bool is_of_devices(FindingKind kind) {

@@ -89,7 +89,7 @@ class ThreadConverter {
   [[nodiscard]] Gap gap_before(const Polls& polls, Nanoseconds length) const;
   void write_work(double preempted_share);
   /// The polls and the idle time follow each other, and so make one wait.
-  void write_waiting(Nanoseconds preempted);
+  void write_waiting(OffCpu off);
   /// The work comes first, and the wait leads up to the poll that succeeds. Unless the loop does not wait.
   void write_polls(std::optional<Nanoseconds> until = std::nullopt);
 

@@ -24,11 +24,11 @@ void ThreadConverter::write_work(double preempted_share) {
   }
 }
 
-void ThreadConverter::write_waiting(Nanoseconds preempted) {
+void ThreadConverter::write_waiting(OffCpu off) {
   for (Polls& polls : polls_) {
     if (polls.is_last) continue;
     cursor_.move_to(polls.path);
-    cursor_.add(Amount::preempted, std::exchange(preempted, 0));
+    cursor_.add(Amount::preempted, std::exchange(off.preempted, 0));
     const OTF2_TimeStamp entered = cursor_.timestamp();
     cursor_.advance(cursor_.time() + polls.times.inside);
     details_.swap(polls.details);
@@ -41,13 +41,17 @@ void ThreadConverter::write_waiting(Nanoseconds preempted) {
     if (polls.times.idle <= 0) continue;
     const PathId idle = lessons_.gaps.idle(gap_before(polls, 0));
     cursor_.spend(idle, polls.times.idle);
+    const Nanoseconds asleep = std::min<Nanoseconds>(off.blocked, polls.times.idle);
+    cursor_.add(Amount::sleeping, asleep);
+    off.blocked -= asleep;
     cursor_.move_to(paths_.parent(idle));
   }
 }
 
 void ThreadConverter::write_polls(std::optional<Nanoseconds> until) {
   const Nanoseconds end = until.value_or(cursor_.time() + polled_time_);
-  const Nanoseconds preempted = std::min(take_off_cpu(end).preempted, polled_time_);
+  const OffCpu off = take_off_cpu(end);
+  const Nanoseconds preempted = std::min(off.preempted, polled_time_);
   if (is_rehearsal()) {
     lessons_.loops.learn(polls_, std::exchange(poll_overhead_, 0));
     for (const Polls& polls : polls_) lessons_.gaps.learn(gap_before(polls, 0));
@@ -63,7 +67,7 @@ void ThreadConverter::write_polls(std::optional<Nanoseconds> until) {
     }
     const double share = static_cast<double>(preempted) / static_cast<double>(std::max<Nanoseconds>(polled_time_, 1));
     if (working_share == 0) write_work(share);
-    write_waiting(preempted - static_cast<Nanoseconds>(share * static_cast<double>(work)));
+    write_waiting({preempted - static_cast<Nanoseconds>(share * static_cast<double>(work)), off.blocked});
     if (working_share > 0) write_work(share);
   }
   cursor_.advance(end);

@@ -147,6 +147,23 @@ TEST(Gains, KeepDependenciesThatWereNotLate) {
   for (const Found& found : faults_of(trace)) EXPECT_NE(found.function, "late") << found;
 }
 
+TEST(Gains, OfAMovingLoadAreFoundThoughEmptyMessagesAreLeftOut) {
+  TraceBuilder trace(2);
+  Ticks now = 0;
+  for (int step = 0; step < 40; ++step, now += 100) {
+    const std::uint32_t busy = step < 19 ? 0 : 1;
+    trace.rank(busy).compute(now, now + 100).sendrecv(now + 100, now + 100, {.to = 1 - busy}, {.from = 1 - busy});
+    trace.rank(1 - busy).compute(now, now + 20).sendrecv(now + 20, now + 100, {.to = busy}, {.from = busy});
+    for (int part = 0; part < 3; ++part) {
+      trace.rank(busy).send(now + 100, now + 100, {.to = 1 - busy, .tag = 1});
+      trace.rank(1 - busy).receive(now + 100, now + 100, {.from = busy, .tag = 1});
+    }
+    if (step == 0)
+      trace.rank(0).send(100, 100, {.to = 1, .tag = 1}), trace.rank(1).receive(100, 100, {.from = 0, .tag = 1});
+  }
+  EXPECT_THAT(faults_of(trace), ElementsAre(Found{moving_load, "compute", 1600, 1600}));
+}
+
 TEST(Gains, OfProgressEndWithThePosting) {
   TraceBuilder trace(2);
   trace.rank(0).isend(0, 0, 1, {.to = 1}).call("blocking", 0, 50).wait(50, 51, {1}).barrier(51, 101);

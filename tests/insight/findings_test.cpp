@@ -155,6 +155,16 @@ TEST(Findings, TellSerialCodeFromUnevenThreads) {
   EXPECT_DOUBLE_EQ(run.allocation, 180);
 }
 
+TEST(Findings, ShowALateSenderThatAShortHiddenWaitProlongs) {
+  TraceBuilder trace(2);
+  trace.rank(0).call("factorise", 0, 100).isend(100, 100, 1, {.to = 1}).compute(100, 102).wait(102, 103, {1});
+  trace.rank(1).receive(0, 103, {.from = 0});
+  const Assessed run(trace);
+  ASSERT_TRUE(run.result.has("mpi_progress_wait", {{"main/MPI_Recv@1", 2}}));
+  EXPECT_EQ(run.findings.at(0).symptoms.at(0).metric, Metric::mpi_latesender);
+  EXPECT_THAT(run.findings[0].advice, HasSubstr("To avoid it would gain up to 102 s."));
+}
+
 TEST(Findings, CountAllTheWorkOfALateThread) {
   TraceBuilder trace(1);
   const OTF2_CommRef team = trace.definitions.team(0, 2);

@@ -54,6 +54,15 @@ TEST_F(HiddenRecording, CountsSpinningAsWaiting) { expect_wait("spinning", "mpi_
 
 TEST_F(HiddenRecording, CountsSleepBetweenProbesAsWaiting) { expect_wait("sleeping", "mpi_polling_wait"); }
 
+TEST_F(HiddenRecording, FindsASleepThatOutlastsTheWait) {
+  ASSERT_EQ(record(on_ranks(2, "hidden", {"oversleeping"})).status, 0);
+  const nlohmann::json finding = finding_of_kind("slow_polling");
+  EXPECT_THAT(finding["cause"]["call_path"], ElementsAre("main", "oversleeping", "MPI_Test"));
+  EXPECT_GT(finding["gain"]["seconds"], 0.15);
+  EXPECT_GT(sum_on("off_cpu_sleeping", 0, "code between"), 0.25);
+  EXPECT_LT(json()["time"]["computation"], 0.1);
+}
+
 TEST_F(HiddenRecording, KeepsWorkAndSleepInOneRunApart) { expect_wait("both", "mpi_polling_wait"); }
 
 TEST_F(HiddenRecording, CountsNoWorkBetweenPollsAsWaiting) {

@@ -95,6 +95,21 @@ void sleeping(void) {
   if (rank == 0) MPI_Recv(in, 1, MPI_INT, 1, 0, WORLD, IGNORE);
 }
 
+/// The message comes after 0.05 s, and the second test after 0.3 s.
+void oversleeping(void) {
+  MPI_Request request;
+  int done = 0;
+  if (rank == 1) {
+    MPI_Recv(NULL, 0, MPI_INT, 0, 1, WORLD, IGNORE);
+    usleep(50000);
+    MPI_Send(out, 1, MPI_INT, 0, 0, WORLD);
+    return;
+  }
+  MPI_Irecv(in, 1, MPI_INT, 1, 0, WORLD, &request);
+  MPI_Send(NULL, 0, MPI_INT, 1, 1, WORLD);
+  while (MPI_Test(&request, &done, IGNORE) == MPI_SUCCESS && !done) usleep(300000);
+}  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
@@ -106,6 +121,7 @@ int main(int argc, char** argv) {
   OFFER(working);
   OFFER(both);
   OFFER(sleeping);
+  OFFER(oversleeping);
   double last = 0;
   MPI_Reduce(&arrival, &last, 1, MPI_DOUBLE, MPI_MAX, 0, WORLD);
   if (rank == 0) printf("waited %f\n", last - arrival - worked);
