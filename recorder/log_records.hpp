@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "calls.hpp"
 #include "hooks.hpp"
@@ -89,9 +90,17 @@ struct AwaitedRequests {
   std::uint32_t handle_size;
 };
 
-/// The executable or a shared library. The tail is its path.
+/// The executable or a shared library. The tail is its path, and from version 3 on a zero and its `build` in decimal.
 struct Module {
   static constexpr Kind kind = Kind::module;
+
+  /// Tells a file from the one that replaced it. It is 0 without a GNU build id.
+  static std::uint64_t build(std::span<const unsigned char> build_id) {
+    std::uint64_t digest = 0;
+    for (const unsigned char byte : build_id) digest = digest * 257 + byte;
+    return digest;
+  }
+
   Address bias;
   Address begin;
   Address end;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 namespace scout::recorder {
@@ -53,13 +54,15 @@ Frames within_construct(Frames frames) {
 
 }  // namespace
 
-void AddressSpace::define(const record::Module& module, std::string_view path) {
+void AddressSpace::define(const record::Module& module, std::string_view path, std::string_view build) {
   const Address end = module.end;
   auto overlapped = modules_.upper_bound(Address{module.begin});
   while (overlapped != modules_.end() && overlapped->second.extent.begin < end) overlapped = modules_.erase(overlapped);
   const std::string file(path);
   if (executable_.empty()) executable_ = file;  // it comes first
-  modules_.insert_or_assign(end, Module{module, &files_[file]});
+  std::uint64_t digest = 0;
+  std::from_chars(build.data(), build.data() + build.size(), digest);
+  modules_.insert_or_assign(end, Module{module, &files_.of(file, digest)});
   frames_.clear();
   tasks_.clear();
 }

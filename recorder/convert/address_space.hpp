@@ -20,7 +20,7 @@ class AddressSpace {
  public:
   AddressSpace(CallPaths& paths, SymbolFiles& files) : paths_(paths), files_(files) {}
 
-  void define(const record::Module& module, std::string_view path);
+  void define(const record::Module& module, std::string_view path, std::string_view build);
   void define(const record::ScriptFunction& function, std::string_view name, std::string_view file);
 
   /// The file name of the script that started MPI, or else of the executable.

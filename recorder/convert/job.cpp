@@ -108,6 +108,7 @@ class JobConverter {
     for (const auto& [name, value] : summary_.facts.properties()) archive_.set_property(name, value);
     definitions_.complete(begin_);
     archive_.finish(end_);
+    summary_.replaced_files = symbols_.replaced();
     return summary_;
   }
 

@@ -82,6 +82,8 @@ void report(const JobSummary& summary) {
   for (const std::string& call : summary.facts.unknown_calls) {
     fmt::print(stderr, "scout: the trace has the time of {}, but not what it communicated\n", call);
   }
+  for (const std::string& file : summary.replaced_files)
+    fmt::print(stderr, "scout: {} is no longer the file that ran, so its functions have no names\n", printable(file));
 }
 
 /// Nothing is moved into the experiment until all jobs are converted.

@@ -38,7 +38,8 @@ class Surveyor {
  private:
   void read(const RawRecord& raw) {
     switch (raw.kind) {
-      case Kind::module: return addresses_.define(raw.as<record::Module>(), raw.text<record::Module>());
+      case Kind::module:
+        return addresses_.define(raw.as<record::Module>(), raw.text<record::Module>(), raw.text<record::Module>(1));
       case Kind::script_function:
         return addresses_.define(raw.as<record::ScriptFunction>(), raw.text<record::ScriptFunction>(),
                                  raw.text<record::ScriptFunction>(1));

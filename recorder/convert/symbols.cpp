@@ -91,13 +91,21 @@ auto* range_at(Ranges& ranges, Address address) {
   return after != ranges.begin() && address < (--after)->second.end ? &after->second : nullptr;
 }
 
+std::uint64_t build_of(Dwfl_Module* module) {
+  const unsigned char* bits = nullptr;
+  GElf_Addr address = 0;
+  const int size = dwfl_module_build_id(module, &bits, &address);
+  return record::Module::build({bits, static_cast<std::size_t>(std::max(size, 0))});
+}
+
 const Dwfl_Callbacks local_files{dwfl_build_id_find_elf, dwfl_standard_find_debuginfo, nullptr, nullptr};
 
 }  // namespace
 
-Symbols::Symbols(const std::string& path)
+Symbols::Symbols(const std::string& path, std::uint64_t build)
     : path_(path),
       name_(std::filesystem::path(path).filename()),
+      build_(build),
       owner_(owner_of(name_)),
       session_(nullptr, dwfl_end) {}
 
@@ -107,6 +115,8 @@ void Symbols::open() {
   session_.reset(dwfl_begin(&local_files));
   module_ = dwfl_report_elf(session_.get(), name_.c_str(), path_.c_str(), -1, 0, true);
   dwfl_report_end(session_.get(), nullptr, nullptr);
+  is_replaced_ = module_ != nullptr && build_ != 0 && build_of(module_) != build_;
+  if (is_replaced_) module_ = nullptr;
   if (module_ == nullptr) return;
   read_symbol_table();
   read_function_starts();
@@ -223,6 +233,14 @@ const std::map<Address, Symbols::Range>& Symbols::functions_of(Dwarf_Die unit) {
   const auto [known, is_new] = units_.try_emplace(dwarf_dieoffset(&unit));
   if (is_new) dwarf_getfuncs(&unit, add_ranges, &known->second, 0);
   return known->second;
+}
+
+std::vector<std::string> SymbolFiles::replaced() const {
+  std::vector<std::string> paths;
+  for (const auto& [file, symbols] : files_) {
+    if (symbols.is_replaced()) paths.push_back(file.first);
+  }
+  return paths;
 }
 
 }  // namespace scout::recorder

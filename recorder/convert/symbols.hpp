@@ -31,12 +31,15 @@ struct Frame {
 /// Any thread may ask.
 class Symbols {
  public:
-  explicit Symbols(const std::string& path);
+  /// `build` is that of the file that ran, or 0.
+  Symbols(const std::string& path, std::uint64_t build);
 
   /// The function at an address of the file, then those that are inlined into it there. Never empty.
   const std::vector<Frame>& frames_at(Address address);
   /// The line of that address itself; 0 if it is not known.
   std::uint32_t line_at(Address address);
+  /// Whether it was asked, but found another file at its path. Then it knows no names.
+  [[nodiscard]] bool is_replaced() const { return is_replaced_; }
 
  private:
   struct Range {
@@ -60,8 +63,10 @@ class Symbols {
 
   std::string path_;
   std::string name_;
+  std::uint64_t build_;
   Owner owner_;
   std::mutex mutex_;
+  bool is_replaced_ = false;
   bool has_fortran_ = false;
   std::unique_ptr<Dwfl, decltype(&dwfl_end)> session_;
   Dwfl_Module* module_ = nullptr;  ///< null if the file cannot be read
@@ -74,17 +79,19 @@ class Symbols {
   std::unordered_map<Address, std::vector<Frame>> frames_;
 };
 
-/// Those of all files of a job, by path.
+/// Those of all files of a job.
 class SymbolFiles {
  public:
-  Symbols& operator[](const std::string& path) {
+  Symbols& of(const std::string& path, std::uint64_t build) {
     const std::lock_guard lock(mutex_);
-    return files_.try_emplace(path, path).first->second;
+    return files_.try_emplace({path, build}, path, build).first->second;
   }
+
+  [[nodiscard]] std::vector<std::string> replaced() const;
 
  private:
   std::mutex mutex_;
-  std::map<std::string, Symbols> files_;
+  std::map<std::pair<std::string, std::uint64_t>, Symbols> files_;
 };
 
 }  // namespace scout::recorder

@@ -45,6 +45,17 @@ TEST_F(Recording, MissesTheLogOfAThread) {
   EXPECT_THAT(property("INCOMPLETE"), HasSubstr("a log lacks its end"));
 }
 
+TEST_F(Recording, TakesNoNamesFromAProgramThatWasRebuiltMeanwhile) {
+  const fs::path program = folder / "app";
+  copy_file(recorded_programs / "planted", program);
+  const Outcome outcome =
+      record(Words{"sh", "-c", R"(app=$1; shift; "$@" && cp "$0" "$app")", recorded_programs / "hidden", program} +
+             on_ranks(2, program, {"20", "20000"}));
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr(program.string() + " is no longer the file that ran"));
+  EXPECT_THAT(first_finding()["cause"]["call_path"], ElementsAre("main"));
+}
+
 TEST_F(Recording, LeavesHalfOfAQuotaToTheProgram) {
   const Outcome outcome = record(on_ranks(2, "awkward", {"often", "results"}), on_file_system("quota"));
   EXPECT_EQ(outcome.status, 4) << outcome;
