@@ -16,7 +16,7 @@ struct JobSummary {
   Nanoseconds overhead = 0;  ///< of the thread that had most
   Nanoseconds duration = 0;  ///< from the end of MPI_Init
   RunFacts facts;
-  std::vector<std::string> replaced_files;  ///< the executable or libraries, since they ran
+  std::vector<std::string> replaced_files = {};  ///< the executable or libraries, since they ran
 };
 
 /// Writes the trace into an existing folder. There is at least one log. `facts` are the
