@@ -207,7 +207,7 @@ void WaitGraph::add_finalize() {
 // Its meaning
 
 double WaitGraph::waited(Rank rank) const {
-  // MPI_Finalize sleeps while it waits, so that samples seldom see it.
+  // MPI_Finalize sleeps while it waits, and not every trace has a heartbeat there.
   const LastState& state = run_.ranks[rank];
   return (state.kind == State::finalizing ? horizon_ : std::min(state.last_seen, horizon_)) - state.since;
 }

@@ -14,20 +14,17 @@ const pid_t owner_of_turns = getpid();
 
 }  // namespace
 
-DescriptorTurn::DescriptorTurn(Of user) : is_taken_(!has_turn && getpid() == owner_of_turns) {
-  if (!is_taken_) return;
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &blocked_);
+DescriptorTurn::DescriptorTurn(Of user) {
+  if (has_turn || getpid() != owner_of_turns) return;
+  signals_.emplace();
   has_turn = true;
   user == Of::recorder ? pthread_rwlock_rdlock(&turns) : pthread_rwlock_wrlock(&turns);
 }
 
 DescriptorTurn::~DescriptorTurn() {
-  if (!is_taken_) return;
+  if (!signals_) return;
   pthread_rwlock_unlock(&turns);
   has_turn = false;
-  pthread_sigmask(SIG_SETMASK, &blocked_, nullptr);
 }
 
 }  // namespace scout::recorder

@@ -2,8 +2,10 @@
 // keeps none open, and has one for a moment only while no other thread can do that.
 #pragma once
 
-#include <csignal>
 #include <cstdint>
+#include <optional>
+
+#include "basics.hpp"
 
 namespace scout::recorder {
 
@@ -19,8 +21,7 @@ class DescriptorTurn {
   ~DescriptorTurn();
 
  private:
-  bool is_taken_;
-  sigset_t blocked_{};
+  std::optional<SignalsBlocked> signals_;  ///< if this took the turn
 };
 
 }  // namespace scout::recorder

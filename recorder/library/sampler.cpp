@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "basics.hpp"
 #include "modules.hpp"
 
 namespace scout::recorder {
@@ -101,26 +102,14 @@ std::atomic<Sampling*> sampling = nullptr;
 /// Locks that. A signal handler may ask for the lock too, so none runs meanwhile.
 class SamplingLock {
  public:
-  SamplingLock() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &blocked_);
-    shared.mutex.lock();
-  }
-  SamplingLock(const SamplingLock&) = delete;
-  SamplingLock& operator=(const SamplingLock&) = delete;
-  ~SamplingLock() {
-    shared.mutex.unlock();
-    pthread_sigmask(SIG_SETMASK, &blocked_, nullptr);
-  }
-
   /// What the thread had blocked before.
-  [[nodiscard]] const sigset_t& blocked() const { return blocked_; }
+  [[nodiscard]] const sigset_t& blocked() const { return signals_.before(); }
 
   Sampling& shared = *sampling;
 
  private:
-  sigset_t blocked_{};
+  SignalsBlocked signals_;
+  std::lock_guard<std::recursive_mutex> lock_{shared.mutex};
 };
 
 /// A child has none of the timers, and perhaps the memory of its parent.

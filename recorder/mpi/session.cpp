@@ -7,6 +7,7 @@
 #include "agreement.hpp"
 #include "handles.hpp"
 #include "library/basics.hpp"
+#include "library/heartbeat.hpp"
 #include "mpi_name.hpp"
 #include "status_files.hpp"
 
@@ -117,7 +118,10 @@ void initialize(Call& call) {
 void finalize(Call& call) {
   call.enter();
   release_freed_receives(call);
-  call.forward();
+  {
+    const Heartbeat heartbeat(call.header());  // MPI sleeps here while it waits for the others
+    call.forward();
+  }
   call.leave();
   Process::stop_recording();
 }

@@ -140,6 +140,11 @@ TEST_F(Hanging, ARankThatSleeps) {
   EXPECT_THAT(finding("[[1, 1]]", "code after fclose"), HasSubstr("Rank 1 is dead or asleep"));
 }
 
+TEST_F(Hanging, ARankThatSleepsWhileNoSampleSeesTheOther) {
+  stop_after(long_enough + 0.5, 2, "unsampled");
+  EXPECT_THAT(finding("[[1, 1]]", "code after fclose"), HasSubstr("Rank 1 is dead or asleep"));
+}
+
 TEST_F(Hanging, ARankThatKeepsSleeping) {
   stop_after(long_enough + 0.5, 2, "dozing");
   EXPECT_THAT(finding("[[1, 1]]", "usleep"), HasSubstr("Rank 1 is dead or asleep"));

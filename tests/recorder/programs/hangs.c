@@ -96,6 +96,13 @@ void asleep(void) {
   while (rank == 1) pause();
 }
 
+/// Takes the signals that samples could use.
+void unsampled(void) {
+  signal(SIGURG, SIG_IGN);
+  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) signal(number, SIG_IGN);
+  asleep();
+}
+
 void dozing(void) {
   while (rank == 1) usleep(10000);
 }
@@ -144,6 +151,7 @@ int main(int argc, char** argv) {
   OFFER(fence);
   OFFER(endless);
   OFFER(asleep);
+  OFFER(unsampled);
   OFFER(dozing);
   OFFER(healthy);
   OFFER(linger);
