@@ -42,12 +42,13 @@ bool has_reached_children(const siginfo_t& signal) {
   return signal.si_code == SI_KERNEL && (signal.si_signo != SIGHUP || getsid(0) != getpid());
 }
 
-Ending wait_for(pid_t child, const sigset_t& signals, const std::function<bool()>& has_ranks) {
+Ending wait_for(pid_t child, const sigset_t& signals, const Supervision& supervision) {
   constexpr timespec timeout{.tv_sec = 0, .tv_nsec = 200'000'000};  // another thread may get the SIGCHLD
-  LauncherWatch launchers(child, has_ranks);
+  LauncherWatch launchers(child, supervision.has_ranks);
   int status = 0;
   int request = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
+    supervision.meanwhile();
     if (request != 0) launchers.look();
     siginfo_t signal{};
     if (sigtimedwait(&signals, &signal, &timeout) <= 0 || signal.si_signo == SIGCHLD) continue;
@@ -76,7 +77,7 @@ std::filesystem::path recorder_folder() {
 }
 
 Ending run_to_end(const std::vector<std::string>& command, const Environment& variables,
-                  const std::function<bool()>& has_ranks) {
+                  const Supervision& supervision) {
   std::vector<std::string> arguments = command;
   std::vector<std::string> environment = environment_with(variables);
   sigset_t signals;
@@ -94,7 +95,7 @@ Ending run_to_end(const std::vector<std::string>& command, const Environment& va
   const int error = posix_spawnp(&child, command[0].c_str(), nullptr, &attributes, as_pointers(arguments).data(),
                                  as_pointers(environment).data());
   posix_spawnattr_destroy(&attributes);
-  const Ending ending = error == 0 ? wait_for(child, signals, has_ranks) : Ending();
+  const Ending ending = error == 0 ? wait_for(child, signals, supervision) : Ending();
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (error != 0) throw Error(fmt::format("cannot run {}: {}", command[0], std::strerror(error)));
   return ending;

@@ -20,10 +20,14 @@ struct Ending {
   int signal = 0;  ///< that asked the program to end, or else ended it
 };
 
+struct Supervision {
+  std::function<void()> meanwhile = [] {};  ///< is called a few times a second
+  std::function<bool()> has_ranks = [] { return false; };
+};
+
 /// Runs a program with further variables, and passes on the signals that are sent to this one. After one that asks it
 /// to end, a launcher in it that hangs is killed, but not while `has_ranks`.
-Ending run_to_end(
-    const std::vector<std::string>& command, const Environment& variables = {},
-    const std::function<bool()>& has_ranks = [] { return false; });
+Ending run_to_end(const std::vector<std::string>& command, const Environment& variables = {},
+                  const Supervision& supervision = {});
 
 }  // namespace scout::cli

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "cli/commands.hpp"
+#include "cli/job_watch.hpp"
 #include "cli/logs.hpp"
 #include "cli/process.hpp"
 #include "io/text/command_line.hpp"
@@ -122,14 +123,16 @@ ExitStatus run_command(const RunArguments& arguments) {
   const NewExperiment experiment(arguments.output);
   Logs logs(experiment.logs());
   note_command(logs.folder(), arguments.command);
+  JobWatch jobs(logs.folder());
   Ending ending;
   try {
     ending = run_to_end(arguments.command, recording_environment(absolute(logs.folder())),
-                        [&] { return logs.are_being_written(); });
+                        {.meanwhile = [&] { jobs.look(); }, .has_ranks = [&] { return logs.are_being_written(); }});
   } catch (const Error&) {
     experiment.discard(logs);
     throw;
   }
+  jobs.finish();
   std::ofstream(logs.folder() / recording::ending_file) << ending.status << ' ' << ending.signal << '\n';
 
   const auto status_or = [&](ExitStatus own) {

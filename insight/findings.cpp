@@ -223,7 +223,7 @@ Assessment assess(const Dimensions& dimensions, const ReportSums& sums, const Su
   for (Wait& wait : assessment.waits) values.add_ranks(wait);
   for (const Candidate& candidate : candidates) {
     const Finding finding = finding_of(candidate, candidates, run, values);
-    if (is_about_the_end(finding, summary.cut_short)) continue;
+    if (is_about_the_end(finding, run)) continue;
     if (candidate.fault != nullptr) {
       (candidate.fault->is_minor ? assessment.minor_findings : assessment.findings).push_back(finding);
     } else {

@@ -44,6 +44,10 @@ class Explanation {
       : run_(run), dimensions_(dimensions), blockage_(std::move(blockage)) {}
 
   Standstill write() && {
+    if (blockage_.blocked.empty()) {
+      write_sleep();
+      return std::move(result_);
+    }
     if (is_guess()) {
       links_.clear();
       std::vector<Rank>& blocked = blockage_.blocked;
@@ -137,8 +141,8 @@ class Explanation {
     const char* are = is_alone ? "is" : "are";
     const char* have = is_alone ? "has" : "have";
     if (is_silent(rank)) {
-      return fmt::format("{} dead or asleep in {}, and last ran {} before the end", are, place_of(rank),
-                         format_seconds(run_.end - state.last_seen));
+      return fmt::format("{} dead or asleep, and last ran {} before the end, in {}", are,
+                         format_seconds(run_.end - state.last_seen), place_of(rank));
     }
     switch (state.kind) {
       case State::finished: return fmt::format("{} already left {}", have, place_of(rank));
@@ -242,6 +246,13 @@ class Explanation {
                       : "Record the program with `scout run`, which keeps what each call waits for.";
   }
 
+  void write_sleep() {
+    blame(blockage_.absent);
+    result_.title = fmt::format("The run hung: {} stopped outside MPI", name(blockage_.absent));
+    result_.detail = sentence(whereabouts(blockage_.absent));
+    result_.advice = "Find out with a debugger what the program is blocked on: a lock, a file or its input.";
+  }
+
   /// A message from the awaited sender that differs only in its tag, or only in its communicator.
   void write_near_miss() {
     for (const Link& link : links_) {
@@ -319,13 +330,17 @@ std::optional<Finding> stuck_finding(const Accounting& run) {
   return finding;
 }
 
-bool is_about_the_end(const Finding& finding, const CutShort& cut_short) {
+bool is_about_the_end(const Finding& finding, const Accounting& run) {
+  const CutShort& cut_short = run.summary.cut_short;
   double unfinished = 0;
   for (const auto [path, seconds] : cut_short.unfinished) {
     if (path == finding.cause.path || std::ranges::count(finding.paths, path) > 0) unfinished += seconds;
   }
   if (unfinished > 0) return unfinished > finding.seconds / 2;
-  return cut_short.standstill && cut_short.standstill->path == finding.cause.path;
+  const PathId cause = finding.cause.path;
+  if (!cut_short.standstill || !cause.valid()) return false;
+  const PathId place = cut_short.standstill->path;
+  return cause == place || (run.purposes[cause].time == "blocked" && run.dimensions.tree[cause].parent == place);
 }
 
 void name_endless_function(Finding& finding, const Dimensions& dimensions, const Samples& samples) {

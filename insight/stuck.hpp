@@ -15,7 +15,7 @@ CutShort explain_end(stuck::RunEnd run, const Definitions& definitions, const Di
 std::optional<Finding> stuck_finding(const Accounting& run);
 
 /// Whether another finding only tells of calls that never returned, or of the place where the run hung.
-bool is_about_the_end(const Finding& finding, const CutShort& cut_short);
+bool is_about_the_end(const Finding& finding, const Accounting& run);
 
 /// If that finding blames a rank that went on computing, names the function that it never left.
 void name_endless_function(Finding& finding, const Dimensions& dimensions, const Samples& samples);

@@ -26,6 +26,17 @@ bool is_receiving(const Operation& operation) {
   return operation.kind == Kind::receive || operation.kind == Kind::probe;
 }
 
+/// When the last rank was seen to run, if none is outside MPI. Otherwise one may only have outlived the others.
+std::optional<double> last_seen_in_mpi(const RunEnd& run) {
+  double seen = run.begin;
+  for (const LastState& state : run.ranks) {
+    if (state.kind >= State::finalizing) continue;
+    if (state.kind != State::in_call) return std::nullopt;
+    seen = std::max(seen, state.last_seen);
+  }
+  return seen;
+}
+
 /// The first channel with a message that fits.
 auto find_message(std::map<Channel, Backlog>& backlogs, Rank rank, const Operation& receive) {
   const auto [kind, is_awaited, comm, peer, tag, started_by] = receive;
@@ -55,6 +66,8 @@ WaitGraph::WaitGraph(RunEnd& run, const Definitions& definitions, const Dimensio
     nodes_[rank] = {.needs_all = !state.awaits_any, .is_certain = state.is_certain};
     receives.push_back(unmet_receives(rank));
   }
+  // A short one may only be the time that a large process takes to die.
+  if (const double silence = horizon_ - last_seen_in_mpi(run).value_or(horizon_); silence >= long_) silence_ = silence;
   add_collectives();
   for (Rank rank{0}; rank < ranks_; ++rank) {
     add_messages(rank, std::move(receives[rank]));
@@ -207,9 +220,9 @@ void WaitGraph::add_finalize() {
 // Its meaning
 
 double WaitGraph::waited(Rank rank) const {
-  // MPI_Finalize sleeps while it waits, and not every trace has a heartbeat there.
+  // MPI_Finalize sleeps while it waits, so that samples seldom see it.
   const LastState& state = run_.ranks[rank];
-  return (state.kind == State::finalizing ? horizon_ : std::min(state.last_seen, horizon_)) - state.since;
+  return (state.kind == State::finalizing ? horizon_ : std::min(state.last_seen + silence_, horizon_)) - state.since;
 }
 
 double WaitGraph::long_for(Rank rank) const {
@@ -262,7 +275,8 @@ std::optional<Blockage> WaitGraph::find_blockage() const {
   for (const Evidence evidence : {Evidence::proof, Evidence::long_wait, Evidence::long_wait_in_finalize}) {
     if (std::optional<Blockage> blockage = find_blockage(evidence)) return blockage;
   }
-  return find_endless_calls();
+  if (std::optional<Blockage> blockage = find_endless_calls()) return blockage;
+  return find_sleepers();
 }
 
 std::optional<Blockage> WaitGraph::find_blockage(Evidence evidence) const {
@@ -365,6 +379,18 @@ std::optional<Blockage> WaitGraph::find_endless_calls() const {
     is_endless |= run_.is_timed ? waited(rank) >= long_for(rank) : call_of(rank) != call_of(blockage.blocked.front());
   }
   return is_endless ? std::optional(blockage) : std::nullopt;
+}
+
+/// Nobody waits in MPI, since no rank runs at all.
+std::optional<Blockage> WaitGraph::find_sleepers() const {
+  Blockage blockage;
+  for (Rank rank{0}; rank < ranks_; ++rank) {
+    const LastState& state = run_.ranks[rank];
+    if (state.kind == State::finished) continue;
+    if (state.kind != State::computing || horizon_ - state.last_seen < long_) return std::nullopt;
+    blockage.absent.push_back(rank);
+  }
+  return blockage.absent.empty() ? std::nullopt : std::optional(blockage);
 }
 
 }  // namespace scout::stuck

@@ -17,7 +17,8 @@ struct Link {
   bool was_passed = false;    ///< whether the awaited rank has made as many collective calls, and gone on
 };
 
-/// It has a cycle, or absent ranks, or else only calls of which the trace does not tell why they last.
+/// It has a cycle, or absent ranks, or else only calls of which the trace does not tell why they last. If all ranks are
+/// absent, none is blocked.
 struct Blockage {
   std::vector<Link> links;    ///< the cycle; or one that ends at the first of `absent`
   std::vector<Rank> absent;   ///< that never came
@@ -75,6 +76,7 @@ class WaitGraph {
   [[nodiscard]] std::vector<Link> find_cycle(Rank start, const std::vector<bool>& is_blocked) const;
   void add_company(Blockage& blockage) const;
   [[nodiscard]] std::optional<Blockage> find_endless_calls() const;
+  [[nodiscard]] std::optional<Blockage> find_sleepers() const;
 
   RunEnd& run_;
   const Definitions& definitions_;
@@ -83,6 +85,7 @@ class WaitGraph {
   std::vector<Node> nodes_;
   std::map<std::uint32_t, std::uint32_t> any_member_hubs_;  ///< by communicator
   double horizon_ = 0;                                      ///< until when waiting counts
+  double silence_ = 0;                                      ///< for how long before that all ranks slept in MPI
   double long_ = 0;                                         ///< a wait that lateness does not explain
 };
 

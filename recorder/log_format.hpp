@@ -13,6 +13,8 @@ namespace scout::recorder {
 using Nanoseconds = std::int64_t;
 
 inline constexpr Nanoseconds sampling_period = 4'000'000;
+/// Samples see a thread that runs at least that often.
+inline constexpr Nanoseconds longest_unseen = 250'000'000;
 
 struct LogHeader {
   static constexpr std::uint64_t first_version = 0x01'67'6f'6c'74'75'6f'63;   ///< has no ProcessEnd

@@ -48,6 +48,8 @@ inline constexpr const char* command_file = "command";
 inline constexpr const char* mpi_file = "mpi";
 /// Holds the command's exit status, and the number of the signal that ended it or 0.
 inline constexpr const char* ending_file = "ending";
+/// In a job's folder. Each line is a time at which its first process still lived, by the clock of that process.
+inline constexpr const char* alive_file = "alive";
 /// Starts the name of a file for each program that has Score-P in it, which holds its command line.
 inline constexpr const char* score_p_file = "score-p";
 /// Score-P's experiment. It appends a date to the name of an earlier job's.
@@ -67,7 +69,8 @@ constexpr bool is_status_file(std::string_view name) {
   const std::string_view stem = name.substr(0, name.find('.'));
   if (stem != name && !is_number(name.substr(name.size() - 1))) return false;
   return stem == ranks_file || stem == unanswered_file || stem == other_mpi_file || stem == failure_file ||
-         stem == quota_file || stem == ending_file || stem == score_p_file || stem == command_file || stem == mpi_file;
+         stem == quota_file || stem == ending_file || stem == score_p_file || stem == command_file ||
+         stem == mpi_file || stem == alive_file;
 }
 
 }  // namespace scout::recording

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <fstream>
 #include <optional>
 
 #include "in_parallel.hpp"
@@ -154,10 +155,22 @@ class JobConverter {
            log.sampled_time > std::max(longest_sampled / 20, 2 * sampling_period);
   }
 
+  /// A job may have slept for long after its last record. `scout run` has seen until when its first process lived.
+  void add_last_sleep(const Process& first) {
+    const auto has_finalized = [](const Thread& thread) { return !thread.survey->milestones_by_log.empty(); };
+    if (ending_.error != 0 || std::ranges::any_of(first.threads, has_finalized)) return;
+    if (summary_.facts.has_failed()) return;  // it may have lived on only to dump its core
+    std::ifstream notes(first.logs.front().path.parent_path() / recording::alive_file);
+    Nanoseconds alive = 0;
+    for (Nanoseconds noted = 0; notes >> noted;) alive = std::max(alive, noted);
+    if (alive > end_ + longest_unseen) end_ = alive;
+  }
+
   void define(Process& process) {
     const LogHeader& first = process.logs.front().header;
     add_lost_ranks(first.thread == 0 ? first.rank : first.rank + 1);
     next_rank_ = first.rank + 1;
+    if (first.rank == 0) add_last_sleep(process);
     Nanoseconds longest_sampled = 0;
     for (Thread& thread : process.threads) longest_sampled = std::max(longest_sampled, thread.survey->sampled_time);
 

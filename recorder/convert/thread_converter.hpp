@@ -110,7 +110,8 @@ class ThreadConverter {
   /// A log that went on as long as its process ends with the run.
   [[nodiscard]] Nanoseconds end_of_log() const;
   void end_log();
-  void write_last_state();
+  /// Returns the function in which it was last seen, if that was outside all calls.
+  PathId write_last_state();
 
   ProcessContext& process_;
   Survey& survey_;

@@ -32,20 +32,25 @@ void ThreadConverter::end_log() {
   if (summary_.has_finalized && scopes_.size() == 1) return stop_thread(cursor_.time());
   const bool is_active = is_running_ || scopes_.size() > 1;
   const bool lasts = scopes_.size() > 1 || (header.thread == 0 && header.error == 0);
+  const Nanoseconds end = lasts ? end_of_log() : header.last_seen;
+  const Nanoseconds unseen = end - std::max(header.last_seen, cursor_.time());
+  const Nanoseconds asleep = is_active && !scopes_.back().is_call() && unseen > longest_unseen ? unseen : 0;
   // A call that has logged what it did was about to return.
   if (is_active && survey_.calls_mpi && header.error == 0 && !process_.has_ended && details_.empty()) {
-    write_last_state();
-    if (lasts) cursor_.advance(end_of_log());
+    const PathId function = write_last_state();
+    if (asleep > 0) spend_off_cpu(paths_.child(function, blocked_), Amount::blocked, asleep);
+    cursor_.advance(end);
     return stop_thread(cursor_.time());
   }
-  stop_thread(lasts ? end_of_log() : header.last_seen);
+  if (asleep > 0) off_cpu_.push_back({end, 0, asleep});
+  stop_thread(end);
 }
 
-void ThreadConverter::write_last_state() {
+PathId ThreadConverter::write_last_state() {
   const Nanoseconds seen = survey_.log.header.last_seen;
+  PathId function;
   if (!scopes_.back().is_call()) {
-    const PathId function =
-        lessons_.gaps.last_function({scopes_.back().construct, scopes_.back().last, {}, 0, samples_});
+    function = lessons_.gaps.last_function({scopes_.back().construct, scopes_.back().last, {}, 0, samples_});
     pass_gap({}, seen);
     cursor_.move_to(function);
   }
@@ -53,6 +58,7 @@ void ThreadConverter::write_last_state() {
   if (is_rehearsal() && !is_in_mpi() && 2 * sleeps_.length > seen - sleeps_.since) lessons_.last_sleeps = sleeps_.first;
   if (!is_rehearsal() && !lessons_.last_sleeps)
     process_.last_states.write(*cursor_.events(), survey_.log.header.thread, cursor_.timestamp());
+  return function;
 }
 
 }  // namespace scout::recorder

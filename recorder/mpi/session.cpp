@@ -7,7 +7,6 @@
 #include "agreement.hpp"
 #include "handles.hpp"
 #include "library/basics.hpp"
-#include "library/heartbeat.hpp"
 #include "mpi_name.hpp"
 #include "status_files.hpp"
 
@@ -118,10 +117,7 @@ void initialize(Call& call) {
 void finalize(Call& call) {
   call.enter();
   release_freed_receives(call);
-  {
-    const Heartbeat heartbeat(call.header());  // MPI sleeps here while it waits for the others
-    call.forward();
-  }
+  call.forward();
   call.leave();
   Process::stop_recording();
 }

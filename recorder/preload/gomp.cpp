@@ -78,11 +78,12 @@ struct alignas(64) Region {
 /// A worker must read the region before it can start. That takes no time if it has read the same one before, so the
 /// master keeps those that it has forked lately. Only the team changes, in a cache line of its own. This is not for a
 /// region within another, since some worker may have yet to read that.
-Region& kept(Region region) {
+Region& kept(const Region& forked) {
   static thread_local struct {
     std::array<Region, 16> regions;
     Team team;
   } own;
+  Region region = forked;
   own.team = *std::exchange(region.team, &own.team);
   const Word hash = (reinterpret_cast<Word>(region.body) ^ reinterpret_cast<Word>(region.data)) / 16;
   Region& known = own.regions[hash % own.regions.size()];

@@ -121,11 +121,14 @@ class Recording : public testing::Test {
     EXPECT_FALSE(exists(experiment));
   }
 
+  [[nodiscard]] static pid_t child_of(const Job& job) {
+    const std::string pid = std::to_string(job.pid());
+    return std::stoi(read_text(fs::path("/proc") / pid / "task" / pid / "children"));
+  }
   /// Returns the id of the launcher, once rank 0 waits for a rank that never sends.
   [[nodiscard]] pid_t wait_until_hanging(const Job& job) const {
     for (int i = 0; i < 6000 && !exists(folder / "hanging"); ++i) usleep(10'000);
-    const std::string pid = std::to_string(job.pid());
-    return std::stoi(read_text(fs::path("/proc") / pid / "task" / pid / "children"));
+    return child_of(job);
   }
 
   TemporaryDirectory folder;

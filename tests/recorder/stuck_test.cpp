@@ -19,12 +19,19 @@ class Hanging : public Recording {
   static constexpr double long_enough = 1.6;
   const Words spinning{"OMPI_MCA_mpi_yield_when_idle=0"};
 
-  void stop_after(double seconds, int ranks, const std::string& way) const {
-    Job job(scout_run(on_ranks(ranks, "hangs", {way})), launch(spinning));
+  void let_hang(double seconds, int ranks) const {
     for (int rank = 0, tries = 0; rank < ranks && tries < 6000; ++tries) {
       exists(folder / ("ready." + std::to_string(rank))) ? ++rank : usleep(10'000);
     }
     for (int tenth = 0; tenth < 10 * seconds; ++tenth) usleep(100'000);
+  }
+
+  void stop_after(double seconds, int ranks, const std::string& way) const {
+    stop_after(seconds, ranks, on_ranks(ranks, "hangs", {way}));
+  }
+  void stop_after(double seconds, int ranks, const Words& command) const {
+    Job job(scout_run(command), launch(spinning));
+    let_hang(seconds, ranks);
     kill(job.pid(), SIGTERM);
     job.wait();
     EXPECT_EQ(run({"otf2-print", "--silent", "-Werror", experiment / "traces.otf2"}).status, 0);
@@ -141,13 +148,41 @@ TEST_F(Hanging, ARankThatSleeps) {
 }
 
 TEST_F(Hanging, ARankThatSleepsWhileNoSampleSeesTheOther) {
-  stop_after(long_enough + 0.5, 2, "unsampled");
+  stop_after(long_enough + 0.5, 2, on_ranks(2, "hangs", {"asleep", "unsampled"}));
   EXPECT_THAT(finding("[[1, 1]]", "code after fclose"), HasSubstr("Rank 1 is dead or asleep"));
 }
 
 TEST_F(Hanging, ARankThatKeepsSleeping) {
   stop_after(long_enough + 0.5, 2, "dozing");
   EXPECT_THAT(finding("[[1, 1]]", "usleep"), HasSubstr("Rank 1 is dead or asleep"));
+}
+
+TEST_F(Hanging, TwoReceivesThatNoSampleSees) {
+  stop_after(long_enough + 0.5, 2, on_ranks(2, "hangs", {"receives", "unsampled"}));
+  EXPECT_THAT(finding("[[0, 1]]", "MPI_Recv"), HasSubstr("Deadlock: ranks 0-1 wait for each other"));
+}
+
+TEST_F(Hanging, AllRanksAsleep) {
+  stop_after(long_enough + 0.5, 2, "all_asleep");
+  EXPECT_THAT(finding("[[0, 1]]", "code after fclose"),
+              HasSubstr("The run hung: ranks 0-1 stopped outside MPI\nRanks 0-1 are dead or asleep"));
+  EXPECT_GT(sum("off_cpu_blocked", "code after fclose/[blocked]"), 2);
+}
+
+TEST_F(Hanging, AProgramWithoutMpiAlsoIfScoutIsKilledFirst) {
+  Job job(scout_run({recorded_programs / "hangs", "without_mpi"}), launch());
+  let_hang(long_enough + 0.5, 1);
+  const pid_t program = child_of(job);
+  kill(job.pid(), SIGKILL);
+  kill(program, SIGKILL);
+  job.wait();
+  run_scout({experiment});
+  EXPECT_GT(sum("off_cpu_blocked", "[blocked]"), 1);
+}
+
+TEST_F(Hanging, NotAJobThatDiedLongBeforeItsScriptEnded) {
+  EXPECT_EQ(record(Words{"bash", "-c", R"("$@"; sleep 2)", "bash"} + on_ranks(1, "hangs", {"all_killed"})).status, 4);
+  expect_not_stuck();
 }
 
 TEST_F(Hanging, NotAHealthyRunThatIsInterrupted) {
@@ -158,6 +193,11 @@ TEST_F(Hanging, NotAHealthyRunThatIsInterrupted) {
 TEST_F(Hanging, NotARunThatCrashed) {
   // The other rank waits until the launcher ends it.
   EXPECT_NE(record(on_ranks(2, "hangs", {"crash"}), {"OMPI_MCA_odls_base_sigkill_timeout=1"}).status, 0);
+  expect_not_stuck();
+}
+
+TEST_F(Hanging, NotARunThatIsSlowToCrash) {
+  EXPECT_NE(record(on_ranks(1, "hangs", {"slow_crash"})).status, 0);
   expect_not_stuck();
 }
 

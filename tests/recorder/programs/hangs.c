@@ -1,7 +1,8 @@
 // Ways to hang, and some to only seem so. Each rank creates the file `ready.RANK` before it takes its way.
 //
-// Usage: hangs WAY
+// Usage: hangs WAY [unsampled]
 #include <mpi.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -96,12 +97,11 @@ void asleep(void) {
   while (rank == 1) pause();
 }
 
-/// Takes the signals that samples could use.
-void unsampled(void) {
-  signal(SIGURG, SIG_IGN);
-  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) signal(number, SIG_IGN);
-  asleep();
+void all_asleep(void) {
+  for (;;) pause();
 }
+
+void all_killed(void) { raise(SIGKILL); }
 
 void dozing(void) {
   while (rank == 1) usleep(10000);
@@ -126,20 +126,45 @@ void crash(void) {
   MPI_Barrier(WORLD);
 }
 
+/// Unseen for as long as a large core takes to dump.
+void slow_crash(void) {
+  signal(SIGSEGV, SIG_DFL);  // the handler of MPI would be seen to run
+  poll(NULL, 0, 5000);
+  raise(SIGSEGV);
+}
+
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
+/// Without samples, a rank that spins in MPI is seen no more than one that sleeps there.
+static void take_the_signals_of_samples(void) {
+  signal(SIGURG, SIG_IGN);
+  for (int number = SIGRTMIN; number <= SIGRTMAX; ++number) signal(number, SIG_IGN);
+}
+
+static void get_ready(void) {
+  char name[32];
+  snprintf(name, sizeof name, "ready.%d", rank);  // NOLINT(clang-analyzer-security.insecureAPI.*)
+  fclose(fopen(name, "w"));
+}
+
+void without_mpi(void) {
+  COMPUTE(0.25, 0.5)
+  get_ready();
+  all_asleep();
+}
+
 int main(int argc, char** argv) {
+#define OFFER(way) \
+  if (strcmp(argv[1], #way) == 0) way()
+  OFFER(without_mpi);
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &ranks);
   next = (rank + 1) % ranks;
   previous = (rank + ranks - 1) % ranks;
   set_up(argv[1]);
-  char name[32];
-  snprintf(name, sizeof name, "ready.%d", rank);  // NOLINT(clang-analyzer-security.insecureAPI.*)
-  fclose(fopen(name, "w"));
-#define OFFER(way) \
-  if (strcmp(argv[1], #way) == 0) way()
+  if (argc > 2) take_the_signals_of_samples();
+  get_ready();
   OFFER(receives);
   OFFER(sends);
   OFFER(wrong_tag);
@@ -151,11 +176,13 @@ int main(int argc, char** argv) {
   OFFER(fence);
   OFFER(endless);
   OFFER(asleep);
-  OFFER(unsampled);
+  OFFER(all_asleep);
+  OFFER(all_killed);
   OFFER(dozing);
   OFFER(healthy);
   OFFER(linger);
   OFFER(crash);
+  OFFER(slow_crash);
   MPI_Finalize();
   return 0;
 }
