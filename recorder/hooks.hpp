@@ -21,8 +21,9 @@ struct RoutineCall {
   Routine routine;
   int descriptor;  ///< of a routine that opens a file, only after the call
   Address caller;
-  std::int64_t bytes = 0;  ///< only after the call; negative if it failed
-  std::int64_t enter = 0;  ///< the recorder's own
+  std::int64_t bytes = 0;   ///< only after the call; negative if it failed
+  std::int64_t enter = 0;   ///< the recorder's own
+  bool is_polling = false;  ///< the same: it is a sleep between polls
 };
 
 class Hooks {

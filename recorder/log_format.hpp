@@ -87,6 +87,7 @@ enum class Kind : std::uint8_t {
   task_end,
   lock_acquired,
   lock_released,
+  split_last_poll,
 };
 
 /// The kind, and above it the record's length in tags.

@@ -155,10 +155,16 @@ struct SplitPolls {
   Nanoseconds inside;
 };
 
-/// The next call is a poll too, and ends the run.
+/// The next call is a poll too, and ends the run. Only older logs have it.
 struct LastPoll {
   static constexpr Kind kind = Kind::last_poll;
   std::uint32_t follows_idle_time;
+};
+
+/// The same, with the idle part of the time since the end of the previous call.
+struct SplitLastPoll {
+  static constexpr Kind kind = Kind::split_last_poll;
+  Nanoseconds idle;
 };
 
 /// MPI_Pcontrol, which lies between two calls.

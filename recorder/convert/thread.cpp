@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <limits>
+
 #include "thread_converter.hpp"
 
 namespace scout::recorder {
@@ -29,7 +31,10 @@ void ThreadConverter::read(const RawRecord& raw) {
       return leave_call(cursor_.time() + polls.inside);
     }
     case Kind::split_polls: return add_polls(raw.as<record::SplitPolls>(), false);
-    case Kind::last_poll: last_poll_ = raw.as<record::LastPoll>(); return;
+    case Kind::last_poll:
+      last_poll_ = {raw.as<record::LastPoll>().follows_idle_time != 0 ? std::numeric_limits<Nanoseconds>::max() : 0};
+      return;
+    case Kind::split_last_poll: last_poll_ = raw.as<record::SplitLastPoll>(); return;
     case Kind::measurement_switch: return cursor_.add_switch(raw.as<record::Switch>());
     case Kind::routine_call: return call_routine(raw.as<record::Routine>());
     case Kind::folded_calls: return folds_.push_back(raw.as<record::FoldedCalls>());
@@ -125,7 +130,7 @@ void ThreadConverter::enter_call(record::Enter call) {
   const auto last_poll = std::exchange(last_poll_, std::nullopt);
   if (last_poll) {
     const Nanoseconds gap = std::max<Nanoseconds>(0, call.time - cursor_.time() - polled_time_);
-    const Nanoseconds idle = last_poll->follows_idle_time != 0 ? gap : 0;
+    const Nanoseconds idle = std::min(gap, Nanoseconds{last_poll->idle});
     add_polls({call.site, gap - idle, idle, 0}, true);
     write_polls(call.time);
   } else {

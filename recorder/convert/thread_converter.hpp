@@ -87,7 +87,8 @@ class ThreadConverter {
   // Polls (thread_polls.cpp)
   void add_polls(const record::SplitPolls& times, bool is_last);
   [[nodiscard]] Gap gap_before(const Polls& polls, Nanoseconds length) const;
-  void write_work(double preempted_share);
+  /// The time off the CPU is spread evenly over the work.
+  void write_work(OffCpu off, Nanoseconds work);
   /// The polls and the idle time follow each other, and so make one wait.
   void write_waiting(OffCpu off);
   /// The work comes first, and the wait leads up to the poll that succeeds. Unless the loop does not wait.
@@ -146,7 +147,7 @@ class ThreadConverter {
   std::vector<Polls> polls_;
   Nanoseconds polled_time_ = 0;
   std::uint32_t poll_overhead_ = 0;
-  std::optional<record::LastPoll> last_poll_;
+  std::optional<record::SplitLastPoll> last_poll_;
 };
 
 }  // namespace scout::recorder

@@ -2,6 +2,14 @@
 #include "thread_converter.hpp"
 
 namespace scout::recorder {
+namespace {
+
+Nanoseconds share_of(Nanoseconds time, Nanoseconds part, Nanoseconds whole) {
+  const double share = static_cast<double>(part) / static_cast<double>(std::max<Nanoseconds>(whole, 1));
+  return static_cast<Nanoseconds>(share * static_cast<double>(time));
+}
+
+}  // namespace
 
 void ThreadConverter::add_polls(const record::SplitPolls& times, bool is_last) {
   const PathId previous = polls_.empty() ? scopes_.back().last : polls_.back().path;
@@ -15,16 +23,23 @@ Gap ThreadConverter::gap_before(const Polls& polls, Nanoseconds length) const {
   return {scopes_.back().construct, polls.previous, polls.path, length, polls.samples, true};
 }
 
-void ThreadConverter::write_work(double preempted_share) {
+void ThreadConverter::write_work(OffCpu off, Nanoseconds work) {
   for (const Polls& polls : polls_) {
-    const auto preempted = static_cast<Nanoseconds>(preempted_share * static_cast<double>(polls.times.work));
     if (polls.times.work <= 0) continue;
-    const PathId holder = lessons_.gaps.fill(gap_before(polls, polls.times.work - preempted), cursor_);
+    const Nanoseconds blocked = share_of(off.blocked, polls.times.work, work);
+    const Nanoseconds preempted = share_of(off.preempted, polls.times.work, work);
+    const PathId holder = lessons_.gaps.fill(gap_before(polls, polls.times.work - blocked - preempted), cursor_);
+    if (blocked > 0) spend_off_cpu(paths_.child(holder, blocked_), Amount::blocked, blocked);
     if (preempted > 0) spend_off_cpu(paths_.child(holder, preempted_), Amount::preempted, preempted);
   }
 }
 
 void ThreadConverter::write_waiting(OffCpu off) {
+  // A wait begins with a poll. If the only one that failed lies before the work, it is repeated, and takes no time.
+  if (const Polls& first = polls_.front(); first.is_last && first.times.work > 0 && first.times.idle > 0) {
+    cursor_.move_to(first.previous);
+    cursor_.move_to(paths_.parent(first.previous));
+  }
   for (Polls& polls : polls_) {
     if (polls.is_last) continue;
     cursor_.move_to(polls.path);
@@ -65,10 +80,12 @@ void ThreadConverter::write_polls(std::optional<Nanoseconds> until) {
         polls.times = {site, own + std::max(found, idle), 0, idle + inside - std::max(found, idle)};
       work += polls.times.work;
     }
-    const double share = static_cast<double>(preempted) / static_cast<double>(std::max<Nanoseconds>(polled_time_, 1));
-    if (working_share == 0) write_work(share);
-    write_waiting({preempted - static_cast<Nanoseconds>(share * static_cast<double>(work)), off.blocked});
-    if (working_share > 0) write_work(share);
+    // Any part may be preempted. The work was blocked only for what does not fit into the waiting.
+    OffCpu in_work{share_of(preempted, work, polled_time_)};
+    in_work.blocked = std::clamp<Nanoseconds>(off.blocked - (polled_time_ - work), 0, work - in_work.preempted);
+    if (working_share == 0) write_work(in_work, work);
+    write_waiting({preempted - in_work.preempted, off.blocked - in_work.blocked});
+    if (working_share > 0) write_work(in_work, work);
   }
   cursor_.advance(end);
   scopes_.back().last = polls_.back().path;

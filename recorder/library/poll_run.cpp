@@ -11,14 +11,17 @@ constexpr Nanoseconds quick_cycle = 2'000;
 
 }  // namespace
 
-bool PollGaps::is_idle(Nanoseconds begin, Nanoseconds end) {
+Nanoseconds PollGaps::idle_time(Nanoseconds begin, Nanoseconds end) {
   constexpr Nanoseconds cost_of_sleep = 100'000;  // at most, in CPU time
-  const Nanoseconds gap = end - begin;
-  if (gap <= shortest_sleep) return gap <= longest_without_work;
+  const Nanoseconds gap = std::max<Nanoseconds>(0, end - begin);
+  const Nanoseconds slept = std::min(slept_, gap);
+  if (gap <= shortest_sleep) return gap <= longest_without_work ? gap : slept;
   const Nanoseconds cpu_at_begin = cpu_ + (begin - read_at_);
   read_cpu_clock(end);
+  // A virtual machine may charge a sleep with far more CPU time than its usual cost.
+  const Nanoseconds work = std::min(cpu_ - cpu_at_begin, gap - slept);
   // A share of the gap alone would take work for sleep whenever the thread loses its core.
-  return cpu_ - cpu_at_begin <= std::min(gap / 2, cost_of_sleep + gap / 1000);
+  return work <= std::min(gap / 2, cost_of_sleep + gap / 1000) ? gap : slept;
 }
 
 void PollRun::open(Nanoseconds time) {
@@ -43,10 +46,9 @@ void PollRun::add_skipped(Nanoseconds time) {
   last_leave_ += polling;
 }
 
-void PollRun::add(std::uint32_t site, Nanoseconds enter, Nanoseconds leave, bool follows_idle_time, bool may_skip) {
+void PollRun::add(std::uint32_t site, Nanoseconds enter, Nanoseconds leave, Nanoseconds idle, bool may_skip) {
   constexpr Nanoseconds longest_skip = 20'000;
   const Nanoseconds before = std::max<Nanoseconds>(0, enter - last_leave_);
-  const Nanoseconds idle = follows_idle_time ? before : 0;
   const Nanoseconds cycle = std::max<Nanoseconds>(0, leave - last_leave_);
   add({site, before - idle, idle, std::max<Nanoseconds>(0, cycle - before)});
   last_leave_ += std::max(cycle, before);

@@ -9,16 +9,18 @@
 
 namespace scout::recorder {
 
-/// Tells whether a thread worked between two polls. Reading the CPU clock is a system call, so it is done at most once
-/// in the time of the shortest sleep.
+/// Tells how long a thread was idle between two polls. Reading the CPU clock is a system call, so it is done at most
+/// once in the time of the shortest sleep.
 class PollGaps {
  public:
   /// At the end of a poll that found nothing.
   void begin(Nanoseconds time) {
+    slept_ = 0;
     if (time - read_at_ > shortest_sleep) read_cpu_clock(time);
   }
-  /// Whether the gap that began last was too short for work, or the thread slept in it.
-  bool is_idle(Nanoseconds begin, Nanoseconds end);
+  void add_sleep(Nanoseconds length) { slept_ += length; }
+  /// All of the gap that began last if it had no work to speak of, and otherwise its sleep.
+  Nanoseconds idle_time(Nanoseconds begin, Nanoseconds end);
 
  private:
   static constexpr Nanoseconds shortest_sleep = 50'000;  ///< Linux's default timer slack
@@ -30,6 +32,7 @@ class PollGaps {
 
   Nanoseconds read_at_ = 0;
   Nanoseconds cpu_ = 0;
+  Nanoseconds slept_ = 0;
 };
 
 /// A program may poll after every few nanoseconds of work, and then even a reading of the clock is too dear. So of
@@ -54,10 +57,12 @@ class PollRun {
   /// At the next call that is timed, of any kind.
   void add_skipped(Nanoseconds time);
 
-  /// For the gap before a poll that was timed.
-  bool follows_idle_time(Nanoseconds enter) { return gaps_.is_idle(last_leave_, enter); }
+  /// Of `usleep` and its like, which are no calls of their own in a run.
+  void add_sleep(Nanoseconds length) { gaps_.add_sleep(length); }
+  /// In the gap before a poll that was timed.
+  Nanoseconds idle_time(Nanoseconds enter) { return gaps_.idle_time(last_leave_, enter); }
   [[nodiscard]] bool has_record(std::uint32_t site) { return find(site) != nullptr; }
-  void add(std::uint32_t site, Nanoseconds enter, Nanoseconds leave, bool follows_idle_time, bool may_skip);
+  void add(std::uint32_t site, Nanoseconds enter, Nanoseconds leave, Nanoseconds idle, bool may_skip);
 
   std::optional<record::Need> probed;  ///< as last logged
 

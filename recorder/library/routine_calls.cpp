@@ -52,7 +52,11 @@ void RoutineCalls::end_folds() {
 
 bool RoutineCalls::before(RoutineCall& call) {
   const Action action = action_of(call.routine);
-  if (action == Action::sleeps && thread_.polls.is_open()) return false;  // it is a part of the polling
+  call.is_polling = action == Action::sleeps && thread_.polls.is_open();
+  if (call.is_polling) {
+    call.enter = now();
+    return true;
+  }
   thread_.set_state(Thread::State::recorder);
   if (action == Action::opens || action == Action::closes) end_folds();
   if (action == Action::opens) named_ = {};
@@ -72,6 +76,7 @@ void RoutineCalls::after(const RoutineCall& call) {
   // After a call beyond these, the next is worth timing.
   constexpr std::uint64_t large = 64 << 10;
   constexpr Nanoseconds slow = 20'000;
+  if (call.is_polling) return thread_.polls.add_sleep(now() - call.enter);
   thread_.set_state(Thread::State::recorder);
   const auto bytes = static_cast<std::uint64_t>(std::max<std::int64_t>(call.bytes, 0));
   if (call.enter != 0) {

@@ -65,16 +65,16 @@ void Call::log_poll() {
   take_time();
   PollRun& run = thread_.polls;
   const bool is_in_run = run.is_open() && !thread_.log.failed();
-  const bool follows_idle_time = is_in_run && run.follows_idle_time(enter_);
+  const Nanoseconds idle = is_in_run ? run.idle_time(enter_) : 0;
   // The first poll of a run is an ordinary call, which ends the computation before it.
   if (is_idle_poll_ && is_in_run) {
     if (need_count_ > 0) log_probe();
     const std::uint32_t site = thread_.sites.current(function_);
     const Nanoseconds time = header().last_seen = thread_.stamp();
     if (file_request_ != 0 && !run.has_record(site)) log_file_test();  // it belongs to the record that follows
-    run.add(site, enter_, time, follows_idle_time, file_request_ == 0);
+    run.add(site, enter_, time, idle, file_request_ == 0);
   } else {
-    if (is_in_run) log(record::LastPoll{follows_idle_time});
+    if (is_in_run) log(record::SplitLastPoll{idle});
     enter();
     if (is_idle_poll_) log_file_test();
   }

@@ -65,6 +65,13 @@ TEST_F(HiddenRecording, FindsASleepThatOutlastsTheWait) {
 
 TEST_F(HiddenRecording, KeepsWorkAndSleepInOneRunApart) { expect_wait("both", "mpi_polling_wait"); }
 
+TEST_F(HiddenRecording, KeepsWorkAndSleepInOneGapApart) { expect_wait("napping", "mpi_polling_wait"); }
+
+TEST_F(HiddenRecording, CountsNoBlockedTimeBetweenPollsAsWork) {
+  const double not_worked = record_way("blocking");
+  EXPECT_NEAR(sum_on("time", 0, "/[blocked]@"), not_worked, 0.06);
+}
+
 TEST_F(HiddenRecording, CountsNoWorkBetweenPollsAsWaiting) {
   EXPECT_GT(record_way("working"), 0.1);
   EXPECT_GT(sum_on("time", 0, "/work@"), 0);

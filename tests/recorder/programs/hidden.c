@@ -2,6 +2,7 @@
 //
 // Usage: hidden WAY
 #include <mpi.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -73,20 +74,22 @@ static void work(void) {
   while (seconds(CLOCK_THREAD_CPUTIME_ID) < end) continue;
 }
 
-/// It works for the first 0.1 s or more, which is no waiting, and then sleeps.
-static void work_then_sleep(void) {
-  if (worked >= 0.1) {
-    usleep(2000);
-    return;
-  }
+/// This time is no waiting.
+static void timed_work(void) {
   const double begin = seconds(CLOCK_MONOTONIC);
   work();
   worked += seconds(CLOCK_MONOTONIC) - begin;
 }
 
+static void work_then_sleep(void) { worked < 0.1 ? timed_work() : (void)usleep(2000); }
+static void work_and_sleep(void) { timed_work(), usleep(10000); }
+static void work_and_block(void) { timed_work(), poll(NULL, 0, 10); }
+
 void spinning(void) { await(nothing); }
 void working(void) { await(work); }
 void both(void) { await(work_then_sleep); }
+void napping(void) { await(work_and_sleep); }
+void blocking(void) { await(work_and_block); }
 
 void sleeping(void) {
   arrive();
@@ -95,7 +98,7 @@ void sleeping(void) {
   if (rank == 0) MPI_Recv(in, 1, MPI_INT, 1, 0, WORLD, IGNORE);
 }
 
-/// The message comes after 0.05 s, and the second test after 0.3 s.
+/// The message comes after 0.05 s, and the second test after some work and 0.3 s of sleep.
 void oversleeping(void) {
   MPI_Request request;
   int done = 0;
@@ -107,7 +110,7 @@ void oversleeping(void) {
   }
   MPI_Irecv(in, 1, MPI_INT, 1, 0, WORLD, &request);
   MPI_Send(NULL, 0, MPI_INT, 1, 1, WORLD);
-  while (MPI_Test(&request, &done, IGNORE) == MPI_SUCCESS && !done) usleep(300000);
+  while (MPI_Test(&request, &done, IGNORE) == MPI_SUCCESS && !done) work(), usleep(300000);
 }  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
 
 int main(int argc, char** argv) {
@@ -120,6 +123,8 @@ int main(int argc, char** argv) {
   OFFER(spinning);
   OFFER(working);
   OFFER(both);
+  OFFER(napping);
+  OFFER(blocking);
   OFFER(sleeping);
   OFFER(oversleeping);
   double last = 0;
