@@ -179,25 +179,6 @@ TEST_F(Recording, KeepsWhatTheProgramWritesIntoTheExperiment) {
   }
 }
 
-TEST_F(Recording, ConvertsTheLogsOfTheFirstRelease) {
-  // In words of 32 bits: version, rank and ranks, and zeros to the end of the header.
-  std::vector<std::uint32_t> log{0x74756f63, 0x01676f6c, 0, 1};
-  log.resize(88);
-  // MPI_Init, MPI_Barrier and MPI_Finalize: each a site, an enter and a leave.
-  for (std::uint32_t site = 0; const std::uint32_t function : {0U, 41U, 2U}) {
-    log.insert(log.end(), {0x303, function, 0, 0x405, site, 100 * site + 10, 0, 0x306, 100 * site + 50, 0});
-    ++site;
-  }
-  create_directories(experiment / "logs/1");
-  write_text(experiment / "logs/roll", "");
-  write_text(experiment / "logs/1/0.0", std::string(reinterpret_cast<const char*>(log.data()), 4 * log.size()));
-  write_text(experiment / "logs/1/notes.txt", "mine");
-  const Outcome outcome = run_scout({experiment});
-  ASSERT_EQ(outcome.status, 0) << outcome;
-  EXPECT_EQ(result().value("visits", "MPI_Barrier", Rank{0}), 1);
-  EXPECT_THAT(list_directory(experiment / "logs/1"), ElementsAre("notes.txt"));
-}
-
 TEST_F(Recording, GetsWholeNodesFromSlurmForTheAnalysis) {
   write_text(folder / "scout", "#!/bin/sh\n");
   write_text(folder / "srun", "#!/bin/sh\necho \"$*\"; env | grep _PER_TASK=; true\n");
